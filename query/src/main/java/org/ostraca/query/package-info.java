@@ -1,5 +1,6 @@
 /**
- * MongoDB's query language as pure code: no storage, no network, no threads of its own.
+ * MongoDB's query language as pure code: no storage and no network. It runs on the caller's thread, except that a
+ * regular expression that overflows the stack is retried on a thread with a deeper one.
  *
  * <p>Filters, updates, expressions and pipelines are parsed once into immutable trees. Documents passed in are never
  * changed. A missing value is Java's {@code null}, which differs from BSON's null.

@@ -49,7 +49,7 @@ final class IndexChanges {
         }
         Token origin = Token.of(source.toBytes());
         RawDocument document = projection == null ? source : RawDocument.of(projection.apply(source));
-        if (!indexes.stream().allMatch(spec -> spec.admits(document))) {
+        if (!indexes.stream().allMatch(spec -> spec.canHold(document))) {
             skipped += remove ? -1 : 1;
             return;
         }

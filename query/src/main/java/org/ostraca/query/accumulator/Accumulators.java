@@ -148,7 +148,7 @@ public final class Accumulators {
         Selection.End end = name.startsWith("$top") ? Selection.End.FRONT : Selection.End.BACK;
         Function<Stream<BsonValue>, BsonValue> finish = pairs -> {
             Stream<BsonValue> outputs =
-                    pairs.map(pair -> Operands.orNull(pair.asDocument().get(OUTPUT)));
+                    pairs.map(pair -> Values.orNull(pair.asDocument().get(OUTPUT)));
             return single ? outputs.findFirst().orElse(BsonNull.VALUE) : Selection.toArray(outputs);
         };
         return new Aggregate(

@@ -4,7 +4,6 @@ import java.util.Comparator;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.query.MemoryBudget;
-import org.ostraca.query.expression.Operands;
 import org.ostraca.query.value.Values;
 
 /** Keeps one of the values: {@code $first}, {@code $last}, {@code $min} and {@code $max}. */
@@ -36,7 +35,7 @@ final class Chosen implements Accumulator {
 
     @Override
     public void add(@Nullable BsonValue value) {
-        BsonValue candidate = Operands.orNull(value);
+        BsonValue candidate = Values.orNull(value);
         if (rule.replaces(candidate, kept)) {
             kept = candidate;
         }
@@ -44,7 +43,7 @@ final class Chosen implements Accumulator {
 
     @Override
     public BsonValue result() {
-        return Operands.orNull(kept);
+        return Values.orNull(kept);
     }
 
     @Override

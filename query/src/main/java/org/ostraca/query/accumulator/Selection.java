@@ -9,7 +9,7 @@ import org.bson.BsonArray;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.query.MemoryBudget;
-import org.ostraca.query.expression.Operands;
+import org.ostraca.query.value.Values;
 import org.ostraca.wire.error.ErrorCode;
 
 /** Keeps n of the values, by arrival or by rank: {@code $firstN}, {@code $minN}, {@code $topN} and their kin. */
@@ -52,7 +52,7 @@ final class Selection implements Accumulator {
 
     @Override
     public void add(@Nullable BsonValue input) {
-        BsonValue value = Operands.orNull(input);
+        BsonValue value = Values.orNull(input);
         byte[] key = rank.apply(value);
         if (key == null) {
             return;

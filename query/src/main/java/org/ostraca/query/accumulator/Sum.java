@@ -15,7 +15,6 @@ import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.bson.types.Decimal128;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.expression.DecimalMath;
 import org.ostraca.query.value.Decimals;
 import org.ostraca.query.value.Numbers;
 
@@ -92,7 +91,7 @@ final class Sum implements Accumulator {
         if (widest == BsonType.DECIMAL128) {
             Decimal128 total =
                     Decimals.add(decimals, nonFinite != 0 ? Decimals.of(nonFinite) : Decimals.of(binaryTotal()));
-            return new BsonDecimal128(average ? DecimalMath.divide(total, new Decimal128(count)) : total);
+            return new BsonDecimal128(average ? Decimals.divide(total, new Decimal128(count)) : total);
         }
         if (average) {
             return new BsonDouble(doubleTotal() / count);
@@ -108,7 +107,7 @@ final class Sum implements Accumulator {
             }
             total = exact.longValue();
         }
-        return widest == BsonType.INT32 ? Numbers.narrowest(total) : new BsonInt64(total);
+        return Numbers.integer(widest, total);
     }
 
     @Override

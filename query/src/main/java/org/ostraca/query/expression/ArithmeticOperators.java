@@ -24,7 +24,7 @@ import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.error.OstracaException;
 
 /** The four basic operations, the remainder, rounding and bitwise operators. */
-public final class ArithmeticOperators {
+final class ArithmeticOperators {
     private static final int MIN_PLACES = -20;
     private static final int MAX_PLACES = 100;
     private static final BsonValue ZERO = new BsonInt32(0);
@@ -107,44 +107,17 @@ public final class ArithmeticOperators {
         return ErrorCode.OVERFLOW.error("The result lies outside the range of dates");
     }
 
-    public static BsonValue subtract(BsonValue left, BsonValue right) {
+    private static BsonValue subtract(BsonValue left, BsonValue right) {
         if (left instanceof BsonDateTime date) {
             return right instanceof BsonDateTime other
                     ? new BsonInt64(date.getValue() - other.getValue())
                     : shift(date, number("$subtract", right), Math::subtractExact);
         }
-        BsonType type = Numbers.widerType(
-                number("$subtract", left).getBsonType(),
-                number("$subtract", right).getBsonType());
-        if (type == BsonType.DECIMAL128) {
-            Decimal128 subtrahend = Numbers.toDecimal(right);
-            return new BsonDecimal128(Decimals.add(
-                    Numbers.toDecimal(left), subtrahend.isNaN() ? subtrahend : Decimals.negate(subtrahend)));
-        }
-        if (type != BsonType.DOUBLE) {
-            long a = Numbers.truncate(left);
-            long b = Numbers.truncate(right);
-            long difference = a - b;
-            if (((a ^ b) & (a ^ difference)) >= 0) {
-                return integer(type, difference);
-            }
-        }
-        return new BsonDouble(Numbers.toDouble(left) - Numbers.toDouble(right));
+        return Numbers.subtract(number("$subtract", left), number("$subtract", right));
     }
 
-    /** An integer of the given type, or a long if an int cannot hold it. */
-    static BsonValue integer(BsonType type, long value) {
-        return type == BsonType.INT32 ? Numbers.narrowest(value) : new BsonInt64(value);
-    }
-
-    public static BsonValue divide(BsonValue left, BsonValue right) {
-        number("$divide", left);
-        if (Numbers.isZero(number("$divide", right))) {
-            throw ErrorCode.BAD_VALUE.error("$divide cannot divide by zero");
-        }
-        return left.isDecimal128() || right.isDecimal128()
-                ? new BsonDecimal128(DecimalMath.divide(Numbers.toDecimal(left), Numbers.toDecimal(right)))
-                : new BsonDouble(Numbers.toDouble(left) / Numbers.toDouble(right));
+    private static BsonValue divide(BsonValue left, BsonValue right) {
+        return Numbers.divide(number("$divide", left), number("$divide", right));
     }
 
     private static BsonValue mod(BsonValue left, BsonValue right) {
@@ -157,9 +130,9 @@ public final class ArithmeticOperators {
         }
         return switch (type) {
             case DECIMAL128 ->
-                new BsonDecimal128(DecimalMath.remainder(Numbers.toDecimal(left), Numbers.toDecimal(right)));
+                new BsonDecimal128(Decimals.remainder(Numbers.toDecimal(left), Numbers.toDecimal(right)));
             case DOUBLE -> new BsonDouble(Numbers.toDouble(left) % Numbers.toDouble(right));
-            default -> integer(type, Numbers.truncate(left) % Numbers.truncate(right));
+            default -> Numbers.integer(type, Numbers.truncate(left) % Numbers.truncate(right));
         };
     }
 
@@ -173,13 +146,13 @@ public final class ArithmeticOperators {
         if (Numbers.truncate(value) == Long.MIN_VALUE) {
             throw Problem.ABS_OVERFLOW.error("The absolute value of the least long is not a long");
         }
-        return integer(value.getBsonType(), Math.abs(Numbers.truncate(value)));
+        return Numbers.integer(value.getBsonType(), Math.abs(Numbers.truncate(value)));
     }
 
     private static BsonValue toWhole(String name, BsonValue value, DoubleUnaryOperator binary, RoundingMode mode) {
         if (MathOperators.number(name, value) instanceof BsonDecimal128 decimal) {
             return new BsonDecimal128(
-                    Numbers.isFinite(value) ? DecimalMath.quantize(decimal.getValue(), 0, mode) : Decimal128.NaN);
+                    Numbers.isFinite(value) ? Decimals.quantize(decimal.getValue(), 0, mode) : Decimal128.NaN);
         }
         return value.isDouble() ? new BsonDouble(binary.applyAsDouble(Numbers.toDouble(value))) : value;
     }
@@ -189,7 +162,7 @@ public final class ArithmeticOperators {
             return BsonNull.VALUE;
         }
         BsonValue value = Operands.number(operands.get(0), Problem.ROUND_TYPE, "The operand of " + name);
-        BsonValue placesValue = operands.size() > 1 ? Operands.orNull(operands.get(1)) : ZERO;
+        BsonValue placesValue = operands.size() > 1 ? Values.orNull(operands.get(1)) : ZERO;
         if (Values.isNullish(placesValue)) {
             return BsonNull.VALUE;
         }
@@ -197,8 +170,8 @@ public final class ArithmeticOperators {
         if (!Numbers.isFinite(value) || (Numbers.isIntegerType(value) && places >= 0)) {
             return value;
         }
-        Decimal128 exact = value.isDecimal128() ? Numbers.toDecimal(value) : DecimalMath.precisely(value);
-        Decimal128 rounded = DecimalMath.quantize(exact, places, mode);
+        Decimal128 exact = value.isDecimal128() ? Numbers.toDecimal(value) : precisely(value);
+        Decimal128 rounded = Decimals.quantize(exact, places, mode);
         if (rounded.isNaN()) {
             return value;
         }
@@ -209,7 +182,13 @@ public final class ArithmeticOperators {
         if (!Numbers.isLong(result)) {
             throw Problem.ROUND_OVERFLOW.error("The result of " + name + " does not fit a long");
         }
-        return integer(value.getBsonType(), Numbers.truncate(result));
+        return Numbers.integer(value.getBsonType(), Numbers.truncate(result));
+    }
+
+    /** A number of another type to 34 digits, where arithmetic would keep only 15 of a double. */
+    private static Decimal128 precisely(BsonValue number) {
+        return Decimals.withSign(
+                Decimals.of(Numbers.toBigDecimal(number)), Math.copySign(1, Numbers.toDouble(number)) < 0);
     }
 
     private static int places(String name, BsonValue value) {
@@ -237,7 +216,7 @@ public final class ArithmeticOperators {
         if (!Numbers.isIntegerType(left) || !Numbers.isIntegerType(right)) {
             throw ErrorCode.TYPE_MISMATCH.error(name + " takes only ints and longs");
         }
-        return integer(
+        return Numbers.integer(
                 Numbers.widerType(left.getBsonType(), right.getBsonType()),
                 combine.applyAsLong(Numbers.truncate(left), Numbers.truncate(right)));
     }

@@ -4,20 +4,17 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 import org.bson.BsonArray;
 import org.bson.BsonBoolean;
-import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonNull;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.query.MemoryBudget;
 import org.ostraca.query.QueryContext;
+import org.ostraca.query.sort.ElementOrder;
 import org.ostraca.query.value.BsonOrder;
-import org.ostraca.query.value.Collation;
-import org.ostraca.query.value.FieldPath;
 import org.ostraca.query.value.Numbers;
 import org.ostraca.query.value.Values;
 import org.ostraca.wire.error.Coded;
@@ -39,7 +36,7 @@ final class ArrayOperators {
                 "$arrayElemAt",
                 (array, index) -> elementAt(
                         Operands.array(array, Problem.ELEMENT_TYPE, "The first operand of $arrayElemAt"),
-                        int32(index, Problem.INDEX_TYPE, Problem.INDEX_RANGE, "The index of $arrayElemAt")));
+                        Operands.int32(index, Problem.INDEX_TYPE, Problem.INDEX_RANGE, "The index of $arrayElemAt")));
         operators.strictUnary(
                 "$first",
                 (name, array) -> elementAt(Operands.array(array, Problem.ELEMENT_TYPE, "The operand of $first"), 0));
@@ -63,10 +60,6 @@ final class ArrayOperators {
         operators.variadic("$slice", 2, 3, (operands, context) -> slice(operands));
         operators.add("$zip", ArrayOperators::zip);
         operators.add("$sortArray", ArrayOperators::sortArray);
-    }
-
-    static int int32(@Nullable BsonValue value, Coded notNumber, Coded notInt, String what) {
-        return Operands.int32(Operands.number(value, notNumber, what), notInt, what);
     }
 
     /** An optional start or end of a search, which the searches of strings have too. */
@@ -116,10 +109,10 @@ final class ArrayOperators {
     }
 
     private static BsonValue range(List<@Nullable BsonValue> operands) {
-        long start = int32(operands.get(0), Problem.START_TYPE, Problem.START_RANGE, "The start of $range");
-        long end = int32(operands.get(1), Problem.END_TYPE, Problem.END_RANGE, "The end of $range");
+        long start = Operands.int32(operands.get(0), Problem.START_TYPE, Problem.START_RANGE, "The start of $range");
+        long end = Operands.int32(operands.get(1), Problem.END_TYPE, Problem.END_RANGE, "The end of $range");
         long step = operands.size() > 2
-                ? int32(operands.get(2), Problem.STEP_TYPE, Problem.STEP_RANGE, "The step of $range")
+                ? Operands.int32(operands.get(2), Problem.STEP_TYPE, Problem.STEP_RANGE, "The step of $range")
                 : 1;
         if (step == 0) {
             throw Problem.STEP_ZERO.error("The step of $range cannot be zero");
@@ -137,8 +130,8 @@ final class ArrayOperators {
             return BsonNull.VALUE;
         }
         BsonArray array = Operands.array(operands.get(0), Problem.SLICE_TYPE, "The first operand of $slice");
-        int second =
-                int32(operands.get(1), Problem.POSITION_TYPE, Problem.POSITION_RANGE, "The second operand of $slice");
+        int second = Operands.int32(
+                operands.get(1), Problem.POSITION_TYPE, Problem.POSITION_RANGE, "The second operand of $slice");
         int position = second < 0 ? Math.max(0, array.size() + second) : Math.min(second, array.size());
         if (operands.size() == 2) {
             return new BsonArray(second < 0 ? array.subList(position, array.size()) : array.subList(0, position));
@@ -146,7 +139,7 @@ final class ArrayOperators {
         if (Values.isNullish(operands.get(2))) {
             return BsonNull.VALUE;
         }
-        int count = int32(operands.get(2), Problem.COUNT_TYPE, Problem.COUNT_RANGE, "The count of $slice");
+        int count = Operands.int32(operands.get(2), Problem.COUNT_TYPE, Problem.COUNT_RANGE, "The count of $slice");
         if (count <= 0) {
             throw Problem.COUNT_NOT_POSITIVE.error("The count of $slice must be positive");
         }
@@ -200,8 +193,7 @@ final class ArrayOperators {
                                     ? array.get(i)
                                     : defaults.isEmpty()
                                             ? BsonNull.VALUE
-                                            : Operands.orNull(
-                                                    defaults.get(column).evaluate(frame)));
+                                            : Values.orNull(defaults.get(column).evaluate(frame)));
                 }
                 rows.add(row);
             }
@@ -213,9 +205,12 @@ final class ArrayOperators {
         Arguments arguments =
                 Arguments.of(name, spec, Problem.SORT_NOT_OBJECT, Problem.SORT_UNKNOWN, "input", "sortBy");
         Node input = parser.parse(arguments.require("input", Problem.SORT_NO_INPUT));
-        Comparator<BsonValue> order = elementOrder(
-                arguments.require("sortBy", Problem.SORT_NO_ORDER),
-                parser.context().collation());
+        BsonValue sortBy = arguments.require("sortBy", Problem.SORT_NO_ORDER);
+        Coded invalid = sortBy.isDocument()
+                ? Problem.SORT_PATTERN
+                : Numbers.isNumber(sortBy) ? Problem.SORT_DIRECTION : Problem.SORT_ORDER_TYPE;
+        Comparator<BsonValue> order =
+                ElementOrder.parse(sortBy, parser.context().collation(), invalid, arguments.describe("sortBy"));
         return frame -> {
             BsonValue value = input.evaluate(frame);
             return Values.isNullish(value)
@@ -224,47 +219,6 @@ final class ArrayOperators {
                             .sorted(order)
                             .toList());
         };
-    }
-
-    /** Unlike a sort of documents, this compares an array in a field as a whole. */
-    private static Comparator<BsonValue> elementOrder(BsonValue sortBy, Collation collation) {
-        if (!(sortBy instanceof BsonDocument fields)) {
-            return directed(
-                    sortBy, collation, Numbers.isNumber(sortBy) ? Problem.SORT_DIRECTION : Problem.SORT_ORDER_TYPE);
-        }
-        List<Comparator<BsonValue>> orders = new ArrayList<>();
-        if (fields.isEmpty()) {
-            throw Problem.SORT_PATTERN.error("'sortBy' of $sortArray needs at least one field");
-        }
-        for (Map.Entry<String, BsonValue> field : fields.entrySet()) {
-            FieldPath path = FieldPath.of(field.getKey());
-            if (path.parts().contains("")) {
-                throw Problem.SORT_PATTERN.error("'" + path + "' is not a field path to sort by");
-            }
-            orders.add(Comparator.comparing(
-                    element -> sortField(element, path), directed(field.getValue(), collation, Problem.SORT_PATTERN)));
-        }
-        return orders.stream().reduce(Comparator::thenComparing).orElseThrow();
-    }
-
-    private static BsonValue sortField(BsonValue element, FieldPath path) {
-        BsonValue value = element.isDocument() ? element : null;
-        for (String part : path.parts()) {
-            int index = FieldPath.arrayIndex(part);
-            value = value instanceof BsonDocument document
-                    ? document.get(part)
-                    : value instanceof BsonArray array && index >= 0 ? elementAt(array, index) : null;
-        }
-        return Operands.orNull(value);
-    }
-
-    private static Comparator<BsonValue> directed(BsonValue direction, Collation collation, Coded problem) {
-        if (!Numbers.isNumber(direction) || Math.abs(Numbers.toDouble(direction)) != 1) {
-            throw Operands.mismatch(problem, "A direction of $sortArray", "1 or -1", direction);
-        }
-        return Numbers.toDouble(direction) > 0
-                ? BsonOrder.comparator(collation)
-                : BsonOrder.comparator(collation).reversed();
     }
 
     private enum Problem implements Coded {

@@ -26,7 +26,7 @@ final class Conversions {
     private Conversions() {}
 
     static BsonValue convert(BsonValue value, BsonType target) {
-        if (value.getBsonType() == target && !value.isDocument() && !value.isArray() && isTarget(target)) {
+        if (value.getBsonType() == target && isTarget(target)) {
             return value;
         }
         BsonValue converted =
@@ -81,7 +81,7 @@ final class Conversions {
         if (whole.bitLength() >= (target == BsonType.INT32 ? Integer.SIZE : Long.SIZE)) {
             return null;
         }
-        return ArithmeticOperators.integer(target, whole.longValue());
+        return Numbers.integer(target, whole.longValue());
     }
 
     private static @Nullable BsonValue toDouble(BsonValue value) {

@@ -29,7 +29,7 @@ final class DateArithmeticOperators {
     }
 
     private static @Nullable DateUnit unit(@Nullable BsonValue value) {
-        String name = StringOperators.nullableString(value, Problem.UNIT_TYPE, "A unit of time");
+        String name = Operands.nullableString(value, Problem.UNIT_TYPE, "A unit of time");
         return name == null ? null : DateUnit.parse(name);
     }
 
@@ -47,8 +47,7 @@ final class DateArithmeticOperators {
         if (unit != DateUnit.WEEK) {
             return DayOfWeek.SUNDAY;
         }
-        String name =
-                StringOperators.nullableString(argument.evaluate(frame), Problem.WEEK_START_TYPE, "'startOfWeek'");
+        String name = Operands.nullableString(argument.evaluate(frame), Problem.WEEK_START_TYPE, "'startOfWeek'");
         if (name == null) {
             return null;
         }

@@ -17,7 +17,7 @@ final class DateFormat {
     private DateFormat() {}
 
     static String defaultFor(Zone zone) {
-        return zone.equals(Zone.UTC) || zone.rules().getId().equals("UTC") ? LOCAL + "Z" : LOCAL;
+        return zone.isUtc() ? LOCAL + "Z" : LOCAL;
     }
 
     static String iso(long millis) {

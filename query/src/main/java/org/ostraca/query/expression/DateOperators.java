@@ -208,7 +208,7 @@ final class DateOperators {
             BsonValue date = dates.evaluate(frame);
             String format = formats == null
                     ? null
-                    : StringOperators.nullableString(
+                    : Operands.nullableString(
                             formats.evaluate(frame), Problem.TO_TEXT_FORMAT_TYPE, "The format of $dateToString");
             if (format != null) {
                 DateFormat.check(format, DateFormat.SPECIFIERS);
@@ -245,7 +245,7 @@ final class DateOperators {
             BsonValue value = texts.evaluate(frame);
             String format = formats == null
                     ? null
-                    : StringOperators.nullableString(
+                    : Operands.nullableString(
                             formats.evaluate(frame), Problem.FROM_TEXT_FORMAT_TYPE, "The format of $dateFromString");
             if (format != null) {
                 DateFormat.check(format, DateParser.SPECIFIERS);

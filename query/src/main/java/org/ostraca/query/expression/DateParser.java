@@ -248,7 +248,7 @@ final class DateParser {
         if (name == null && !fields.containsKey('Z')) {
             return given;
         }
-        if (!given.equals(Zone.UTC) && !given.rules().getId().equals("UTC")) {
+        if (!given.isUtc()) {
             throw failure("it has a time zone of its own, so 'timezone' cannot be given");
         }
         if (name == null) {

@@ -41,6 +41,10 @@ final class Dates {
             return new Zone(ZoneOffset.UTC, seconds);
         }
 
+        boolean isUtc() {
+            return equals(UTC) || rules.getId().equals("UTC");
+        }
+
         int offsetSeconds(long millis) {
             return shiftSeconds
                     + rules.getRules().getOffset(Instant.ofEpochMilli(millis)).getTotalSeconds();
@@ -87,7 +91,7 @@ final class Dates {
     }
 
     private static @Nullable Zone zone(@Nullable BsonValue value) {
-        String name = StringOperators.nullableString(value, Problem.ZONE_TYPE, "A time zone");
+        String name = Operands.nullableString(value, Problem.ZONE_TYPE, "A time zone");
         Zone zone = name == null ? null : findZone(name);
         if (name != null && zone == null) {
             throw Problem.UNKNOWN_ZONE.error(
@@ -96,7 +100,7 @@ final class Dates {
         return zone;
     }
 
-    static @Nullable Zone findZone(String name) {
+    private static @Nullable Zone findZone(String name) {
         Matcher offset = OFFSET.matcher(FIXED_ZONES.getOrDefault(name, name));
         if (offset.matches()) {
             return offset(offset.group(1), offset.group(2), offset.group(3));

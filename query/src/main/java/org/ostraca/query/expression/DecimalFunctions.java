@@ -102,7 +102,7 @@ final class DecimalFunctions {
     }
 
     static Decimal128 log(Decimal128 x, Decimal128 base) {
-        Decimal128 quotient = DecimalMath.divide(ln(x), ln(base));
+        Decimal128 quotient = Decimals.divide(ln(x), ln(base));
         BsonDecimal128 result = new BsonDecimal128(quotient);
         return Numbers.isLong(result) ? new Decimal128(Numbers.truncate(result)) : quotient;
     }

@@ -48,7 +48,7 @@ final class IterationOperators {
             BsonArray results = new BsonArray();
             for (BsonValue element : Operands.array(array, Problem.MAP_TYPE, "The input of $map")) {
                 frame.slots()[slot] = element;
-                BsonValue result = Operands.orNull(body.evaluate(frame));
+                BsonValue result = Values.orNull(body.evaluate(frame));
                 memory.add(MemoryBudget.sizeOf(result));
                 results.add(result);
             }

@@ -14,7 +14,7 @@ import org.ostraca.query.value.Values;
 import org.ostraca.wire.error.Coded;
 import org.ostraca.wire.error.ErrorCode;
 
-/** Comparisons, boolean and conditional operators, {@code $literal} and {@code $let}. */
+/** Comparisons, boolean and conditional operators, {@code $literal}, {@code $let} and the refused {@code $function}. */
 final class LogicOperators {
 
     private LogicOperators() {}
@@ -39,6 +39,9 @@ final class LogicOperators {
         operators.add("$literal", (name, spec, parser) -> new Node.Constant(spec));
         operators.add("$const", (name, spec, parser) -> new Node.Constant(spec));
         operators.add("$let", LogicOperators::let);
+        operators.add("$function", (name, spec, parser) -> {
+            throw ErrorCode.NOT_IMPLEMENTED.error("$function needs server-side JavaScript, which is not supported");
+        });
     }
 
     private static void comparison(Operators operators, String name, IntPredicate test) {

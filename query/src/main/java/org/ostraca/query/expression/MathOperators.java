@@ -194,12 +194,12 @@ final class MathOperators {
         if (type != BsonType.DOUBLE) {
             long power = Numbers.truncate(exponent);
             if (Math.abs(x) <= 1) {
-                return ArithmeticOperators.integer(type, power == 0 || (x == -1 && power % 2 == 0) ? 1 : (long) x);
+                return Numbers.integer(type, power == 0 || (x == -1 && power % 2 == 0) ? 1 : (long) x);
             }
             if (power >= 0 && power < Long.SIZE) {
                 BigInteger exact = BigInteger.valueOf(Numbers.truncate(base)).pow((int) power);
                 if (exact.bitLength() < Long.SIZE) {
-                    return ArithmeticOperators.integer(type, exact.longValue());
+                    return Numbers.integer(type, exact.longValue());
                 }
             }
         }

@@ -1,26 +1,15 @@
 package org.ostraca.query.expression;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.util.concurrent.ThreadLocalRandom;
 import org.bson.BsonArray;
-import org.bson.BsonBinary;
 import org.bson.BsonDocument;
-import org.bson.BsonDouble;
-import org.bson.BsonInt32;
-import org.bson.BsonInt64;
 import org.bson.BsonNull;
 import org.bson.BsonString;
-import org.bson.BsonTimestamp;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.value.Metadata;
 import org.ostraca.query.value.Values;
-import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
 
-/** Operators on the fields of objects, and those that ask about a value or the query. */
+/** Operators on the fields of objects. */
 final class ObjectOperators {
     private ObjectOperators() {}
 
@@ -41,43 +30,6 @@ final class ObjectOperators {
                 "$arrayToObject",
                 (name, value) ->
                         arrayToObject(Operands.array(value, Problem.TO_OBJECT_TYPE, "The operand of $arrayToObject")));
-        operators.strictUnary(
-                "$bsonSize",
-                (name, value) -> new BsonInt32(
-                        RawDocument.of(Operands.document(value, Problem.BSON_SIZE_TYPE, "The operand of $bsonSize"))
-                                .byteLength()));
-        operators.strictUnary(
-                "$binarySize",
-                (name, value) -> new BsonInt32(
-                        value instanceof BsonBinary binary
-                                ? binary.getData().length
-                                : Operands.string(value, Problem.BINARY_SIZE_TYPE, "The operand of $binarySize")
-                                        .getBytes(UTF_8)
-                                        .length));
-        operators.strictUnary(
-                "$tsSecond",
-                (name, value) -> new BsonInt64(Integer.toUnsignedLong(
-                        timestamp(name, value, Problem.SECOND_TYPE).getTime())));
-        operators.strictUnary(
-                "$tsIncrement",
-                (name, value) -> new BsonInt64(Integer.toUnsignedLong(
-                        timestamp(name, value, Problem.INCREMENT_TYPE).getInc())));
-        operators.add("$rand", ObjectOperators::rand);
-        operators.add("$meta", ObjectOperators::meta);
-        operators.add("$function", (name, spec, parser) -> {
-            throw ErrorCode.NOT_IMPLEMENTED.error("$function needs server-side JavaScript, which is not supported");
-        });
-        operators.add("$toHashedIndexKey", (name, spec, parser) -> {
-            Node operand = parser.parse(spec);
-            return frame -> new BsonInt64(HashedIndexKey.of(Operands.orNull(operand.evaluate(frame))));
-        });
-    }
-
-    private static BsonTimestamp timestamp(String name, BsonValue value, Coded problem) {
-        if (value instanceof BsonTimestamp timestamp) {
-            return timestamp;
-        }
-        throw Operands.mismatch(problem, "The operand of " + name, "a timestamp", value);
     }
 
     private static Node getField(String name, BsonValue spec, Parser parser) {
@@ -178,34 +130,7 @@ final class ObjectOperators {
         return result;
     }
 
-    private static Node rand(String name, BsonValue spec, Parser parser) {
-        boolean empty = spec instanceof BsonArray array
-                ? array.isEmpty()
-                : Operands.document(spec, Problem.RAND_TYPE, "The argument of $rand")
-                        .isEmpty();
-        if (!empty) {
-            throw Problem.RAND_ARGUMENTS.error("$rand takes no arguments: write {$rand: {}}");
-        }
-        parser.markVarying();
-        return frame -> new BsonDouble(ThreadLocalRandom.current().nextDouble());
-    }
-
-    private static Node meta(String name, BsonValue spec, Parser parser) {
-        String keyword = Operands.string(spec, Problem.META_TYPE, "The argument of $meta");
-        Metadata kind = Metadata.named(spec);
-        if (kind == null) {
-            throw Problem.META_UNKNOWN.error("There is no metadata called '" + keyword + "'");
-        }
-        parser.markVarying();
-        return new PathNode(frame -> frame.root(), kind.path());
-    }
-
     private enum Problem implements Coded {
-        RAND_TYPE(10065),
-        META_TYPE(17307),
-        META_UNKNOWN(17308),
-        BSON_SIZE_TYPE(31393),
-
         TO_OBJECT_TYPE(40386),
         TO_ARRAY_TYPE(40390),
         MIXED_AFTER_OBJECT(40391),
@@ -216,8 +141,6 @@ final class ObjectOperators {
         MIXED_AFTER_PAIR(40396),
         PAIR_SIZE(40397),
         ENTRY_TYPE(40398),
-        BINARY_SIZE_TYPE(51276),
-        RAND_ARGUMENTS(3040501),
         GET_UNKNOWN(3041701),
         GET_NO_FIELD(3041702),
         GET_NO_INPUT(3041703),
@@ -233,8 +156,6 @@ final class ObjectOperators {
         SET_NO_INPUT(4161109),
         PAIR_NULL_BYTE(4940400),
         ENTRY_NULL_BYTE(4940401),
-        SECOND_TYPE(5687301),
-        INCREMENT_TYPE(5687302),
         SET_NULL_BYTE(9534700);
 
         private final int code;

@@ -5,7 +5,6 @@ import java.util.List;
 import org.bson.BsonArray;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
-import org.bson.BsonNull;
 import org.bson.BsonNumber;
 import org.bson.BsonString;
 import org.bson.BsonValue;
@@ -20,10 +19,6 @@ import org.ostraca.wire.error.OstracaException;
 public final class Operands {
 
     private Operands() {}
-
-    public static BsonValue orNull(@Nullable BsonValue value) {
-        return value == null ? BsonNull.VALUE : value;
-    }
 
     public static OstracaException mismatch(Coded code, String what, String wanted, @Nullable BsonValue found) {
         return code.error(what + " must be " + wanted + ", but is "
@@ -51,6 +46,11 @@ public final class Operands {
         throw mismatch(code, what, "a string", value);
     }
 
+    /** Null if the value is missing, null or undefined. */
+    public static @Nullable String nullableString(@Nullable BsonValue value, Coded code, String what) {
+        return Values.isNullish(value) ? null : string(value, code, what);
+    }
+
     public static boolean bool(@Nullable BsonValue value, Coded code, String what) {
         if (value instanceof BsonBoolean bool) {
             return bool.getValue();
@@ -70,6 +70,11 @@ public final class Operands {
             return (int) Numbers.truncate(value);
         }
         throw mismatch(code, what, "a whole number of 32 bits", value);
+    }
+
+    /** For the operators that have one code for a wrong type and another for a wrong number. */
+    public static int int32(@Nullable BsonValue value, Coded notNumber, Coded notInt, String what) {
+        return int32(number(value, notNumber, what), notInt, what);
     }
 
     public static long int64(@Nullable BsonValue value, Coded code, String what) {

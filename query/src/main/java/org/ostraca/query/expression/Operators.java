@@ -23,6 +23,7 @@ final class Operators {
         SetOperators.register(ALL);
         SummaryOperators.register(ALL);
         ObjectOperators.register(ALL);
+        InspectionOperators.register(ALL);
         StringOperators.register(ALL);
         RegexOperators.register(ALL);
         TypeOperators.register(ALL);

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.value.FieldPath;
 import org.ostraca.query.value.Metadata;
+import org.ostraca.query.value.Values;
 import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.error.Coded;
 import org.ostraca.wire.error.ErrorCode;
@@ -104,7 +105,7 @@ final class Parser {
             return frame -> {
                 BsonArray values = new BsonArray(elements.size());
                 for (Node element : elements) {
-                    values.add(Operands.orNull(element.evaluate(frame)));
+                    values.add(Values.orNull(element.evaluate(frame)));
                 }
                 return values;
             };
@@ -161,7 +162,7 @@ final class Parser {
         return new PathNode(base.equals(ROOT) ? null : base, path.slice(1, path.size()));
     }
 
-    Node variable(String name) {
+    private Node variable(String name) {
         int slot = scope.lastIndexOf(name);
         if (slot >= 0) {
             markVarying();

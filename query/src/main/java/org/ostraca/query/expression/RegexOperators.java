@@ -55,8 +55,8 @@ final class RegexOperators {
                     : null;
             QueryContext context = parser.context();
             return frame -> {
-                String text = StringOperators.nullableString(
-                        input.evaluate(frame), Problem.INPUT_TYPE, "The input of a search");
+                String text =
+                        Operands.nullableString(input.evaluate(frame), Problem.INPUT_TYPE, "The input of a search");
                 Pattern pattern = fixed != null ? fixed : compile(regex.evaluate(frame), options.evaluate(frame));
                 return text == null || pattern == null
                         ? ifNull.get()
@@ -68,8 +68,8 @@ final class RegexOperators {
     private static @Nullable Pattern compile(@Nullable BsonValue regex, @Nullable BsonValue options) {
         String pattern = regex instanceof BsonRegularExpression literal
                 ? literal.getPattern()
-                : StringOperators.nullableString(regex, Problem.REGEX_TYPE, "A pattern");
-        String flags = StringOperators.nullableString(options, Problem.OPTIONS_TYPE, "The options of a pattern");
+                : Operands.nullableString(regex, Problem.REGEX_TYPE, "A pattern");
+        String flags = Operands.nullableString(options, Problem.OPTIONS_TYPE, "The options of a pattern");
         if (regex instanceof BsonRegularExpression literal
                 && !literal.getOptions().isEmpty()) {
             if (flags != null) {

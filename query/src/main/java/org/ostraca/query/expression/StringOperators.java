@@ -138,10 +138,9 @@ final class StringOperators {
 
     private static BsonValue substringCodePoints(List<@Nullable BsonValue> operands) {
         String text = coerce(operands.get(0));
-        int start = ArrayOperators.int32(
-                operands.get(1), Problem.START_TYPE, Problem.START_RANGE, "The start of $substrCP");
-        int length = ArrayOperators.int32(
-                operands.get(2), Problem.LENGTH_TYPE, Problem.LENGTH_RANGE, "The length of $substrCP");
+        int start = Operands.int32(operands.get(1), Problem.START_TYPE, Problem.START_RANGE, "The start of $substrCP");
+        int length =
+                Operands.int32(operands.get(2), Problem.LENGTH_TYPE, Problem.LENGTH_RANGE, "The length of $substrCP");
         if (length < 0 || start < 0) {
             throw (length < 0 ? Problem.LENGTH_NEGATIVE : Problem.START_NEGATIVE)
                     .error("The start and length of $substrCP cannot be negative");
@@ -208,10 +207,10 @@ final class StringOperators {
         boolean left = !name.equals("$rtrim");
         boolean right = !name.equals("$ltrim");
         return frame -> {
-            String text = nullableString(input.evaluate(frame), Problem.TRIM_TYPE, "The input to trim");
+            String text = Operands.nullableString(input.evaluate(frame), Problem.TRIM_TYPE, "The input to trim");
             String unwanted = text == null
                     ? null
-                    : nullableString(chars.evaluate(frame), Problem.CHARS_TYPE, "The characters to trim");
+                    : Operands.nullableString(chars.evaluate(frame), Problem.CHARS_TYPE, "The characters to trim");
             if (text == null || unwanted == null) {
                 return BsonNull.VALUE;
             }
@@ -227,10 +226,6 @@ final class StringOperators {
         };
     }
 
-    static @Nullable String nullableString(@Nullable BsonValue value, Coded problem, String what) {
-        return Values.isNullish(value) ? null : Operands.string(value, problem, what);
-    }
-
     private static Node replace(String name, BsonValue spec, Parser parser) {
         Arguments arguments = Arguments.of(
                 name, spec, Problem.REPLACE_NOT_OBJECT, Problem.REPLACE_UNKNOWN, "input", "find", "replacement");
@@ -238,9 +233,11 @@ final class StringOperators {
         Node find = parser.parse(arguments.require("find", Problem.REPLACE_NO_FIND));
         Node replacement = parser.parse(arguments.require("replacement", Problem.NO_REPLACEMENT));
         return frame -> {
-            String text = nullableString(input.evaluate(frame), Problem.REPLACE_TYPE, "The input of a replacement");
-            String old = nullableString(find.evaluate(frame), Problem.FIND_TYPE, "The text to find");
-            String fresh = nullableString(replacement.evaluate(frame), Problem.REPLACEMENT_TYPE, "The replacement");
+            String text =
+                    Operands.nullableString(input.evaluate(frame), Problem.REPLACE_TYPE, "The input of a replacement");
+            String old = Operands.nullableString(find.evaluate(frame), Problem.FIND_TYPE, "The text to find");
+            String fresh =
+                    Operands.nullableString(replacement.evaluate(frame), Problem.REPLACEMENT_TYPE, "The replacement");
             return text == null || old == null || fresh == null
                     ? BsonNull.VALUE
                     : new BsonString(replace(text, old, fresh, name.equals("$replaceAll")));

@@ -125,7 +125,7 @@ final class TypeOperators {
     }
 
     private static @Nullable BinaryFormat format(@Nullable BsonValue value) {
-        String name = StringOperators.nullableString(value, Problem.FORMAT_TYPE, "'format' of $convert");
+        String name = Operands.nullableString(value, Problem.FORMAT_TYPE, "'format' of $convert");
         BinaryFormat format = name == null ? null : BinaryFormat.byName(name);
         if (name != null && format == null) {
             throw Problem.FORMAT_UNKNOWN.error(
@@ -145,8 +145,7 @@ final class TypeOperators {
         if (subtype == null || Values.isNullish(subtype)) {
             return new Target(target, (byte) 0);
         }
-        int code = ArrayOperators.int32(
-                subtype, Problem.SUBTYPE_TYPE, Problem.SUBTYPE_NOT_WHOLE, "The subtype of $convert");
+        int code = Operands.int32(subtype, Problem.SUBTYPE_TYPE, Problem.SUBTYPE_NOT_WHOLE, "The subtype of $convert");
         if (code < 0 || code > LAST_USER_SUBTYPE || (code > LAST_STANDARD_SUBTYPE && code < FIRST_USER_SUBTYPE)) {
             throw Problem.SUBTYPE_UNKNOWN.error("There is no binary subtype " + code);
         }

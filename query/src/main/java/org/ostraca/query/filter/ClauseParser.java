@@ -68,7 +68,7 @@ final class ClauseParser {
         List<Clause> clauses = new ArrayList<>(2);
         for (Map.Entry<String, BsonValue> field : filter.entrySet()) {
             String name = field.getKey();
-            if (name.startsWith("$") && !FieldPath.isDbRefField(name)) {
+            if (FieldPath.isOperator(name)) {
                 clauses.add(operator(name, field.getValue()));
             } else {
                 clauses.add(new OperatorParser(context, place, path(name)).condition(field.getValue()));

@@ -2,12 +2,12 @@ package org.ostraca.query.filter;
 
 import org.bson.BsonMaxKey;
 import org.bson.BsonMinKey;
-import org.bson.BsonNull;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.query.value.BsonOrder;
 import org.ostraca.query.value.Collation;
 import org.ostraca.query.value.Numbers;
+import org.ostraca.query.value.Values;
 
 /** Compares with an operand of the same kind: {@code {$gt: 1}} matches no string. */
 public record Comparison(Operator operator, BsonValue operand, Collation collation) implements ValueTest {
@@ -32,7 +32,7 @@ public record Comparison(Operator operator, BsonValue operand, Collation collati
 
     @Override
     public boolean test(@Nullable BsonValue found) {
-        BsonValue value = found == null ? BsonNull.VALUE : found;
+        BsonValue value = Values.orNull(found);
         if (operator == Operator.EQ) {
             return BsonOrder.equal(value, operand, collation);
         }

@@ -43,7 +43,7 @@ final class OperatorParser {
             return false;
         }
         String first = document.getFirstKey();
-        return first.startsWith("$") && !FieldPath.isDbRefField(first) && !ClauseParser.OPERATORS.contains(first);
+        return FieldPath.isOperator(first) && !ClauseParser.OPERATORS.contains(first);
     }
 
     /** A document whose first field starts with a dollar sign is operators, unless it is a DBRef. */

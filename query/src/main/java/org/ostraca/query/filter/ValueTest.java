@@ -4,7 +4,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.bson.BsonArray;
-import org.bson.BsonNull;
 import org.bson.BsonNumber;
 import org.bson.BsonRegularExpression;
 import org.bson.BsonString;
@@ -52,7 +51,7 @@ public interface ValueTest {
     record In(Set<ValueKey> values, List<Regex> patterns, Collation collation) implements ValueTest {
         @Override
         public boolean test(@Nullable BsonValue value) {
-            if (values.contains(ValueKey.of(value == null ? BsonNull.VALUE : value, collation))) {
+            if (values.contains(ValueKey.of(Values.orNull(value), collation))) {
                 return true;
             }
             for (Regex pattern : patterns) {

@@ -4,14 +4,13 @@ import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Set;
-import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.value.Collation;
+import org.ostraca.query.value.FieldPath;
 import org.ostraca.query.value.KeyEncoding;
 import org.ostraca.wire.bson.BsonLimits;
 import org.ostraca.wire.error.Coded;
@@ -20,7 +19,7 @@ import org.ostraca.wire.error.OstracaException;
 /** The different values at a path, each once, as {@code {v: value}}. An array there stands for its elements. */
 public final class DistinctValues implements DocumentStream {
     private final DocumentStream input;
-    private final String[] path;
+    private final FieldPath path;
     private final Collation collation;
     private final Set<ByteBuffer> seen = new HashSet<>();
     private final Deque<BsonValue> found = new ArrayDeque<>();
@@ -28,7 +27,7 @@ public final class DistinctValues implements DocumentStream {
 
     DistinctValues(DocumentStream input, String path, Collation collation) {
         this.input = input;
-        this.path = path.split("\\.", -1);
+        this.path = FieldPath.of(path);
         this.collation = collation;
     }
 
@@ -43,25 +42,9 @@ public final class DistinctValues implements DocumentStream {
             if (document == null) {
                 return null;
             }
-            collect(document, 0);
+            path.valuesIn(document).forEach(this::add);
         }
         return new BsonDocument(Query.VALUE, found.remove());
-    }
-
-    private void collect(@Nullable BsonValue value, int depth) {
-        if (value == null) {
-            return;
-        }
-        if (depth == path.length) {
-            (value instanceof BsonArray elements ? elements : List.of(value)).forEach(this::add);
-        } else if (value instanceof BsonDocument document) {
-            collect(document.get(path[depth]), depth + 1);
-        } else if (value instanceof BsonArray array && path[depth].matches("[0-9]{1,9}")) {
-            int index = Integer.parseInt(path[depth]);
-            collect(index < array.size() ? array.get(index) : null, depth + 1);
-        } else if (value instanceof BsonArray array) {
-            array.stream().filter(BsonValue::isDocument).forEach(element -> collect(element, depth));
-        }
     }
 
     private void add(BsonValue value) {

@@ -91,7 +91,7 @@ record Constraint(
         if (negated && test instanceof ValueTest.Exists) {
             return multikey && mayNamePosition() ? null : NULL;
         }
-        Bounds bounds = TestBounds.of(test, collation);
+        Bounds bounds = ValueBounds.of(test, collation);
         if (bounds == null) {
             return null;
         }

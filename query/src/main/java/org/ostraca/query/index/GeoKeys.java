@@ -2,10 +2,8 @@ package org.ostraca.query.index;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import org.bson.BsonDocument;
 import org.bson.BsonInt64;
-import org.bson.BsonNull;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.query.filter.Clause;
@@ -13,6 +11,7 @@ import org.ostraca.query.filter.GeoTest;
 import org.ostraca.query.geo.Grid;
 import org.ostraca.query.value.Collation;
 import org.ostraca.query.value.PathTuples;
+import org.ostraca.query.value.Values;
 import org.ostraca.wire.error.ErrorCode;
 
 /** The keys of an index with a 2d or 2dsphere field: every combination of its fields' cells and values. */
@@ -45,7 +44,7 @@ final class GeoKeys {
                     .toList();
         }
         return PathTuples.of(document, List.of(field.path()), ErrorCode.CANNOT_INDEX_PARALLEL_ARRAYS).tuples().stream()
-                .map(tuple -> Objects.requireNonNullElse(tuple[0], BsonNull.VALUE))
+                .map(tuple -> Values.orNull(tuple[0]))
                 .toList();
     }
 

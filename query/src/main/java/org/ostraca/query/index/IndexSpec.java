@@ -140,7 +140,7 @@ public final class IndexSpec {
         return unique() || options.containsKey("prepareUnique");
     }
 
-    public boolean sparse() {
+    boolean sparse() {
         return BsonBoolean.TRUE.equals(options.get("sparse"));
     }
 
@@ -179,7 +179,7 @@ public final class IndexSpec {
     }
 
     /** Whether a field is 2d or 2dsphere. Such an index leaves out the documents that have no place. */
-    public boolean isGeospatial() {
+    boolean isGeospatial() {
         return generator.isGeospatial();
     }
 
@@ -266,6 +266,16 @@ public final class IndexSpec {
         return partialFilter == null || partialFilter.matches(document) ? generator.keys(document) : IndexKeys.NONE;
     }
 
+    /** Whether {@link #keys} takes the document without an error. */
+    public boolean canHold(BsonDocument document) {
+        try {
+            keys(document);
+            return true;
+        } catch (OstracaException cannotBeIndexed) {
+            return false;
+        }
+    }
+
     /** The values behind one of the document's keys in a unique index, by field. */
     public BsonDocument keyValue(BsonDocument document, byte[] key) {
         return generator.keyValue(document, key);
@@ -284,15 +294,5 @@ public final class IndexSpec {
     @Override
     public String toString() {
         return options.toJson();
-    }
-
-    /** Whether {@link #keys} takes the document. */
-    public boolean admits(BsonDocument document) {
-        try {
-            keys(document);
-            return true;
-        } catch (OstracaException cannotBeIndexed) {
-            return false;
-        }
     }
 }

@@ -21,7 +21,7 @@ record KeyField(
         Kind kind,
         boolean descending,
         @Nullable Grid grid) {
-    static final String WILDCARD_PART = "$**";
+    private static final String WILDCARD_PART = "$**";
 
     private static final int MAX_FIELDS = 32;
     private static final int MAX_DEGREES = 180;

@@ -7,7 +7,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import org.bson.BsonDocument;
-import org.bson.BsonNull;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.query.index.KeyField.Kind;
@@ -16,6 +15,7 @@ import org.ostraca.query.value.Collation;
 import org.ostraca.query.value.FieldPath;
 import org.ostraca.query.value.KeyEncoding;
 import org.ostraca.query.value.PathTuples;
+import org.ostraca.query.value.Values;
 import org.ostraca.wire.error.ErrorCode;
 
 /** Makes a document's keys: the encodings of its values, one field after another. */
@@ -60,8 +60,7 @@ final class KeyGenerator {
         if (geospatial || text != null) {
             List<byte[]> keys =
                     tuples(document).stream().map(tuple -> encode(tuple, null)).toList();
-            // A shape has several cells and a text several terms, even without an array, so every field counts as
-            // multikey.
+            // Even without an array, a shape has several cells and a text several terms: every field is multikey.
             return new IndexKeys(distinct(keys), (1L << fields.size()) - 1);
         }
         PathTuples found = PathTuples.of(document, paths, ErrorCode.CANNOT_INDEX_PARALLEL_ARRAYS);
@@ -109,7 +108,7 @@ final class KeyGenerator {
             byte[] part = field.directed(
                     wildcardEntry != null && field.kind() == Kind.WILDCARD
                             ? wildcardEntry
-                            : KeyEncoding.encode(orNull(tuple[i]), collation));
+                            : KeyEncoding.encode(Values.orNull(tuple[i]), collation));
             key = i == 0 ? part : KeyEncoding.concat(key, part);
         }
         if (!allowsLargeKeys && key.length > MAX_SMALL_KEY_BYTES) {
@@ -134,15 +133,11 @@ final class KeyGenerator {
             if (Arrays.equals(encode(tuple, null), key)) {
                 BsonDocument values = new BsonDocument();
                 for (int i = 0; i < tuple.length; i++) {
-                    values.put(paths.get(i).toString(), orNull(tuple[i]));
+                    values.put(paths.get(i).toString(), Values.orNull(tuple[i]));
                 }
                 return values;
             }
         }
         throw new IllegalArgumentException("The document does not have this key");
-    }
-
-    private static BsonValue orNull(@Nullable BsonValue value) {
-        return value == null ? BsonNull.VALUE : value;
     }
 }

@@ -13,7 +13,7 @@ public record KeyRange(byte[] from, byte[] to, byte @Nullable [] point) {
         this(from, to, null);
     }
 
-    public static KeyRange ofKey(byte[] key) {
+    static KeyRange ofKey(byte[] key) {
         return new KeyRange(key, successor(key), key);
     }
 

@@ -76,10 +76,10 @@ final class PartialFilters {
         if (asked.equals(held)) {
             return true;
         }
-        Bounds inner = TestBounds.of(asked, collation);
+        Bounds inner = ValueBounds.of(asked, collation);
         Bounds outer = held instanceof ValueTest.Type type && !asked.test(null)
-                ? TestBounds.ofWholeRanks(type.types())
-                : TestBounds.of(held, collation);
+                ? ValueBounds.ofWholeRanks(type.types())
+                : ValueBounds.of(held, collation);
         // Inexact bounds may come from an array operand, and then describe keys and not the values that match.
         return inner != null && outer != null && inner.exact() && outer.exact() && outer.contains(inner);
     }

@@ -23,6 +23,7 @@ import org.ostraca.query.spill.Sorter;
 import org.ostraca.query.value.BsonOrder;
 import org.ostraca.query.value.KeyEncoding;
 import org.ostraca.query.value.Numbers;
+import org.ostraca.query.value.Values;
 import org.ostraca.wire.error.Coded;
 
 /** {@code $bucketAuto}: sorts the documents, and cuts them into runs of about equal length between different values. */
@@ -51,9 +52,7 @@ record BucketAuto(
         }
         String what = arguments.describe("buckets");
         int buckets = Operands.int32(
-                Operands.number(arguments.require("buckets", Problem.INCOMPLETE), Problem.COUNT_TYPE, what),
-                Problem.COUNT_NOT_WHOLE,
-                what);
+                arguments.require("buckets", Problem.INCOMPLETE), Problem.COUNT_TYPE, Problem.COUNT_NOT_WHOLE, what);
         if (buckets <= 0) {
             throw Problem.COUNT_NOT_POSITIVE.error(what + " must be positive");
         }
@@ -83,7 +82,7 @@ record BucketAuto(
     }
 
     private BsonValue valueOf(BsonDocument document) {
-        BsonValue value = Operands.orNull(groupBy.evaluate(document));
+        BsonValue value = Values.orNull(groupBy.evaluate(document));
         if (granularity != null) {
             Granularity.check(value);
         }

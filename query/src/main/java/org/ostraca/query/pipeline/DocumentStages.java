@@ -35,8 +35,7 @@ final class DocumentStages {
     record Match(Filter filter) implements Stage {
         @Override
         public DocumentStream run(DocumentStream input) {
-            return Stage.mapping(document -> filter.matches(document) ? document : null)
-                    .run(input);
+            return Streams.keep(input, filter::matches);
         }
     }
 

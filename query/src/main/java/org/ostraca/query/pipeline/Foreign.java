@@ -1,6 +1,5 @@
 package org.ostraca.query.pipeline;
 
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import org.bson.BsonArray;
@@ -59,32 +58,6 @@ record Foreign(@Nullable String database, String collection) {
         if (from == null && !ownDocuments) {
             throw ErrorCode.FAILED_TO_PARSE.error(
                     stage + " needs a collection, or a pipeline that starts with $documents");
-        }
-    }
-
-    /** The values along a path, with arrays on the way and at the end opened. */
-    static List<BsonValue> valuesAt(BsonDocument document, FieldPath path) {
-        List<BsonValue> values = new ArrayList<>();
-        collect(document, path, 0, values);
-        return values;
-    }
-
-    private static void collect(@Nullable BsonValue value, FieldPath path, int depth, List<BsonValue> values) {
-        if (depth == path.size()) {
-            if (value instanceof BsonArray array) {
-                values.addAll(array);
-            } else if (value != null) {
-                values.add(value);
-            }
-        } else if (value instanceof BsonDocument document) {
-            collect(document.get(path.part(depth)), path, depth + 1, values);
-        } else if (value instanceof BsonArray array) {
-            int index = FieldPath.arrayIndex(path.part(depth));
-            if (index < 0) {
-                array.stream().filter(BsonValue::isDocument).forEach(element -> collect(element, path, depth, values));
-            } else if (index < array.size()) {
-                collect(array.get(index), path, depth + 1, values);
-            }
         }
     }
 

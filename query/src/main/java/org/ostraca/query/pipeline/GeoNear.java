@@ -99,7 +99,7 @@ final class GeoNear implements Stage {
     private @Nullable BsonValue constant(BsonValue spec, Coded varies, String name) {
         Expression expression = Expression.parse(spec, context);
         if (expression.isConstant()) {
-            return Operands.orNull(expression.constant());
+            return Values.orNull(expression.constant());
         }
         if (context.variables().containsValue(QueryContext.UNBOUND)) {
             return null;

@@ -105,7 +105,7 @@ record GraphLookup(
             for (BsonDocument match : memory.readAll(Foreign.read(from, stages, context, setting), context)) {
                 if (visited.add(ValueKey.of(match.get("_id", match), Collation.SIMPLE))) {
                     reached.add(depthField == null ? match : depthField.with(match, new BsonInt64(depth)));
-                    frontier.addAll(Foreign.valuesAt(match, connectFrom));
+                    frontier.addAll(connectFrom.valuesIn(match));
                 } else {
                     memory.add(-MemoryBudget.sizeOf(match));
                 }

@@ -15,13 +15,13 @@ import org.ostraca.query.MemoryBudget;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.accumulator.Accumulator;
 import org.ostraca.query.expression.Expression;
-import org.ostraca.query.expression.Operands;
 import org.ostraca.query.pipeline.Group.Phase;
 import org.ostraca.query.spill.Compaction;
 import org.ostraca.query.spill.Keyed;
 import org.ostraca.query.spill.Reservation;
 import org.ostraca.query.spill.SortedRuns;
 import org.ostraca.query.value.ValueKey;
+import org.ostraca.query.value.Values;
 import org.ostraca.wire.bson.RawDocument;
 
 /**
@@ -103,7 +103,7 @@ final class GroupStream implements DocumentStream {
                 context.checkInterrupt();
             }
             if (states == null || !key.isConstant()) {
-                states = statesOf(Operands.orNull(key.evaluate(document)));
+                states = statesOf(Values.orNull(key.evaluate(document)));
             }
             memory.add(accumulate(document, states, phase == Phase.MERGE));
             if (!memory.fits() || (limitsStates && bytesOf(states) > MAX_STATE_BYTES)) {

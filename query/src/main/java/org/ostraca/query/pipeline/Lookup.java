@@ -5,7 +5,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
@@ -19,13 +18,13 @@ import org.ostraca.query.DocumentStream;
 import org.ostraca.query.MemoryBudget;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.expression.Arguments;
-import org.ostraca.query.expression.Expression;
 import org.ostraca.query.expression.Operands;
 import org.ostraca.query.filter.Filter;
 import org.ostraca.query.find.Streams;
 import org.ostraca.query.value.FieldPath;
 import org.ostraca.query.value.ValueKey;
 import org.ostraca.query.value.Values;
+import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.error.Coded;
 import org.ostraca.wire.error.ErrorCode;
 
@@ -38,7 +37,7 @@ final class Lookup implements Stage {
     private record Join(FieldPath local, FieldPath foreign) {
         /** A document without the local field joins with null. */
         List<BsonValue> keys(BsonDocument document) {
-            List<BsonValue> keys = Foreign.valuesAt(document, local);
+            List<BsonValue> keys = local.valuesIn(document);
             return keys.isEmpty() ? List.of(BsonNull.VALUE) : keys;
         }
     }
@@ -46,7 +45,7 @@ final class Lookup implements Stage {
     private final @Nullable Foreign from;
     private final FieldPath as;
     private final @Nullable Join join;
-    private final Map<String, Expression> variables = new LinkedHashMap<>();
+    private final Let variables;
     private final List<BsonDocument> stages;
     private final Setting setting;
 
@@ -62,20 +61,14 @@ final class Lookup implements Stage {
                 || Stream.of("localField", "foreignField")
                         .anyMatch(name -> arguments.has(name) && !new BsonString("").equals(arguments.get(name)));
         join = joins ? new Join(path(arguments, "localField"), path(arguments, "foreignField")) : null;
-        BsonDocument unbound = new BsonDocument();
-        if (arguments.has("let")) {
-            if (!arguments.has("pipeline")) {
-                throw ErrorCode.FAILED_TO_PARSE.error("'let' of $lookup needs a pipeline");
-            }
-            Operands.document(arguments.get("let"), ErrorCode.FAILED_TO_PARSE, arguments.describe("let"))
-                    .forEach((name, spec) -> {
-                        Expression.checkVariableName(name);
-                        variables.put(name, setting.expression(spec));
-                        unbound.put(name, QueryContext.UNBOUND);
-                    });
+        if (arguments.has("let") && !arguments.has("pipeline")) {
+            throw ErrorCode.FAILED_TO_PARSE.error("'let' of $lookup needs a pipeline");
         }
+        BsonValue let = arguments.fields().get("let", RawDocument.EMPTY);
+        variables = Let.parse(
+                Operands.document(let, ErrorCode.FAILED_TO_PARSE, arguments.describe("let")), setting.context());
         SubPipelines.refuseWrites(stages, Problem.WRITES, "$lookup");
-        Pipeline.parse(stages, setting.nested(setting.context().withVariables(unbound)));
+        Pipeline.parse(stages, setting.nested(setting.context().withVariables(variables.unbound())));
     }
 
     static Stage parse(BsonValue spec, Setting setting) {
@@ -113,7 +106,7 @@ final class Lookup implements Stage {
                     Streams.concat(() -> joinBatch(
                             input, join, batchSize.getAndUpdate(size -> Math.min(2 * size, MAX_BATCH_DOCUMENTS)))));
         }
-        if (join == null && variables.isEmpty() && !isRandom(new BsonArray(stages))) {
+        if (join == null && variables.definitions().isEmpty() && !isRandom(new BsonArray(stages))) {
             AtomicReference<@Nullable BsonArray> shared = new AtomicReference<>();
             return Stage.mapping(document ->
                             as.with(document, shared.updateAndGet(known -> known == null ? probe(document) : known)))
@@ -131,9 +124,7 @@ final class Lookup implements Stage {
     }
 
     private BsonArray probe(BsonDocument document) {
-        BsonDocument values = new BsonDocument();
-        variables.forEach((name, expression) ->
-                values.put(name, Objects.requireNonNullElse(expression.evaluate(document), QueryContext.MISSING)));
+
         List<BsonDocument> all = new ArrayList<>(stages);
         if (join != null) {
             // These may have to stay first.
@@ -143,7 +134,7 @@ final class Lookup implements Stage {
                     : 0;
             all.add(position, new BsonDocument("$match", Foreign.equalToAny(join.foreign(), join.keys(document))));
         }
-        QueryContext context = setting.context().withVariables(values);
+        QueryContext context = setting.context().withVariables(variables.valuesFor(document));
         return new BsonArray(new MemoryBudget("The result of $lookup for one document", Problem.TOO_LARGE)
                 .readAll(Foreign.read(from, all, context, setting), context));
     }
@@ -170,7 +161,7 @@ final class Lookup implements Stage {
         }
         Map<ValueKey, List<Integer>> positions = new HashMap<>();
         for (int i = 0; i < found.size(); i++) {
-            for (BsonValue value : Foreign.valuesAt(found.get(i), on.foreign())) {
+            for (BsonValue value : on.foreign().valuesIn(found.get(i))) {
                 positions
                         .computeIfAbsent(keyOf(value), key -> new ArrayList<>())
                         .add(i);

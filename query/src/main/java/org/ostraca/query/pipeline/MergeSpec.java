@@ -1,14 +1,12 @@
 package org.ostraca.query.pipeline;
 
 import java.util.List;
-import java.util.Objects;
 import java.util.stream.IntStream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.expression.Expression;
 import org.ostraca.query.value.FieldPath;
 import org.ostraca.query.value.Values;
 import org.ostraca.wire.error.Coded;
@@ -47,11 +45,7 @@ public record MergeSpec(
 
     /** The evaluated variables that {@link #pipeline} needs for one new document. */
     public BsonDocument variablesFor(BsonDocument document, QueryContext context) {
-        BsonDocument values = new BsonDocument();
-        let.forEach((name, spec) -> values.put(
-                name,
-                Objects.requireNonNullElse(Expression.parse(spec, context).evaluate(document), QueryContext.MISSING)));
-        return values;
+        return Let.parse(let, context).valuesFor(document);
     }
 
     /** The equality filter on the {@code on} fields, or {@code _id} by default, that finds a document's match. */

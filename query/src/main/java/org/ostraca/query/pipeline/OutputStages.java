@@ -12,9 +12,7 @@ import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.query.DocumentStream;
-import org.ostraca.query.QueryContext;
 import org.ostraca.query.expression.Arguments;
-import org.ostraca.query.expression.Expression;
 import org.ostraca.query.expression.Operands;
 import org.ostraca.query.find.Streams;
 import org.ostraca.query.pipeline.MergeSpec.WhenMatched;
@@ -104,13 +102,10 @@ final class OutputStages {
         if (!ROOT.equals(let.get("new"))) {
             throw Problem.NEW_REDEFINED.error("The variable 'new' of $merge can only be $$ROOT");
         }
-        BsonDocument unbound = new BsonDocument();
-        let.forEach((name, definition) -> {
-            Expression.checkVariableName(name);
-            setting.expression(definition);
-            unbound.put(name, QueryContext.UNBOUND);
-        });
-        Pipeline.forUpdate(pipeline, setting.context().withVariables(unbound));
+        Pipeline.forUpdate(
+                pipeline,
+                setting.context()
+                        .withVariables(Let.parse(let, setting.context()).unbound()));
     }
 
     private static Stage sink(Consumer<DocumentStream> write) {
@@ -165,10 +160,7 @@ final class OutputStages {
     }
 
     private static @Nullable String optionalString(Arguments arguments, String name) {
-        BsonValue value = arguments.get(name);
-        return Values.isNullish(value)
-                ? null
-                : Operands.string(value, ErrorCode.TYPE_MISMATCH, arguments.describe(name));
+        return Operands.nullableString(arguments.get(name), ErrorCode.TYPE_MISMATCH, arguments.describe(name));
     }
 
     private static void checkTarget(Foreign target, Coded system, Coded internal) {

@@ -140,7 +140,7 @@ public final class Pipeline {
     }
 
     /** Whether any stage uses the environment. */
-    public boolean needsRouter() {
+    boolean needsRouter() {
         return steps.stream().anyMatch(step -> step.stage().needsRouter());
     }
 
@@ -161,10 +161,6 @@ public final class Pipeline {
     /** Gives the one shard everything up to the first stage that needs the router. */
     public Split splitForOneShard() {
         return Splitter.splitForOneShard(steps);
-    }
-
-    List<Step> steps() {
-        return steps;
     }
 
     private enum Problem implements Coded {

@@ -66,7 +66,7 @@ public final class Projection {
 
     private static void addField(Level root, FieldPath path, BsonValue value, QueryContext context) {
         if (value instanceof BsonDocument fields && !fields.isEmpty()) {
-            if (fields.keySet().stream().noneMatch(ProjectionParser::isOperator)) {
+            if (fields.keySet().stream().noneMatch(FieldPath::isOperator)) {
                 fields.forEach((name, nested) -> {
                     if (name.contains(".")) {
                         throw ProjectionError.DOTTED_NESTED_FIELD.error(

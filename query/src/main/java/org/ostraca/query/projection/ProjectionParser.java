@@ -37,10 +37,6 @@ final class ProjectionParser {
         this.context = context;
     }
 
-    static boolean isOperator(String name) {
-        return name.startsWith("$") && !FieldPath.isDbRefField(name);
-    }
-
     Projection parse(BsonDocument spec) {
         spec.forEach(this::field);
         boolean includesByDefault =
@@ -124,9 +120,9 @@ final class ProjectionParser {
             throw ProjectionError.EMPTY_NESTED.error("'" + path + "' is an empty document: use {$literal: {}}");
         }
         String first = nested.getFirstKey();
-        if (nested.size() > 1 || !isOperator(first)) {
+        if (nested.size() > 1 || !FieldPath.isOperator(first)) {
             nested.forEach((name, value) -> {
-                if (isOperator(name) || name.isEmpty()) {
+                if (FieldPath.isOperator(name) || name.isEmpty()) {
                     FieldPath.parse(name);
                 }
                 field(path + "." + name, value);

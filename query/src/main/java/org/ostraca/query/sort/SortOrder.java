@@ -12,7 +12,6 @@ import java.util.function.UnaryOperator;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonDouble;
-import org.bson.BsonNull;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.query.DocumentStream;
@@ -144,7 +143,7 @@ public final class SortOrder {
         BsonArray values = new BsonArray();
         for (BsonValue value :
                 Collections.min(tuples(document), Comparator.comparing(this::encode, Arrays::compareUnsigned))) {
-            values.add(value == null ? BsonNull.VALUE : value);
+            values.add(Values.orNull(value));
         }
         return values;
     }
@@ -158,7 +157,7 @@ public final class SortOrder {
         byte[] key = {};
         for (int i = 0; i < tuple.length; i++) {
             BsonValue value = tuple[i];
-            byte[] part = KeyEncoding.encode(value == null ? BsonNull.VALUE : value, context.collation());
+            byte[] part = KeyEncoding.encode(Values.orNull(value), context.collation());
             part = fields.get(i).descending() ? KeyEncoding.invert(part) : part;
             key = i == 0 ? part : KeyEncoding.concat(key, part);
         }

@@ -6,7 +6,7 @@ import org.ostraca.wire.bson.RawDocument;
 
 /** A document and the bytes by which it is ordered. */
 public record Keyed(byte[] key, RawDocument document) {
-    public static final Comparator<Keyed> ORDER = (left, right) -> Arrays.compareUnsigned(left.key, right.key);
+    static final Comparator<Keyed> ORDER = (left, right) -> Arrays.compareUnsigned(left.key, right.key);
 
     /** This record, two arrays, and the document with the empty map that it inherits. */
     private static final int OBJECT_BYTES = 160;

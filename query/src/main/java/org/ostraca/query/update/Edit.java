@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.query.value.Collation;
 import org.ostraca.query.value.FieldPath;
 import org.ostraca.query.value.TypeNames;
+import org.ostraca.query.value.Values;
 import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.error.ErrorCode;
 
@@ -76,7 +77,7 @@ record Edit(List<String> path, Modifier modifier, Kind kind) implements Comparab
     private BsonArray editElement(BsonArray array, int position, int depth) {
         BsonValue result = edit(position < array.size() ? array.get(position) : null, depth + 1);
         if (position < array.size()) {
-            array.set(position, result == null ? BsonNull.VALUE : result);
+            array.set(position, Values.orNull(result));
         } else if (result != null) {
             if (position - array.size() > MAX_PADDING) {
                 throw ErrorCode.CANNOT_BACKFILL_ARRAY.error(

@@ -3,17 +3,13 @@ package org.ostraca.query.update;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
-import org.bson.BsonNull;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.value.BsonOrder;
-import org.ostraca.query.value.Collation;
-import org.ostraca.query.value.FieldPath;
+import org.ostraca.query.sort.ElementOrder;
 import org.ostraca.query.value.Numbers;
 import org.ostraca.query.value.Values;
 import org.ostraca.wire.error.ErrorCode;
@@ -37,7 +33,7 @@ record Push(List<BsonValue> values, long position, @Nullable Comparator<BsonValu
         return new Push(
                 each,
                 integer(options, "$position"),
-                sort == null ? null : order(sort, context.collation()),
+                sort == null ? null : ElementOrder.parse(sort, context.collation(), ErrorCode.BAD_VALUE, "$sort"),
                 integer(options, "$slice"));
     }
 
@@ -47,38 +43,6 @@ record Push(List<BsonValue> values, long position, @Nullable Comparator<BsonValu
             throw ErrorCode.BAD_VALUE.error(name + " takes an integer, not " + Values.show(value));
         }
         return value == null ? Long.MAX_VALUE : Numbers.truncate(value);
-    }
-
-    private static Comparator<BsonValue> order(BsonValue sort, Collation collation) {
-        if (!(sort instanceof BsonDocument fields) || fields.isEmpty()) {
-            return directed(BsonOrder.comparator(collation), sort);
-        }
-        List<Comparator<BsonValue>> orders = new ArrayList<>();
-        for (Map.Entry<String, BsonValue> field : fields.entrySet()) {
-            List<String> path = FieldPath.of(field.getKey()).parts();
-            if (path.contains("")) {
-                throw ErrorCode.BAD_VALUE.error("The $sort path '" + field.getKey() + "' has an empty field name");
-            }
-            Comparator<BsonValue> byField =
-                    Comparator.comparing(element -> valueAt(element, path), BsonOrder.comparator(collation));
-            orders.add(directed(byField, field.getValue()));
-        }
-        return orders.stream().reduce(Comparator::thenComparing).orElseThrow();
-    }
-
-    private static BsonValue valueAt(BsonValue element, List<String> path) {
-        BsonValue value = element.isDocument() ? element : null;
-        for (String name : path) {
-            value = OperatorUpdate.child(value, name);
-        }
-        return value == null ? BsonNull.VALUE : value;
-    }
-
-    private static Comparator<BsonValue> directed(Comparator<BsonValue> ascending, BsonValue direction) {
-        if (!Numbers.isInt(direction) || Math.abs(Numbers.truncate(direction)) != 1) {
-            throw ErrorCode.BAD_VALUE.error("$sort takes 1, -1, or a document that gives one of them for each field");
-        }
-        return Numbers.truncate(direction) > 0 ? ascending : ascending.reversed();
     }
 
     @Override

@@ -12,6 +12,7 @@ import org.bson.BsonUndefined;
 import org.bson.BsonValue;
 import org.ostraca.query.value.FieldPath;
 import org.ostraca.query.value.TypeNames;
+import org.ostraca.query.value.Values;
 import org.ostraca.wire.bson.BsonLimits;
 import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.error.ErrorCode;
@@ -21,11 +22,6 @@ public final class StoredDocuments {
     private static final String ID = "_id";
     private static final BsonTimestamp EMPTY_TIMESTAMP = new BsonTimestamp(0);
     private static final byte TIMESTAMP_TAG = (byte) BsonType.TIMESTAMP.getValue();
-    private static final byte DOCUMENT_TAG = (byte) BsonType.DOCUMENT.getValue();
-    private static final byte ARRAY_TAG = (byte) BsonType.ARRAY.getValue();
-
-    /** A level of nesting takes a type byte, the end of a name, a length and an end marker. */
-    private static final int MIN_BYTES_PER_LEVEL = 7;
 
     private static final AtomicLong LAST_TIMESTAMP = new AtomicLong();
 
@@ -71,7 +67,7 @@ public final class StoredDocuments {
             array.forEach(StoredDocuments::checkNamesInId);
         } else if (value instanceof BsonDocument document) {
             document.forEach((name, field) -> {
-                if (name.startsWith("$") && !FieldPath.isDbRefField(name)) {
+                if (FieldPath.isOperator(name)) {
                     throw ErrorCode.DOLLAR_PREFIXED_FIELD_NAME.error("A field in _id cannot start with '$': " + name);
                 }
                 checkNamesInId(field);
@@ -80,43 +76,17 @@ public final class StoredDocuments {
     }
 
     static void checkTopLevelName(String name) {
-        if (name.startsWith("$") && !FieldPath.isDbRefField(name)) {
+        if (FieldPath.isOperator(name)) {
             throw ErrorCode.DOLLAR_PREFIXED_FIELD_NAME.error(
                     "This update cannot write the top-level field '" + name + "': use a pipeline with $setField");
         }
     }
 
     static void checkDepth(RawDocument document) {
-        if (mayBeTooDeep(document) && depth(document) > BsonLimits.MAX_STORED_DEPTH) {
+        if (!Values.nestsWithin(document, BsonLimits.MAX_STORED_DEPTH)) {
             throw ErrorCode.OVERFLOW.error(
                     "A stored document has at most " + BsonLimits.MAX_STORED_DEPTH + " levels of nesting");
         }
-    }
-
-    /** Counting the bytes that could open a level is far cheaper than decoding, and rules out most documents. */
-    private static boolean mayBeTooDeep(RawDocument document) {
-        if (document.byteLength() < BsonLimits.MAX_STORED_DEPTH * MIN_BYTES_PER_LEVEL) {
-            return false;
-        }
-        byte[] bytes = document.array();
-        int end = document.offset() + document.byteLength();
-        int openings = 0;
-        for (int at = document.offset(); at < end; at++) {
-            openings += bytes[at] == DOCUMENT_TAG || bytes[at] == ARRAY_TAG ? 1 : 0;
-        }
-        return openings >= BsonLimits.MAX_STORED_DEPTH;
-    }
-
-    private static int depth(BsonValue value) {
-        if (!value.isDocument() && !value.isArray()) {
-            return 0;
-        }
-        int deepest = 0;
-        for (BsonValue child :
-                value instanceof BsonArray array ? array : value.asDocument().values()) {
-            deepest = Math.max(deepest, depth(child));
-        }
-        return deepest + 1;
     }
 
     /** Looks for the bytes of such an element without decoding: its tag, a name, and eight zeros. */

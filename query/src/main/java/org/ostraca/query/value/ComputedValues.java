@@ -7,7 +7,6 @@ import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.wire.bson.BsonLimits;
-import org.ostraca.wire.bson.BsonValidator;
 import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.error.ErrorCode;
 
@@ -18,8 +17,6 @@ import org.ostraca.wire.error.ErrorCode;
 public final class ComputedValues {
     private static final long MAX_BYTES = 128L << 20;
     private static final int BYTES_PER_VALUE = 8;
-    /** A level of nesting takes a type byte, the end of a name, a length and an end marker. */
-    private static final int MIN_BYTES_PER_LEVEL = 7;
 
     private long bytes;
 
@@ -37,7 +34,7 @@ public final class ComputedValues {
         bytes += BYTES_PER_VALUE;
         if (value instanceof RawDocument raw) {
             bytes += raw.byteLength();
-            requireDepth(raw.byteLength() < levelsLeft * MIN_BYTES_PER_LEVEL || BsonValidator.depth(raw) <= levelsLeft);
+            requireDepth(Values.nestsWithin(raw, levelsLeft));
         } else if (value instanceof BsonDocument document) {
             requireDepth(levelsLeft > 0);
             document.forEach((name, field) -> {

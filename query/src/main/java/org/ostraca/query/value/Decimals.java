@@ -93,7 +93,7 @@ public final class Decimals {
         return Decimal128.fromIEEE754BIDEncoding(high, decimal.getLow());
     }
 
-    public static Decimal128 negate(Decimal128 decimal) {
+    static Decimal128 negate(Decimal128 decimal) {
         return withSign(decimal, !decimal.isNegative());
     }
 
@@ -120,5 +120,43 @@ public final class Decimals {
             return isZero(left) || isZero(right) ? Decimal128.NaN : infinity(negative);
         }
         return withSign(of(toBigDecimal(left).multiply(toBigDecimal(right))), negative);
+    }
+
+    /** The divisor is not zero. */
+    public static Decimal128 divide(Decimal128 left, Decimal128 right) {
+        boolean negative = left.isNegative() != right.isNegative();
+        if (left.isNaN() || right.isNaN() || (!left.isFinite() && !right.isFinite())) {
+            return Decimal128.NaN;
+        }
+        if (!left.isFinite()) {
+            return infinity(negative);
+        }
+        BigDecimal quotient = right.isFinite()
+                ? toBigDecimal(left).divide(toBigDecimal(right), MathContext.DECIMAL128)
+                : BigDecimal.valueOf(0, Short.MAX_VALUE);
+        return withSign(of(quotient), negative);
+    }
+
+    /** The remainder with the sign of the dividend. The divisor is not zero. */
+    public static Decimal128 remainder(Decimal128 left, Decimal128 right) {
+        if (!left.isFinite() || right.isNaN()) {
+            return Decimal128.NaN;
+        }
+        if (!right.isFinite()) {
+            return left;
+        }
+        BigDecimal dividend = toBigDecimal(left);
+        BigDecimal divisor = toBigDecimal(right);
+        int scale = Math.max(dividend.scale(), divisor.scale());
+        BigInteger rest = dividend.setScale(scale)
+                .unscaledValue()
+                .remainder(divisor.setScale(scale).unscaledValue());
+        return withSign(of(new BigDecimal(rest, scale)), left.isNegative());
+    }
+
+    /** Rounds a finite decimal to so many places. If that takes more digits than the format has, gives NaN. */
+    public static Decimal128 quantize(Decimal128 decimal, int places, RoundingMode mode) {
+        BigDecimal rounded = toBigDecimal(decimal).setScale(places, mode);
+        return rounded.precision() > DIGITS ? Decimal128.NaN : withSign(of(rounded), decimal.isNegative());
     }
 }

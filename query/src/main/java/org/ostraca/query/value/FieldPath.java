@@ -1,6 +1,8 @@
 package org.ostraca.query.value;
 
+import java.util.ArrayList;
 import java.util.List;
+import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
@@ -47,7 +49,7 @@ public final class FieldPath {
         if (name.isEmpty()) {
             throw PathError.EMPTY_NAME.error("A field name in a path cannot be empty");
         }
-        if (name.startsWith("$") && !isDbRefField(name)) {
+        if (isOperator(name)) {
             throw PathError.DOLLAR_PREFIX.error(
                     "The field name '" + name + "' cannot start with '$': use $getField or $setField");
         }
@@ -58,6 +60,11 @@ public final class FieldPath {
             throw PathError.DOT_IN_NAME.error(
                     "The field name '" + name + "' cannot contain a dot: use $getField or $setField");
         }
+    }
+
+    /** Whether the name starts with a dollar sign, and is not one of the fields of a DBRef. */
+    public static boolean isOperator(String name) {
+        return name.startsWith("$") && !isDbRefField(name);
     }
 
     public static boolean isDbRefField(String name) {
@@ -112,6 +119,32 @@ public final class FieldPath {
             value = parent.get(part);
         }
         return value;
+    }
+
+    /** Every value at the path. An array on the way or at the end stands for its elements, unless a number picks one. */
+    public List<BsonValue> valuesIn(BsonDocument document) {
+        List<BsonValue> values = new ArrayList<>();
+        collect(document, 0, values);
+        return values;
+    }
+
+    private void collect(@Nullable BsonValue value, int depth, List<BsonValue> values) {
+        if (depth == size()) {
+            if (value instanceof BsonArray array) {
+                values.addAll(array);
+            } else if (value != null) {
+                values.add(value);
+            }
+        } else if (value instanceof BsonDocument document) {
+            collect(document.get(part(depth)), depth + 1, values);
+        } else if (value instanceof BsonArray array) {
+            int index = arrayIndex(part(depth));
+            if (index < 0) {
+                array.stream().filter(BsonValue::isDocument).forEach(element -> collect(element, depth, values));
+            } else if (index < array.size()) {
+                collect(array.get(index), depth + 1, values);
+            }
+        }
     }
 
     /** A copy of the document with the value set, or removed if null. What is on the way becomes a document. */

@@ -10,6 +10,7 @@ import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.bson.types.Decimal128;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.wire.error.ErrorCode;
 
 /** The four numeric types. A result has the wider type of its operands: int, long, double, decimal. */
 public final class Numbers {
@@ -93,6 +94,11 @@ public final class Numbers {
         return number == (int) number ? new BsonInt32((int) number) : new BsonInt64(number);
     }
 
+    /** An integer of the given type, or a long if an int cannot hold it. */
+    public static BsonValue integer(BsonType type, long number) {
+        return type == BsonType.INT32 ? narrowest(number) : new BsonInt64(number);
+    }
+
     public static BsonType widerType(BsonType left, BsonType right) {
         if (left == BsonType.DECIMAL128 || right == BsonType.DECIMAL128) {
             return BsonType.DECIMAL128;
@@ -114,10 +120,29 @@ public final class Numbers {
             long b = right.asNumber().longValue();
             long sum = a + b;
             if (((a ^ sum) & (b ^ sum)) >= 0) {
-                return type == BsonType.INT32 ? narrowest(sum) : new BsonInt64(sum);
+                return integer(type, sum);
             }
         }
         return new BsonDouble(toDouble(left) + toDouble(right));
+    }
+
+    /** The difference, which widens as a sum does. */
+    public static BsonValue subtract(BsonValue left, BsonValue right) {
+        BsonType type = widerType(left.getBsonType(), right.getBsonType());
+        if (type == BsonType.DECIMAL128) {
+            Decimal128 subtrahend = toDecimal(right);
+            return new BsonDecimal128(
+                    Decimals.add(toDecimal(left), subtrahend.isNaN() ? subtrahend : Decimals.negate(subtrahend)));
+        }
+        if (type != BsonType.DOUBLE) {
+            long a = left.asNumber().longValue();
+            long b = right.asNumber().longValue();
+            long difference = a - b;
+            if (((a ^ b) & (a ^ difference)) >= 0) {
+                return integer(type, difference);
+            }
+        }
+        return new BsonDouble(toDouble(left) - toDouble(right));
     }
 
     /** The product. An int that overflows becomes a long, and a long a double. */
@@ -131,10 +156,20 @@ public final class Numbers {
             long b = right.asNumber().longValue();
             long product = a * b;
             if (Math.multiplyHigh(a, b) == product >> (Long.SIZE - 1)) {
-                return type == BsonType.INT32 ? narrowest(product) : new BsonInt64(product);
+                return integer(type, product);
             }
         }
         return new BsonDouble(toDouble(left) * toDouble(right));
+    }
+
+    /** The quotient: a decimal if either number is one, otherwise a double. */
+    public static BsonValue divide(BsonValue left, BsonValue right) {
+        if (isZero(right)) {
+            throw ErrorCode.BAD_VALUE.error("Cannot divide by zero");
+        }
+        return left.isDecimal128() || right.isDecimal128()
+                ? new BsonDecimal128(Decimals.divide(toDecimal(left), toDecimal(right)))
+                : new BsonDouble(toDouble(left) / toDouble(right));
     }
 
     /** Compares exact values. NaN equals itself and is below every other number. */

@@ -2,21 +2,31 @@ package org.ostraca.query.value;
 
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
+import org.bson.BsonNull;
 import org.bson.BsonSymbol;
 import org.bson.BsonUndefined;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.wire.bson.BsonValidator;
 import org.ostraca.wire.bson.RawDocument;
 
 /** Small questions about values that many operators ask. */
 public final class Values {
     private static final int MAX_SHOWN_CHARACTERS = 200;
 
+    /** A level of nesting takes a type byte, the end of a name, a length and an end marker. */
+    private static final int MIN_BYTES_PER_LEVEL = 7;
+
     private Values() {}
 
     /** Whether the value is missing, null or undefined. */
     public static boolean isNullish(@Nullable BsonValue value) {
         return value == null || value.isNull() || value instanceof BsonUndefined;
+    }
+
+    /** The value, or BSON's null if it is missing. */
+    public static BsonValue orNull(@Nullable BsonValue value) {
+        return value == null ? BsonNull.VALUE : value;
     }
 
     /** Everything is true but false, zero, null, undefined and missing. */
@@ -45,6 +55,11 @@ public final class Values {
         BsonDocument copy = new BsonDocument();
         copy.putAll(document);
         return copy;
+    }
+
+    /** Whether the document has at most so many levels of documents and arrays, itself included. */
+    public static boolean nestsWithin(RawDocument document, int levels) {
+        return document.byteLength() < levels * MIN_BYTES_PER_LEVEL || BsonValidator.depth(document) <= levels;
     }
 
     /** A short rendering for error messages. */

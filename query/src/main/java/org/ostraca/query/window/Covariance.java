@@ -1,7 +1,7 @@
 package org.ostraca.query.window;
 
-import static org.ostraca.query.expression.ArithmeticOperators.divide;
-import static org.ostraca.query.expression.ArithmeticOperators.subtract;
+import static org.ostraca.query.value.Numbers.divide;
+import static org.ostraca.query.value.Numbers.subtract;
 
 import org.bson.BsonArray;
 import org.bson.BsonDouble;

@@ -104,7 +104,7 @@ public final class Densify {
     }
 
     private BsonValue position(BsonDocument document) {
-        return Operands.orNull(field.get(document));
+        return Values.orNull(field.get(document));
     }
 
     /** Reads all the input. Documents without the field come first, then each partition in ascending order. */

@@ -9,9 +9,9 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.expression.Expression;
-import org.ostraca.query.expression.Operands;
 import org.ostraca.query.sort.SortOrder;
 import org.ostraca.query.value.FieldPath;
+import org.ostraca.query.value.Values;
 
 /** The documents of one partition, in order. The sort is null if the stage has none. */
 record Partition(
@@ -33,7 +33,7 @@ record Partition(
     List<BsonValue> positions() {
         FieldPath path = requireNonNull(sort).fields().get(0).path();
         return documents.stream()
-                .map(document -> Operands.orNull(path.get(document)))
+                .map(document -> Values.orNull(path.get(document)))
                 .toList();
     }
 }

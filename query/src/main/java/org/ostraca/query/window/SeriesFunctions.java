@@ -1,7 +1,7 @@
 package org.ostraca.query.window;
 
-import static org.ostraca.query.expression.ArithmeticOperators.divide;
-import static org.ostraca.query.expression.ArithmeticOperators.subtract;
+import static org.ostraca.query.value.Numbers.divide;
+import static org.ostraca.query.value.Numbers.subtract;
 
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -65,7 +65,7 @@ final class SeriesFunctions {
                             "The sort field of $linearFill, unless a date,"))
                     .toList();
             List<BsonValue> y = new ArrayList<>(
-                    partition.evaluate(input).stream().map(Operands::orNull).toList());
+                    partition.evaluate(input).stream().map(Values::orNull).toList());
             int known = -1;
             for (int i = 0; i < y.size(); i++) {
                 if (i > 0 && Numbers.compare(x.get(i - 1), x.get(i)) == 0) {
@@ -129,7 +129,7 @@ final class SeriesFunctions {
                 }
                 results.add(
                         average == null || decimal
-                                ? Operands.orNull(average)
+                                ? Values.orNull(average)
                                 : new BsonDouble(Numbers.toDouble(average)));
             }
             return results;
@@ -223,7 +223,7 @@ final class SeriesFunctions {
     }
 
     private static BsonValue asNumber(@Nullable BsonValue value) {
-        return value instanceof BsonDateTime date ? new BsonInt64(date.getValue()) : Operands.orNull(value);
+        return value instanceof BsonDateTime date ? new BsonInt64(date.getValue()) : Values.orNull(value);
     }
 
     private enum Problem implements Coded {

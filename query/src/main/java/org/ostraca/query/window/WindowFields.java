@@ -1,6 +1,5 @@
 package org.ostraca.query.window;
 
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -22,6 +21,7 @@ import org.ostraca.query.spill.HeldDocuments;
 import org.ostraca.query.spill.Keyed;
 import org.ostraca.query.spill.Sorter;
 import org.ostraca.query.value.FieldPath;
+import org.ostraca.query.value.KeyEncoding;
 import org.ostraca.query.value.ValueKey;
 import org.ostraca.query.value.Values;
 import org.ostraca.wire.error.Coded;
@@ -72,7 +72,7 @@ public final class WindowFields {
     }
 
     private ValueKey partitionOf(BsonDocument document) {
-        BsonValue key = Operands.orNull(partitionBy.evaluate(document));
+        BsonValue key = Values.orNull(partitionBy.evaluate(document));
         if (key.isArray()) {
             throw arrayKey();
         }
@@ -82,11 +82,7 @@ public final class WindowFields {
     /** No key is the start of another, so two in a row order by the first and then by the second. */
     private byte[] orderOf(BsonDocument document) {
         byte[] partition = partitionOf(document).bytes();
-        byte[] within = sort == null ? new byte[0] : sort.key(document);
-        return ByteBuffer.allocate(partition.length + within.length)
-                .put(partition)
-                .put(within)
-                .array();
+        return sort == null ? partition : KeyEncoding.concat(partition, sort.key(document));
     }
 
     private List<BsonDocument> compute(ValueKey key, DocumentStream members) {

@@ -189,7 +189,7 @@ final class WindowFunctions {
             throw ErrorCode.FAILED_TO_PARSE.error("$shift needs 'sortBy', and a 'default' that is constant");
         }
         return partition -> LongStream.range(by, by + partition.size())
-                .mapToObj(i -> Operands.orNull(
+                .mapToObj(i -> Values.orNull(
                         i >= 0 && i < partition.size()
                                 ? output.evaluate(partition.documents().get((int) i))
                                 : fallback.constant()))

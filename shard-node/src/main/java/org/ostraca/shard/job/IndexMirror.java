@@ -45,7 +45,7 @@ final class IndexMirror {
             if (change.remove() == (slot.value() != null)
                     && (change.remove()
                             || collection.indexes().stream()
-                                    .allMatch(index -> index.spec().admits(change.document())))) {
+                                    .allMatch(index -> index.spec().canHold(change.document())))) {
                 documents.overwrite(
                         key, slot, change.remove() ? null : change.document().toBytes(), time);
                 if (collection.phase() != Phase.INCOMING) {

@@ -22,11 +22,11 @@ import org.ostraca.query.value.Numbers;
 import org.ostraca.query.value.ValueKey;
 
 /** Says which keys a document must have one of, if a value at the field passes a test. */
-final class TestBounds {
+final class ValueBounds {
     private static final String REGEX_SYNTAX = "\\^$.|?*+()[]{}";
     private static final String OPTIONAL_QUANTIFIERS = "?*{";
 
-    private TestBounds() {}
+    private ValueBounds() {}
 
     /** Null if the test does not narrow the keys of an index with this collation. */
     static @Nullable Bounds of(ValueTest test, Collation collation) {
