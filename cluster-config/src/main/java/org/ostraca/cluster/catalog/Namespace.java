@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Set;
 import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.wire.error.OstracaException;
 
 /** A collection's full name. */
 public record Namespace(String database, String collection) {
@@ -67,6 +68,10 @@ public record Namespace(String database, String collection) {
         if (listsViews()) {
             throw ErrorCode.INVALID_NAMESPACE.error(this + " is read-only: use createView, collMod and drop");
         }
+    }
+
+    public OstracaException notFound() {
+        return ErrorCode.NAMESPACE_NOT_FOUND.error("The collection " + this + " does not exist");
     }
 
     /** Whether it is the read-only collection that shows its database's views. */

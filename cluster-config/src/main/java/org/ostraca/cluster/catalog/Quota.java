@@ -36,6 +36,15 @@ public record Quota(long throughput, boolean waits, long maxLogicalShardBytes) {
         return -Math.floorDiv(-throughput, topology.setting(Setting.MAX_SHARD_THROUGHPUT));
     }
 
+    public boolean needsMoreShards(Topology topology) {
+        return shardsNeeded(topology) > topology.stayingShards().size();
+    }
+
+    /** The value of the option {@link #THROTTLE}. */
+    public String throttle() {
+        return waits ? "wait" : "fail";
+    }
+
     /** Throws unless the budget can be served by this many shards. */
     public void checkFits(Topology topology, Placement placement) {
         boolean sharded = placement instanceof ShardKey;

@@ -25,7 +25,7 @@ public record Reshaping(
     /** A removed shard. It has had no bucket since this time, and stays only for its change log and its cursors. */
     public record Retired(ReplicaGroup group, long since) {}
 
-    public static Reshaping none(int shards) {
+    static Reshaping none(int shards) {
         return new Reshaping(shards, List.of(), null, List.of(), 0, List.of());
     }
 

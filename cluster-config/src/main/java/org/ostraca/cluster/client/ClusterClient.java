@@ -46,9 +46,7 @@ public final class ClusterClient {
                     .flatMap(found -> found.holders().stream())
                     .map(Node::linkAddress);
             Stream<String> visible = group.equals(ReplicaGroup.CATALOG)
-                    ? membership.members().stream()
-                            .filter(member -> member.role() == Role.SHARD_NODE)
-                            .map(Member::linkAddress)
+                    ? membership.members(Role.SHARD_NODE).stream().map(Member::linkAddress)
                     : Stream.of();
             return Stream.concat(recorded, visible).distinct().toList();
         }

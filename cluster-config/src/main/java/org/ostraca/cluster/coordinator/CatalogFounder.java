@@ -7,7 +7,6 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.membership.Member;
-import org.ostraca.cluster.membership.Role;
 import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.replication.Peer;
 import org.ostraca.wire.async.Futures;
@@ -47,9 +46,7 @@ public final class CatalogFounder extends Reconciler {
             return peers.isEmpty() ? "the nodes " + plan.founders() + " must all be running to form the catalog" : null;
         }
         if (peers.isEmpty()) {
-            for (Member node : members.stream()
-                    .filter(member -> member.role() == Role.SHARD_NODE)
-                    .toList()) {
+            for (Member node : members) {
                 NodeRequest.Hosting hosting = ask(node, new NodeRequest.Inspect());
                 if (hosting.hosted() || hosting.inCluster()) {
                     return null;

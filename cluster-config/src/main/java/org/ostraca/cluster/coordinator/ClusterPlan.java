@@ -3,7 +3,6 @@ package org.ostraca.cluster.coordinator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.membership.Member;
-import org.ostraca.cluster.membership.Role;
 
 /**
  * How a new cluster is laid out. It has no say once the cluster has formed.
@@ -17,12 +16,11 @@ public record ClusterPlan(List<String> seeds, int shards, int replicas) {
         return seeds.subList(0, Math.min(CATALOG_REPLICAS, seeds.size()));
     }
 
-    /** The shard nodes at these addresses, in their order, or null while one is missing. */
+    /** The members at these addresses, in their order, or null while one is missing. */
     static @Nullable List<Member> find(List<String> addresses, List<Member> members) {
         List<Member> found = addresses.stream()
                 .flatMap(address -> members.stream()
-                        .filter(member -> member.role() == Role.SHARD_NODE
-                                && member.address().equals(address))
+                        .filter(member -> member.address().equals(address))
                         .limit(1))
                 .toList();
         return found.size() == addresses.size() ? found : null;

@@ -43,7 +43,7 @@ final class Coordinator implements AutoCloseable {
     private final DdlPlanner planner;
     private final ReplicaPlacer placer;
     private final Balancer balancer;
-    final GlobalIndexes globalIndexes;
+    final GlobalIndexFollowers globalIndexes;
     private final Set<UUID> aborting = ConcurrentHashMap.newKeySet();
     private final NamespaceLocks locks = new NamespaceLocks();
     private final WorkerPool pool = new WorkerPool("coordinator", MAX_RUNNING_JOBS);
@@ -54,7 +54,7 @@ final class Coordinator implements AutoCloseable {
         planner = new DdlPlanner(tenure);
         placer = new ReplicaPlacer(tenure, plan);
         balancer = new Balancer(tenure, this);
-        globalIndexes = new GlobalIndexes(tenure, this);
+        globalIndexes = new GlobalIndexFollowers(tenure, this);
     }
 
     static Coordinator start(Tenure tenure, ClusterPlan plan) {

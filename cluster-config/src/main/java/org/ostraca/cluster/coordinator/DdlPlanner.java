@@ -2,7 +2,6 @@ package org.ostraca.cluster.coordinator;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.UUID;
 import java.util.function.UnaryOperator;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
@@ -15,9 +14,6 @@ import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.catalog.Outcome;
 import org.ostraca.cluster.catalog.Phase;
 import org.ostraca.cluster.catalog.Quota;
-import org.ostraca.cluster.catalog.Topology;
-import org.ostraca.cluster.placement.Placement;
-import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.error.ErrorCode;
@@ -28,12 +24,16 @@ final class DdlPlanner {
     private final Catalog catalog;
     private final NewCollections newCollections;
     private final IndexPlanner indexes;
+    private final GlobalIndexPlanner globalIndexes;
+    private final PlacementPlanner placements;
 
     DdlPlanner(Tenure tenure) {
         this.tenure = tenure;
         catalog = tenure.catalog;
         newCollections = new NewCollections(tenure);
         indexes = new IndexPlanner(tenure, newCollections);
+        globalIndexes = new GlobalIndexPlanner(tenure, newCollections);
+        placements = new PlacementPlanner(tenure, newCollections);
     }
 
     Transition plan(Ddl ddl) {
@@ -57,20 +57,20 @@ final class DdlPlanner {
             return createLike(like);
         }
         if (ddl instanceof Ddl.CreateGlobalIndex index) {
-            return GlobalIndexes.plan(tenure, newCollections, index);
+            return globalIndexes.create(index);
         }
         if (ddl instanceof Ddl.Drop) {
-            GlobalIndexes.checkNotFollowed(catalog, ddl.namespace());
+            globalIndexes.checkNotFollowed(ddl.namespace());
             return drop(existing == null ? List.of() : List.of(existing));
         }
         if (ddl instanceof Ddl.CreateIndexes create) {
             return indexes.create(create, existing);
         }
         if (ddl instanceof Ddl.Shard shard) {
-            return shard(shard, existing);
+            return placements.shard(shard, existing);
         }
         if (existing == null) {
-            throw ErrorCode.NAMESPACE_NOT_FOUND.error("The collection " + ddl.namespace() + " does not exist");
+            throw ddl.namespace().notFound();
         }
         if (ddl instanceof Ddl.SetQuota set) {
             return setQuota(existing.stored(), set.options());
@@ -88,8 +88,8 @@ final class DdlPlanner {
             return rename(rename, existing.stored());
         }
         return ddl instanceof Ddl.Gather gather
-                ? gather(gather, existing.stored())
-                : reshard((Ddl.Reshard) ddl, existing);
+                ? placements.gather(gather, existing.stored())
+                : placements.reshard((Ddl.Reshard) ddl, existing);
     }
 
     private Transition create(Ddl.Create create, @Nullable CollectionDefinition existing) {
@@ -168,8 +168,8 @@ final class DdlPlanner {
     private Transition rename(Ddl.Rename rename, CollectionDefinition source) {
         rename.namespace().checkWritable();
         rename.to().checkWritable();
-        GlobalIndexes.checkNotFollowed(catalog, rename.namespace());
-        GlobalIndexes.checkNotFollowed(catalog, rename.to());
+        globalIndexes.checkNotFollowed(rename.namespace());
+        globalIndexes.checkNotFollowed(rename.to());
         if (rename.to().equals(rename.namespace())) {
             throw ErrorCode.ILLEGAL_OPERATION.error("A collection cannot be renamed to its own name");
         }
@@ -200,67 +200,11 @@ final class DdlPlanner {
                 new Job.Publish(assignments, Outcome.OK));
     }
 
-    private Transition shard(Ddl.Shard shard, @Nullable CollectionDefinition existing) {
-        if (existing == null) {
-            return Transition.redefine(
-                    newCollections.placed(shard.namespace(), shard.key(), RawDocument.EMPTY), Outcome.OK);
-        }
-        if (existing.writable().isCapped()) {
-            throw ErrorCode.INVALID_OPTIONS.error("A capped collection keeps one order, so it cannot be sharded");
-        }
-        if (existing.placement() instanceof ShardKey current
-                && current.equals(shard.key().withGlobalId(current.globalId()))
-                && (current.globalId() || !shard.key().globalId())) {
-            return Transition.unchanged(RawDocument.EMPTY);
-        }
-        if (existing.placement() instanceof ShardKey current) {
-            throw ErrorCode.ALREADY_INITIALIZED.error(shard.namespace() + " is already sharded by "
-                    + current.pattern().toJson() + ": use reshardCollection to change its key");
-        }
-        return copy(existing, shard.key(), existing.uuid());
-    }
-
-    private Transition reshard(Ddl.Reshard reshard, CollectionDefinition existing) {
-        if (!(existing.placement() instanceof ShardKey current)) {
-            throw ErrorCode.NAMESPACE_NOT_SHARDED.error(
-                    reshard.namespace() + " is not sharded: use shardCollection first");
-        }
-        ShardKey key = reshard.keepGlobalId() ? reshard.key().withGlobalId(current.globalId()) : reshard.key();
-        if (current.equals(key) && !reshard.force()) {
-            return Transition.unchanged(RawDocument.EMPTY);
-        }
-        return copy(existing, key, UUID.randomUUID());
-    }
-
     /** A new version of the topology wakes the balancer, which adds the shards that a budget needs. */
     private Transition setQuota(CollectionDefinition existing, BsonDocument options) {
         Quota quota = existing.quota().with(options);
         quota.checkFits(catalog.topology(), existing.placement());
         Transition redefined = Transition.redefine(existing.withQuota(tenure.nextNumber(), quota), Outcome.OK);
         return new Transition(redefined.changes(), UnaryOperator.identity(), redefined.next());
-    }
-
-    private Transition gather(Ddl.Gather gather, CollectionDefinition existing) {
-        if (gather.sharded() != existing.isSharded()) {
-            throw gather.sharded()
-                    ? ErrorCode.NAMESPACE_NOT_SHARDED.error(
-                            gather.namespace() + " is not sharded: moveCollection places it")
-                    : ErrorCode.NAMESPACE_NOT_FOUND.error(gather.namespace()
-                            + " is sharded, so it is on every shard: unshardCollection puts it on one");
-        }
-        String shard = gather.shard();
-        if (shard != null && !catalog.topology().stayingShards().contains(shard)) {
-            throw Topology.noShard(shard);
-        }
-        if (!existing.isSharded() && catalog.topology().owners(existing).containsKey(shard)) {
-            return Transition.unchanged(RawDocument.EMPTY);
-        }
-        return copy(existing, newCollections.placeOn(shard), existing.uuid());
-    }
-
-    private Transition copy(CollectionDefinition source, Placement key, UUID uuid) {
-        source.indexes().forEach(index -> IndexPlanner.checkEnforceable(CollectionDefinition.specOf(index), key));
-        source.quota().checkFits(catalog.topology(), key);
-        return Copier.begin(new Job.Replacement(source, source.successor(tenure.nextNumber(), uuid, key)));
     }
 }

@@ -4,6 +4,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.membership.Member;
 import org.ostraca.cluster.membership.Membership;
+import org.ostraca.cluster.membership.Role;
 import org.ostraca.wire.error.OstracaException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,7 +25,7 @@ abstract class Reconciler implements AutoCloseable {
         thread.setDaemon(true);
     }
 
-    /** Returns what it is still waiting for, or null when all is as it should be. */
+    /** Is given the shard nodes in sight. Returns what it is still waiting for, or null when all is as it should be. */
     abstract @Nullable String reconcile(List<Member> members);
 
     public final void start() {
@@ -34,7 +35,7 @@ abstract class Reconciler implements AutoCloseable {
     private void run() {
         String reported = null;
         while (!closed) {
-            String waitingFor = attempt(membership.members());
+            String waitingFor = attempt(membership.members(Role.SHARD_NODE));
             if (waitingFor != null && !waitingFor.equals(reported) && !closed) {
                 LOG.info("Waiting: {}", waitingFor);
             }

@@ -11,7 +11,6 @@ import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.membership.Member;
-import org.ostraca.cluster.membership.Role;
 import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.wire.async.Futures;
@@ -45,10 +44,8 @@ final class ReplicaPlacer extends Reconciler {
     @Nullable
     String reconcile(List<Member> members) {
         if (tenure.catalog.topologyIfFormed() == null) {
-            List<Node> visible = members.stream()
-                    .filter(member -> member.role() == Role.SHARD_NODE)
-                    .map(Node::of)
-                    .toList();
+            List<Node> visible = members.stream().map(Node::of).toList();
+
             List<Member> seeds = ClusterPlan.find(plan.seeds(), members);
             if (seeds == null || visible.size() < plan.replicas()) {
                 return "the cluster forms once " + plan.seeds() + " and at least " + plan.replicas()

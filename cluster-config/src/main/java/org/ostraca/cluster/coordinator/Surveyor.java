@@ -39,8 +39,7 @@ final class Surveyor {
         Topology topology = tenure.catalog.topology();
         NodeRequest.Survey survey = new NodeRequest.Survey(
                 topology.clusterId(), tenure.term(), topology.setting(Setting.MIN_FREE_DISK_BYTES), fullDisks);
-        Stream<String> visible = tenure.surroundings.membership().members().stream()
-                .filter(member -> member.role() == Role.SHARD_NODE)
+        Stream<String> visible = tenure.surroundings.membership().members(Role.SHARD_NODE).stream()
                 .map(Member::linkAddress);
         Stream<String> recorded = Stream.concat(
                         topology.groups().stream().flatMap(group -> group.holders().stream()),

@@ -13,7 +13,7 @@ import org.ostraca.wire.error.OstracaException;
 interface Transfer {
     static Transfer of(Tenure tenure, Job.Subject subject) {
         if (subject instanceof Job.Indexing indexing) {
-            return new IndexTransfer(tenure, indexing);
+            return new GlobalIndexTransfer(tenure, indexing);
         }
         return subject instanceof Job.Move move
                 ? new BucketTransfer(tenure, move)

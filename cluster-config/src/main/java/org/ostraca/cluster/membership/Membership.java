@@ -7,8 +7,9 @@ public interface Membership extends AutoCloseable {
     /** The members visible now, this process included. */
     List<Member> members();
 
-    /** Runs the listener after each later change of {@link #members}. It must not block. */
-    void onChange(Runnable listener);
+    default List<Member> members(Role role) {
+        return members().stream().filter(member -> member.role() == role).toList();
+    }
 
     @Override
     void close();

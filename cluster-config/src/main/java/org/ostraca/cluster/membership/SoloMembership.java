@@ -16,10 +16,5 @@ public final class SoloMembership implements Membership {
     }
 
     @Override
-    public void onChange(Runnable listener) {
-        // The members never change.
-    }
-
-    @Override
     public void close() {}
 }

@@ -84,7 +84,7 @@ public record BucketMap(List<Run> runs) {
     }
 
     /** Splits the prefixes among the owners of their buckets. */
-    public Map<String, Scope> dividePrefixes(Collection<Prefix> prefixes) {
+    Map<String, Scope> dividePrefixes(Collection<Prefix> prefixes) {
         Map<String, Scope> scopes = new TreeMap<>();
         for (Run run : runs) {
             for (Prefix prefix : prefixes) {

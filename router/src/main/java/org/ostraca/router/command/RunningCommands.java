@@ -17,7 +17,6 @@ import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.router.insight.JobReports;
-import org.ostraca.router.routing.Cluster;
 import org.ostraca.router.security.AccessDocuments;
 import org.ostraca.router.security.Caller;
 import org.ostraca.router.security.Need;
@@ -42,7 +41,9 @@ public final class RunningCommands {
         return Futures.attempt(() -> invocation.command().handler().run(invocation))
                 .whenComplete((reply, failure) -> {
                     running.remove(invocation.id());
-                    Accounts.close(invocation);
+                    long millis = invocation.deadline().elapsedMillis();
+                    LastRequest.note(invocation, millis);
+                    SlowLog.note(invocation, millis);
                 });
     }
 
@@ -59,9 +60,7 @@ public final class RunningCommands {
         if (invocation.command().name().equals("getMore")) {
             invocation.services().cursors().kill(invocation.arguments().number("getMore", 0));
         }
-        Cluster cluster = invocation.cluster();
-        return cluster.topology().thenAccept(topology -> topology.shards()
-                .forEach(shard -> cluster.ask(shard.name(), new ReadRequest.Kill(id))));
+        return invocation.cluster().tellShards(new ReadRequest.Kill(id));
     }
 
     public boolean isIdle() {

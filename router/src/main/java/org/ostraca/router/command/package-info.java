@@ -1,6 +1,6 @@
 /**
- * The command table, and the dispatcher that enforces each row before its handler runs. Dispatch happens on an event
- * loop, so a handler returns a future and never blocks.
+ * What a row of the command table is, the dispatcher that enforces it before its handler runs, and what a router keeps
+ * about its commands. Dispatch happens on an event loop, so a handler returns a future or runs on the pool.
  */
 @NullMarked
 package org.ostraca.router.command;

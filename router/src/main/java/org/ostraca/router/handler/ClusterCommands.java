@@ -1,7 +1,5 @@
 package org.ostraca.router.handler;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -28,7 +26,6 @@ import org.ostraca.wire.error.ErrorCode;
 
 /** Listing, adding and removing shards, the balancer, and the cluster's parameters. */
 final class ClusterCommands {
-    private static final long POLL_MILLIS = 20;
 
     private ClusterCommands() {}
 
@@ -86,14 +83,9 @@ final class ClusterCommands {
     /** Returns when the move that is under way has ended. */
     private static CompletableFuture<BsonDocument> stopBalancer(Invocation invocation) {
         Cluster cluster = invocation.cluster();
-        return cluster.change(new Ddl.SetParameter(Setting.BALANCER, 0))
-                .thenCompose(reply -> Futures.repeat(() -> cluster.jobs().thenCompose(jobs -> {
-                            invocation.deadline().check();
-                            return isMoving(jobs)
-                                    ? Futures.delay(POLL_MILLIS).thenApply(later -> true)
-                                    : completedFuture(false);
-                        }))
-                        .thenApply(ended -> reply));
+        return cluster.changeAndWait(
+                new Ddl.SetParameter(Setting.BALANCER, 0), invocation.deadline(), () -> cluster.jobs()
+                        .thenApply(ClusterCommands::isMoving));
     }
 
     private static boolean isMoving(CatalogRequest.Jobs jobs) {

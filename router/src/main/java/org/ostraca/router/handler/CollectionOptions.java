@@ -14,6 +14,7 @@ import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.cluster.catalog.Quota;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Filter;
@@ -187,6 +188,10 @@ final class CollectionOptions {
         require(
                 !arguments.flag("dryRun") || (index != null && index.containsKey("unique")),
                 "dryRun only tries making an index unique");
+        require(
+                !arguments.flag("dryRun")
+                        || !(arguments.has(Quota.THROTTLE) || arguments.has(Quota.LOGICAL_SHARD_BYTES)),
+                "dryRun changes nothing: set throttle and maxLogicalShardBytes in a collMod of their own");
         return new Ddl.Modify(namespace, options.build(), index, arguments.flag("dryRun"));
     }
 

@@ -99,16 +99,14 @@ final class IndexCommands {
                     "listIndexes takes only one of includeBuildUUIDs and includeIndexBuildInfo");
         }
         Namespace namespace = invocation.namespace();
-        return invocation.cluster().lookup(namespace).thenCompose(route -> {
-            CollectionDefinition collection = route.orElseThrow(() ->
-                            ErrorCode.NAMESPACE_NOT_FOUND.error("The collection " + namespace + " does not exist"))
-                    .collection();
-            return CursorCommands.list(
-                    invocation,
-                    namespace.toString(),
-                    collection.stored().listedIndexes().stream()
-                            .map(spec -> wrapped ? new BsonDocument("spec", spec) : spec)
-                            .toList());
-        });
+        return invocation
+                .cluster()
+                .existing(namespace)
+                .thenCompose(route -> CursorCommands.list(
+                        invocation,
+                        namespace.toString(),
+                        route.collection().stored().listedIndexes().stream()
+                                .map(spec -> wrapped ? new BsonDocument("spec", spec) : spec)
+                                .toList()));
     }
 }

@@ -53,9 +53,7 @@ final class InsightCommands {
     }
 
     private static Route route(Invocation invocation, Namespace namespace) {
-        return Futures.await(invocation.cluster().lookup(namespace))
-                .orElseThrow(
-                        () -> ErrorCode.NAMESPACE_NOT_FOUND.error("The collection " + namespace + " does not exist"));
+        return Futures.await(invocation.cluster().existing(namespace));
     }
 
     private static Doc partitionStats(Invocation invocation) {

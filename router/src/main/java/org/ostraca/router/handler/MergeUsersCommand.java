@@ -33,12 +33,12 @@ import org.ostraca.wire.error.ErrorCode;
  */
 final class MergeUsersCommand {
     private static final Fields ENTRY = Fields.of(
-                    Field.string("db").required(), UserCommands.ROLES.required(), UserCommands.RESTRICTIONS)
+                    Field.string("db").required(), AccessChanges.ROLES.required(), AccessChanges.RESTRICTIONS)
             .andAnyOther();
     private static final Fields USER =
-            ENTRY.and(UserCommands.name("user"), Field.document("credentials").required(), UserCommands.CUSTOM_DATA);
+            ENTRY.and(AccessChanges.name("user"), Field.document("credentials").required(), UserCommands.CUSTOM_DATA);
     private static final Fields ROLE =
-            ENTRY.and(UserCommands.name("role"), Field.documents("privileges").required());
+            ENTRY.and(AccessChanges.name("role"), Field.documents("privileges").required());
 
     private MergeUsersCommand() {}
 

@@ -1,6 +1,5 @@
 package org.ostraca.router.handler;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.List;
@@ -16,12 +15,12 @@ import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.placement.Unsharded;
 import org.ostraca.cluster.protocol.Ddl;
-import org.ostraca.router.command.Accounts;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
+import org.ostraca.router.command.LastRequest;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
-import org.ostraca.wire.async.Futures;
+import org.ostraca.router.routing.Cluster;
 import org.ostraca.wire.bson.Doc;
 import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.error.ErrorCode;
@@ -30,8 +29,6 @@ import org.ostraca.wire.error.ErrorCode;
 final class QuotaCommands {
     static final Field THROTTLE = Field.string(Quota.THROTTLE).oneOf(ErrorCode.BAD_VALUE, "fail", "wait");
     static final Field LOGICAL_SHARD_BYTES = Field.count(Quota.LOGICAL_SHARD_BYTES);
-
-    private static final long POLL_MILLIS = 20;
 
     private QuotaCommands() {}
 
@@ -54,7 +51,7 @@ final class QuotaCommands {
                         LOGICAL_SHARD_BYTES,
                         Field.unsupported("autoScaleSettings"),
                         Field.unsupported("indexes")),
-                Command.immediate(Accounts.LAST_REQUEST, QuotaCommands::lastRequest)
+                Command.immediate(LastRequest.COMMAND, QuotaCommands::lastRequest)
                         .with(Command.Trait.FOLLOWS_TRANSACTION));
     }
 
@@ -74,11 +71,8 @@ final class QuotaCommands {
                 ? setIfGiven(invocation, namespace)
                 : invocation
                         .cluster()
-                        .lookup(namespace)
-                        .thenApply(route -> describe(route.orElseThrow(() -> ErrorCode.NAMESPACE_NOT_FOUND.error(
-                                        "The collection " + namespace + " does not exist"))
-                                .collection()
-                                .stored()));
+                        .existing(namespace)
+                        .thenApply(route -> describe(route.collection().stored()));
     }
 
     private static CompletableFuture<BsonDocument> create(Invocation invocation, Namespace namespace) {
@@ -117,17 +111,12 @@ final class QuotaCommands {
         if (options.isEmpty()) {
             return completedFuture(RawDocument.EMPTY);
         }
-        return invocation.cluster().change(new Ddl.SetQuota(namespace, options)).thenCompose(reply -> Futures.repeat(
-                        () -> invocation.cluster().topology().thenCompose(topology -> {
-                            invocation.deadline().check();
-                            boolean growing = topology.setting(Setting.BALANCER) != 0
-                                    && Quota.NONE.with(options).shardsNeeded(topology)
-                                            > topology.stayingShards().size();
-                            return growing
-                                    ? Futures.delay(POLL_MILLIS).thenApply(later -> true)
-                                    : completedFuture(false);
-                        }))
-                .thenApply(grown -> reply));
+        Cluster cluster = invocation.cluster();
+        Quota quota = Quota.NONE.with(options);
+        return cluster.changeAndWait(
+                new Ddl.SetQuota(namespace, options), invocation.deadline(), () -> cluster.topology()
+                        .thenApply(topology ->
+                                topology.setting(Setting.BALANCER) != 0 && quota.needsMoreShards(topology)));
     }
 
     private static BsonDocument describe(CollectionDefinition collection) {
@@ -137,7 +126,7 @@ final class QuotaCommands {
                 .add("collection", collection.namespace().collection())
                 .add("shardKeyDefinition", collection.placement() instanceof ShardKey key ? key.pattern() : null)
                 .add("provisionedThroughput", quota.throughput() == 0 ? null : Doc.count(quota.throughput()))
-                .add(Quota.THROTTLE, quota.waits() ? "wait" : "fail")
+                .add(Quota.THROTTLE, quota.throttle())
                 .add(
                         Quota.LOGICAL_SHARD_BYTES,
                         quota.maxLogicalShardBytes() == 0 ? null : Doc.count(quota.maxLogicalShardBytes()))
@@ -145,8 +134,7 @@ final class QuotaCommands {
     }
 
     private static Doc lastRequest(Invocation invocation) {
-        Accounts.Statistics last =
-                requireNonNullElse(Accounts.last(invocation.request().connection()), new Accounts.Statistics("", 0, 0));
+        LastRequest last = LastRequest.of(invocation.request().connection());
         return Doc.doc()
                 .add("CommandName", last.command())
                 .add("RequestCharge", last.requestUnits())

@@ -4,7 +4,6 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
-import org.bson.BsonNumber;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
@@ -26,33 +25,37 @@ final class RoleCommands {
 
     static List<Command> rows() {
         return List.of(
-                UserCommands.changing(
+                AccessChanges.changing(
                         "createRole",
                         RoleCommands::create,
                         PRIVILEGES.required(),
-                        UserCommands.ROLES.required(),
-                        UserCommands.RESTRICTIONS),
-                UserCommands.changing(
-                        "updateRole", RoleCommands::update, PRIVILEGES, UserCommands.ROLES, UserCommands.RESTRICTIONS),
-                UserCommands.changing(
+                        AccessChanges.ROLES.required(),
+                        AccessChanges.RESTRICTIONS),
+                AccessChanges.changing(
+                        "updateRole",
+                        RoleCommands::update,
+                        PRIVILEGES,
+                        AccessChanges.ROLES,
+                        AccessChanges.RESTRICTIONS),
+                AccessChanges.changing(
                         "dropRole",
                         (invocation, access, name) ->
                                 dropping(List.of(custom(access, name).name()))),
-                UserCommands.changing(
+                AccessChanges.changing(
                         "grantRolesToRole",
                         (invocation, access, name) -> Access.Change.of(custom(access, name)
-                                .withRoles(UserCommands.granted(
+                                .withRoles(AccessChanges.granted(
                                         invocation, custom(access, name).roles()))),
-                        UserCommands.ROLES.required()),
-                UserCommands.changing(
+                        AccessChanges.ROLES.required()),
+                AccessChanges.changing(
                         "revokeRolesFromRole",
                         (invocation, access, name) -> Access.Change.of(custom(access, name)
-                                .withRoles(UserCommands.revoked(
+                                .withRoles(AccessChanges.revoked(
                                         invocation, access, custom(access, name).roles()))),
-                        UserCommands.ROLES.required()),
-                UserCommands.changing("grantPrivilegesToRole", RoleCommands::grant, PRIVILEGES.required()),
-                UserCommands.changing("revokePrivilegesFromRole", RoleCommands::revoke, PRIVILEGES.required()),
-                UserCommands.droppingAll(
+                        AccessChanges.ROLES.required()),
+                AccessChanges.changing("grantPrivilegesToRole", RoleCommands::grant, PRIVILEGES.required()),
+                AccessChanges.changing("revokePrivilegesFromRole", RoleCommands::revoke, PRIVILEGES.required()),
+                AccessChanges.droppingAll(
                         "dropAllRolesFromDatabase",
                         access -> access.roles().stream().map(Access.Role::name),
                         RoleCommands::dropping),
@@ -82,7 +85,7 @@ final class RoleCommands {
                     .error("The role " + name + " already exists");
         }
         return Access.Change.of(new Access.Role(
-                name, AccessDocuments.privileges(invocation.arguments()), UserCommands.roles(invocation)));
+                name, AccessDocuments.privileges(invocation.arguments()), AccessChanges.roles(invocation)));
     }
 
     private static Access.Change update(Invocation invocation, Access access, Access.Name name) {
@@ -94,7 +97,7 @@ final class RoleCommands {
         return Access.Change.of(new Access.Role(
                 name,
                 arguments.has("privileges") ? AccessDocuments.privileges(arguments) : role.privileges(),
-                arguments.has("roles") ? UserCommands.roles(invocation) : role.roles()));
+                arguments.has("roles") ? AccessChanges.roles(invocation) : role.roles()));
     }
 
     private static Access.Change grant(Invocation invocation, Access access, Access.Name name) {
@@ -125,12 +128,13 @@ final class RoleCommands {
                         invocation.services().security().directory().current())
                 .access();
         String database = invocation.database();
-        boolean everywhere = invocation.subject() instanceof BsonDocument all && all.containsKey("forAllDBs");
-        Stream<Access.Name> names = everywhere || invocation.subject() instanceof BsonNumber
+        String listed = AccessDocuments.listedDatabase(invocation.subject(), database);
+        Stream<Access.Name> names = listed != null
                 ? Stream.concat(
                         access.roles().stream()
                                 .map(Access.Role::name)
-                                .filter(name -> everywhere || name.database().equals(database)),
+                                .filter(name ->
+                                        listed.isEmpty() || name.database().equals(listed)),
                         invocation.arguments().flag("showBuiltinRoles")
                                 ? Roles.builtInNames(database).stream()
                                 : Stream.of())

@@ -145,8 +145,8 @@ final class StatusCommands {
     private static Doc listCommands() {
         Doc commands = Doc.doc();
         new TreeMap<>(CommandTable.COMMANDS)
-                .forEach((name, command) -> commands.add(
-                        name, Doc.doc().add("adminOnly", command.traits().contains(Command.Trait.ADMIN))));
+                .forEach((name, command) ->
+                        commands.add(name, Doc.doc().add("adminOnly", command.has(Command.Trait.ADMIN))));
         return Doc.doc().add("commands", commands);
     }
 }

@@ -69,8 +69,7 @@ final class TransactionCommands {
      * knows its shards, so all are asked. That ends only the parts that are not prepared, which is always safe.
      */
     private static void unlockEverywhere(Cluster cluster, WriteRequest.Retry id) {
-        cluster.topology().thenAccept(topology -> topology.shards()
-                .forEach(shard -> cluster.ask(shard.name(), new TransactionRequest.Resolve(id, false))));
+        cluster.tellShards(new TransactionRequest.Resolve(id, false));
     }
 
     private static CompletableFuture<BsonDocument> abort(Invocation invocation) {

@@ -4,12 +4,10 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
-import org.bson.BsonNumber;
 import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.ostraca.cluster.catalog.Access;
@@ -30,16 +28,8 @@ import org.ostraca.wire.error.ErrorCode;
 
 /** Creating, changing, dropping and listing users. */
 final class UserCommands {
-    static final Field ROLES = Field.of("roles", "an array", BsonType.ARRAY);
-    static final Field RESTRICTIONS = Field.of("authenticationRestrictions", "an array", BsonType.ARRAY)
-            .where((path, value) -> {
-                if (!value.asArray().isEmpty()) {
-                    throw ErrorCode.NOT_IMPLEMENTED.error("The option '" + path + "' is not supported");
-                }
-            });
 
     private static final Coded USER_EXISTS = () -> 51003;
-    private static final int MAX_NAME_CHARACTERS = 1_024;
     private static final int MAX_CUSTOM_BYTES = 64 * 1024;
     private static final Field PASSWORD = Field.string("pwd");
     private static final Field MECHANISMS = Field.array("mechanisms", BsonType.STRING);
@@ -56,51 +46,46 @@ final class UserCommands {
 
     private UserCommands() {}
 
-    /** Decides on a change, given the user or role that the command names. */
-    interface Decision {
-        Access.Change decide(Invocation invocation, Access access, Access.Name name);
-    }
-
     static List<Command> rows() {
         return List.of(
-                changing(
+                AccessChanges.changing(
                         "createUser",
                         UserCommands::create,
                         PASSWORD,
                         Field.document("credentials"),
-                        ROLES.required(),
+                        AccessChanges.ROLES.required(),
                         CUSTOM_DATA,
                         MECHANISMS,
                         DIGEST,
-                        RESTRICTIONS),
-                changing(
+                        AccessChanges.RESTRICTIONS),
+                AccessChanges.changing(
                         "updateUser",
                         UserCommands::update,
                         PASSWORD,
-                        ROLES,
+                        AccessChanges.ROLES,
                         CUSTOM_DATA,
                         MECHANISMS,
                         DIGEST,
-                        RESTRICTIONS),
-                changing(
+                        AccessChanges.RESTRICTIONS),
+                AccessChanges.changing(
                         "dropUser",
                         (invocation, access, name) ->
                                 dropping(List.of(existing(access, name).name()))),
-                changing(
+                AccessChanges.changing(
                         "grantRolesToUser",
                         (invocation, access, name) -> Access.Change.of(existing(access, name)
-                                .withRoles(granted(
+                                .withRoles(AccessChanges.granted(
                                         invocation, existing(access, name).roles()))),
-                        ROLES.required()),
-                changing(
+                        AccessChanges.ROLES.required()),
+                AccessChanges.changing(
                         "revokeRolesFromUser",
                         (invocation, access, name) -> Access.Change.of(existing(access, name)
-                                .withRoles(revoked(
+                                .withRoles(AccessChanges.revoked(
                                         invocation,
                                         access,
                                         existing(access, name).roles()))),
-                        ROLES.required()),
-                droppingAll(
+                        AccessChanges.ROLES.required()),
+                AccessChanges.droppingAll(
                         "dropAllUsersFromDatabase",
                         access -> access.users().stream().map(Access.User::name),
                         UserCommands::dropping),
@@ -114,76 +99,10 @@ final class UserCommands {
                         Field.document("filter")));
     }
 
-    static Field name(String field) {
-        return Field.string(field).required().where((path, value) -> {
-            String name = value.asString().getValue();
-            if (name.isEmpty() || name.length() > MAX_NAME_CHARACTERS || name.indexOf(0) >= 0) {
-                throw ErrorCode.BAD_VALUE.error(
-                        "A name has 1 to " + MAX_NAME_CHARACTERS + " characters, and no null byte");
-            }
-        });
-    }
-
     static void checkHome(Access.Name user) {
         if (Set.of("$external", "local").contains(user.database())) {
             throw ErrorCode.BAD_VALUE.error("The database '" + user.database() + "' can have no users");
         }
-    }
-
-    static Command changing(String command, Decision decision, Field... own) {
-        return Command.pooled(
-                        command,
-                        invocation -> {
-                            Access.Name name = new Access.Name(
-                                    invocation.database(),
-                                    invocation.arguments().string(command));
-                            invocation
-                                    .services()
-                                    .security()
-                                    .directory()
-                                    .change(access -> decision.decide(invocation, access, name));
-                            return Doc.doc();
-                        },
-                        Stream.concat(Stream.of(name(command)), Stream.of(own)).toArray(Field[]::new))
-                .with(Command.Trait.WRITE_CONCERN);
-    }
-
-    static Command droppingAll(
-            String command,
-            Function<Access, Stream<Access.Name>> names,
-            Function<List<Access.Name>, Access.Change> drop) {
-        return Command.pooled(command, invocation -> {
-                    Doc reply = Doc.doc();
-                    invocation.services().security().directory().change(access -> {
-                        List<Access.Name> dropped = names.apply(access)
-                                .filter(name -> name.database().equals(invocation.database()))
-                                .toList();
-                        reply.add("n", dropped.size());
-                        return drop.apply(dropped);
-                    });
-                    return reply;
-                })
-                .with(Command.Trait.WRITE_CONCERN);
-    }
-
-    static List<Access.Name> roles(Invocation invocation) {
-        return AccessDocuments.names(invocation.arguments().value("roles"), "role", invocation.database());
-    }
-
-    static List<Access.Name> granted(Invocation invocation, List<Access.Name> held) {
-        return Stream.concat(held.stream(), roles(invocation).stream())
-                .distinct()
-                .toList();
-    }
-
-    static List<Access.Name> revoked(Invocation invocation, Access access, List<Access.Name> held) {
-        List<Access.Name> named = roles(invocation);
-        for (Access.Name role : named) {
-            if (Roles.find(access, role).isEmpty()) {
-                throw Roles.notFound(role);
-            }
-        }
-        return held.stream().filter(role -> !named.contains(role)).toList();
     }
 
     private static Access.Change dropping(List<Access.Name> users) {
@@ -213,7 +132,7 @@ final class UserCommands {
                         invocation.arguments(),
                         name,
                         exported == null ? List.of() : AccessDocuments.credentials(exported)),
-                roles(invocation),
+                AccessChanges.roles(invocation),
                 invocation.arguments().document("customData")));
     }
 
@@ -227,7 +146,7 @@ final class UserCommands {
                 name,
                 user.id(),
                 credentials(arguments, name, user.credentials()),
-                arguments.has("roles") ? roles(invocation) : user.roles(),
+                arguments.has("roles") ? AccessChanges.roles(invocation) : user.roles(),
                 arguments.has("customData") ? arguments.document("customData") : user.customData()));
     }
 
@@ -259,10 +178,11 @@ final class UserCommands {
                         invocation.services().security().directory().current())
                 .access();
         BsonValue subject = invocation.subject();
-        boolean everywhere = subject instanceof BsonDocument all && all.containsKey("forAllDBs");
-        Stream<Access.User> users = everywhere || subject instanceof BsonNumber
+        String listed = AccessDocuments.listedDatabase(subject, invocation.database());
+        Stream<Access.User> users = listed != null
                 ? access.users().stream()
-                        .filter(user -> everywhere || user.name().database().equals(invocation.database()))
+                        .filter(user ->
+                                listed.isEmpty() || user.name().database().equals(listed))
                 : AccessDocuments.names(subject, "user", invocation.database()).stream()
                         .flatMap(name -> access.user(name).stream());
         Filter filter = Filter.parse(

@@ -18,7 +18,6 @@ import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.router.routing.Cluster;
 import org.ostraca.router.routing.Route;
 import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.error.ErrorCode;
 
 /** What the shards hold of some collections, counted when it was taken. Sizes are in bytes before compression. */
 public record Census(
@@ -76,9 +75,7 @@ public record Census(
     }
 
     public static Census ofCollection(Cluster cluster, Namespace namespace) {
-        Route route = Futures.await(cluster.lookup(namespace))
-                .orElseThrow(
-                        () -> ErrorCode.NAMESPACE_NOT_FOUND.error("The collection " + namespace + " does not exist"));
+        Route route = Futures.await(cluster.existing(namespace));
         return take(cluster, route.topology(), List.of(route.collection().stored()));
     }
 

@@ -37,7 +37,7 @@ public record PartitionStats(
     static final int SIGNIFICANT = 200;
 
     static final double HOT_SHARE = 0.2;
-    static final double UNEVEN = 1.5;
+    private static final double UNEVEN = 1.5;
     private static final double BUDGET_NEARLY_SPENT = 0.9;
     private static final double MOSTLY = 0.5;
 

@@ -17,15 +17,15 @@ import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.error.OstracaException;
 
 /** A sample of a collection's latest reads, from all routers. Each stands for some number of a client's queries. */
-public final class RecentQueries {
+final class RecentQueries {
     private final List<Sample> samples = new ArrayList<>();
     private final BucketMap buckets;
 
     private record Sample(Filter filter, Collation collation, double weight, boolean guided) {}
 
     /** Of the queries: those that ask one shard, some, and all. */
-    public record Routing(double single, double several, double all) {
-        public double crossShard() {
+    record Routing(double single, double several, double all) {
+        double crossShard() {
             return several + all;
         }
     }
@@ -60,12 +60,12 @@ public final class RecentQueries {
         }
     }
 
-    public long count() {
+    long count() {
         return Math.round(samples.stream().mapToDouble(Sample::weight).sum());
     }
 
     /** How they would be routed under this placement. It goes by what the filters fix, however few shards there are now. */
-    public Routing under(Placement placement) {
+    Routing under(Placement placement) {
         double single = 0;
         double several = 0;
         double all = 0;

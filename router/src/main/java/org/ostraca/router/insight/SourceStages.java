@@ -132,7 +132,7 @@ public final class SourceStages {
                     "quota",
                     Doc.doc()
                             .add(Quota.THROUGHPUT, quota.throughput())
-                            .add(Quota.THROTTLE, quota.waits() ? "wait" : "fail")
+                            .add(Quota.THROTTLE, quota.throttle())
                             .add(Quota.LOGICAL_SHARD_BYTES, quota.maxLogicalShardBytes()));
         }
         return options.build();

@@ -26,9 +26,9 @@ import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.InsightRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.Tally;
-import org.ostraca.router.handler.NodeCommands;
 import org.ostraca.router.insight.Census;
 import org.ostraca.router.insight.JobReports;
+import org.ostraca.router.insight.NodeReports;
 import org.ostraca.router.insight.PartitionStats;
 import org.ostraca.router.routing.Cluster;
 import org.ostraca.router.routing.Route;
@@ -38,7 +38,7 @@ import org.ostraca.wire.time.Deadline;
 /** Takes overviews. All who ask within a second share one, so the cluster's work does not grow with their number. */
 public final class Observer {
     /** Bounds the requests of one overview, and the series of the metrics. */
-    public static final int MAX_DETAILED_COLLECTIONS = 100;
+    private static final int MAX_DETAILED_COLLECTIONS = 100;
 
     /** Finding the largest keys takes a scan, so smaller collections have one only if a key of theirs may be oversized. */
     private static final int ALWAYS_SCANNED_COLLECTIONS = 10;
@@ -71,7 +71,7 @@ public final class Observer {
     }
 
     private Overview survey(List<BsonDocument> knownNodes) {
-        CompletableFuture<Optional<List<BsonDocument>>> nodes = briefly(NodeCommands.list(cluster));
+        CompletableFuture<Optional<List<BsonDocument>>> nodes = briefly(NodeReports.of(cluster));
         CompletableFuture<Optional<CatalogRequest.Jobs>> jobs = briefly(cluster.jobs());
         Optional<CatalogRequest.Listing> listing = Futures.await(briefly(cluster.list(null)));
         listing.ifPresent(found -> collections = found.collections().stream()

@@ -12,7 +12,7 @@ import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.link.Done;
 
 /** Results that the router computes. The stream is made and read on the pool. */
-public final class StreamResults implements Results {
+final class StreamResults implements Results {
     private final WorkerPool pool;
     private final Supplier<DocumentStream> source;
     private final long limit;

@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.catalog.Namespace;
@@ -27,6 +28,7 @@ import org.ostraca.wire.async.Futures;
 import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.error.OstracaException;
 import org.ostraca.wire.link.Request;
+import org.ostraca.wire.time.Deadline;
 import org.ostraca.wire.time.HybridClock;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -35,6 +37,7 @@ import org.slf4j.LoggerFactory;
 public final class Cluster {
     private static final Logger LOG = LoggerFactory.getLogger(Cluster.class);
     private static final long RETRY_MILLIS = 1_000;
+    private static final long POLL_MILLIS = 20;
 
     private final Surroundings surroundings;
     private final String zone;
@@ -61,9 +64,7 @@ public final class Cluster {
     }
 
     public List<Member> members(Role role) {
-        return surroundings.membership().members().stream()
-                .filter(member -> member.role() == role)
-                .toList();
+        return surroundings.membership().members(role);
     }
 
     /** The collection's route, which may be stale. That it does not exist is never cached. */
@@ -87,6 +88,11 @@ public final class Cluster {
                     .orElse(null));
             return route;
         });
+    }
+
+    /** The same, for a collection that must exist. */
+    public CompletableFuture<Route> existing(Namespace namespace) {
+        return lookup(namespace).thenApply(route -> route.orElseThrow(namespace::notFound));
     }
 
     void forget(Namespace namespace) {
@@ -142,6 +148,16 @@ public final class Cluster {
         return new Transaction(client, id, at, false);
     }
 
+    /** Makes the change, and then keeps asking until the balancer's work that the reply must wait for is over. */
+    public CompletableFuture<BsonDocument> changeAndWait(
+            Ddl ddl, Deadline deadline, Supplier<CompletableFuture<Boolean>> busy) {
+        Supplier<CompletableFuture<Boolean>> poll = () -> busy.get().thenCompose(still -> {
+            deadline.check();
+            return still ? Futures.delay(POLL_MILLIS).thenApply(later -> true) : completedFuture(false);
+        });
+        return change(ddl).thenCompose(reply -> Futures.repeat(poll).thenApply(over -> reply));
+    }
+
     /** Has the coordinator change definitions, and returns the fields of the reply. */
     public CompletableFuture<BsonDocument> change(Ddl ddl) {
         return client.ask(ReplicaGroup.CATALOG, new CatalogRequest.RunJob(UUID.randomUUID(), ddl))
@@ -156,6 +172,11 @@ public final class Cluster {
 
     public <R extends Record> CompletableFuture<R> ask(String shard, Request<R> request) {
         return client.ask(shard, request);
+    }
+
+    /** Sends the request to each shard's leader, and waits for no answer. */
+    public CompletableFuture<Void> tellShards(Request<?> request) {
+        return topology().thenAccept(topology -> topology.shardNames().forEach(shard -> ask(shard, request)));
     }
 
     /** Asks one node's replica, leader or not. */

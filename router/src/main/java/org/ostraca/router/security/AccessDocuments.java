@@ -5,6 +5,7 @@ import java.util.List;
 import org.bson.BsonArray;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
+import org.bson.BsonNumber;
 import org.bson.BsonString;
 import org.bson.BsonType;
 import org.bson.BsonValue;
@@ -56,6 +57,14 @@ public final class AccessDocuments {
                 })
                 .distinct()
                 .toList();
+    }
+
+    /** The database of which a listing wants every user or role: empty for all databases, and null if it gives names. */
+    public static @Nullable String listedDatabase(BsonValue subject, String database) {
+        if (subject instanceof BsonDocument all && all.containsKey("forAllDBs")) {
+            return "";
+        }
+        return subject instanceof BsonNumber ? database : null;
     }
 
     public static List<Access.Privilege> privileges(Arguments command) {

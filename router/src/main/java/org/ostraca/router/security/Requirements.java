@@ -1,7 +1,5 @@
 package org.ostraca.router.security;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -14,7 +12,6 @@ import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonNumber;
 import org.bson.BsonString;
-import org.bson.BsonValue;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.catalog.Quota;
@@ -136,23 +133,26 @@ public final class Requirements {
 
         add(
                 "createUser createRole",
-                invocation -> granting(
+                invocation -> AccessNeeds.granting(
                         invocation,
                         List.of(Need.onDatabase(invocation.command().name(), invocation.database())),
                         "grantRole"));
         add(
                 "grantRolesToUser grantRolesToRole grantPrivilegesToRole",
-                invocation -> changingRoles(invocation, "grantRole"));
+                invocation -> AccessNeeds.changingRoles(invocation, "grantRole"));
         add(
                 "revokeRolesFromUser revokeRolesFromRole revokePrivilegesFromRole",
-                invocation -> changingRoles(invocation, "revokeRole"));
-        add("updateRole", invocation -> granting(invocation, List.of(Need.onDatabase("revokeRole", "")), "grantRole"));
-        add("updateUser", Requirements::updateUser);
-        add("_mergeAuthzCollections", Requirements::mergeUsers);
+                invocation -> AccessNeeds.changingRoles(invocation, "revokeRole"));
+        add(
+                "updateRole",
+                invocation ->
+                        AccessNeeds.granting(invocation, List.of(Need.onDatabase("revokeRole", "")), "grantRole"));
+        add("updateUser", AccessNeeds::updateUser);
+        add("_mergeAuthzCollections", AccessNeeds::mergeUsers);
         onDatabase("dropUser dropAllUsersFromDatabase", "dropUser");
         onDatabase("dropRole dropAllRolesFromDatabase", "dropRole");
-        add("usersInfo", invocation -> viewing(invocation, "user", "viewUser"));
-        add("rolesInfo", invocation -> viewing(invocation, "role", "viewRole"));
+        add("usersInfo", invocation -> AccessNeeds.viewing(invocation, "user", "viewUser"));
+        add("rolesInfo", invocation -> AccessNeeds.viewing(invocation, "role", "viewRole"));
     }
 
     private Requirements() {}
@@ -276,83 +276,6 @@ public final class Requirements {
         return needs;
     }
 
-    /** Adds the action on the database of each role and privilege that the command names. */
-    private static List<Need> granting(Invocation invocation, List<Need> others, String action) {
-        Stream<String> databases = Stream.concat(
-                AccessDocuments.names(invocation.arguments().value("roles"), "role", invocation.database()).stream()
-                        .map(Access.Name::database),
-                AccessDocuments.privileges(invocation.arguments()).stream()
-                        .map(privilege -> privilege.resource().database().isEmpty()
-                                ? "admin"
-                                : privilege.resource().database()));
-        return Stream.concat(others.stream(), databases.map(database -> Need.onDatabase(action, database)))
-                .toList();
-    }
-
-    /** An empty list still writes to the catalog, and tells whether the user or role exists. */
-    private static List<Need> changingRoles(Invocation invocation, String action) {
-        List<Need> needs = granting(invocation, List.of(), action);
-        return needs.isEmpty() ? List.of(Need.onDatabase(action, invocation.database())) : needs;
-    }
-
-    private static List<Need> updateUser(Invocation invocation) {
-        Access.User caller = invocation.caller().user();
-        boolean own = caller != null
-                && caller.name()
-                        .equals(new Access.Name(
-                                invocation.database(), invocation.arguments().string("updateUser")));
-        List<Need> needs = new ArrayList<>();
-        Map.of("pwd", "Password", "mechanisms", "Password", "customData", "CustomData")
-                .forEach((field, what) -> {
-                    if (invocation.arguments().has(field)
-                            && !(own
-                                    && invocation
-                                            .caller()
-                                            .may(Need.onDatabase("changeOwn" + what, invocation.database())))) {
-                        needs.add(Need.onDatabase("change" + what, invocation.database()));
-                    }
-                });
-        if (invocation.arguments().has("roles")) {
-            needs.add(Need.onDatabase("revokeRole", ""));
-        }
-        return granting(invocation, needs, "grantRole");
-    }
-
-    /** A dump's users may hold any role, whichever database they are of. */
-    private static List<Need> mergeUsers(Invocation invocation) {
-        Arguments arguments = invocation.arguments();
-        Stream<String> actions = Stream.concat(
-                Stream.of("createUser", "createRole", "grantRole"),
-                arguments.flag("drop") ? Stream.of("dropUser", "dropRole", "revokeRole") : Stream.of());
-        return Stream.concat(
-                        actions.map(action -> Need.onDatabase(action, "")),
-                        Stream.of("tempUsersCollection", "tempRolesCollection")
-                                .filter(arguments::has)
-                                .map(source -> Need.on("find", Namespace.parse(arguments.string(source)))))
-                .toList();
-    }
-
-    /** Users may look at themselves and at their own roles, though not at credentials. */
-    private static List<Need> viewing(Invocation invocation, String kind, String action) {
-        List<Need> needs = new ArrayList<>(
-                invocation.arguments().flag("showCredentials")
-                        ? List.of(Need.onCluster("exportCredentials"))
-                        : List.of());
-        BsonValue subject = invocation.subject();
-        boolean everywhere = subject instanceof BsonDocument all && all.containsKey("forAllDBs");
-        if (everywhere || subject instanceof BsonNumber) {
-            needs.add(Need.onDatabase(action, everywhere ? "" : invocation.database()));
-            return needs;
-        }
-        Access.User caller = requireNonNull(invocation.caller().user());
-        AccessDocuments.names(subject, kind, invocation.database()).stream()
-                .filter(name -> kind.equals("user")
-                        ? !name.equals(caller.name())
-                        : !caller.roles().contains(name))
-                .forEach(name -> needs.add(Need.onDatabase(action, name.database())));
-        return needs;
-    }
-
     /** A large budget adds shards, which moves everybody's data. */
     private static List<Need> customAction(Invocation invocation) {
         Need own = Need.on(
@@ -363,8 +286,7 @@ public final class Requirements {
                 .cluster()
                 .client()
                 .knownTopology()
-                .thenApply(topology ->
-                        quota.shardsNeeded(topology) <= topology.stayingShards().size())
+                .thenApply(topology -> !quota.needsMoreShards(topology))
                 .getNow(false);
         return fits ? List.of(own) : List.of(own, Need.onCluster("addShard"));
     }

@@ -190,4 +190,20 @@ class QuotaTest {
         food.insertOne(item(14, 1, 1_000));
         assertThat(food.countDocuments()).isEqualTo(12);
     }
+
+    @Test
+    void aDryRunSetsNoLimit() {
+        act("Create", "shardKey: 'g'");
+        food.createIndex(doc("{g: 1}"));
+        for (String limit : List.of("throttle: 'wait'", "maxLogicalShardBytes: 1")) {
+            assertFails(
+                    72,
+                    "dryRun changes nothing",
+                    () -> database.runCommand(
+                            doc("{collMod: 'food', index: {name: 'g_1', unique: true}, dryRun: true, %s}", limit)));
+        }
+        assertThat(act("Get", "comment: 1"))
+                .containsEntry("throttle", "fail")
+                .doesNotContainKey("maxLogicalShardBytes");
+    }
 }

@@ -3,6 +3,7 @@ package org.ostraca.server.failure;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.ostraca.server.harness.Json.doc;
+import static org.ostraca.server.harness.Json.docs;
 import static org.ostraca.server.harness.Json.setKey;
 
 import com.mongodb.client.MongoClient;
@@ -39,11 +40,21 @@ class SlowLogIT {
                 assertThat(stream.tryNext()).isNull();
                 assertThat(stream.tryNext()).isNull();
             }
+            orders.find(doc("{explained: 1}"))
+                    .projection(doc("{note: {$literal: 'private'}}"))
+                    .explain();
+            client.getDatabase("shop")
+                    .aggregate(docs("[{$documents: [{k: 2, note: 'private'}]}, {$merge: 'orders'}]"))
+                    .toCollection();
+            orders.aggregate(docs("[{$unionWith: {pipeline: [{$documents: [{note: 'private'}]}]}}, {$out: 'copy'}]"))
+                    .toCollection();
             orders.find(doc("{last: 1}")).first();
             await().untilAsserted(() -> assertThat(server.output()).contains("\"last\""));
             assertThat(server.output())
                     .containsPattern("SlowQuery: \\d+ ms, 1 shards asked, 1.0 RU: .*\"filter\": \\{\"k\": 1}")
                     .containsPattern("2 shards asked.*two\\\\nlines")
+                    .containsPattern("RU: \\{\"explain\": \\{\"find\": \"orders\".*\"filter\": \\{\"explained\": 1}")
+                    .contains("[{\"$documents\": \"...\"}, {\"$merge\"", "[{\"$documents\": \"...\"}]}}, {\"$out\"")
                     .doesNotContain("private", "getMore");
         }
     }

@@ -17,10 +17,10 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.security.MessageDigest;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.ostraca.cluster.membership.Member;
@@ -29,14 +29,13 @@ import org.ostraca.cluster.membership.Role;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The members of a cluster of processes. Listeners run on Hazelcast's event thread. */
+/** The members of a cluster of processes. */
 public final class HazelcastMembership implements Membership {
     private static final Logger LOG = LoggerFactory.getLogger(HazelcastMembership.class);
     private static final List<String> ATTRIBUTES = List.of("id", "name", "role", "address", "link", "raft", "zone");
     private static final String SIGNATURE = "signature";
 
     private final HazelcastInstance hazelcast;
-    private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
 
     private final UnaryOperator<String> signer;
     private Set<Address> strangers = Set.of();
@@ -48,7 +47,6 @@ public final class HazelcastMembership implements Membership {
         hazelcast.getCluster().addMembershipListener(changes);
         hazelcast.getLifecycleService().addLifecycleListener(changes);
         reportStrangers();
-        listeners.add(this::reportStrangers);
     }
 
     /**
@@ -108,15 +106,21 @@ public final class HazelcastMembership implements Membership {
 
     @Override
     public List<Member> members() {
+        return attributesByAddress().values().stream()
+                .filter(this::isSigned)
+                .map(HazelcastMembership::fromAttributes)
+                .distinct()
+                .toList();
+    }
+
+    /** Of all that Hazelcast has let in, oldest first. There are none once it has stopped. */
+    private Map<Address, Map<String, String>> attributesByAddress() {
+        Map<Address, Map<String, String>> all = new LinkedHashMap<>();
         try {
-            return hazelcast.getCluster().getMembers().stream()
-                    .map(member -> member.getAttributes())
-                    .filter(this::isSigned)
-                    .map(HazelcastMembership::fromAttributes)
-                    .distinct()
-                    .toList();
+            hazelcast.getCluster().getMembers().forEach(member -> all.put(member.getAddress(), member.getAttributes()));
+            return all;
         } catch (HazelcastInstanceNotActiveException e) {
-            return List.of();
+            return Map.of();
         }
     }
 
@@ -137,9 +141,9 @@ public final class HazelcastMembership implements Membership {
 
     private synchronized void reportStrangers() {
         Set<Address> known = strangers;
-        strangers = hazelcast.getCluster().getMembers().stream()
-                .filter(member -> !isSigned(member.getAttributes()))
-                .map(member -> member.getAddress())
+        strangers = attributesByAddress().entrySet().stream()
+                .filter(member -> !isSigned(member.getValue()))
+                .map(Map.Entry::getKey)
                 .collect(Collectors.toSet());
         strangers.stream()
                 .filter(address -> !known.contains(address))
@@ -161,43 +165,26 @@ public final class HazelcastMembership implements Membership {
     }
 
     @Override
-    public void onChange(Runnable listener) {
-        listeners.add(listener);
-    }
-
-    @Override
     public void close() {
-        listeners.clear();
+
         hazelcast.shutdown();
     }
 
     private final class Changes implements MembershipListener, LifecycleListener {
         @Override
         public void memberAdded(MembershipEvent event) {
-            announce();
+            reportStrangers();
         }
 
         @Override
         public void memberRemoved(MembershipEvent event) {
-            announce();
+            reportStrangers();
         }
 
         @Override
         public void stateChanged(LifecycleEvent event) {
             if (event.getState() == LifecycleEvent.LifecycleState.MERGED) {
-                announce();
-            }
-        }
-
-        private void announce() {
-            listeners.forEach(this::call);
-        }
-
-        private void call(Runnable listener) {
-            try {
-                listener.run();
-            } catch (RuntimeException e) {
-                LOG.error("A membership listener failed", e);
+                reportStrangers();
             }
         }
     }

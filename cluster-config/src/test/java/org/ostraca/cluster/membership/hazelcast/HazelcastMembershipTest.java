@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -63,20 +62,18 @@ class HazelcastMembershipTest {
         Member second = member("node-2", Role.SHARD_NODE, LOOPBACK);
         Member router = member("router-1", Role.ROUTER, LOOPBACK);
         Membership view = join(router, first, second);
-        AtomicReference<List<Member>> announced = new AtomicReference<>(view.members());
-        view.onChange(() -> announced.set(view.members()));
-        assertThat(announced.get()).containsExactly(router);
+        assertThat(view.members()).containsExactly(router);
 
         CompletableFuture<Membership> concurrent = CompletableFuture.supplyAsync(() -> join(first, first, second));
         join(second, first, second);
         awaitMembers(concurrent.join()::members, first, second, router);
-        awaitMembers(announced::get, first, second, router);
+        awaitMembers(view::members, first, second, router);
 
         instanceOf(second).getLifecycleService().terminate();
-        awaitMembers(announced::get, first, router);
+        awaitMembers(view::members, first, router);
 
         join(second, first, second);
-        awaitMembers(announced::get, first, second, router);
+        awaitMembers(view::members, first, second, router);
     }
 
     @Test

@@ -15,8 +15,8 @@ import org.ostraca.cluster.changelog.ResumeToken;
 import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.wire.error.OstracaException;
 
-/** Fills a global index from a snapshot of its source. An {@link IndexFollower} goes on from there. */
-record IndexTransfer(Tenure tenure, Job.Indexing job) implements Transfer {
+/** Fills a global index from a snapshot of its source. A {@link GlobalIndexFollower} goes on from there. */
+record GlobalIndexTransfer(Tenure tenure, Job.Indexing job) implements Transfer {
     @Override
     public Set<String> donors() {
         return tenure.catalog.topology().owners(job.source()).keySet();
@@ -34,7 +34,7 @@ record IndexTransfer(Tenure tenure, Job.Indexing job) implements Transfer {
 
     @Override
     public CompletableFuture<?> deliver(List<JobRequest.Item> items, boolean remove) {
-        IndexChanges changes = new IndexChanges(job.index());
+        GlobalIndexChanges changes = new GlobalIndexChanges(job.index());
         items.forEach(item -> changes.add(item.document(), remove));
         return changes.send(tenure);
     }

@@ -21,7 +21,7 @@ import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.error.OstracaException;
 
 /** Turns versions of source documents into a batch of changes to a global index. Sending it again is harmless. */
-final class IndexChanges {
+final class GlobalIndexChanges {
     private final CollectionDefinition index;
     private final @Nullable Projection projection;
 
@@ -32,7 +32,7 @@ final class IndexChanges {
     private long bytes;
     private long skipped;
 
-    IndexChanges(CollectionDefinition index) {
+    GlobalIndexChanges(CollectionDefinition index) {
         this.index = index;
         indexes = index.indexSpecs();
         BsonDocument fields = requireNonNull(index.globalIndex()).projection();

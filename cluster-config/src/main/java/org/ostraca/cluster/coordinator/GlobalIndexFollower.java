@@ -31,8 +31,8 @@ import org.slf4j.LoggerFactory;
  * The thread that keeps one global index in step, from the merged change log of its source. That log is the same whatever
  * moves or is resharded. Its position is saved now and then: another leader repeats what came after.
  */
-final class IndexFollower {
-    private static final Logger LOG = LoggerFactory.getLogger(IndexFollower.class);
+final class GlobalIndexFollower {
+    private static final Logger LOG = LoggerFactory.getLogger(GlobalIndexFollower.class);
     private static final int BATCH_BYTES = 1024 * 1024;
 
     /** Lets changes gather, so that a busy source costs few reads of its log. */
@@ -52,7 +52,7 @@ final class IndexFollower {
     private volatile GlobalIndex.Progress progress;
     private boolean unsaved;
 
-    IndexFollower(
+    GlobalIndexFollower(
             Tenure tenure,
             Coordinator coordinator,
             ClusterClient cluster,
@@ -125,9 +125,10 @@ final class IndexFollower {
         boolean drained = true;
         while (isWanted()) {
             boolean upToDate = drained && Futures.await(log.fill());
-            IndexChanges changes = new IndexChanges(Optional.ofNullable(tenure.catalog.collection(index.namespace()))
-                    .filter(current -> current.id() == index.id())
-                    .orElse(index));
+            GlobalIndexChanges changes =
+                    new GlobalIndexChanges(Optional.ofNullable(tenure.catalog.collection(index.namespace()))
+                            .filter(current -> current.id() == index.id())
+                            .orElse(index));
             drained = take(log, changes);
             Futures.await(changes.send(tenure));
             progress = new GlobalIndex.Progress(
@@ -145,7 +146,7 @@ final class IndexFollower {
     }
 
     /** Returns false if the batch filled up first. */
-    private static boolean take(MergedLog log, IndexChanges changes) {
+    private static boolean take(MergedLog log, GlobalIndexChanges changes) {
         while (changes.bytes() < BATCH_BYTES) {
             MergedLog.Entry entry = log.poll();
             if (entry == null) {

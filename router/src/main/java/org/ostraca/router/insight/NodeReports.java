@@ -1,0 +1,42 @@
+package org.ostraca.router.insight;
+
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.bson.BsonDocument;
+import org.ostraca.cluster.catalog.Node;
+import org.ostraca.cluster.catalog.ReplicaGroup;
+import org.ostraca.cluster.protocol.CatalogRequest;
+import org.ostraca.cluster.protocol.NodeRequest;
+import org.ostraca.router.routing.Cluster;
+import org.ostraca.wire.bson.Doc;
+
+/** The shard nodes, as entries of {@code listNodes}. */
+public final class NodeReports {
+    private NodeReports() {}
+
+    /** Each node that is running or has a replica, by name. */
+    public static CompletableFuture<List<BsonDocument>> of(Cluster cluster) {
+        return cluster.ask(ReplicaGroup.CATALOG, new CatalogRequest.ListNodes())
+                .thenApply(listed ->
+                        listed.nodes().stream().map(NodeReports::describe).toList());
+    }
+
+    private static BsonDocument describe(CatalogRequest.NodeStatus status) {
+        Node node = status.node();
+        NodeRequest.Report report = status.report();
+        Doc description = Doc.doc()
+                .add("name", node.name())
+                .add("id", node.id())
+                .add("host", node.linkAddress())
+                .add("zone", node.zone())
+                .add("state", report == null ? "down" : "up")
+                .add("draining", status.draining())
+                .add("replicas", Doc.strings(status.replicas()))
+                .add("arriving", Doc.strings(status.arriving()))
+                .add("leads", Doc.strings(status.leads()));
+        return (report == null
+                        ? description
+                        : description.add("freeDiskBytes", report.freeBytes()).add("diskFull", report.diskFull()))
+                .build();
+    }
+}
