@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.server.process.Authentication;
+import org.ostraca.server.process.BadOption;
 import org.ostraca.server.process.Limits;
 import org.ostraca.server.secret.ClientTls;
 import org.ostraca.server.secret.SecretFiles;
@@ -68,7 +69,7 @@ final class ClientOptions {
     @Nullable
     SSLContext tls() throws IOException {
         if (certificate == null && key != null) {
-            throw new Limits.Exceeded("--tls-key needs --tls-cert");
+            throw new BadOption("--tls-key needs --tls-cert");
         }
         return certificate == null ? null : ClientTls.read(certificate, requireNonNullElse(key, certificate));
     }
@@ -81,10 +82,10 @@ final class ClientOptions {
         String user = requireNonNullElse(System.getenv(USER), "").strip();
         String password = password();
         if (user.isEmpty() != password.isEmpty()) {
-            throw new Limits.Exceeded("Set both " + USER + " and " + PASSWORD + ", or neither");
+            throw new BadOption("Set both " + USER + " and " + PASSWORD + ", or neither");
         }
         if (!user.isEmpty() && !required) {
-            throw new Limits.Exceeded(USER + " protects nothing without --auth, or OSTRACA_AUTH=true");
+            throw new BadOption(USER + " protects nothing without --auth, or OSTRACA_AUTH=true");
         }
         return new Authentication(required, user.isEmpty() ? null : new Authentication.Root(user, password));
     }
@@ -95,7 +96,7 @@ final class ClientOptions {
             return given;
         }
         if (!given.isEmpty()) {
-            throw new Limits.Exceeded("Give " + PASSWORD + " or --root-password-file, not both");
+            throw new BadOption("Give " + PASSWORD + " or --root-password-file, not both");
         }
         String password = SecretFiles.read("root password", passwordFile, MAX_PASSWORD_BYTES)
                 .strip();

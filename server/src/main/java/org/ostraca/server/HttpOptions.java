@@ -8,6 +8,7 @@ import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.server.http.HttpPort;
+import org.ostraca.server.process.BadOption;
 import org.ostraca.server.process.Limits;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -60,7 +61,7 @@ final class HttpOptions {
 
     private static int number(String port) {
         if (!port.matches("\\d{1,9}")) {
-            throw new Limits.Exceeded("--http-port takes a port or off, not '" + port + "'");
+            throw new BadOption("--http-port takes a port or off, not '" + port + "'");
         }
         return Limits.within("--http-port", Integer.parseInt(port), 0, Limits.MAX_PORT);
     }

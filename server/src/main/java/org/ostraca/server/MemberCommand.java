@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.server.process.ClusterProcess;
+import org.ostraca.server.process.Hosts;
 import org.ostraca.server.secret.ClusterKey;
 import org.ostraca.wire.link.HostAndPort;
 import picocli.CommandLine.Option;
@@ -62,11 +63,7 @@ abstract class MemberCommand extends ServingCommand {
 
     final ClusterProcess.Place place(String name, HostAndPort address) throws IOException {
         return new ClusterProcess.Place(
-                name, zone(), bind, address, clusterKeyFile == null ? null : ClusterKey.read(clusterKeyFile));
-    }
-
-    private String zone() {
-        return zone.strip();
+                name, zone.strip(), bind, address, clusterKeyFile == null ? null : ClusterKey.read(clusterKeyFile));
     }
 
     final List<String> seeds() {
@@ -88,7 +85,7 @@ abstract class MemberCommand extends ServingCommand {
 
     @Override
     final String host() {
-        return advertise == null ? bind : advertise;
+        return Hosts.beforePort(advertise == null ? bind : advertise);
     }
 
     final String nameOr(HostAndPort address) {

@@ -15,7 +15,7 @@ import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.router.Router;
 import org.ostraca.server.http.HttpPort;
-import org.ostraca.server.process.Limits;
+import org.ostraca.server.process.BadOption;
 import org.ostraca.server.process.Parts;
 import org.ostraca.wire.link.HostAndPort;
 import org.slf4j.Logger;
@@ -106,7 +106,7 @@ abstract class ServingCommand implements Callable<Integer> {
             System.out.println(ready);
         } catch (ParameterException e) {
             throw e;
-        } catch (Limits.Exceeded e) {
+        } catch (BadOption e) {
             throw misuse(cause(e));
         } catch (IOException | RuntimeException e) {
             LOG.debug("The start failed", e);

@@ -5,11 +5,11 @@ import static org.ostraca.server.process.Limits.MAX_SHARDS;
 import static org.ostraca.server.process.Limits.within;
 
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.server.process.Hosts;
 import org.ostraca.server.process.Parts;
 import org.ostraca.server.process.SingleProcess;
 import org.ostraca.storage.engine.EngineKind;
@@ -75,8 +75,7 @@ final class UpCommand extends ServingCommand {
 
     @Override
     String host() {
-        InetAddress bound = new InetSocketAddress(bind, 0).getAddress();
-        return bound != null && bound.isAnyLocalAddress() ? "127.0.0.1" : bind;
+        return Hosts.reaching(new InetSocketAddress(bind, 0));
     }
 
     @Override

@@ -3,9 +3,9 @@ package org.ostraca.embedded;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.ostraca.server.harness.Json.all;
-import static org.ostraca.server.harness.Json.countsByShard;
 import static org.ostraca.server.harness.Json.doc;
-import static org.ostraca.server.harness.Json.setKey;
+import static org.ostraca.server.harness.Sharding.countsByShard;
+import static org.ostraca.server.harness.Sharding.setKey;
 
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;

@@ -12,10 +12,8 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.security.DigestInputStream;
 import java.security.DigestOutputStream;
 import java.security.MessageDigest;
@@ -31,6 +29,7 @@ import java.util.zip.ZipFile;
 import java.util.zip.ZipOutputStream;
 import org.bson.RawBsonDocument;
 import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.storage.engine.StoreFiles;
 import org.ostraca.wire.bson.Records;
 
 /**
@@ -191,10 +190,10 @@ final class Archive implements AutoCloseable {
             add(MANIFEST, bytes);
             add(MANIFEST_CHECKSUM, sha256().digest(bytes));
             zip.close();
-            try (FileChannel written = FileChannel.open(draft, StandardOpenOption.WRITE)) {
-                written.force(true);
-            }
+            StoreFiles.sync(draft);
             Files.move(draft, file);
+            // Until its folder is synced, a loss of power could take the new name away.
+            StoreFiles.sync(requireNonNull(draft.getParent()));
             return manifest;
         }
 

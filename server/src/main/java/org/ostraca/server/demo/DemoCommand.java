@@ -63,7 +63,7 @@ public final class DemoCommand implements Callable<Integer> {
         } catch (MongoTimeoutException e) {
             command.getErr()
                     .println("Nothing answers at " + String.join(",", cluster.getHosts())
-                            + ". Start a cluster with scripts/ostraca up, or give --uri");
+                            + ". Start a cluster with ostraca up, or give --uri");
         } catch (MongoException e) {
             command.getErr().println("The demo cannot go on: " + e.getMessage());
         }

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.server.Logging;
-import org.ostraca.server.process.Limits;
+import org.ostraca.server.process.BadOption;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -92,7 +92,7 @@ public final class ClusterScript {
         System.exit(new CommandLine(new ClusterScript())
                 .setExpandAtFiles(false)
                 .setExecutionExceptionHandler((failure, command, parsed) -> {
-                    if (!(failure instanceof IOException || failure instanceof Limits.Exceeded)) {
+                    if (!(failure instanceof IOException || failure instanceof BadOption)) {
                         throw failure;
                     }
                     System.err.println(failure instanceof FileSystemException ? failure : failure.getMessage());

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Properties;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.ostraca.server.process.BadOption;
 import org.ostraca.server.process.Limits;
 
 /**
@@ -51,11 +52,10 @@ record Layout(
                 Limits.MAX_PORT + 1 - PORTS_OF_A_ROUTER * routers - PORTS_OF_A_NODE * (nodes + added));
         Limits.within("The number of nodes", nodes + added - removed.size(), 1, MAX_PROCESSES_OF_A_ROLE);
         if (!zones.stream().allMatch(zone -> zone.matches("[\\w.-]+"))) {
-            throw new Limits.Exceeded("--zones takes names of letters, digits, '.', '_' and '-', not " + zones);
+            throw new BadOption("--zones takes names of letters, digits, '.', '_' and '-', not " + zones);
         }
         if (replicas > nodes) {
-            throw new Limits.Exceeded(
-                    "--replicas " + replicas + " needs at least as many nodes, and --nodes is " + nodes);
+            throw new BadOption("--replicas " + replicas + " needs at least as many nodes, and --nodes is " + nodes);
         }
     }
 

@@ -8,20 +8,11 @@ public final class Limits {
     public static final int MAX_SHARDS = Topology.MAX_SHARDS;
     public static final int MAX_REPLICAS = 7;
 
-    /** Its message is for whoever typed the number. */
-    public static final class Exceeded extends IllegalArgumentException {
-        private static final long serialVersionUID = 1;
-
-        public Exceeded(String message) {
-            super(message);
-        }
-    }
-
     private Limits() {}
 
     public static int within(String option, int value, int least, int most) {
         if (value < least || value > most) {
-            throw new Exceeded(option + " must be from " + least + " to " + most + ", not " + value);
+            throw new BadOption(option + " must be from " + least + " to " + most + ", not " + value);
         }
         return value;
     }

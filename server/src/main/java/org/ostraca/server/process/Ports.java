@@ -14,7 +14,9 @@ public final class Ports {
             neverListening.bind(address);
         } catch (IOException e) {
             throw new IOException(
-                    "Cannot listen on " + address.getHostString() + ":" + address.getPort() + ": " + e.getMessage(), e);
+                    "Cannot listen on " + Hosts.beforePort(address.getHostString()) + ":" + address.getPort() + ": "
+                            + e.getMessage(),
+                    e);
         }
     }
 }

@@ -68,7 +68,6 @@ public final class SingleProcess {
                     "The data folder " + settings.data + " has " + shards + " shards, and --shards cannot change that");
         }
         int port = parts.add(router.listen(settings.clients)).port();
-        boolean everywhere = address.getAddress().isAnyLocalAddress();
-        return settings.clients.connectionString((everywhere ? "127.0.0.1" : address.getHostString()) + ":" + port);
+        return settings.clients.connectionString(Hosts.reaching(address) + ":" + port);
     }
 }

@@ -1,6 +1,7 @@
 package org.ostraca.server.secret;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -11,6 +12,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
+import org.ostraca.storage.engine.StoreFiles;
 
 /** Reads and writes the small text files that hold secrets. No message shows what is in one. */
 public final class SecretFiles {
@@ -40,5 +42,6 @@ public final class SecretFiles {
         Files.writeString(partial, text, StandardOpenOption.WRITE, StandardOpenOption.SYNC);
         Files.setPosixFilePermissions(partial, PosixFilePermissions.fromString(permissions));
         Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
+        StoreFiles.sync(requireNonNull(file.getParent()));
     }
 }

@@ -3,8 +3,8 @@ package org.ostraca.server.behaviour;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.ostraca.server.harness.Errors.assertFails;
 import static org.ostraca.server.harness.Json.all;
-import static org.ostraca.server.harness.Json.assertFails;
 import static org.ostraca.server.harness.Json.doc;
 import static org.ostraca.server.harness.Json.docs;
 
@@ -28,8 +28,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.bson.Document;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.ostraca.cluster.protocol.CatalogRequest;
@@ -42,7 +42,9 @@ import org.ostraca.storage.engine.EngineKind;
 
 /** Logins and privileges, on two routers that enforce them. The cluster's own clients use routers that do not. */
 class AuthenticationTest {
+    @AutoClose
     private static final LocalCluster CLUSTER = new LocalCluster(EngineKind.MEMORY, 2);
+
     private static String uri;
     private static String otherUri;
 
@@ -62,11 +64,6 @@ class AuthenticationTest {
             assertFails(13, "requires authentication", () -> stranger.getDatabase("admin")
                     .runCommand(doc("{createUser: 'second', pwd: 'p', roles: ['root']}")));
         }
-    }
-
-    @AfterAll
-    static void stop() {
-        CLUSTER.close();
     }
 
     @AfterEach

@@ -21,7 +21,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bson.Document;
 import org.bson.RawBsonDocument;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.ostraca.server.backup.Backup;
@@ -36,17 +36,14 @@ import org.ostraca.storage.engine.EngineKind;
 class BackupTest {
     private static final Progress QUIET = (done, total) -> {};
 
+    @AutoClose
     private final LocalCluster source = new LocalCluster(EngineKind.MEMORY, 2);
+
+    @AutoClose
     private final LocalCluster target = new LocalCluster(EngineKind.MEMORY, 3);
 
     @TempDir
     private Path folder;
-
-    @AfterEach
-    void stop() {
-        source.close();
-        target.close();
-    }
 
     private static List<Object> describe(LocalCluster cluster) {
         MongoDatabase admin = cluster.client().getDatabase("admin");

@@ -2,10 +2,10 @@ package org.ostraca.server.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
-import static org.ostraca.server.harness.Json.assertFails;
+import static org.ostraca.server.harness.Errors.assertFails;
 import static org.ostraca.server.harness.Json.doc;
 import static org.ostraca.server.harness.Json.docs;
-import static org.ostraca.server.harness.Json.keyOnEachShard;
+import static org.ostraca.server.harness.Sharding.keyOnEachShard;
 
 import com.mongodb.MongoNamespace;
 import com.mongodb.client.ChangeStreamIterable;
@@ -28,7 +28,7 @@ import org.awaitility.Awaitility;
 import org.bson.BsonDocument;
 import org.bson.BsonTimestamp;
 import org.bson.Document;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -43,6 +43,7 @@ import org.ostraca.storage.engine.EngineKind;
 
 /** Change streams give every committed change once, in one order, and go on from any of their tokens. */
 class ChangeStreamTest {
+    @AutoClose
     private static final LocalCluster CLUSTER = new LocalCluster(EngineKind.ROCKSDB, 3);
 
     private MongoCollection<Document> items;
@@ -53,11 +54,6 @@ class ChangeStreamTest {
         CLUSTER.intercept(LocalCluster.Interceptor.NONE);
         items = CLUSTER.sharded("k");
         database = CLUSTER.databaseOf(items);
-    }
-
-    @AfterAll
-    static void stop() {
-        CLUSTER.close();
     }
 
     @Test

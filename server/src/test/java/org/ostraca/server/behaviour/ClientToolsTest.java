@@ -1,7 +1,7 @@
 package org.ostraca.server.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.ostraca.server.harness.Json.assertFails;
+import static org.ostraca.server.harness.Errors.assertFails;
 import static org.ostraca.server.harness.Json.doc;
 import static org.ostraca.server.harness.Json.docs;
 
@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.bson.Document;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.ostraca.server.harness.LocalCluster;
@@ -22,7 +22,9 @@ import org.ostraca.storage.engine.EngineKind;
 
 /** What the database tools and other drivers rely on. {@code .ci/clients} runs the clients themselves. */
 class ClientToolsTest {
+    @AutoClose
     private static final LocalCluster CLUSTER = new LocalCluster(EngineKind.MEMORY, 2);
+
     private static String guardedUri;
 
     private final MongoDatabase admin = CLUSTER.client().getDatabase("admin");
@@ -32,11 +34,6 @@ class ClientToolsTest {
     @BeforeAll
     static void startGuardedRouter() throws IOException {
         guardedUri = CLUSTER.startRouter(true);
-    }
-
-    @AfterAll
-    static void stop() {
-        CLUSTER.close();
     }
 
     @Test

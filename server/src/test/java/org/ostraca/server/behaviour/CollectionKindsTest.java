@@ -1,11 +1,11 @@
 package org.ostraca.server.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.ostraca.server.harness.Errors.assertFails;
 import static org.ostraca.server.harness.Json.all;
-import static org.ostraca.server.harness.Json.assertFails;
 import static org.ostraca.server.harness.Json.doc;
 import static org.ostraca.server.harness.Json.docs;
-import static org.ostraca.server.harness.Json.setKey;
+import static org.ostraca.server.harness.Sharding.setKey;
 
 import com.mongodb.CursorType;
 import com.mongodb.client.ClientSession;
@@ -18,7 +18,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.bson.Document;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.ostraca.cluster.protocol.ReadRequest;
@@ -28,6 +28,7 @@ import org.ostraca.storage.engine.EngineKind;
 
 /** Views, validators and capped collections, and the changes that {@code collMod} makes to them and to indexes. */
 class CollectionKindsTest {
+    @AutoClose
     private static final LocalCluster CLUSTER = new LocalCluster(EngineKind.MEMORY, 3);
 
     private MongoCollection<Document> items;
@@ -40,11 +41,6 @@ class CollectionKindsTest {
         items.insertMany(IntStream.range(0, 10)
                 .mapToObj(i -> doc("{_id: %d, k: %d, n: %d}", i, i, i % 5))
                 .toList());
-    }
-
-    @AfterAll
-    static void stop() {
-        CLUSTER.close();
     }
 
     @Test

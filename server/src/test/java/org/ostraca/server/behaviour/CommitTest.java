@@ -3,11 +3,11 @@ package org.ostraca.server.behaviour;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.ostraca.server.harness.Json.assertFails;
-import static org.ostraca.server.harness.Json.assertTransient;
+import static org.ostraca.server.harness.Errors.assertFails;
+import static org.ostraca.server.harness.Errors.assertTransient;
 import static org.ostraca.server.harness.Json.doc;
 import static org.ostraca.server.harness.Json.docs;
-import static org.ostraca.server.harness.Json.keyOnEachShard;
+import static org.ostraca.server.harness.Sharding.keyOnEachShard;
 
 import com.mongodb.MongoException;
 import com.mongodb.ReadConcern;
@@ -25,8 +25,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bson.BsonTimestamp;
 import org.bson.Document;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -45,6 +45,7 @@ import org.ostraca.wire.time.HybridClock;
 
 /** Two-phase commit, stopped at each of its messages. Shard 1 takes the first write, so it decides. */
 class CommitTest {
+    @AutoClose
     private static final LocalCluster CLUSTER = new LocalCluster(EngineKind.ROCKSDB, 3);
 
     private final SharedSession session = new SharedSession();
@@ -69,11 +70,6 @@ class CommitTest {
     void leaveNothing() {
         CLUSTER.intercept(LocalCluster.Interceptor.NONE);
         CLUSTER.awaitNoTransactions();
-    }
-
-    @AfterAll
-    static void stop() {
-        CLUSTER.close();
     }
 
     @Test

@@ -2,8 +2,8 @@ package org.ostraca.server.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.ostraca.server.harness.Errors.assertFails;
 import static org.ostraca.server.harness.Json.all;
-import static org.ostraca.server.harness.Json.assertFails;
 import static org.ostraca.server.harness.Json.doc;
 import static org.ostraca.server.harness.Json.docs;
 

@@ -2,7 +2,7 @@ package org.ostraca.server.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.ostraca.server.harness.Json.doc;
-import static org.ostraca.server.harness.Json.shardsAsked;
+import static org.ostraca.server.harness.Sharding.shardsAsked;
 
 import com.mongodb.client.MongoDatabase;
 import java.io.PrintWriter;

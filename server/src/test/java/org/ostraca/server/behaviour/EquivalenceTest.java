@@ -16,7 +16,7 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.Document;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.ostraca.server.harness.LocalCluster;
@@ -27,12 +27,9 @@ class EquivalenceTest {
     private static final int DOCUMENTS = 80;
     private static final int INDEXES = 6;
     private static final int COMMANDS = 150;
-    private static final LocalCluster CLUSTER = new LocalCluster(EngineKind.ROCKSDB, 3);
 
-    @AfterAll
-    static void stop() {
-        CLUSTER.close();
-    }
+    @AutoClose
+    private static final LocalCluster CLUSTER = new LocalCluster(EngineKind.ROCKSDB, 3);
 
     static LongStream seeds() {
         long first = Long.getLong("seed", 1);

@@ -2,9 +2,9 @@ package org.ostraca.server.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
-import static org.ostraca.server.harness.Json.assertFails;
+import static org.ostraca.server.harness.Errors.assertFails;
 import static org.ostraca.server.harness.Json.doc;
-import static org.ostraca.server.harness.Json.keyOnEachShard;
+import static org.ostraca.server.harness.Sharding.keyOnEachShard;
 
 import com.mongodb.client.MongoCollection;
 import java.util.List;

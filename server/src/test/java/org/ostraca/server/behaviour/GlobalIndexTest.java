@@ -2,11 +2,11 @@ package org.ostraca.server.behaviour;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.ostraca.server.harness.Errors.assertFails;
 import static org.ostraca.server.harness.Json.all;
-import static org.ostraca.server.harness.Json.assertFails;
 import static org.ostraca.server.harness.Json.doc;
 import static org.ostraca.server.harness.Json.docs;
-import static org.ostraca.server.harness.Json.shardsAsked;
+import static org.ostraca.server.harness.Sharding.shardsAsked;
 
 import com.mongodb.MongoNamespace;
 import com.mongodb.client.MongoCollection;
@@ -23,7 +23,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.awaitility.Awaitility;
 import org.bson.Document;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.ostraca.cluster.protocol.ChangeRequest;
 import org.ostraca.cluster.protocol.JobRequest;
@@ -35,15 +35,12 @@ import org.ostraca.wire.error.ErrorCode;
 
 /** Global secondary indexes. */
 class GlobalIndexTest {
+    @AutoClose
     private final LocalCluster cluster = new LocalCluster(EngineKind.ROCKSDB, 2, 3);
+
     private final MongoCollection<Document> orders = cluster.sharded("customer");
     private final MongoDatabase database = cluster.databaseOf(orders);
     private final MongoCollection<Document> index = database.getCollection("byProduct");
-
-    @AfterEach
-    void stop() {
-        cluster.close();
-    }
 
     private void create(String options) {
         database.runCommand(

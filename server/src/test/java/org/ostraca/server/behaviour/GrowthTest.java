@@ -2,11 +2,11 @@ package org.ostraca.server.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.ostraca.server.harness.Errors.assertFails;
 import static org.ostraca.server.harness.Json.all;
-import static org.ostraca.server.harness.Json.assertFails;
-import static org.ostraca.server.harness.Json.countsByShard;
 import static org.ostraca.server.harness.Json.doc;
-import static org.ostraca.server.harness.Json.shardsAsked;
+import static org.ostraca.server.harness.Sharding.countsByShard;
+import static org.ostraca.server.harness.Sharding.shardsAsked;
 
 import com.mongodb.ClientSessionOptions;
 import com.mongodb.MongoBulkWriteException;
@@ -29,7 +29,7 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bson.Document;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.JobRequest;
@@ -44,14 +44,11 @@ import org.ostraca.wire.link.Request;
 
 /** Adding, removing and splitting shards while clients work. */
 class GrowthTest {
+    @AutoClose
     private final LocalCluster cluster = new LocalCluster(EngineKind.MEMORY, 3);
+
     private final Shards shards = new Shards(cluster.client());
     private final MongoCollection<Document> c = cluster.sharded("k");
-
-    @AfterEach
-    void stop() {
-        cluster.close();
-    }
 
     private static void fill(MongoCollection<Document> collection, int count) {
         collection.insertMany(
@@ -93,9 +90,7 @@ class GrowthTest {
     void clientsNoticeNothingWhileShardsComeAndGo() {
         fill(c, 2_000);
         c.createIndex(doc("{email: 1}"), new IndexOptions().unique(true));
-        MongoCollection<Document> other = cluster.secondClient()
-                .getDatabase(c.getNamespace().getDatabaseName())
-                .getCollection("c");
+        MongoCollection<Document> other = cluster.onSecondRouter(c);
         MongoCollection<Document> added = cluster.sharded("_id");
         AtomicInteger increments = new AtomicInteger();
         AtomicInteger sweeps = new AtomicInteger();
@@ -290,9 +285,7 @@ class GrowthTest {
 
     @Test
     void aWriteToManyThroughAStaleRouterReachesDocumentsThatTheOldKeyWouldRefuse() {
-        MongoCollection<Document> stale = cluster.secondClient()
-                .getDatabase(c.getNamespace().getDatabaseName())
-                .getCollection("c");
+        MongoCollection<Document> stale = cluster.onSecondRouter(c);
         fill(stale, 30);
         cluster.reshard(c, "_id");
         c.insertOne(doc("{k: [1, 2]}"));

@@ -1,10 +1,10 @@
 package org.ostraca.server.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.ostraca.server.harness.Json.assertFails;
-import static org.ostraca.server.harness.Json.countsByShard;
+import static org.ostraca.server.harness.Errors.assertFails;
 import static org.ostraca.server.harness.Json.doc;
-import static org.ostraca.server.harness.Json.shardsAsked;
+import static org.ostraca.server.harness.Sharding.countsByShard;
+import static org.ostraca.server.harness.Sharding.shardsAsked;
 
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.InsertManyOptions;
@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.bson.Document;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.Shards;
@@ -20,13 +20,10 @@ import org.ostraca.storage.engine.EngineKind;
 
 /** Keys of several fields, on four shards. */
 class HierarchicalKeyTest {
+    @AutoClose
     private static final LocalCluster CLUSTER = new LocalCluster(EngineKind.MEMORY, 4);
-    private static final String KEY = "{tenant: 'hashed', user: 'hashed', day: 'hashed'}";
 
-    @AfterAll
-    static void stop() {
-        CLUSTER.close();
-    }
+    private static final String KEY = "{tenant: 'hashed', user: 'hashed', day: 'hashed'}";
 
     private static MongoCollection<Document> events(LocalCluster cluster, String options) {
         MongoCollection<Document> events = cluster.newDatabase().getCollection("events");

@@ -1,16 +1,16 @@
 package org.ostraca.server.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.ostraca.server.harness.Json.assertFails;
-import static org.ostraca.server.harness.Json.countsByShard;
+import static org.ostraca.server.harness.Errors.assertFails;
 import static org.ostraca.server.harness.Json.doc;
+import static org.ostraca.server.harness.Sharding.countsByShard;
 
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.InsertManyOptions;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.bson.Document;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.ostraca.server.harness.LocalCluster;
@@ -19,18 +19,12 @@ import org.ostraca.storage.engine.EngineKind;
 
 /** What the cluster says about a collection's keys. */
 class InsightTest {
+    @AutoClose
     private static final LocalCluster CLUSTER = new LocalCluster(EngineKind.MEMORY, 3);
 
     private final Shards shards = new Shards(CLUSTER.client());
     private final MongoCollection<Document> food = CLUSTER.sharded("group");
-    private final MongoCollection<Document> elsewhere = CLUSTER.secondClient()
-            .getDatabase(food.getNamespace().getDatabaseName())
-            .getCollection("c");
-
-    @AfterAll
-    static void stop() {
-        CLUSTER.close();
-    }
+    private final MongoCollection<Document> elsewhere = CLUSTER.onSecondRouter(food);
 
     /** Of 1,000 documents, 600 are in group 0 and 40 in each of ten others. */
     @BeforeEach

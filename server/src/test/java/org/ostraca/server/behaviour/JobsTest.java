@@ -1,11 +1,11 @@
 package org.ostraca.server.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.ostraca.server.harness.Errors.assertFails;
 import static org.ostraca.server.harness.Json.all;
-import static org.ostraca.server.harness.Json.assertFails;
 import static org.ostraca.server.harness.Json.doc;
 import static org.ostraca.server.harness.Json.docs;
-import static org.ostraca.server.harness.Json.shardsAsked;
+import static org.ostraca.server.harness.Sharding.shardsAsked;
 
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoCursor;
@@ -18,7 +18,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 import org.bson.Document;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -32,6 +32,8 @@ import org.ostraca.storage.engine.EngineKind;
 /** Reshards and index builds, with writes, cursors, stale routers and restarts at each of their steps. */
 class JobsTest {
     private static final int DOCUMENTS = 300;
+
+    @AutoClose
     private static final LocalCluster CLUSTER = new LocalCluster(EngineKind.ROCKSDB, 3);
 
     private MongoCollection<Document> items;
@@ -47,16 +49,9 @@ class JobsTest {
                 new InsertManyOptions().ordered(false));
     }
 
-    @AfterAll
-    static void stop() {
-        CLUSTER.close();
-    }
-
     @Test
     void aRouterWithAStaleCatalogAnswersCorrectly() {
-        MongoCollection<Document> stale = CLUSTER.secondClient()
-                .getDatabase(items.getNamespace().getDatabaseName())
-                .getCollection("c");
+        MongoCollection<Document> stale = CLUSTER.onSecondRouter(items);
         assertThat(stale.countDocuments(doc("{a: 5}"))).isEqualTo(1);
         CLUSTER.reshard(items, "b");
         stale.insertOne(doc("{a: ['no longer the key'], b: 1}"));

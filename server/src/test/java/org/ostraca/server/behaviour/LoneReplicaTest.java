@@ -1,7 +1,7 @@
 package org.ostraca.server.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.ostraca.server.harness.Json.assertFails;
+import static org.ostraca.server.harness.Errors.assertFails;
 import static org.ostraca.server.harness.Json.doc;
 
 import com.mongodb.client.MongoClient;

@@ -2,12 +2,12 @@ package org.ostraca.server.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.ostraca.server.harness.Errors.assertFails;
 import static org.ostraca.server.harness.Json.all;
-import static org.ostraca.server.harness.Json.assertFails;
-import static org.ostraca.server.harness.Json.countsByShard;
 import static org.ostraca.server.harness.Json.doc;
 import static org.ostraca.server.harness.Json.docs;
-import static org.ostraca.server.harness.Json.setKey;
+import static org.ostraca.server.harness.Sharding.countsByShard;
+import static org.ostraca.server.harness.Sharding.setKey;
 
 import com.mongodb.ClientBulkWriteException;
 import com.mongodb.client.ClientSession;
@@ -23,7 +23,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 import org.bson.Document;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -35,7 +35,9 @@ import org.ostraca.storage.engine.EngineKind;
 
 /** The commands that span collections, {@code $out}, {@code $merge} and {@code bulkWrite}, and stopping one that runs. */
 class LongCommandsTest {
+    @AutoClose
     private static final LocalCluster CLUSTER = new LocalCluster(EngineKind.MEMORY, 3);
+
     private static final String TOTALS = "{$group: {_id: '$product', sold: {$sum: 1}}}, {$set: {product: '$_id'}}";
 
     private MongoCollection<Document> sales;
@@ -53,11 +55,6 @@ class LongCommandsTest {
         setKey(CLUSTER.client(), "shardCollection", totals, "{product: 'hashed'}");
         totals.insertMany(
                 docs("[{_id: 1, product: 1, sold: 100, old: true}, {_id: 99, product: 99, sold: 1, old: true}]"));
-    }
-
-    @AfterAll
-    static void stop() {
-        CLUSTER.close();
     }
 
     @Test

@@ -1,9 +1,9 @@
 package org.ostraca.server.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.ostraca.server.harness.Json.assertFails;
-import static org.ostraca.server.harness.Json.countsByShard;
+import static org.ostraca.server.harness.Errors.assertFails;
 import static org.ostraca.server.harness.Json.doc;
+import static org.ostraca.server.harness.Sharding.countsByShard;
 
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.IndexOptions;
@@ -74,8 +74,8 @@ class MoveRecoveryTest {
                 if (!due.remove(step)) {
                     return deliver.get();
                 }
-                // The step takes effect, and its answer is lost. Changes before the fence give the move something to
-                // follow.
+                // The step takes effect, and its answer is lost.
+                // Changes before the fence give the move something to follow.
                 return CompletableFuture.runAsync(
                                 () -> {
                                     if (step.equals("FENCED")) {

@@ -2,8 +2,8 @@ package org.ostraca.server.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
+import static org.ostraca.server.harness.Errors.assertFails;
 import static org.ostraca.server.harness.Json.all;
-import static org.ostraca.server.harness.Json.assertFails;
 import static org.ostraca.server.harness.Json.doc;
 import static org.ostraca.server.harness.Json.docs;
 
@@ -12,7 +12,7 @@ import com.mongodb.client.MongoCollection;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.bson.Document;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,12 +24,9 @@ import org.ostraca.storage.engine.EngineKind;
 class NearTest {
     private static final int STOPS = 600;
     private static final double METRES_BETWEEN_STOPS = 1113.188;
-    private static final LocalCluster CLUSTER = new LocalCluster(EngineKind.ROCKSDB, 3);
 
-    @AfterAll
-    static void stop() {
-        CLUSTER.close();
-    }
+    @AutoClose
+    private static final LocalCluster CLUSTER = new LocalCluster(EngineKind.ROCKSDB, 3);
 
     private static MongoCollection<Document> stops;
 

@@ -1,8 +1,8 @@
 package org.ostraca.server.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.ostraca.server.harness.Errors.assertFails;
 import static org.ostraca.server.harness.Json.all;
-import static org.ostraca.server.harness.Json.assertFails;
 import static org.ostraca.server.harness.Json.doc;
 import static org.ostraca.server.harness.Json.docs;
 
@@ -12,7 +12,7 @@ import java.util.Collections;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.bson.Document;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -22,12 +22,8 @@ import org.ostraca.storage.engine.EngineKind;
 
 /** What a query may not do, and how it is told. */
 class QueryLimitsTest {
+    @AutoClose
     private static final LocalCluster CLUSTER = new LocalCluster(EngineKind.ROCKSDB, 3);
-
-    @AfterAll
-    static void stop() {
-        CLUSTER.close();
-    }
 
     private static MongoCollection<Document> holding(Document document) {
         MongoCollection<Document> collection = CLUSTER.sharded("_id");

@@ -2,11 +2,11 @@ package org.ostraca.server.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
+import static org.ostraca.server.harness.Errors.assertFails;
 import static org.ostraca.server.harness.Json.all;
-import static org.ostraca.server.harness.Json.assertFails;
 import static org.ostraca.server.harness.Json.doc;
-import static org.ostraca.server.harness.Json.keyOnEachShard;
-import static org.ostraca.server.harness.Json.shardsAsked;
+import static org.ostraca.server.harness.Sharding.keyOnEachShard;
+import static org.ostraca.server.harness.Sharding.shardsAsked;
 import static org.ostraca.server.process.Limits.within;
 
 import com.mongodb.MongoException;
@@ -22,8 +22,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 import org.bson.Document;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
@@ -32,6 +32,7 @@ import org.ostraca.storage.engine.EngineKind;
 
 /** Request units, throughput budgets and the limit on a logical shard. */
 class QuotaTest {
+    @AutoClose
     private static final LocalCluster CLUSTER = new LocalCluster(EngineKind.MEMORY, 3);
 
     /** With one connection, the statistics are those of this test's last command. */
@@ -44,11 +45,6 @@ class QuotaTest {
     @AfterEach
     void disconnect() {
         client.close();
-    }
-
-    @AfterAll
-    static void stop() {
-        CLUSTER.close();
     }
 
     private Document act(String action, String options) {
@@ -96,8 +92,7 @@ class QuotaTest {
                         .equals(hot))
                 .findFirst()
                 .orElseThrow();
-        MongoCollection<Document> elsewhere =
-                CLUSTER.secondClient().getDatabase(database.getName()).getCollection("food");
+        MongoCollection<Document> elsewhere = CLUSTER.onSecondRouter(food);
         assertFails(16500, "Error=16500, RetryAfterMs=", () -> elsewhere
                 .find(doc("{g: 1}"))
                 .first());

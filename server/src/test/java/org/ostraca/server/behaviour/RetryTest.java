@@ -2,10 +2,10 @@ package org.ostraca.server.behaviour;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.ostraca.server.harness.Errors.assertFails;
 import static org.ostraca.server.harness.Json.all;
-import static org.ostraca.server.harness.Json.assertFails;
 import static org.ostraca.server.harness.Json.doc;
-import static org.ostraca.server.harness.Json.shardsAsked;
+import static org.ostraca.server.harness.Sharding.shardsAsked;
 
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoCollection;
@@ -14,7 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.bson.Document;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -28,6 +28,7 @@ import org.ostraca.wire.error.ErrorCode;
 
 /** A command that is sent again with its session and number applies once, and returns its first result. */
 class RetryTest {
+    @AutoClose
     private static final LocalCluster CLUSTER = new LocalCluster(EngineKind.ROCKSDB, 3);
 
     private final SharedSession session = new SharedSession();
@@ -40,11 +41,6 @@ class RetryTest {
         items.insertMany(IntStream.range(0, 30)
                 .mapToObj(i -> doc("{_id: %d, k: %d, other: %d, n: 0}", i, i, -i))
                 .toList());
-    }
-
-    @AfterAll
-    static void stop() {
-        CLUSTER.close();
     }
 
     @ParameterizedTest

@@ -1,13 +1,13 @@
 package org.ostraca.server.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.ostraca.server.harness.Errors.assertFails;
 import static org.ostraca.server.harness.Json.all;
-import static org.ostraca.server.harness.Json.assertFails;
-import static org.ostraca.server.harness.Json.countsByShard;
 import static org.ostraca.server.harness.Json.doc;
 import static org.ostraca.server.harness.Json.docs;
-import static org.ostraca.server.harness.Json.setKey;
-import static org.ostraca.server.harness.Json.shardsAsked;
+import static org.ostraca.server.harness.Sharding.countsByShard;
+import static org.ostraca.server.harness.Sharding.setKey;
+import static org.ostraca.server.harness.Sharding.shardsAsked;
 
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
@@ -23,7 +23,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.assertj.core.data.Percentage;
 import org.bson.Document;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -33,12 +33,8 @@ import org.ostraca.storage.engine.EngineKind;
 
 /** Where documents go, and what the sharding commands accept. */
 class ShardingTest {
+    @AutoClose
     private static final LocalCluster CLUSTER = new LocalCluster(EngineKind.ROCKSDB, 3);
-
-    @AfterAll
-    static void stop() {
-        CLUSTER.close();
-    }
 
     @Test
     void thirtyThousandKeysSpreadWithinFivePercent() {

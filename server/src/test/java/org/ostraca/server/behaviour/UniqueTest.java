@@ -2,12 +2,12 @@ package org.ostraca.server.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.ostraca.server.harness.Errors.assertFails;
+import static org.ostraca.server.harness.Errors.assertTransient;
 import static org.ostraca.server.harness.Json.all;
-import static org.ostraca.server.harness.Json.assertFails;
-import static org.ostraca.server.harness.Json.assertTransient;
 import static org.ostraca.server.harness.Json.doc;
-import static org.ostraca.server.harness.Json.keyOnEachShard;
-import static org.ostraca.server.harness.Json.setKey;
+import static org.ostraca.server.harness.Sharding.keyOnEachShard;
+import static org.ostraca.server.harness.Sharding.setKey;
 
 import com.mongodb.MongoBulkWriteException;
 import com.mongodb.MongoCommandException;
@@ -28,8 +28,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import org.bson.BsonDocument;
 import org.bson.Document;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -45,7 +45,9 @@ import org.ostraca.wire.link.Request;
 
 /** A unique index holds in the whole collection, whatever its shard key, and a document may change that key. */
 class UniqueTest {
+    @AutoClose
     private static final LocalCluster CLUSTER = new LocalCluster(EngineKind.ROCKSDB, 3);
+
     private static final IndexOptions UNIQUE = new IndexOptions().unique(true);
 
     private final List<Request<?>> requests = new CopyOnWriteArrayList<>();
@@ -65,11 +67,6 @@ class UniqueTest {
     @AfterEach
     void leaveNothing() {
         CLUSTER.awaitNoTransactions();
-    }
-
-    @AfterAll
-    static void stop() {
-        CLUSTER.close();
     }
 
     @ParameterizedTest

@@ -5,10 +5,10 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
-import static org.ostraca.server.harness.Json.assertFails;
-import static org.ostraca.server.harness.Json.countsByShard;
+import static org.ostraca.server.harness.Errors.assertFails;
 import static org.ostraca.server.harness.Json.doc;
-import static org.ostraca.server.harness.Json.setKey;
+import static org.ostraca.server.harness.Sharding.countsByShard;
+import static org.ostraca.server.harness.Sharding.setKey;
 
 import com.mongodb.ConnectionString;
 import com.mongodb.MongoClientSettings;

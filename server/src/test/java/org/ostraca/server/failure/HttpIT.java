@@ -1,5 +1,6 @@
 package org.ostraca.server.failure;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.ostraca.server.harness.Json.doc;
@@ -8,8 +9,12 @@ import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
 import com.mongodb.client.MongoCollection;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.InetAddress;
+import java.net.NetworkInterface;
+import java.net.Proxy;
 import java.net.ServerSocket;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -20,11 +25,15 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bson.Document;
+import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.ostraca.server.harness.Checkout;
 import org.ostraca.server.harness.Http;
 import org.ostraca.server.harness.ServerProcess;
+import org.ostraca.server.harness.Shards;
 
 /** The HTTP port of real processes. The page itself is tested in a browser, by {@code .ci/dashboard}. */
 class HttpIT {
@@ -133,6 +142,25 @@ class HttpIT {
                     .contains("ostraca_collections_hidden 1.0")
                     .doesNotContain("shop");
             assertThat(server.output()).doesNotContain("ERROR");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"::1", "[::1]"})
+    void theAddressesThatItPrintsOnIpv6Work(String bind) throws IOException {
+        Assumptions.assumeTrue(
+                NetworkInterface.getByInetAddress(InetAddress.getByName(bind)) != null, "There is no IPv6");
+        try (ServerProcess server = up("--bind=" + bind).start().awaitReady()) {
+            URI dashboard = URI.create(server.output().replaceFirst("(?s).*Dashboard: (\\S+).*", "$1"));
+            try (InputStream page =
+                    dashboard.toURL().openConnection(Proxy.NO_PROXY).getInputStream()) {
+                assertThat(new String(page.readAllBytes(), UTF_8)).contains("Bucket map");
+            }
+            String ready = await().until(() -> Files.readString(server.readyFile()), line -> line.endsWith("\n"));
+            try (MongoClient client = MongoClients.create(
+                    ready.substring(ready.indexOf("mongodb://")).strip())) {
+                assertThat(new Shards(client).names()).hasSize(2);
+            }
         }
     }
 

@@ -3,8 +3,8 @@ package org.ostraca.server.failure;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.ostraca.server.harness.Json.all;
 import static org.ostraca.server.harness.Json.doc;
-import static org.ostraca.server.harness.Json.setKey;
-import static org.ostraca.server.harness.Json.shardsAsked;
+import static org.ostraca.server.harness.Sharding.setKey;
+import static org.ostraca.server.harness.Sharding.shardsAsked;
 
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;

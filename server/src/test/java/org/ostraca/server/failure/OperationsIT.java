@@ -3,10 +3,10 @@ package org.ostraca.server.failure;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.ostraca.server.harness.Json.all;
-import static org.ostraca.server.harness.Json.countsByShard;
 import static org.ostraca.server.harness.Json.doc;
-import static org.ostraca.server.harness.Json.keyOnEachShard;
-import static org.ostraca.server.harness.Json.setKey;
+import static org.ostraca.server.harness.Sharding.countsByShard;
+import static org.ostraca.server.harness.Sharding.keyOnEachShard;
+import static org.ostraca.server.harness.Sharding.setKey;
 
 import com.mongodb.MongoException;
 import com.mongodb.ReadPreference;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.ostraca.server.harness.Json.doc;
 import static org.ostraca.server.harness.Json.docs;
-import static org.ostraca.server.harness.Json.setKey;
+import static org.ostraca.server.harness.Sharding.setKey;
 
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;

@@ -2,10 +2,10 @@ package org.ostraca.server.failure;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.ostraca.server.harness.Errors.assertFails;
+import static org.ostraca.server.harness.Errors.assertTransient;
 import static org.ostraca.server.harness.Json.all;
-import static org.ostraca.server.harness.Json.assertFails;
-import static org.ostraca.server.harness.Json.assertTransient;
-import static org.ostraca.server.harness.Json.setKey;
+import static org.ostraca.server.harness.Sharding.setKey;
 
 import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoClient;

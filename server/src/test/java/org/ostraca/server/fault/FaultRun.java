@@ -24,6 +24,7 @@ import org.ostraca.server.fault.checker.Op;
 import org.ostraca.server.fault.workload.History;
 import org.ostraca.server.fault.workload.Workload;
 import org.ostraca.server.harness.Background;
+import org.ostraca.storage.engine.StoreFiles;
 import org.ostraca.wire.async.Futures;
 
 /** Runs all workloads on one cluster under faults and moves, then checks what their clients saw. */
@@ -200,7 +201,7 @@ final class FaultRun {
         inflicted.forEach((name, count) -> print("%-28s %10d".formatted(name, count)));
         if (anomalies.isEmpty()) {
             print("Seed " + plan.seed + " found no anomaly");
-            FaultyCluster.delete(folder);
+            StoreFiles.deleteTree(folder);
             return;
         }
         anomalies.forEach(this::print);

@@ -8,14 +8,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.ostraca.server.fault.workload.Drivers;
 import org.ostraca.server.harness.Json;
 import org.ostraca.server.harness.ProcessCluster;
 import org.ostraca.server.harness.ServerProcess;
+import org.ostraca.storage.engine.StoreFiles;
 
 /** Three nodes and two routers, numbered in that order, with their network and their clocks in the test's hands. */
 final class FaultyCluster implements AutoCloseable {
@@ -80,15 +79,7 @@ final class FaultyCluster implements AutoCloseable {
     }
 
     void wipe(int node) throws IOException {
-        delete(processes.data(node));
-    }
-
-    static void delete(Path tree) throws IOException {
-        try (Stream<Path> files = Files.walk(tree)) {
-            for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
-                Files.delete(file);
-            }
-        }
+        StoreFiles.deleteTree(processes.data(node));
     }
 
     void skewClock(int process, long millis) throws IOException {

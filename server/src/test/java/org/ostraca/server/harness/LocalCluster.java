@@ -261,7 +261,7 @@ public final class LocalCluster implements AutoCloseable {
     /** A collection in a new database, sharded by the field. */
     public MongoCollection<Document> sharded(String field) {
         MongoCollection<Document> collection = newDatabase().getCollection("c");
-        Json.setKey(client, "shardCollection", collection, "{'" + field + "': 'hashed'}");
+        Sharding.setKey(client, "shardCollection", collection, "{'" + field + "': 'hashed'}");
         return collection;
     }
 
@@ -270,7 +270,7 @@ public final class LocalCluster implements AutoCloseable {
     }
 
     public void reshard(MongoCollection<Document> collection, String field) {
-        Json.setKey(client, "reshardCollection", collection, "{'" + field + "': 'hashed'}");
+        Sharding.setKey(client, "reshardCollection", collection, "{'" + field + "': 'hashed'}");
     }
 
     @Override

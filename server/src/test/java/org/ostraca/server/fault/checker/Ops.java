@@ -1,6 +1,6 @@
 package org.ostraca.server.fault.checker;
 
-/** Operations for histories that are written by hand. */
+/** Operations for the histories in the checkers' tests. */
 final class Ops {
     private Ops() {}
 

@@ -12,7 +12,7 @@ import java.util.Random;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import org.bson.Document;
-import org.ostraca.server.harness.Json;
+import org.ostraca.server.harness.Sharding;
 import org.ostraca.wire.async.Futures;
 import org.ostraca.wire.error.ErrorCode;
 
@@ -66,7 +66,7 @@ public abstract class Workload {
 
     final MongoCollection<Document> collection(String name) {
         MongoCollection<Document> collection = client.getDatabase("faults").getCollection(name);
-        Json.setKey(patient, "shardCollection", collection, "{k: 'hashed'}");
+        Sharding.setKey(patient, "shardCollection", collection, "{k: 'hashed'}");
         collections.add(collection);
         return collection;
     }
