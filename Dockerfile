@@ -7,7 +7,7 @@ RUN --mount=type=cache,target=/root/.m2 \
 FROM eclipse-temurin:17-jre
 RUN useradd --uid 10001 --user-group --no-create-home ostraca && install -d -o ostraca -g ostraca /data /secrets
 COPY --from=build /source/server/target/lib /opt/ostraca/lib
-COPY --from=build /source/server/target/ostraca.jar /source/server/src/main/distribution/jvm.options /source/LICENSE /opt/ostraca/
+COPY --from=build /source/server/target/ostraca.jar /source/server/src/main/distribution/*.options /source/LICENSE /opt/ostraca/
 USER 10001:10001
 
 # Every interface of the container. What is published decides who can reach it.
@@ -16,5 +16,5 @@ ENV OSTRACA_DATA=/data
 ENV OSTRACA_READY_FILE=/tmp/ostraca.ready
 EXPOSE 27017 27018
 HEALTHCHECK --interval=2s --start-period=2m CMD test -f "$OSTRACA_READY_FILE"
-ENTRYPOINT ["java", "@/opt/ostraca/jvm.options", "-jar", "/opt/ostraca/ostraca.jar"]
+ENTRYPOINT ["java", "@/opt/ostraca/jvm.options", "@/opt/ostraca/linux.options", "-jar", "/opt/ostraca/ostraca.jar"]
 CMD ["up"]

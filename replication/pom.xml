@@ -22,7 +22,7 @@
     </dependency>
     <dependency>
       <groupId>org.apache.ratis</groupId>
-      <artifactId>ratis-metrics-default</artifactId>
+      <artifactId>ratis-metrics-api</artifactId>
     </dependency>
   </dependencies>
 </project>

@@ -17,7 +17,7 @@
       <directory>src/main/distribution</directory>
       <outputDirectory/>
       <includes>
-        <include>jvm.options</include>
+        <include>*.options</include>
         <include>README.md</include>
       </includes>
     </fileSet>

@@ -27,6 +27,14 @@ public interface Leadership {
      */
     CompletableFuture<Void> propose(byte[] entry, long highestTimestamp);
 
+    /**
+     * Like {@link #propose}, but the caller does the appending, which spares the entry a change of threads. It may block,
+     * so it is for a thread that the log and the state never wait for.
+     */
+    default CompletableFuture<Void> proposeBlocking(byte[] entry, long highestTimestamp) {
+        return propose(entry, highestTimestamp);
+    }
+
     /** Whether a read at this timestamp may be served now. Cheap; renews in the background when half is used up. */
     boolean holdsLease(long timestamp);
 

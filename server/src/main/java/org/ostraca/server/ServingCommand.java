@@ -8,6 +8,8 @@ import java.net.InetSocketAddress;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
@@ -29,6 +31,8 @@ import picocli.CommandLine.Spec;
 /** A subcommand that starts something and runs until a signal stops it. */
 abstract class ServingCommand implements Callable<Integer> {
     private static final Logger LOG = LoggerFactory.getLogger(ServingCommand.class);
+    private static final int DEFAULT_BUSY_WAIT_MICROS = 2_000;
+    private static final int MAX_BUSY_WAIT_MICROS = 100_000;
 
     @Option(
             names = "--bind",
@@ -37,6 +41,14 @@ abstract class ServingCommand implements Callable<Integer> {
             description =
                     "The interface to listen on. Default: ${DEFAULT-VALUE}. Any but loopback needs the options that protect the process, or --insecure.")
     String bind = "127.0.0.1";
+
+    @Option(
+            names = "--busy-wait-micros",
+            paramLabel = "N",
+            order = 97,
+            description = "How long a busy process polls for its next message before it sleeps. That shortens latency"
+                    + " and costs up to one core. 0 turns it off. Default: ${DEFAULT-VALUE}")
+    private int busyWaitMicros = Runtime.getRuntime().availableProcessors() > 1 ? DEFAULT_BUSY_WAIT_MICROS : 0;
 
     @Option(
             names = "--insecure",
@@ -81,7 +93,10 @@ abstract class ServingCommand implements Callable<Integer> {
 
     @Override
     public final Integer call() throws InterruptedException {
-        Parts parts = new Parts();
+        if (busyWaitMicros < 0 || busyWaitMicros > MAX_BUSY_WAIT_MICROS) {
+            throw misuse("--busy-wait-micros must be from 0 to " + MAX_BUSY_WAIT_MICROS);
+        }
+        Parts parts = new Parts(Duration.of(busyWaitMicros, ChronoUnit.MICROS));
         Runtime.getRuntime().addShutdownHook(new Thread(parts::close, "stop"));
         try {
             checkProtected();

@@ -83,8 +83,9 @@ final class ShardReplica implements ReplicatedState, AutoCloseable {
             return completedFuture(Done.DONE);
         }
         if (request instanceof ReadRequest.Measure measure) {
-            return current.lease().thenCompose(held -> node.pool()
-                    .submit(() -> new Scales(store, state).measure(measure, node.directory())));
+            return (measure.mayBeStale() ? CompletableFuture.<Void>completedFuture(null) : current.lease())
+                    .thenCompose(held ->
+                            node.pool().submit(() -> new Scales(store, state).measure(measure, node.directory())));
         }
         return current.handle(request);
     }

@@ -26,7 +26,7 @@ import org.slf4j.LoggerFactory;
 /** The thread that drains, splits and balances shards, one job at a time, and lets removed shards go. */
 final class Balancer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Balancer.class);
-    private static final long POLL_MILLIS = 100;
+    private static final long POLL_MILLIS = 250;
 
     /** How often it looks at the shards' sizes while nothing changes. */
     private static final long IDLE_MILLIS = 5_000;
@@ -105,7 +105,7 @@ final class Balancer implements AutoCloseable {
             return true;
         }
         Map<String, Long> bytes = new HashMap<>();
-        tenure.askEach(topology.shardNames(), shard -> new ReadRequest.Measure(List.of()))
+        tenure.askEach(topology.shardNames(), shard -> new ReadRequest.Measure(List.of(), true))
                 .forEach((shard, sizes) -> bytes.put(shard, sizes.totalBytes()));
         Shares.Action action = new Shares(topology, bytes, (shard, buckets, limit) -> tenure.ask(
                                 shard, new JobRequest.Weigh(buckets, limit))

@@ -118,8 +118,16 @@ public sealed interface ReadRequest<R extends Record> extends Request<R> {
 
     record Explanation(BsonDocument plan, long returned, long keysExamined, long documentsExamined, long millis) {}
 
-    /** Sizes of the listed collections, as far as the shard holds them. */
-    record Measure(List<Long> collections) implements ReadRequest<Sizes> {}
+    /**
+     * Sizes of the listed collections, as far as the shard holds them.
+     *
+     * @param mayBeStale spares the leader the renewal of its lease, for which an idle shard would sync its log
+     */
+    record Measure(List<Long> collections, boolean mayBeStale) implements ReadRequest<Sizes> {
+        public Measure(List<Long> collections) {
+            this(collections, false);
+        }
+    }
 
     /** The totals are of the whole shard. Orphans are what it holds, during a move, of buckets that it does not own. */
     record Sizes(

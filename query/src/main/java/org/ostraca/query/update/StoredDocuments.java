@@ -21,7 +21,6 @@ import org.ostraca.wire.error.ErrorCode;
 public final class StoredDocuments {
     private static final String ID = "_id";
     private static final BsonTimestamp EMPTY_TIMESTAMP = new BsonTimestamp(0);
-    private static final byte TIMESTAMP_TAG = (byte) BsonType.TIMESTAMP.getValue();
 
     private static final AtomicLong LAST_TIMESTAMP = new AtomicLong();
 
@@ -33,7 +32,7 @@ public final class StoredDocuments {
      */
     public static RawDocument prepareInsert(RawDocument document, Supplier<BsonValue> newId) {
         RawDocument prepared = withValidId(document, newId);
-        if (!mayHaveEmptyTimestamp(prepared)) {
+        if (!prepared.hasFieldOfType(BsonType.TIMESTAMP)) {
             return prepared;
         }
         BsonDocument fields = prepared.unpack();
@@ -87,23 +86,6 @@ public final class StoredDocuments {
             throw ErrorCode.OVERFLOW.error(
                     "A stored document has at most " + BsonLimits.MAX_STORED_DEPTH + " levels of nesting");
         }
-    }
-
-    /** Looks for the bytes of such an element without decoding: its tag, a name, and eight zeros. */
-    private static boolean mayHaveEmptyTimestamp(RawDocument document) {
-        byte[] bytes = document.array();
-        int end = document.offset() + document.byteLength();
-        boolean tagSeen = false;
-        int zeros = 0;
-        for (int at = document.offset(); at < end; at++) {
-            if (bytes[at] != 0) {
-                tagSeen = bytes[at] == TIMESTAMP_TAG || (tagSeen && zeros == 0);
-                zeros = 0;
-            } else if (++zeros > Long.BYTES && tagSeen) {
-                return true;
-            }
-        }
-        return false;
     }
 
     /** Returns whether it changed a field. */

@@ -3,6 +3,7 @@ package org.ostraca.replication.ratis;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.function.Consumer;
+import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.replication.Position;
 import org.ostraca.replication.ReplicatedState;
@@ -32,7 +33,7 @@ final class Applier {
     }
 
     /** Applies a committed entry, and returns whether the state now reflects all of the log up to it. */
-    synchronized boolean apply(long entryTerm, long index, ByteBuffer entry) {
+    synchronized boolean apply(long entryTerm, long index, ByteString entry) {
         if (failed) {
             return false;
         }

@@ -3,6 +3,8 @@ package org.ostraca.replication.ratis;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
+import org.apache.ratis.thirdparty.com.google.protobuf.UnsafeByteOperations;
 
 /**
  * The content of one log entry: a batch, or a part of a large one. Ratis gives every group a resident buffer as large
@@ -30,23 +32,26 @@ record Fragment(long term, long sequence, long ceiling, int batchBytes, int offs
         return fragments;
     }
 
-    static Fragment decode(ByteBuffer in) {
+    static Fragment decode(ByteString entry) {
+        ByteBuffer in = entry.substring(0, Math.min(HEADER_BYTES, entry.size())).asReadOnlyByteBuffer();
         if (in.remaining() < HEADER_BYTES || in.get() != FORMAT) {
             throw new IllegalStateException("A log entry is damaged or was written by a newer version");
         }
-        return new Fragment(in.getLong(), in.getLong(), in.getLong(), in.getInt(), in.getInt(), in.slice());
+        ByteBuffer data = entry.substring(HEADER_BYTES).asReadOnlyByteBuffer();
+        return new Fragment(in.getLong(), in.getLong(), in.getLong(), in.getInt(), in.getInt(), data);
     }
 
-    byte[] encode() {
-        return ByteBuffer.allocate(HEADER_BYTES + data.remaining())
+    /** The result shares the data, which its leader can then apply without a copy. */
+    ByteString encode() {
+        ByteBuffer header = ByteBuffer.allocate(HEADER_BYTES)
                 .put(FORMAT)
                 .putLong(term)
                 .putLong(sequence)
                 .putLong(ceiling)
                 .putInt(batchBytes)
                 .putInt(offset)
-                .put(data.duplicate())
-                .array();
+                .flip();
+        return UnsafeByteOperations.unsafeWrap(header).concat(UnsafeByteOperations.unsafeWrap(data));
     }
 
     boolean isLast() {

@@ -4,7 +4,9 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -33,6 +35,7 @@ final class LeaderRole implements LeasedLeadership.Log {
     private final Applier applier;
     private final long ceilingLead;
     private final ScheduledThreadPoolExecutor thread;
+    private final Queue<Runnable> appends = new ConcurrentLinkedQueue<>();
     private volatile @Nullable LeasedLeadership current;
     private CompletableFuture<Void> transfer = completedFuture(null);
 
@@ -89,7 +92,19 @@ final class LeaderRole implements LeasedLeadership.Log {
 
     @Override
     public void append(LeasedLeadership leadership, List<Fragment> batch) {
-        thread.execute(() -> batch.forEach(fragment -> appendFragment(leadership, fragment)));
+        appends.add(() -> batch.forEach(fragment -> appendFragment(leadership, fragment)));
+    }
+
+    @Override
+    public synchronized void flush() {
+        for (Runnable next = appends.poll(); next != null; next = appends.poll()) {
+            next.run();
+        }
+    }
+
+    @Override
+    public void flushSoon() {
+        thread.execute(this::flush);
     }
 
     private void appendFragment(LeasedLeadership leadership, Fragment fragment) {

@@ -22,10 +22,18 @@ final class LeasedLeadership implements Leadership {
 
     private static final byte[] RENEWAL = {};
 
-    /** Where a leadership's effects go. Neither method may block. */
+    /** Where a leadership's effects go. Only {@link #flush} may block. */
     interface Log {
-        /** Appends in call order. */
+        /** Queues a batch, to be appended in call order. */
         void append(LeasedLeadership leadership, List<Fragment> batch);
+
+        /** Appends what is queued, on this thread. */
+        void flush();
+
+        /** Has another thread append what is queued. */
+        default void flushSoon() {
+            flush();
+        }
 
         void ended(LeasedLeadership leadership);
     }
@@ -68,7 +76,20 @@ final class LeasedLeadership implements Leadership {
     }
 
     @Override
-    public synchronized CompletableFuture<Void> propose(byte[] entry, long highestTimestamp) {
+    public CompletableFuture<Void> propose(byte[] entry, long highestTimestamp) {
+        CompletableFuture<Void> applied = queue(entry, highestTimestamp);
+        log.flushSoon();
+        return applied;
+    }
+
+    @Override
+    public CompletableFuture<Void> proposeBlocking(byte[] entry, long highestTimestamp) {
+        CompletableFuture<Void> applied = queue(entry, highestTimestamp);
+        log.flush();
+        return applied;
+    }
+
+    private synchronized CompletableFuture<Void> queue(byte[] entry, long highestTimestamp) {
         if (entry.length > MAX_ENTRY_BYTES) {
             throw new IllegalArgumentException(
                     "An entry of " + entry.length + " bytes is above the limit of " + MAX_ENTRY_BYTES);
@@ -84,6 +105,12 @@ final class LeasedLeadership implements Leadership {
         busy = true;
         log.append(this, Fragment.split(term, lastSequence, lastCeiling, entry));
         return proposal;
+    }
+
+    private Proposal appendRenewal(long timestamp) {
+        Proposal renewal = append(RENEWAL, timestamp);
+        log.flushSoon();
+        return renewal;
     }
 
     @Override
@@ -104,7 +131,7 @@ final class LeasedLeadership implements Leadership {
 
     private synchronized void renewAhead(long timestamp) {
         if (!busy && !ended) {
-            append(RENEWAL, timestamp);
+            appendRenewal(timestamp);
         }
     }
 
@@ -137,7 +164,7 @@ final class LeasedLeadership implements Leadership {
                 && newest.ageNanos(nanoClock.getAsLong()) < LEASE_NANOS / 2) {
             return newest;
         }
-        return append(RENEWAL, timestamp);
+        return appendRenewal(timestamp);
     }
 
     /** The batch with this number is committed and applied, as are all before it. */

@@ -24,7 +24,7 @@ import org.apache.ratis.protocol.TransferLeadershipRequest;
 import org.apache.ratis.server.DivisionInfo;
 import org.apache.ratis.server.RaftConfiguration;
 import org.apache.ratis.server.RaftServer;
-import org.apache.ratis.thirdparty.com.google.protobuf.UnsafeByteOperations;
+import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
 import org.apache.ratis.util.LifeCycle;
 import org.apache.ratis.util.function.CheckedSupplier;
 import org.jspecify.annotations.Nullable;
@@ -122,13 +122,13 @@ final class RaftMember {
         division().getRaftLog().purge(index);
     }
 
-    CompletableFuture<Void> append(byte[] entry) {
+    CompletableFuture<Void> append(ByteString entry) {
         RaftClientRequest request = RaftClientRequest.newBuilder()
                 .setClientId(clientId)
                 .setServerId(server.getId())
                 .setGroupId(groupId)
                 .setCallId(callIds.incrementAndGet())
-                .setMessage(Message.valueOf(UnsafeByteOperations.unsafeWrap(entry)))
+                .setMessage(Message.valueOf(entry))
                 .setType(RaftClientRequest.writeRequestType())
                 .build();
         // The server's method of the same name would hand the request to another thread and wait for it.

@@ -127,7 +127,7 @@ final class RatisReplica extends BaseStateMachine implements Replica {
         LogEntryProto entry = transaction.getLogEntry();
         ByteString data = entry.getStateMachineLogEntry().getLogData();
         checkpointer.count(data.size());
-        if (applier.apply(entry.getTerm(), entry.getIndex(), data.asReadOnlyByteBuffer())) {
+        if (applier.apply(entry.getTerm(), entry.getIndex(), data)) {
             checkpointer.reached(entry.getTerm(), entry.getIndex());
         }
         updateLastAppliedTermIndex(entry.getTerm(), entry.getIndex());

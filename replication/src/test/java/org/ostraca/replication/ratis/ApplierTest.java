@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
 import org.junit.jupiter.api.Test;
 import org.ostraca.replication.Leadership;
 import org.ostraca.replication.LeadershipLostException;
@@ -23,6 +23,9 @@ class ApplierTest implements LeasedLeadership.Log {
     public void append(LeasedLeadership leadership, List<Fragment> batch) {}
 
     @Override
+    public void flush() {}
+
+    @Override
     public void ended(LeasedLeadership leadership) {}
 
     private static List<Fragment> batch(long term, long sequence, String text) {
@@ -30,7 +33,7 @@ class ApplierTest implements LeasedLeadership.Log {
     }
 
     private void commit(long entryTerm, List<Fragment> fragments) {
-        fragments.forEach(fragment -> applier.apply(entryTerm, index++, ByteBuffer.wrap(fragment.encode())));
+        fragments.forEach(fragment -> applier.apply(entryTerm, index++, fragment.encode()));
     }
 
     private LeasedLeadership lead(long term) {
@@ -99,17 +102,15 @@ class ApplierTest implements LeasedLeadership.Log {
     @Test
     void offersNoCheckpointInsideABatch() {
         List<Fragment> fragments = batch(1, 1, "ab".repeat(Fragment.MAX_DATA_BYTES));
-        assertThat(applier.apply(1, 0, ByteBuffer.wrap(fragments.get(0).encode())))
-                .isFalse();
-        assertThat(applier.apply(1, 1, ByteBuffer.wrap(fragments.get(1).encode())))
-                .isTrue();
+        assertThat(applier.apply(1, 0, fragments.get(0).encode())).isFalse();
+        assertThat(applier.apply(1, 1, fragments.get(1).encode())).isTrue();
     }
 
     @Test
     void stopsAtAnEntryOfANewerFormat() {
-        byte[] entry = batch(1, 1, "a").get(0).encode();
+        byte[] entry = batch(1, 1, "a").get(0).encode().toByteArray();
         entry[0]++;
-        applier.apply(1, index++, ByteBuffer.wrap(entry));
+        applier.apply(1, index++, ByteString.copyFrom(entry));
         commit(1, batch(1, 1, "b"));
 
         assertThat(failures).singleElement().asString().contains("newer version");

@@ -21,6 +21,9 @@ class LeaseTest implements LeasedLeadership.Log {
     }
 
     @Override
+    public void flush() {}
+
+    @Override
     public void ended(LeasedLeadership source) {
         source.failPending();
     }

@@ -4,13 +4,17 @@ import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.nio.NioIoHandler;
 import java.io.IOException;
+import java.nio.channels.spi.SelectorProvider;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Optional;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.ostraca.storage.engine.StoreFiles;
+import org.ostraca.wire.async.BusyWait;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -19,7 +23,17 @@ public final class Parts implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Parts.class);
 
     private final Deque<AutoCloseable> started = new ArrayDeque<>();
+    private final Duration busyWait;
     private volatile boolean closed;
+
+    /** Of a process whose event loops never poll. */
+    public Parts() {
+        this(Duration.ZERO);
+    }
+
+    public Parts(Duration busyWait) {
+        this.busyWait = busyWait;
+    }
 
     public synchronized <T extends AutoCloseable> T add(T part) {
         started.push(part);
@@ -43,7 +57,11 @@ public final class Parts implements AutoCloseable {
     /** Half the cores read sockets. The writers, the log and the scans need the rest. */
     public EventLoopGroup eventLoops() {
         int threads = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
-        EventLoopGroup loops = new MultiThreadIoEventLoopGroup(threads, NioIoHandler.newFactory());
+        Semaphore pollers = new Semaphore(1);
+        EventLoopGroup loops = new MultiThreadIoEventLoopGroup(
+                threads,
+                NioIoHandler.newFactory(
+                        SelectorProvider.provider(), () -> new BusyWait(busyWait, pollers, System::nanoTime)));
         add(() -> loops.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly());
         return loops;
     }

@@ -45,6 +45,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.server.Main;
@@ -257,10 +258,8 @@ class ComposeIT {
         launcher.addAll(List.of(Checkout.LEAN_JVM.split(" ")));
         service.entrypoint().stream()
                 .skip(1)
-                .map(word -> word.replace(
-                        "/opt/ostraca/jvm.options",
-                        Checkout.file("server/src/main/distribution/jvm.options")
-                                .toString()))
+                .filter(word -> OS.LINUX.isCurrentOs() || !word.endsWith("linux.options"))
+                .map(word -> word.replace("@/opt/ostraca", "@" + Checkout.file("server/src/main/distribution")))
                 .map(word -> word.replace(
                         "/opt/ostraca", Checkout.file("server/target").toString()))
                 .forEach(launcher::add);

@@ -193,7 +193,7 @@ public final class Chores {
             while (idle.size() < SESSIONS_PER_SWEEP && cursor.next()) {
                 UUID session = Keys.sessionOf(cursor.key());
                 if (Arrays.equals(cursor.key(), Keys.retries(session))
-                        && Records.fromBytes(cursor.value(), RetryLog.Head.class)
+                        && Records.fromBytes(cursor.value(), RetryLog.Summary.class)
                                         .latest()
                                         .time()
                                 < idleSince) {

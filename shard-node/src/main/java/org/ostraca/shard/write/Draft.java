@@ -6,9 +6,11 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.protocol.Result;
@@ -50,6 +52,7 @@ public final class Draft {
     private final Map<Long, Counts> counts = new HashMap<>();
     private final Map<Long, LogicalSizes> logicalSizes = new HashMap<>();
     private final Set<Long> recounted = new HashSet<>();
+    private final Map<UUID, RetryLog.Summary> recentSessions = new LinkedHashMap<>(16, 0.75f, true);
     private Ownership ownership;
     private long lastLogged;
     private long units;
@@ -107,6 +110,11 @@ public final class Draft {
                 throw transactions.overtaken(key, writtenAt);
             }
         }
+    }
+
+    /** What the sessions that wrote last have stored, least recent first. {@link RetryLog} keeps it. */
+    Map<UUID, RetryLog.Summary> recentSessions() {
+        return recentSessions;
     }
 
     /** The open batch. */

@@ -18,9 +18,11 @@ import org.ostraca.wire.error.ErrorCode;
 
 /** What one session's latest command has done on this shard. Opened and saved within one decision. */
 public final class RetryLog {
+    private static final int REMEMBERED_SESSIONS = 4_096;
+
     private final Draft draft;
     private final WriteRequest.Retry retry;
-    private final @Nullable Head stored;
+    private final @Nullable Summary stored;
     private final List<RetryRecord.Entry> added = new ArrayList<>();
     private @Nullable Map<Slot, Result> known;
 
@@ -30,18 +32,23 @@ public final class RetryLog {
      * @param earlier how many earlier records of the same command lie under numbered keys
      * @param highestStatement a statement above this is new, whatever those records say
      */
-    public record Head(RetryRecord latest, int earlier, int highestStatement) {}
+    record Head(RetryRecord latest, int earlier, int highestStatement) {}
+
+    /** A {@link Head} without its entries, as which its bytes can be read too. */
+    public record Summary(Latest latest, int earlier, int highestStatement) {
+        public record Latest(WriteRequest.Retry retry, long time) {}
+    }
 
     private record Slot(RetryRecord.Kind kind, int statement, int round) {}
 
-    private RetryLog(Draft draft, WriteRequest.Retry retry, @Nullable Head stored) {
+    private RetryLog(Draft draft, WriteRequest.Retry retry, @Nullable Summary stored) {
         this.draft = draft;
         this.retry = retry;
         this.stored = stored;
     }
 
     static RetryLog open(Draft draft, WriteRequest.Retry retry) {
-        Head stored = head(draft, retry.session());
+        Summary stored = summary(draft, retry.session());
         if (stored != null && stored.latest.retry().txnNumber() > retry.txnNumber()) {
             throw ErrorCode.TRANSACTION_TOO_OLD.error("The session has gone on to txnNumber "
                     + stored.latest.retry().txnNumber() + ", so " + retry.txnNumber() + " can no longer run");
@@ -51,7 +58,7 @@ public final class RetryLog {
 
     /** Adds what another shard recorded and this one lacks, unless the session has gone on since. */
     public static void adopt(Draft draft, RetryRecord record) {
-        Head stored = head(draft, record.retry().session());
+        Summary stored = summary(draft, record.retry().session());
         if (stored == null
                 || stored.latest.retry().txnNumber() <= record.retry().txnNumber()) {
             RetryLog log = new RetryLog(draft, record.retry(), stored);
@@ -63,10 +70,11 @@ public final class RetryLog {
     }
 
     public static List<RetryRecord> recordsOf(Draft draft, UUID session) {
-        Head head = head(draft, session);
-        if (head == null) {
+        byte[] bytes = draft.view().getPlain(Keys.retries(session));
+        if (bytes == null) {
             return List.of();
         }
+        Head head = Records.fromBytes(bytes, Head.class);
         List<RetryRecord> records = new ArrayList<>(List.of(head.latest));
         for (int number = 0; number < head.earlier; number++) {
             byte[] earlier = requireNonNull(draft.view().getPlain(Keys.earlierRetries(session, number)));
@@ -77,16 +85,17 @@ public final class RetryLog {
 
     /** Forgets a session that has written nothing since the given time. */
     public static void expire(Draft draft, UUID session, long idleSince) {
-        Head head = head(draft, session);
+        Summary head = summary(draft, session);
         if (head != null && head.latest.time() < idleSince) {
             deleteEarlier(draft, head);
             draft.changes().deletePlain(Keys.retries(session));
+            draft.recentSessions().remove(session);
         }
     }
 
     @Nullable
     Result find(RetryRecord.Kind kind, int statement, int round) {
-        Head head = current();
+        Summary head = current();
         if (head == null || statement > head.highestStatement) {
             return null;
         }
@@ -112,7 +121,7 @@ public final class RetryLog {
 
     /** Whether a deferred record can be adopted: no other try of its command has done any of it meanwhile. */
     public static boolean isNew(Draft draft, RetryRecord record) {
-        Head stored = head(draft, record.retry().session());
+        Summary stored = summary(draft, record.retry().session());
         RetryLog log = new RetryLog(draft, record.retry(), stored);
         return (stored == null
                         || stored.latest.retry().txnNumber() <= record.retry().txnNumber())
@@ -149,9 +158,13 @@ public final class RetryLog {
         int highest =
                 added.stream().mapToInt(entry -> entry.result().id()).max().orElseThrow();
         int earlier = 0;
-        Head head = current();
+        Summary head = current();
         if (head != null) {
-            draft.changes().putPlain(Keys.earlierRetries(retry.session(), head.earlier), Records.toBytes(head.latest));
+            byte[] previous = requireNonNull(draft.view().getPlain(Keys.retries(retry.session())));
+            draft.changes()
+                    .putPlain(
+                            Keys.earlierRetries(retry.session(), head.earlier),
+                            Records.toBytes(Records.fromBytes(previous, Head.class).latest));
             earlier = head.earlier + 1;
             highest = Math.max(highest, head.highestStatement);
         } else if (stored != null) {
@@ -159,18 +172,27 @@ public final class RetryLog {
         }
         RetryRecord latest = new RetryRecord(retry, draft.nextTimestamp(), added);
         draft.changes().putPlain(Keys.retries(retry.session()), Records.toBytes(new Head(latest, earlier, highest)));
+        Map<UUID, Summary> recent = draft.recentSessions();
+        recent.put(retry.session(), new Summary(new Summary.Latest(retry, latest.time()), earlier, highest));
+        if (recent.size() > REMEMBERED_SESSIONS) {
+            recent.remove(recent.keySet().iterator().next());
+        }
     }
 
-    private @Nullable Head current() {
+    private @Nullable Summary current() {
         return stored != null && stored.latest.retry().equals(retry) ? stored : null;
     }
 
-    private static @Nullable Head head(Draft draft, UUID session) {
+    private static @Nullable Summary summary(Draft draft, UUID session) {
+        Summary recent = draft.recentSessions().get(session);
+        if (recent != null) {
+            return recent;
+        }
         byte[] bytes = draft.view().getPlain(Keys.retries(session));
-        return bytes == null ? null : Records.fromBytes(bytes, Head.class);
+        return bytes == null ? null : Records.fromBytes(bytes, Summary.class);
     }
 
-    private static void deleteEarlier(Draft draft, Head head) {
+    private static void deleteEarlier(Draft draft, Summary head) {
         for (int number = 0; number < head.earlier; number++) {
             draft.changes().deletePlain(Keys.earlierRetries(head.latest.retry().session(), number));
         }

@@ -14,6 +14,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.ostraca.replication.Leadership;
 import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.error.OstracaException;
@@ -26,7 +27,7 @@ public final class Writer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Writer.class);
 
     /** A batch of this size is proposed at once. A smaller one grows until the one before it is applied. */
-    private static final int FULL_BATCH_BYTES = 1024 * 1024;
+    private static final int FULL_BATCH_BYTES = 256 * 1024;
 
     private static final int MAX_BATCHES_IN_FLIGHT = 4;
     private static final int MAX_QUEUED_DECISIONS = 20_000;
@@ -46,8 +47,12 @@ public final class Writer implements AutoCloseable {
 
     private volatile boolean closed;
 
+    /** The latest batch that will wake this thread when it ends. One that nothing waits behind does not. */
+    private @Nullable Batch watched;
+
     /** A batch in flight, with the answers that may have read it and changed nothing. */
-    private record Batch(CompletableFuture<Void> applied, long proposedNanos, int writes, List<Answer<?>> readers) {}
+    private record Batch(
+            CompletableFuture<Long> appliedNanos, long proposedNanos, int writes, List<Answer<?>> readers) {}
 
     /** A decision's result, or its error, held until its batch is applied. */
     private record Answer<R>(CompletableFuture<R> reply, CompletableFuture<R> decided) {
@@ -132,6 +137,7 @@ public final class Writer implements AutoCloseable {
     private void run() {
         try {
             while (!closed) {
+                watchIfAwaited();
                 Runnable next = mayPropose() ? queue.poll(gatheringNanos(), TimeUnit.NANOSECONDS) : queue.take();
                 while (next != null) {
                     next.run();
@@ -163,6 +169,17 @@ public final class Writer implements AutoCloseable {
         }
     }
 
+    @SuppressWarnings("ReferenceEquality") // Two batches can be equal.
+    private void watchIfAwaited() {
+        Batch last = inFlight.peekLast();
+        if (last != null
+                && last != watched
+                && (inFlight.size() > 1 || !undelivered.isEmpty() || !last.readers.isEmpty())) {
+            watched = last;
+            inFlight.forEach(batch -> batch.appliedNanos.whenComplete((done, failure) -> wake()));
+        }
+    }
+
     private boolean isFull() {
         return draft.changes().bytes() >= FULL_BATCH_BYTES;
     }
@@ -175,29 +192,38 @@ public final class Writer implements AutoCloseable {
         return gathering.nanosLeft(System.nanoTime(), undelivered.size());
     }
 
+    @SuppressWarnings("ReferenceEquality") // Two batches can be equal.
     private void forgetApplied() {
         while (!inFlight.isEmpty()
-                && (inFlight.getFirst().applied.isDone() || inFlight.size() >= MAX_BATCHES_IN_FLIGHT)) {
+                && (inFlight.getFirst().appliedNanos.isDone() || inFlight.size() >= MAX_BATCHES_IN_FLIGHT)) {
             Batch oldest = inFlight.removeFirst();
             // Once a batch has failed, the draft holds changes that may never apply, and nothing more is decided.
-            closed |=
-                    oldest.applied.handle((applied, failure) -> failure != null).join();
+            closed |= oldest.appliedNanos
+                    .handle((nanos, failure) -> failure != null)
+                    .join();
             draft.forgetOldest();
             unchanged.addAll(oldest.readers);
-            long now = System.nanoTime();
-            gathering.applied(now, now - oldest.proposedNanos, oldest.writes + undelivered.size());
+            if (!closed) {
+                // Behind a batch that was not watched, those who wait now came after it, and may be its own clients.
+                int clients = oldest.writes + (oldest == watched ? undelivered.size() : 0);
+                long applied = oldest.appliedNanos.join();
+                gathering.applied(applied, applied - oldest.proposedNanos, clients);
+            }
         }
     }
 
     private void propose() {
-        CompletableFuture<Void> applied = leadership.propose(draft.seal().encode(), clock.latest());
-        inFlight.add(new Batch(applied, System.nanoTime(), undelivered.size(), new ArrayList<>()));
-        release(undelivered, applied.whenComplete((done, failure) -> wake()), Writer::outcomeUnknown);
+        long proposed = System.nanoTime();
+        CompletableFuture<Long> applied = leadership
+                .proposeBlocking(draft.seal().encode(), clock.latest())
+                .thenApply(done -> System.nanoTime());
+        inFlight.add(new Batch(applied, proposed, undelivered.size(), new ArrayList<>()));
+        release(undelivered, applied, Writer::outcomeUnknown);
         undelivered = new ArrayList<>();
     }
 
     private static void release(
-            List<Answer<?>> answers, CompletableFuture<Void> settled, Supplier<OstracaException> otherwise) {
+            List<Answer<?>> answers, CompletableFuture<?> settled, Supplier<OstracaException> otherwise) {
         settled.whenComplete((done, failure) -> {
             for (Answer<?> answer : answers) {
                 if (failure == null) {

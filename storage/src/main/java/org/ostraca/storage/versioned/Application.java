@@ -15,6 +15,8 @@ import org.ostraca.storage.engine.Space;
 
 /** Turns one entry's mutations into an engine batch. The result depends only on the entry and on what is stored. */
 final class Application {
+    private static final ByteBuffer NONE = ByteBuffer.allocate(0);
+
     final EngineBatch batch = new EngineBatch();
 
     /** The keys that the batch gives a value. */
@@ -28,10 +30,10 @@ final class Application {
     private final VersionedStore.PlainListener listener;
 
     /** The versions that this entry has written so far, which the engine does not have yet. */
-    private final Map<ByteBuffer, byte[]> written = new HashMap<>();
+    private final Map<ByteBuffer, ByteBuffer> written = new HashMap<>();
 
     private @Nullable Mutation lastWrite;
-    private byte[] lastReplaced = Versions.NOTHING;
+    private ByteBuffer lastReplaced = NONE;
 
     Application(Engine engine, long time, long horizon, ChangeLog.Extent log, VersionedStore.PlainListener listener) {
         this.log = log;
@@ -45,18 +47,18 @@ final class Application {
         switch (step.kind()) {
             case VERSION -> addVersion(step);
             case PUT_PLAIN -> {
-                batch.put(Space.CURRENT, step.key(), step.value());
+                batch.put(Space.CURRENT, step.key(), List.of(step.value()));
                 liveKeys.add(step.key());
-                listener.changed(step.key(), step.value());
+                listener.changed(step.key(), step.copyOfValue());
             }
             case DELETE_PLAIN -> {
                 batch.delete(Space.CURRENT, step.key());
                 listener.changed(step.key(), null);
             }
-            case DELETE_RANGE -> batch.deleteRange(Space.CURRENT, step.key(), step.value());
-            case EXPIRE -> expire(Versions.timestamp(step.value()));
+            case DELETE_RANGE -> batch.deleteRange(Space.CURRENT, step.key(), step.copyOfValue());
+            case EXPIRE -> expire(step.timestamp());
             case LOG -> addToLog(step);
-            case TRIM -> log = ChangeLog.trim(batch, log, Versions.timestamp(step.value()));
+            case TRIM -> log = ChangeLog.trim(batch, log, step.timestamp());
         }
     }
 
@@ -65,27 +67,27 @@ final class Application {
             Mutation write = requireNonNull(lastWrite);
             log = ChangeLog.append(batch, log, step, write.key(), lastReplaced, write.value());
         } else {
-            log = ChangeLog.append(batch, log, step, Versions.NOTHING, Versions.NOTHING, Versions.NOTHING);
+            log = ChangeLog.append(batch, log, step, Versions.NOTHING, NONE, NONE);
             time = Math.max(time, Versions.timestampOfHistoryKey(step.key()));
         }
     }
 
     private void addVersion(Mutation step) {
-        long timestamp = Versions.timestamp(step.value());
-        byte[] previous = step.fresh() ? null : newest(step.key());
+        long timestamp = step.timestamp();
+        ByteBuffer previous = step.fresh() ? null : newest(step.key());
         // The history goes first: on an engine without snapshots, a reader who sees the new version needs the old.
         // A second write at one timestamp must leave the history alone, or its chain would point at itself.
         if (previous != null && Versions.timestamp(previous) != timestamp) {
-            batch.put(Space.HISTORY, Versions.historyKey(Versions.REPLACED, timestamp, step.key()), previous);
+            batch.put(Space.HISTORY, Versions.historyKey(Versions.REPLACED, timestamp, step.key()), List.of(previous));
         }
         lastWrite = step;
-        lastReplaced = previous == null ? Versions.NOTHING : previous;
-        if (Versions.live(step.value()) == null) {
+        lastReplaced = previous == null ? NONE : previous;
+        if (Versions.isDeletion(step.value())) {
             batch.put(Space.HISTORY, Versions.historyKey(Versions.DELETED, timestamp, step.key()), Versions.NOTHING);
         } else {
             liveKeys.add(step.key());
         }
-        batch.put(Space.CURRENT, step.key(), step.value());
+        batch.put(Space.CURRENT, step.key(), List.of(step.value()));
         written.put(ByteBuffer.wrap(step.key()), step.value());
         time = Math.max(time, timestamp);
     }
@@ -99,8 +101,8 @@ final class Application {
         try (EngineCursor deletions = engine.scan(Space.HISTORY, from, to, false)) {
             while (deletions.next()) {
                 byte[] key = Versions.keyOfHistoryKey(deletions.key());
-                byte[] version = newest(key);
-                if (version != null && Versions.live(version) == null && Versions.timestamp(version) <= newHorizon) {
+                ByteBuffer version = newest(key);
+                if (version != null && Versions.isDeletion(version) && Versions.timestamp(version) <= newHorizon) {
                     batch.delete(Space.CURRENT, key);
                 }
             }
@@ -113,8 +115,12 @@ final class Application {
         horizon = newHorizon;
     }
 
-    private byte @Nullable [] newest(byte[] key) {
-        byte[] version = written.get(ByteBuffer.wrap(key));
-        return version != null ? version : engine.get(Space.CURRENT, key);
+    private @Nullable ByteBuffer newest(byte[] key) {
+        ByteBuffer version = written.get(ByteBuffer.wrap(key));
+        if (version != null) {
+            return version;
+        }
+        byte[] stored = engine.get(Space.CURRENT, key);
+        return stored == null ? null : ByteBuffer.wrap(stored);
     }
 }

@@ -1,6 +1,7 @@
 package org.ostraca.storage.versioned;
 
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.storage.engine.Engine;
@@ -103,19 +104,18 @@ public final class ChangeLog {
     }
 
     /** Adds a change to the batch. Empty values stand for none. */
-    static Extent append(EngineBatch batch, Extent before, Mutation logging, byte[] key, byte[] old, byte[] next) {
-        byte[] note = logging.value();
-        byte[] value = ByteBuffer.allocate(3 * Integer.BYTES + note.length + key.length + old.length + next.length)
-                .putInt(note.length)
+    static Extent append(
+            EngineBatch batch, Extent before, Mutation logging, byte[] key, ByteBuffer old, ByteBuffer next) {
+        ByteBuffer note = logging.value();
+        ByteBuffer head = ByteBuffer.allocate(3 * Integer.BYTES + note.remaining() + key.length)
+                .putInt(note.remaining())
                 .putInt(key.length)
-                .putInt(old.length)
-                .put(note)
+                .putInt(old.remaining())
+                .put(note.duplicate())
                 .put(key)
-                .put(old)
-                .put(next)
-                .array();
-        batch.put(Space.HISTORY, logging.key(), value);
-        long bytes = before.bytes + value.length;
+                .flip();
+        batch.put(Space.HISTORY, logging.key(), List.of(head, old, next));
+        long bytes = before.bytes + head.remaining() + old.remaining() + next.remaining();
         if (bytes / MARK_EVERY_BYTES != before.bytes / MARK_EVERY_BYTES) {
             byte[] mark = Versions.historyKey(MARK, Versions.timestampOfHistoryKey(logging.key()), Versions.NOTHING);
             batch.put(

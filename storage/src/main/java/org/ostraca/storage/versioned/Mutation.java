@@ -10,7 +10,7 @@ import java.util.List;
  * @param fresh the key has no version, not even a deletion, so applying need not look for one
  * @param logged of a {@code LOG} step: it is about the version before it, and not a note that stands alone
  */
-record Mutation(Kind kind, byte[] key, byte[] value, boolean fresh, boolean logged) {
+record Mutation(Kind kind, byte[] key, ByteBuffer value, boolean fresh, boolean logged) {
     private static final int FRESH = 1;
     private static final int LOGGED = 2;
 
@@ -45,25 +45,38 @@ record Mutation(Kind kind, byte[] key, byte[] value, boolean fresh, boolean logg
         }
     }
 
+    Mutation(Kind kind, byte[] key, byte[] value) {
+        this(kind, key, ByteBuffer.wrap(value), false, false);
+    }
+
+    /** The timestamp with which the value ends. */
+    long timestamp() {
+        return Versions.timestamp(value);
+    }
+
+    byte[] copyOfValue() {
+        byte[] copy = new byte[value.remaining()];
+        value.get(0, copy);
+        return copy;
+    }
+
     int encodedBytes() {
-        return 2 + 2 * Integer.BYTES + key.length + value.length;
+        return 2 + 2 * Integer.BYTES + key.length + value.remaining();
     }
 
     void writeTo(ByteBuffer out) {
         out.put(kind.letter).put((byte) ((fresh ? FRESH : 0) | (logged ? LOGGED : 0)));
-        out.putInt(key.length).put(key).putInt(value.length).put(value);
+        out.putInt(key.length).put(key).putInt(value.remaining()).put(value.duplicate());
     }
 
+    /** The value stays a view of the entry. */
     static Mutation readFrom(ByteBuffer in) {
         Kind kind = Kind.of(in.get());
         byte flags = in.get();
-        byte[] key = bytes(in);
-        return new Mutation(kind, key, bytes(in), (flags & FRESH) != 0, (flags & LOGGED) != 0);
-    }
-
-    private static byte[] bytes(ByteBuffer in) {
-        byte[] bytes = new byte[in.getInt()];
-        in.get(bytes);
-        return bytes;
+        byte[] key = new byte[in.getInt()];
+        int length = in.get(key).getInt();
+        ByteBuffer value = in.slice(in.position(), length);
+        in.position(in.position() + length);
+        return new Mutation(kind, key, value, (flags & FRESH) != 0, (flags & LOGGED) != 0);
     }
 }

@@ -28,7 +28,7 @@ public final class Mutations {
     /** Writes a version. The value is not empty. */
     public void put(byte[] key, byte[] value, int offset, int length, Stamp stamp) {
         byte[] version = Versions.of(value, offset, length, stamp.timestamp);
-        touch(new Mutation(Mutation.Kind.VERSION, key, version, stamp.fresh, false));
+        touch(new Mutation(Mutation.Kind.VERSION, key, ByteBuffer.wrap(version), stamp.fresh, false));
     }
 
     public void delete(byte[] key, Stamp stamp) {
@@ -37,36 +37,35 @@ public final class Mutations {
 
     /** Puts the version that was just written into the change log. */
     public void logLastWrite(LogPosition position, byte[] note) {
-        add(new Mutation(Mutation.Kind.LOG, ChangeLog.key(position), note, false, true));
+        add(new Mutation(Mutation.Kind.LOG, ChangeLog.key(position), ByteBuffer.wrap(note), false, true));
     }
 
     public void logNote(LogPosition position, byte[] note) {
-        add(new Mutation(Mutation.Kind.LOG, ChangeLog.key(position), note, false, false));
+        add(new Mutation(Mutation.Kind.LOG, ChangeLog.key(position), note));
     }
 
     public void trimLog(long upTo) {
-        add(new Mutation(
-                Mutation.Kind.TRIM, Versions.NOTHING, Versions.of(Versions.NOTHING, 0, 0, upTo), false, false));
+        add(new Mutation(Mutation.Kind.TRIM, Versions.NOTHING, Versions.of(Versions.NOTHING, 0, 0, upTo)));
     }
 
     /** Writes an unversioned key. The value is not empty. */
     public void putPlain(byte[] key, byte[] value) {
-        touch(new Mutation(Mutation.Kind.PUT_PLAIN, key, value, false, false));
+        touch(new Mutation(Mutation.Kind.PUT_PLAIN, key, value));
     }
 
     public void deletePlain(byte[] key) {
-        touch(new Mutation(Mutation.Kind.DELETE_PLAIN, key, Versions.NOTHING, false, false));
+        touch(new Mutation(Mutation.Kind.DELETE_PLAIN, key, Versions.NOTHING));
     }
 
     /** Removes keys that nobody will read or write again, at every timestamp. */
     public void deleteRange(byte[] from, byte[] to) {
-        add(new Mutation(Mutation.Kind.DELETE_RANGE, from, to, false, false));
+        add(new Mutation(Mutation.Kind.DELETE_RANGE, from, to));
     }
 
     /** Forgets what only a read below the horizon could see. */
     public void expire(long horizon) {
         byte[] value = Versions.of(Versions.NOTHING, 0, 0, horizon);
-        add(new Mutation(Mutation.Kind.EXPIRE, Versions.NOTHING, value, false, false));
+        add(new Mutation(Mutation.Kind.EXPIRE, Versions.NOTHING, value));
     }
 
     /** The size of {@link #encode()}. */
@@ -99,9 +98,10 @@ public final class Mutations {
     }
 
     private void touch(Mutation step) {
-        newest.put(ByteBuffer.wrap(step.key()), step.value());
+        byte[] value = step.value().array();
+        newest.put(ByteBuffer.wrap(step.key()), value);
         if (sorted != null) {
-            sorted.put(step.key(), step.value());
+            sorted.put(step.key(), value);
         }
         add(step);
     }

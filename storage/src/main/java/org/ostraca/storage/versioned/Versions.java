@@ -22,7 +22,11 @@ final class Versions {
     }
 
     static long timestamp(byte[] version) {
-        return ByteBuffer.wrap(version).getLong(version.length - Long.BYTES);
+        return timestamp(ByteBuffer.wrap(version));
+    }
+
+    static long timestamp(ByteBuffer version) {
+        return version.getLong(version.limit() - Long.BYTES);
     }
 
     /** The version itself, or null if it is a deletion or there is none. */
@@ -32,6 +36,10 @@ final class Versions {
 
     static boolean isDeletion(byte[] version) {
         return version.length == Long.BYTES;
+    }
+
+    static boolean isDeletion(ByteBuffer version) {
+        return version.remaining() == Long.BYTES;
     }
 
     static byte[] justAfter(byte[] key) {

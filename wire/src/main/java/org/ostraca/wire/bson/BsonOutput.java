@@ -2,7 +2,8 @@ package org.ostraca.wire.bson;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
-import io.netty.buffer.Unpooled;
+import io.netty.buffer.UnpooledByteBufAllocator;
+import io.netty.buffer.UnpooledHeapByteBuf;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.bson.BsonArray;
@@ -14,20 +15,20 @@ import org.ostraca.wire.error.ErrorCode;
 
 /** Encodes documents, copying the bytes of every {@link RawDocument} in them as they are. */
 public final class BsonOutput {
+    private static final int FIRST_BUFFER_BYTES = 512;
+
     private BsonOutput() {}
 
     public static byte[] encode(BsonDocument document) {
-        return collect(out -> write(document, out));
+        return collect(out -> write(document, out)).toBytes();
     }
 
-    static byte[] collect(Consumer<ByteBuf> writer) {
-        ByteBuf out = Unpooled.buffer(256);
-        try {
-            writer.accept(out);
-            return ByteBufUtil.getBytes(out);
-        } finally {
-            out.release();
-        }
+    /** The document that the writer makes, in an array that may have room to spare. */
+    static RawDocument collect(Consumer<ByteBuf> writer) {
+        // It is garbage like any array, so it needs no release.
+        ByteBuf out = new UnpooledHeapByteBuf(UnpooledByteBufAllocator.DEFAULT, FIRST_BUFFER_BYTES, Integer.MAX_VALUE);
+        writer.accept(out);
+        return new RawDocument(out.array(), 0);
     }
 
     public static void write(BsonDocument document, ByteBuf out) {

@@ -13,8 +13,6 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.bson.BsonBinary;
 import org.bson.BsonBoolean;
-import org.bson.BsonInt32;
-import org.bson.BsonInt64;
 import org.bson.BsonInvalidOperationException;
 import org.bson.BsonString;
 import org.bson.BsonType;
@@ -23,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /** How a record's component of one Java type is written and read, and the value that is not written at all. */
 record Conversion(Writer writer, Reader reader, @Nullable Object absent) {
+    private static final int SLACK_BYTES = 16;
+    private static final int MAX_RESERVED_BYTES = 1024 * 1024;
+
     interface Writer {
         /** Writes the value alone, and returns the type that it has. */
         BsonType write(Object value, ByteBuf out);
@@ -38,14 +39,22 @@ record Conversion(Writer writer, Reader reader, @Nullable Object absent) {
         }
         Class<?> kind = (Class<?>) type;
         if (kind == int.class) {
-            return through(
-                    value -> new BsonInt32((Integer) value),
-                    bson -> bson.asInt32().getValue(),
+            return new Conversion(
+                    (value, out) -> {
+                        out.writeIntLE((Integer) value);
+                        return BsonType.INT32;
+                    },
+                    (bytes, found, at) -> RawElements.int32(bytes, expect(BsonType.INT32, found, at)),
                     0);
         }
         if (kind == long.class || kind == Long.class) {
-            return through(
-                    value -> new BsonInt64((Long) value), bson -> bson.asInt64().getValue(), 0L);
+            return new Conversion(
+                    (value, out) -> {
+                        out.writeLongLE((Long) value);
+                        return BsonType.INT64;
+                    },
+                    (bytes, found, at) -> RawElements.int64(bytes, expect(BsonType.INT64, found, at)),
+                    0L);
         }
         if (kind == boolean.class) {
             return through(
@@ -112,10 +121,16 @@ record Conversion(Writer writer, Reader reader, @Nullable Object absent) {
                 (value, out) -> {
                     int start = BsonOutput.open(out);
                     int index = 0;
-                    for (Object item : (List<?>) value) {
+                    List<?> list = (List<?>) value;
+                    for (Object item : list) {
                         int element = out.writerIndex();
                         BsonOutput.cString(Integer.toString(index++), out.writeByte(0));
                         out.setByte(element, items.writer.write(item, out).getValue());
+                        if (index == 1) {
+                            // Items tend to be alike, and growing the buffer step by step would copy them all twice.
+                            long rest = (out.writerIndex() - element + SLACK_BYTES) * (list.size() - 1L);
+                            out.ensureWritable((int) Math.min(rest, MAX_RESERVED_BYTES));
+                        }
                     }
                     BsonOutput.close(start, out);
                     return BsonType.ARRAY;

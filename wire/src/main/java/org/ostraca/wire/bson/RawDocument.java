@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Set;
 import org.bson.BsonDocument;
+import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
@@ -67,6 +68,16 @@ public final class RawDocument extends BsonDocument {
     @Override
     public boolean containsKey(Object name) {
         return find((String) name) >= 0;
+    }
+
+    /** Whether a top-level field has this type. */
+    public boolean hasFieldOfType(BsonType type) {
+        int element = offset + Integer.BYTES;
+        while (bytes[element] != 0 && bytes[element] != (byte) type.getValue()) {
+            int value = RawElements.valueStart(bytes, element);
+            element = value + RawElements.valueLength(bytes, bytes[element], value);
+        }
+        return bytes[element] != 0;
     }
 
     private int find(String name) {

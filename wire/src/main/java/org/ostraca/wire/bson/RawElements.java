@@ -7,6 +7,7 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.stream.IntStream;
 import org.bson.BsonArray;
 import org.bson.BsonBinary;
 import org.bson.BsonBoolean;
@@ -31,6 +32,7 @@ import org.bson.BsonUndefined;
 import org.bson.BsonValue;
 import org.bson.types.Decimal128;
 import org.bson.types.ObjectId;
+import org.jspecify.annotations.Nullable;
 
 /** Reads single elements out of well-formed BSON. An element is a type byte, a name ending in 0, and a value. */
 final class RawElements {
@@ -38,13 +40,18 @@ final class RawElements {
     private static final VarHandle INT64 = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
     private static final int OBJECT_ID_BYTES = 12;
 
+    /** By type byte; -1 where the value says how long it is. */
+    private static final int[] FIXED_LENGTHS = IntStream.range(0, 256)
+            .map(type -> fixedLength(BsonType.findByValue(type)))
+            .toArray();
+
     private RawElements() {}
 
     static int int32(byte[] bytes, int at) {
         return (int) INT32.get(bytes, at);
     }
 
-    private static long int64(byte[] bytes, int at) {
+    static long int64(byte[] bytes, int at) {
         return (long) INT64.get(bytes, at);
     }
 
@@ -75,19 +82,34 @@ final class RawElements {
         return true;
     }
 
+    /** It is small enough to be inlined into every walk over a document. */
     static int valueLength(byte[] bytes, byte type, int at) {
+        int fixed = FIXED_LENGTHS[type & 0xff];
+        return fixed >= 0 ? fixed : variableLength(bytes, type, at);
+    }
+
+    private static int fixedLength(@Nullable BsonType type) {
+        return type == null
+                ? -1
+                : switch (type) {
+                    case NULL, UNDEFINED, MIN_KEY, MAX_KEY, END_OF_DOCUMENT -> 0;
+                    case BOOLEAN -> 1;
+                    case INT32 -> 4;
+                    case DOUBLE, DATE_TIME, TIMESTAMP, INT64 -> 8;
+                    case OBJECT_ID -> OBJECT_ID_BYTES;
+                    case DECIMAL128 -> 16;
+                    default -> -1;
+                };
+    }
+
+    private static int variableLength(byte[] bytes, byte type, int at) {
         return switch (BsonType.findByValue(type)) {
-            case NULL, UNDEFINED, MIN_KEY, MAX_KEY, END_OF_DOCUMENT -> 0;
-            case BOOLEAN -> 1;
-            case INT32 -> 4;
-            case DOUBLE, DATE_TIME, TIMESTAMP, INT64 -> 8;
-            case OBJECT_ID -> OBJECT_ID_BYTES;
-            case DECIMAL128 -> 16;
             case STRING, JAVASCRIPT, SYMBOL -> 4 + int32(bytes, at);
             case DOCUMENT, ARRAY, JAVASCRIPT_WITH_SCOPE -> int32(bytes, at);
             case BINARY -> 5 + int32(bytes, at);
             case DB_POINTER -> 4 + int32(bytes, at) + OBJECT_ID_BYTES;
             case REGULAR_EXPRESSION -> afterCString(bytes, afterCString(bytes, at)) - at;
+            default -> throw new IllegalArgumentException("The type " + type + " has a fixed length");
         };
     }
 

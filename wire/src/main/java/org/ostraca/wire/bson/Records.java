@@ -13,8 +13,9 @@ import org.bson.BsonDocument;
 public final class Records {
     private Records() {}
 
+    /** For sending: its array may have room to spare. */
     public static RawDocument encode(Record value) {
-        return new RawDocument(toBytes(value), 0);
+        return BsonOutput.collect(out -> RecordShape.of(value.getClass()).write(value, false, out));
     }
 
     public static <T> T decode(BsonDocument document, Class<T> type) {
@@ -23,7 +24,7 @@ public final class Records {
     }
 
     public static byte[] toBytes(Record value) {
-        return BsonOutput.collect(out -> RecordShape.of(value.getClass()).write(value, false, out));
+        return encode(value).toBytes();
     }
 
     public static <T> T fromBytes(byte[] bytes, Class<T> type) {

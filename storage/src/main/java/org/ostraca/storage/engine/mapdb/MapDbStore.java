@@ -70,7 +70,7 @@ final class MapDbStore implements AutoCloseable {
             delete(delete.space(), delete.key());
         } else if (operation instanceof EngineBatch.DeleteRange range) {
             tree(range.space())
-                    .keyIterator(range.from(), true, range.to(), false)
+                    .keyIterator(range.key(), true, range.to(), false)
                     .forEachRemaining(key -> delete(range.space(), key));
         }
     }

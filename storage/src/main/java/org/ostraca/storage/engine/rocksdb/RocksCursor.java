@@ -1,13 +1,22 @@
 package org.ostraca.storage.engine.rocksdb;
 
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import org.ostraca.storage.engine.EngineCursor;
 import org.rocksdb.RocksDBException;
 import org.rocksdb.RocksIterator;
 
-/** A scan that copies each entry out of RocksDB as it steps, under one hold of the store's lock. */
+/**
+ * A scan that copies entries out of RocksDB under the store's lock. Once it has proved long, it copies several at a time.
+ */
 final class RocksCursor implements EngineCursor {
     private static final int SMALL_BYTES = 256;
+    private static final int MAX_AHEAD_ENTRIES = 64;
+    private static final int MAX_AHEAD_BYTES = 64 * 1024;
+
+    /** What it reads in vain is at most this fraction of what it was asked for. */
+    private static final int AHEAD_DIVISOR = 8;
 
     /** Java makes a small array much faster than native code does, so small keys and values pass through this one. */
     private final byte[] scratch = new byte[SMALL_BYTES];
@@ -15,10 +24,14 @@ final class RocksCursor implements EngineCursor {
     private final RocksStore store;
     private final RocksRange range;
     private final boolean reverse;
-    private boolean started;
-    private boolean onEntry;
-    private byte[] key = {};
-    private byte[] value = {};
+
+    /** Keys and values in turn. */
+    private final List<byte[]> ahead = new ArrayList<>();
+
+    private int position;
+    private long read;
+    private boolean exhausted;
+    private int lastValueLength;
 
     RocksCursor(RocksStore store, RocksRange range, boolean reverse) {
         this.store = store;
@@ -28,60 +41,77 @@ final class RocksCursor implements EngineCursor {
 
     @Override
     public boolean next() {
-        return store.use(database -> (!started || onEntry) && step());
+        position += 2;
+        if (position < ahead.size() && !store.isClosed()) {
+            return true;
+        }
+        ahead.clear();
+        position = 0;
+        return store.use(database -> readAhead());
+    }
+
+    private boolean readAhead() throws RocksDBException {
+        long end = read + Math.min(MAX_AHEAD_ENTRIES, 1 + read / AHEAD_DIVISOR);
+        int bytes = 0;
+        while (!exhausted && read < end && bytes < MAX_AHEAD_BYTES && step()) {
+            RocksIterator iterator = range.iterator;
+            int keyLength = iterator.key(scratch);
+            ahead.add(keyLength <= SMALL_BYTES ? Arrays.copyOf(scratch, keyLength) : iterator.key());
+            int valueLength = lastValueLength <= SMALL_BYTES ? iterator.value(scratch) : lastValueLength;
+            byte[] value = valueLength <= SMALL_BYTES ? Arrays.copyOf(scratch, valueLength) : iterator.value();
+            ahead.add(value);
+            lastValueLength = value.length;
+            bytes += keyLength + value.length;
+            read++;
+        }
+        return !ahead.isEmpty();
     }
 
     private boolean step() throws RocksDBException {
         RocksIterator iterator = range.iterator;
-        if (started && reverse) {
+        if (read > 0 && reverse) {
             iterator.prev();
-        } else if (started) {
+        } else if (read > 0) {
             iterator.next();
         } else if (reverse) {
             iterator.seekToLast();
         } else {
             iterator.seekToFirst();
         }
-        started = true;
-        onEntry = iterator.isValid();
-        if (onEntry) {
-            int keyLength = iterator.key(scratch);
-            key = keyLength <= SMALL_BYTES ? Arrays.copyOf(scratch, keyLength) : iterator.key();
-            int valueLength = value.length <= SMALL_BYTES ? iterator.value(scratch) : value.length;
-            value = valueLength <= SMALL_BYTES ? Arrays.copyOf(scratch, valueLength) : iterator.value();
-        } else {
+        exhausted = !iterator.isValid();
+        if (exhausted) {
             // A read error also ends the iteration.
             iterator.status();
         }
-        return onEntry;
+        return !exhausted;
     }
 
     @Override
     public byte[] key() {
         checkOnEntry();
-        return key;
+        return ahead.get(position);
     }
 
     @Override
     public byte[] value() {
         checkOnEntry();
-        return value;
+        return ahead.get(position + 1);
     }
 
     private void checkOnEntry() {
-        if (!onEntry) {
+        if (position >= ahead.size()) {
             throw new IllegalStateException("The cursor is not on an entry");
         }
     }
 
     @Override
     public void close() {
+        ahead.clear();
         store.release(this);
     }
 
     void free() {
-        started = true;
-        onEntry = false;
+        exhausted = true;
         range.close();
     }
 }

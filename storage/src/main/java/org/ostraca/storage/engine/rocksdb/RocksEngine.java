@@ -12,7 +12,6 @@ import org.ostraca.storage.engine.EngineException;
 import org.ostraca.storage.engine.Space;
 import org.ostraca.storage.engine.StoreFiles;
 import org.rocksdb.Checkpoint;
-import org.rocksdb.WriteBatch;
 
 /** The default engine. Its checkpoints share table files with it through hard links, so they cost one flush. */
 public final class RocksEngine implements Engine {
@@ -58,14 +57,7 @@ public final class RocksEngine implements Engine {
 
     @Override
     public void write(EngineBatch batch) {
-        RocksStore open = store;
-        open.use(database -> {
-            try (WriteBatch out = new WriteBatch()) {
-                new RocksBatch(open, database, out).addAll(batch.operations());
-                database.write(settings.unlogged, out);
-                return batch;
-            }
-        });
+        store.write(batch);
     }
 
     @Override

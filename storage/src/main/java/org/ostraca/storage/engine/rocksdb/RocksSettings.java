@@ -25,7 +25,6 @@ import org.rocksdb.Options;
 import org.rocksdb.RocksDB;
 import org.rocksdb.TablePropertiesCollectorFactory;
 import org.rocksdb.WriteBufferManager;
-import org.rocksdb.WriteOptions;
 import org.slf4j.LoggerFactory;
 
 /** The native library, and the options and memory that all engines of the process share for as long as it runs. */
@@ -37,7 +36,9 @@ final class RocksSettings {
             Math.max(128 * MEGABYTE, Runtime.getRuntime().maxMemory() / 2);
 
     private static final long ALL_WRITE_BUFFERS_BYTES = Math.min(256 * MEGABYTE, CACHE_BYTES / 2);
-    private static final int BLOOM_BITS_PER_KEY = 10;
+    /** Every insert looks for its key in each of a dozen tables, and a false positive reads a block. */
+    private static final int BLOOM_BITS_PER_KEY = 14;
+
     private static final int MIN_BLOB_BYTES = 512;
     private static final int TABLES_PER_COMPACTION = 8;
     private static final long FIRST_LEVEL_BYTES = 512 * MEGABYTE;
@@ -49,7 +50,6 @@ final class RocksSettings {
 
     private static @Nullable RocksSettings shared;
 
-    final WriteOptions unlogged = new WriteOptions().setDisableWAL(true);
     final FlushOptions flushNow = new FlushOptions().setWaitForFlush(true).setAllowWriteStall(true);
 
     final FlushOptions flushSoon = new FlushOptions().setWaitForFlush(false).setAllowWriteStall(true);
@@ -84,9 +84,10 @@ final class RocksSettings {
         }
     }
 
+    /** A new table is soon compacted or deleted, so only compaction compresses. */
     private ColumnFamilyOptions family() {
         return compactingOnDeletions()
-                .setCompressionType(CompressionType.LZ4_COMPRESSION)
+                .setCompressionPerLevel(List.of(CompressionType.NO_COMPRESSION, CompressionType.LZ4_COMPRESSION))
                 .setMaxWriteBufferNumber(4)
                 .setMemtableMaxRangeDeletions(MAX_BUFFERED_RANGE_DELETIONS)
                 .setTableFormatConfig(new BlockBasedTableConfig()
@@ -105,9 +106,7 @@ final class RocksSettings {
 
     /** History is written in order and soon deleted, so its larger values lie in files that no compaction copies. */
     private ColumnFamilyOptions history() {
-        return family().setEnableBlobFiles(true)
-                .setMinBlobSize(MIN_BLOB_BYTES)
-                .setBlobCompressionType(CompressionType.LZ4_COMPRESSION);
+        return family().setEnableBlobFiles(true).setMinBlobSize(MIN_BLOB_BYTES);
     }
 
     /** A scan walks over deleted keys until they are compacted, so a table with a long run of them is at once. */

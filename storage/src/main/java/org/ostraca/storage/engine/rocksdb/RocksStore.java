@@ -9,6 +9,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.StampedLock;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.storage.engine.EngineBatch;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.engine.EngineException;
 import org.ostraca.storage.engine.Space;
@@ -32,7 +33,8 @@ final class RocksStore {
     private final Set<RocksCursor> cursors = ConcurrentHashMap.newKeySet();
     private final StampedLock lock = new StampedLock();
     private final DBOptions options;
-    private boolean closed;
+    private final RocksWriter writer;
+    private volatile boolean closed;
 
     RocksStore(Path directory, RocksSettings settings) throws IOException {
         this.directory = Files.createDirectories(directory);
@@ -45,6 +47,7 @@ final class RocksStore {
             options.close();
             throw new IOException("it is damaged or in use: " + e.getMessage(), e);
         }
+        this.writer = new RocksWriter(database, this::family);
     }
 
     static boolean isTable(Path file) {
@@ -70,6 +73,17 @@ final class RocksStore {
         } finally {
             lock.unlockRead(stamp);
         }
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    void write(EngineBatch batch) {
+        use(open -> {
+            writer.write(batch);
+            return batch;
+        });
     }
 
     EngineCursor scan(Space space, byte[] from, byte[] to, boolean reverse) {
@@ -109,7 +123,8 @@ final class RocksStore {
         cursors.forEach(RocksCursor::free);
         cursors.clear();
         try (options;
-                database) {
+                database;
+                writer) {
             database.flush(settings.flushNow, families);
         }
     }
