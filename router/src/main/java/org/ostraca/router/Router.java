@@ -1,7 +1,5 @@
 package org.ostraca.router;
 
-import static java.util.concurrent.CompletableFuture.failedFuture;
-
 import io.netty.channel.EventLoopGroup;
 import java.io.IOException;
 import java.time.Duration;
@@ -95,7 +93,7 @@ public final class Router implements AutoCloseable {
     public Topology awaitCluster() {
         Topology topology = cluster.awaitTopology();
         List<CompletableFuture<Boolean>> answers = topology.shards().stream()
-                .map(shard -> reach(shard.name(), new Backoff(START_PATIENCE)).handle((sizes, failure) -> {
+                .map(shard -> reach(shard.name()).handle((sizes, failure) -> {
                     if (failure != null) {
                         LOG.warn(
                                 "Starting without {}: {}",
@@ -118,11 +116,9 @@ public final class Router implements AutoCloseable {
     }
 
     /** A shard whose replicas are still being started looks like one that is down, and is refused as quickly. */
-    private CompletableFuture<ReadRequest.Sizes> reach(String shard, Backoff backoff) {
-        return cluster.ask(shard, new ReadRequest.Measure(List.of()))
-                .exceptionallyCompose(failure -> backoff.exhausted()
-                        ? failedFuture(failure)
-                        : backoff.pause().thenCompose(later -> reach(shard, backoff)));
+    private CompletableFuture<ReadRequest.Sizes> reach(String shard) {
+        return new Backoff(START_PATIENCE)
+                .retry(() -> cluster.ask(shard, new ReadRequest.Measure(List.of())), error -> true);
     }
 
     /** Opens the clients' port. The caller closes what this returns. */

@@ -6,9 +6,9 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.Locale;
 import java.util.Properties;
@@ -141,17 +141,7 @@ public final class DataFolder implements AutoCloseable {
         properties.setProperty("address", identity.address);
         ByteArrayOutputStream text = new ByteArrayOutputStream();
         properties.store(text, "Ostraca data folder. Do not edit.");
-        Path draft = path.resolve(IDENTITY_FILE + ".new");
-        Files.write(
-                draft,
-                text.toByteArray(),
-                StandardOpenOption.CREATE,
-                StandardOpenOption.TRUNCATE_EXISTING,
-                StandardOpenOption.SYNC);
-        Files.move(draft, path.resolve(IDENTITY_FILE), StandardCopyOption.ATOMIC_MOVE);
-        try (FileChannel folder = FileChannel.open(path)) {
-            folder.force(true);
-        }
+        StoreFiles.writeAtomically(path.resolve(IDENTITY_FILE), text.toString(StandardCharsets.ISO_8859_1));
     }
 
     public Identity identity() {

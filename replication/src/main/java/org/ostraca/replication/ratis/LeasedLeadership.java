@@ -31,9 +31,7 @@ final class LeasedLeadership implements Leadership {
         void flush();
 
         /** Has another thread append what is queued. */
-        default void flushSoon() {
-            flush();
-        }
+        void flushSoon();
 
         void ended(LeasedLeadership leadership);
     }

@@ -26,6 +26,9 @@ class ApplierTest implements LeasedLeadership.Log {
     public void flush() {}
 
     @Override
+    public void flushSoon() {}
+
+    @Override
     public void ended(LeasedLeadership leadership) {}
 
     private static List<Fragment> batch(long term, long sequence, String text) {

@@ -24,6 +24,9 @@ class LeaseTest implements LeasedLeadership.Log {
     public void flush() {}
 
     @Override
+    public void flushSoon() {}
+
+    @Override
     public void ended(LeasedLeadership source) {
         source.failPending();
     }

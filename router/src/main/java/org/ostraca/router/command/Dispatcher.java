@@ -143,8 +143,7 @@ public final class Dispatcher implements CommandHandler {
         }
         services.security().turnAwayStranger(request.connection(), name);
         Namespace.checkDatabase(request.database());
-        if (command.traits().contains(Command.Trait.ADMIN)
-                && !request.database().equals("admin")) {
+        if (command.has(Command.Trait.ADMIN) && !request.database().equals("admin")) {
             throw ErrorCode.UNAUTHORIZED.error(name + " runs only against the admin database: use db.adminCommand");
         }
         Arguments arguments = command.fields().check(name, request.body());

@@ -88,8 +88,11 @@ final class ShardingCommands {
     }
 
     private static Namespace target(Invocation invocation) {
-        Namespace namespace = Namespace.parse(
-                invocation.arguments().string(invocation.command().name()));
+        return shardable(Namespace.parse(
+                invocation.arguments().string(invocation.command().name())));
+    }
+
+    static Namespace shardable(Namespace namespace) {
         if (namespace.isConfig() || namespace.database().equals("admin")) {
             throw ErrorCode.ILLEGAL_OPERATION.error("Collections in '" + namespace.database() + "' cannot be sharded");
         }

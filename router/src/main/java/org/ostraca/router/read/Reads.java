@@ -27,6 +27,9 @@ import org.ostraca.wire.async.WorkerPool;
 
 /** Opens reads on the shards that their plans name. */
 public final class Reads {
+    /** A merge may need more of one shard's documents than the client takes, and a second request costs more. */
+    private static final int MIN_FIRST_BATCH_OF_MERGE = 101;
+
     private final Cluster cluster;
     private final WorkerPool pool;
     private final ShardCursors cursors;
@@ -72,7 +75,7 @@ public final class Reads {
     }
 
     /** Reads documents that the router makes itself. The supplier runs on the pool. */
-    public Results local(Operation operation, ReadPlan.Planner planner, Supplier<List<BsonDocument>> documents) {
+    private Results local(Operation operation, ReadPlan.Planner planner, Supplier<List<BsonDocument>> documents) {
         QueryContext context = operation.context(null);
         ReadPlan plan = planner.plan(null, context);
         PreparedQuery query = plan.query() == null ? null : new PreparedQuery(plan.query(), context);
@@ -112,7 +115,9 @@ public final class Reads {
     private CompletableFuture<Results> start(Route route, Operation operation, RoutedPlan routed, FirstBatch first) {
         ReadPlan plan = routed.plan();
         ReadPlan.Merge merge = plan.merge();
-        FirstBatch each = merge == null || first.size == 0 ? first : new FirstBatch(Math.max(first.size, 101), false);
+        FirstBatch each = merge == null || first.size == 0
+                ? first
+                : new FirstBatch(Math.max(first.size, MIN_FIRST_BATCH_OF_MERGE), false);
         // Only a shard's leader keeps the account of a throughput budget.
         ReadPreference preference =
                 route.collection().quota().throughput() != 0 ? ReadPreference.PRIMARY : operation.preference();

@@ -1,7 +1,6 @@
 package org.ostraca.router.read;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import java.time.Duration;
 import java.util.Collections;
@@ -19,7 +18,6 @@ import org.ostraca.wire.async.Backoff;
 import org.ostraca.wire.async.Futures;
 import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
 import org.ostraca.wire.link.Request;
 import org.ostraca.wire.time.Deadline;
 
@@ -78,7 +76,7 @@ final class ShardCursor implements Results {
         if (documents != null) {
             return completedFuture(documents);
         }
-        return readMore(count, maxBytes, new Backoff(BUSY_PATIENCE)).thenApply(batch -> {
+        return readMore(count, maxBytes).thenApply(batch -> {
             cost.add(shard, batch.units());
             if (batch.cursor() == 0) {
                 open = false;
@@ -89,13 +87,11 @@ final class ShardCursor implements Results {
     }
 
     /** A node that is short of memory refuses before it touches the cursor. */
-    private CompletableFuture<ReadRequest.Batch> readMore(int count, int maxBytes, Backoff backoff) {
-        return ask(new ReadRequest.ReadMore(id, count, maxBytes, deadline.remainingMillis()))
-                .exceptionallyCompose(failure -> {
+    private CompletableFuture<ReadRequest.Batch> readMore(int count, int maxBytes) {
+        return new Backoff(BUSY_PATIENCE)
+                .retry(() -> ask(new ReadRequest.ReadMore(id, count, maxBytes, deadline.remainingMillis())), error -> {
                     deadline.check();
-                    return OstracaException.from(failure).is(ErrorCode.TEMPORARILY_UNAVAILABLE) && !backoff.exhausted()
-                            ? backoff.pause().thenCompose(later -> readMore(count, maxBytes, backoff))
-                            : failedFuture(failure);
+                    return error.is(ErrorCode.TEMPORARILY_UNAVAILABLE);
                 });
     }
 

@@ -278,9 +278,14 @@ public final class Requirements {
 
     /** A large budget adds shards, which moves everybody's data. */
     private static List<Need> customAction(Invocation invocation) {
-        Need own = Need.on(
-                invocation.arguments().string("customAction").equals("GetCollection") ? "collStats" : "collMod",
-                named(invocation, "collection"));
+        String action = invocation.arguments().string("customAction");
+        Namespace namespace = named(invocation, "collection");
+        List<Need> needs =
+                new ArrayList<>(List.of(Need.on(action.equals("GetCollection") ? "collStats" : "collMod", namespace)));
+        if (action.equals("CreateCollection")) {
+            needs.add(
+                    Need.on(invocation.arguments().has("shardKey") ? "enableSharding" : "createCollection", namespace));
+        }
         Quota quota = new Quota(invocation.arguments().number(Quota.THROUGHPUT, 0), false, 0);
         boolean fits = invocation
                 .cluster()
@@ -288,6 +293,9 @@ public final class Requirements {
                 .knownTopology()
                 .thenApply(topology -> !quota.needsMoreShards(topology))
                 .getNow(false);
-        return fits ? List.of(own) : List.of(own, Need.onCluster("addShard"));
+        if (!fits) {
+            needs.add(Need.onCluster("addShard"));
+        }
+        return needs;
     }
 }

@@ -1,7 +1,6 @@
 package org.ostraca.router.write;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import java.time.Duration;
 import java.util.Iterator;
@@ -20,7 +19,6 @@ import org.ostraca.router.routing.Cluster;
 import org.ostraca.wire.async.Backoff;
 import org.ostraca.wire.bson.Doc;
 import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.OstracaException;
 
 /** The ids for documents that a client inserts without one. A retry gets the same, since an id can be a shard key. */
 public final class GeneratedIds {
@@ -43,21 +41,20 @@ public final class GeneratedIds {
         Doc ids = Doc.doc()
                 .addArray(IDS, Stream.generate(BsonObjectId::new).limit(missing).toList());
         WriteRequest.Choose choose = new WriteRequest.Choose(retry, 0, 0, RawDocument.of(ids.build()));
-        return choose(cluster, choose, new Backoff(PATIENCE)).thenApply(chosen -> {
+        return choose(cluster, choose).thenApply(chosen -> {
             Iterator<BsonValue> agreed = chosen.choice().getArray(IDS).iterator();
             return () -> agreed.hasNext() ? agreed.next() : new BsonObjectId();
         });
     }
 
     /** The session's bucket may be on the move. */
-    private static CompletableFuture<WriteRequest.Chosen> choose(
-            Cluster cluster, WriteRequest.Choose request, Backoff backoff) {
-        return cluster.topology()
-                .thenCompose(topology -> cluster.ask(
-                        topology.buckets().owner(Token.of(request.retry().session())), request))
-                .exceptionallyCompose(
-                        failure -> GroupClient.isRefusal(OstracaException.from(failure)) && !backoff.exhausted()
-                                ? backoff.pause().thenCompose(later -> choose(cluster, request, backoff))
-                                : failedFuture(failure));
+    private static CompletableFuture<WriteRequest.Chosen> choose(Cluster cluster, WriteRequest.Choose request) {
+        Token home = Token.of(request.retry().session());
+        return new Backoff(PATIENCE)
+                .retry(
+                        () -> cluster.topology()
+                                .thenCompose(topology ->
+                                        cluster.ask(topology.buckets().owner(home), request)),
+                        GroupClient::isRefusal);
     }
 }

@@ -6,8 +6,6 @@ import java.io.IOException;
 import java.io.Reader;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
@@ -15,6 +13,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.ostraca.server.process.BadOption;
 import org.ostraca.server.process.Limits;
+import org.ostraca.storage.engine.StoreFiles;
 
 /**
  * The shape of a cluster. Its ports run up from {@code port}: the routers' for clients, for HTTP and for membership, the nodes'.
@@ -113,8 +112,8 @@ record Layout(
     }
 
     void write(Path file) throws IOException {
-        Path draft = Files.writeString(
-                file.resolveSibling(file.getFileName() + ".new"),
+        StoreFiles.writeAtomically(
+                file,
                 "format=%s\nport=%s\nnodes=%s\nshards=%s\nreplicas=%s\nrouters=%s\nadded=%s\nremoved=%s\nzones=%s\n"
                         .formatted(
                                 FORMAT,
@@ -125,11 +124,7 @@ record Layout(
                                 routers,
                                 added,
                                 removed.stream().map(String::valueOf).collect(joining(",")),
-                                String.join(",", zones)),
-                StandardOpenOption.CREATE,
-                StandardOpenOption.TRUNCATE_EXISTING,
-                StandardOpenOption.SYNC);
-        Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+                                String.join(",", zones)));
     }
 
     String asOptions() {

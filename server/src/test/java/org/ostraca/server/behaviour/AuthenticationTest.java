@@ -271,7 +271,9 @@ class AuthenticationTest {
                 "{createUser: 'x', pwd: 'p', roles: [{role: 'root', db: 'admin'}]}",
                 "{grantRolesToUser: 'owner', roles: [{role: 'read', db: 'other'}]}",
                 "{usersInfo: 1, showCredentials: true}",
-                "{customAction: 'CreateCollection', collection: 'big', shardKey: 'k', offerThroughput: 30000}");
+                "{customAction: 'CreateCollection', collection: 'sharded', shardKey: 'k'}",
+                "{customAction: 'UpdateCollection', collection: 'c', offerThroughput: 30000}");
+        owner.getDatabase(db).runCommand(doc("{customAction: 'CreateCollection', collection: 'unsharded'}"));
         assertFails(13, "not authorized", () -> owner.getDatabase("admin").runCommand(doc("{addShard: 1}")));
         assertFails(13, "not authorized", () -> owner.getDatabase("config")
                 .getCollection("collections")

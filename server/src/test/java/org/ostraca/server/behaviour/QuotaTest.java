@@ -160,6 +160,10 @@ class QuotaTest {
                     .runCommand(
                             doc(
                                     "{customAction: 'CreateCollection', collection: 'c', shardKey: 'g', offerThroughput: 20001}"));
+            assertFails(
+                    20,
+                    "cannot be sharded",
+                    () -> shards.admin("{customAction: 'CreateCollection', collection: 'c', shardKey: 'g'}"));
             assertThat(shards.names()).hasSize(3);
             assertFails(20, "budget", () -> shards.admin("{removeShard: 'shard-1'}"));
         }

@@ -7,7 +7,6 @@ import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.write.Writer;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.VersionedStore;
-import org.ostraca.wire.link.Done;
 import org.ostraca.wire.time.HybridClock;
 
 /** Keeps the change log within its retention, with the names that its events need. */
@@ -17,10 +16,7 @@ public record LogKeeper(VersionedStore store, Writer writer, HybridClock clock, 
         long oldest = clock.next() - retention.age().toSeconds() * HybridClock.ONE_SECOND;
         long upTo = store.log().lastChangeUpTo(Math.min(needed, store.log().excess(oldest, retention.bytes())));
         if (upTo != 0) {
-            writer.submit(draft -> {
-                draft.changes().trimLog(upTo);
-                return Done.DONE;
-            });
+            writer.perform(draft -> draft.changes().trimLog(upTo));
         }
     }
 
@@ -39,10 +35,7 @@ public record LogKeeper(VersionedStore store, Writer writer, HybridClock clock, 
             while (entries.next()) {
                 byte[] key = entries.key();
                 if (obsolete.test(key, entries.value())) {
-                    writer.submit(draft -> {
-                        draft.changes().deletePlain(key);
-                        return Done.DONE;
-                    });
+                    writer.perform(draft -> draft.changes().deletePlain(key));
                 }
             }
         }

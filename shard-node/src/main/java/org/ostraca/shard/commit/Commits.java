@@ -8,7 +8,6 @@ import java.util.concurrent.CompletableFuture;
 import org.ostraca.cluster.protocol.RetryRecord;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
-import org.ostraca.shard.layout.ChangeNote;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.transaction.LocalTransaction;
 import org.ostraca.shard.transaction.TransactionTable;
@@ -148,9 +147,7 @@ public record Commits(Writer writer, TransactionTable table) {
                         .commit(change, time, ref.own() ? null : ref.id());
             } else {
                 GuardWriter.store(draft, change.key(), change.value(), time);
-                // Change streams skip it, but a move follows it.
-                draft.changes()
-                        .logLastWrite(new LogPosition(time, change.order()), new ChangeNote(false, null).toBytes());
+                draft.logForMoves(new LogPosition(time, change.order()));
             }
         }
         draft.transactions().committed(changes, time);

@@ -41,11 +41,10 @@ public final class Resolver {
     public void run() {
         TransactionTable table = commits.table();
         for (LocalTransaction expired : table.age()) {
-            commits.writer().submit(draft -> {
+            commits.writer().perform(draft -> {
                 if (expired.equals(table.find(expired.ref().id()))) {
                     table.end(expired);
                 }
-                return Done.DONE;
             });
         }
         table.inDoubt().stream()
@@ -81,11 +80,9 @@ public final class Resolver {
                 .forEach((shards, endings) -> forgotten.add(Futures.all(shards.stream()
                                 .map(shard -> cluster.ask(shard, new TransactionRequest.Finish(endings)))
                                 .toList())
-                        .thenCompose(told -> commits.writer().submit(draft -> {
-                            endings.forEach(
-                                    ending -> draft.changes().deletePlain(Commits.key(Keys.DECISION, ending.id())));
-                            return Done.DONE;
-                        }))));
+                        .thenCompose(told -> commits.writer()
+                                .perform(draft -> endings.forEach(ending ->
+                                        draft.changes().deletePlain(Commits.key(Keys.DECISION, ending.id())))))));
         return Futures.all(forgotten);
     }
 }

@@ -12,9 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 import org.bson.BsonNumber;
@@ -33,7 +31,6 @@ import org.ostraca.shard.layout.LocalIndex;
 import org.ostraca.shard.read.OpenReadings;
 import org.ostraca.shard.read.ReadPoints;
 import org.ostraca.shard.transaction.TransactionTable;
-import org.ostraca.shard.write.Draft;
 import org.ostraca.shard.write.MultiWrites;
 import org.ostraca.shard.write.RetryLog;
 import org.ostraca.shard.write.Writer;
@@ -43,7 +40,6 @@ import org.ostraca.wire.async.Futures;
 import org.ostraca.wire.bson.Doc;
 import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.bson.Records;
-import org.ostraca.wire.link.Done;
 import org.ostraca.wire.time.HybridClock;
 
 /** What a leader does unasked: it lets old versions, copied collections, old sessions and expired documents go. */
@@ -113,7 +109,7 @@ public final class Chores {
                     collection.id(), (id, before) -> unread ? Integer.valueOf(before == null ? 1 : before + 1) : null);
             if (quiet != null && quiet >= RUNS_BEFORE_PURGE) {
                 unreadRuns.remove(collection.id());
-                submit(draft -> {
+                writer.perform(draft -> {
                     // A move may have brought it back meanwhile.
                     if (collection
                             .holding()
@@ -151,7 +147,8 @@ public final class Chores {
             long horizon = store.reachableHorizon(goal);
             return horizon <= store.horizon()
                     ? completedFuture(false)
-                    : submit(draft -> draft.changes().expire(horizon)).thenApplyAsync(expired -> horizon < goal);
+                    : writer.perform(draft -> draft.changes().expire(horizon))
+                            .thenApplyAsync(expired -> horizon < goal);
         });
     }
 
@@ -201,13 +198,6 @@ public final class Chores {
                 }
             }
         }
-        idle.forEach(session -> submit(draft -> RetryLog.expire(draft, session, idleSince)));
-    }
-
-    private CompletableFuture<Done> submit(Consumer<Draft> decision) {
-        return writer.submit(draft -> {
-            decision.accept(draft);
-            return Done.DONE;
-        });
+        idle.forEach(session -> writer.perform(draft -> RetryLog.expire(draft, session, idleSince)));
     }
 }

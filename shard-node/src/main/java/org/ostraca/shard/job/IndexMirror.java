@@ -3,7 +3,6 @@ package org.ostraca.shard.job;
 import org.ostraca.cluster.catalog.Phase;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.protocol.JobRequest;
-import org.ostraca.shard.layout.ChangeNote;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.write.DocumentWriter;
@@ -14,7 +13,6 @@ import org.ostraca.wire.bson.Records;
 
 /** Applies a batch of changes to a global index. They share one timestamp, so no reader sees a document twice or not at all. */
 final class IndexMirror {
-    private static final byte[] NOTE = new ChangeNote(false, null).toBytes();
 
     private IndexMirror() {}
 
@@ -49,8 +47,7 @@ final class IndexMirror {
                 documents.overwrite(
                         key, slot, change.remove() ? null : change.document().toBytes(), time);
                 if (collection.phase() != Phase.INCOMING) {
-                    // Change streams skip it, but a move follows it.
-                    draft.changes().logLastWrite(new LogPosition(time, order++), NOTE);
+                    draft.logForMoves(new LogPosition(time, order++));
                 }
             }
         }

@@ -7,7 +7,6 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Phase;
@@ -45,7 +44,7 @@ public record JobSteps(Writer writer, MultiWrites multiWrites, Backfiller backfi
             return moves.receive(receive);
         }
         if (request instanceof JobRequest.Mirror mirror) {
-            return done(draft -> IndexMirror.apply(draft, mirror));
+            return writer.perform(draft -> IndexMirror.apply(draft, mirror));
         }
         if (request instanceof JobRequest.Quiesce quiesce) {
             return multiWrites.whenDrained(quiesce.collection(), () -> completedFuture(Done.DONE));
@@ -54,7 +53,7 @@ public record JobSteps(Writer writer, MultiWrites multiWrites, Backfiller backfi
             return moves.sweep(sweep);
         }
         if (request instanceof JobRequest.Announce announce) {
-            return done(draft -> announce(draft, announce));
+            return writer.perform(draft -> announce(draft, announce));
         }
         if (request instanceof JobRequest.Backfill backfill) {
             return backfiller.backfill(backfill);
@@ -63,7 +62,7 @@ public record JobSteps(Writer writer, MultiWrites multiWrites, Backfiller backfi
             return load(load);
         }
         if (request instanceof JobRequest.ImportRetries retries) {
-            return done(draft -> retries.records().forEach(record -> RetryLog.adopt(draft, record)));
+            return writer.perform(draft -> retries.records().forEach(record -> RetryLog.adopt(draft, record)));
         }
         return donor.handle(request);
     }
@@ -94,13 +93,6 @@ public record JobSteps(Writer writer, MultiWrites multiWrites, Backfiller backfi
             draft.changes().putPlain(key, Keys.int64(time));
             draft.changes().logNote(new LogPosition(time, 0), Records.toBytes(request.announcement()));
         }
-    }
-
-    private CompletableFuture<Done> done(Consumer<Draft> decision) {
-        return writer.submit(draft -> {
-            decision.accept(draft);
-            return Done.DONE;
-        });
     }
 
     /** A step over many documents keeps what it did before one of them failed. The job is undone as a whole. */

@@ -141,10 +141,6 @@ public final class Keys {
         return joined;
     }
 
-    public static boolean startsWith(byte[] key, byte[] prefix) {
-        return key.length >= prefix.length && Arrays.equals(key, 0, prefix.length, prefix, 0, prefix.length);
-    }
-
     /** The lowest key above this one. */
     public static byte[] justAfter(byte[] key) {
         return Arrays.copyOf(key, key.length + 1);

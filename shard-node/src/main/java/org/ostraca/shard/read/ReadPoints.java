@@ -12,7 +12,6 @@ import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.transaction.TransactionTable;
 import org.ostraca.shard.write.Writer;
 import org.ostraca.storage.versioned.VersionedStore;
-import org.ostraca.wire.link.Done;
 import org.ostraca.wire.time.HybridClock;
 
 /** Makes a leader's reads safe: it holds the lease, and waits for the writes that a read must see. */
@@ -71,7 +70,7 @@ public record ReadPoints(
             return leaseUpTo(time);
         }
         clock.observe(time);
-        return writer.submit(draft -> Done.DONE).thenCompose(applied -> leaseUpTo(time));
+        return writer.perform(draft -> {}).thenCompose(applied -> leaseUpTo(time));
     }
 
     private CompletableFuture<Void> leaseUpTo(long time) {

@@ -132,6 +132,11 @@ public final class Draft {
         lastLogged = position.timestamp();
     }
 
+    /** Logs a write that change streams skip, but that a move must follow. */
+    public void logForMoves(LogPosition position) {
+        changes().logLastWrite(position, new ChangeNote(false, null).toBytes());
+    }
+
     void charge(long more) {
         units += more;
     }

@@ -11,6 +11,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.replication.Leadership;
 import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.error.OstracaException;
+import org.ostraca.wire.link.Done;
 import org.ostraca.wire.time.HybridClock;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -93,6 +95,14 @@ public final class Writer implements AutoCloseable {
     /** Completes once the decision's changes, and all that it read, are on a majority and applied here. */
     public <R> CompletableFuture<R> submit(Function<Draft, R> decision) {
         return submit(decision, result -> false);
+    }
+
+    /** Like {@link #submit(Function)}, for a decision that has no result. */
+    public CompletableFuture<Done> perform(Consumer<Draft> decision) {
+        return submit(draft -> {
+            decision.accept(draft);
+            return Done.DONE;
+        });
     }
 
     /** The test says of a result that it tells of committed state only, so that it need not wait for any batch. */

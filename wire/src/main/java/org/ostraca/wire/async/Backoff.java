@@ -1,7 +1,12 @@
 package org.ostraca.wire.async;
 
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.ostraca.wire.error.OstracaException;
 
 /** The pauses of one retry loop: short at first, then steady, until its patience is spent. */
 public final class Backoff {
@@ -22,5 +27,15 @@ public final class Backoff {
         long millis = pauseMillis;
         pauseMillis = Math.min(LONGEST_PAUSE_MILLIS, millis * 2 + 1);
         return Futures.delay(millis);
+    }
+
+    /** Runs the work, and after a pause again, for as long as it fails with an error that passes and patience lasts. */
+    public <T> CompletableFuture<T> retry(Supplier<CompletableFuture<T>> work, Predicate<OstracaException> passing) {
+        return work.get().exceptionallyCompose(failure -> {
+            OstracaException error = OstracaException.from(failure);
+            return passing.test(error) && !exhausted()
+                    ? pause().thenCompose(later -> retry(work, passing))
+                    : failedFuture(error);
+        });
     }
 }
