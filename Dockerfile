@@ -14,6 +14,8 @@ USER 10001:10001
 ENV OSTRACA_BIND=0.0.0.0
 ENV OSTRACA_DATA=/data
 ENV OSTRACA_READY_FILE=/tmp/ostraca.ready
+# As in bin/ostraca.
+ENV MALLOC_ARENA_MAX=2
 EXPOSE 27017 27018
 HEALTHCHECK --interval=2s --start-period=2m CMD test -f "$OSTRACA_READY_FILE"
 ENTRYPOINT ["java", "@/opt/ostraca/jvm.options", "@/opt/ostraca/linux.options", "-jar", "/opt/ostraca/ostraca.jar"]

@@ -71,6 +71,7 @@ class StartIT {
     @Test
     void wrongFlags() {
         assertRefused(up("first").with("OSTRACA_SHARDS", "0"), 2, "--shards must be from 1");
+        assertRefused(up("second").with("OSTRACA_BUSY_WAIT_MICROS", "-1"), 2, "--busy-wait-micros must be from 0");
         assertRefused(script("router", "router", "--join=somewhere"), 2, "host:port");
     }
 

@@ -165,6 +165,29 @@ class EngineTest {
         }
     }
 
+    @ParameterizedTest
+    @EnumSource
+    void aValueIsItsPartsInOrderAtEverySize(EngineKind kind) {
+        Random random = new Random(SEED);
+        try (Engine engine = kind.open(directory)) {
+            for (int keyBytes : List.of(4, 1_024, 1_025)) {
+                for (int valueBytes : List.of(2, 32_768, 32_769, 5_000_000, 3)) {
+                    byte[] key = Arrays.copyOf(key(valueBytes), keyBytes);
+                    byte[] value = new byte[valueBytes];
+                    random.nextBytes(value);
+                    ByteBuffer whole = ByteBuffer.wrap(value).asReadOnlyBuffer();
+                    List<ByteBuffer> parts =
+                            List.of(whole.slice(0, 1), whole.slice(1, 0), whole.slice(1, valueBytes - 1));
+                    engine.write(
+                            new EngineBatch().put(Space.CURRENT, key, parts).put(Space.HISTORY, key, parts));
+
+                    assertThat(engine.get(Space.CURRENT, key)).isEqualTo(value);
+                    assertThat(engine.get(Space.HISTORY, key)).isEqualTo(value);
+                }
+            }
+        }
+    }
+
     @Test
     void rocksDbGivesBackTheSpaceOfExpiredHistory() throws IOException {
         byte[] value = new byte[4_096];
