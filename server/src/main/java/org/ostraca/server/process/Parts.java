@@ -1,20 +1,16 @@
 package org.ostraca.server.process;
 
 import io.netty.channel.EventLoopGroup;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
-import io.netty.channel.nio.NioIoHandler;
 import java.io.IOException;
-import java.nio.channels.spi.SelectorProvider;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Optional;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.ostraca.storage.engine.StoreFiles;
-import org.ostraca.wire.async.BusyWait;
+import org.ostraca.wire.async.EventLoops;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -57,11 +53,7 @@ public final class Parts implements AutoCloseable {
     /** Half the cores read sockets. The writers, the log and the scans need the rest. */
     public EventLoopGroup eventLoops() {
         int threads = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
-        Semaphore pollers = new Semaphore(1);
-        EventLoopGroup loops = new MultiThreadIoEventLoopGroup(
-                threads,
-                NioIoHandler.newFactory(
-                        SelectorProvider.provider(), () -> new BusyWait(busyWait, pollers, System::nanoTime)));
+        EventLoopGroup loops = EventLoops.start(threads, busyWait);
         add(() -> loops.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly());
         return loops;
     }

@@ -11,7 +11,7 @@ import java.util.function.LongSupplier;
  * has gone idle can take longer than the request itself. The loop polls only while nearly all of its recent waits were
  * within the limit, and gives way to any other thread meanwhile.
  */
-public final class BusyWait implements SelectStrategy {
+final class BusyWait implements SelectStrategy {
     private static final int MAX_CREDIT = 16;
     private static final int CREDIT_TO_POLL = 8;
 
@@ -32,7 +32,7 @@ public final class BusyWait implements SelectStrategy {
     private int credit;
 
     /** The loops of a process share the semaphore, which bounds the cores that they spend on polling. */
-    public BusyWait(Duration limit, Semaphore pollers, LongSupplier nanoClock) {
+    BusyWait(Duration limit, Semaphore pollers, LongSupplier nanoClock) {
         this.limitNanos = limit.toNanos();
         this.pollers = pollers;
         this.nanoClock = nanoClock;
@@ -52,6 +52,14 @@ public final class BusyWait implements SelectStrategy {
         }
         int ready = selectNow.get();
         return state == State.POLLING ? poll(ready, hasTasks) : ready;
+    }
+
+    /** Netty runs a task that arrives during a poll without asking the strategy again. */
+    void ranTasks() {
+        if (state == State.POLLING) {
+            pollers.release();
+            endWait();
+        }
     }
 
     @SuppressWarnings("ThreadPriorityCheck") // Yielding is the point: any thread that has work must get the core.

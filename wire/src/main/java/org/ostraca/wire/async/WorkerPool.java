@@ -42,12 +42,20 @@ public final class WorkerPool implements AutoCloseable {
     }
 
     private void execute(Runnable task) {
-        if (startsNow(task)) {
+        if (!startsNow(task)) {
+            return;
+        }
+        try {
             threads.execute(() -> {
                 for (Runnable next = task; next != null; next = nextWaiting()) {
                     next.run();
                 }
             });
+        } catch (RuntimeException | Error noThread) {
+            synchronized (this) {
+                running--;
+            }
+            throw noThread;
         }
     }
 

@@ -58,6 +58,18 @@ class BusyWaitTest {
     }
 
     @Test
+    void aTaskEndsTheWaitAsAMessageDoes() throws Exception {
+        BusyWait loop = loop(LIMIT);
+        awaitMany(loop, 100);
+        assertThat(loop.calculateStrategy(() -> 0, false)).isEqualTo(SelectStrategy.CONTINUE);
+        now += LIMIT - 1;
+        loop.ranTasks();
+
+        assertThat(pollers.availablePermits()).isEqualTo(1);
+        assertThat(await(loop, LIMIT - 1)).isEqualTo(LIMIT - 1);
+    }
+
+    @Test
     void sleepsWhenRequestsComeOneByOne() throws Exception {
         assertThat(awaitMany(loop(LIMIT), 100, 100, 100, 5 * LIMIT)).isZero();
     }

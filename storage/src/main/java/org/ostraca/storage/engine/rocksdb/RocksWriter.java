@@ -46,7 +46,7 @@ final class RocksWriter implements AutoCloseable {
         this.families = families;
     }
 
-    void write(EngineBatch batch) throws RocksDBException {
+    synchronized void write(EngineBatch batch) throws RocksDBException {
         List<EngineBatch.Operation> operations = new ArrayList<>(batch.operations());
         try {
             if (operations.stream().anyMatch(EngineBatch.DeleteRange.class::isInstance)) {
