@@ -35,6 +35,10 @@
     <mongodb.version>5.15.0</mongodb.version>
     <ratis.version>3.3.0</ratis.version>
     <slf4j.version>2.0.20</slf4j.version>
+    <skipTests>false</skipTests>
+    <!-- Failsafe does not heed skipTests by itself. -->
+    <skipITs>${skipTests}</skipITs>
+    <tags.left.out>long,alone</tags.left.out>
   </properties>
 
   <dependencyManagement>
@@ -317,6 +321,7 @@
           <configuration>
             <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx2g</argLine>
             <forkCount>2</forkCount>
+            <excludedGroups>${tags.left.out}</excludedGroups>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <properties>
               <configurationParameters>
@@ -370,6 +375,13 @@
   </build>
 
   <profiles>
+    <!-- Also the tests that take minutes. -->
+    <profile>
+      <id>long</id>
+      <properties>
+        <tags.left.out>alone</tags.left.out>
+      </properties>
+    </profile>
     <!-- The formatter check, Checkstyle, Error Prone and NullAway. -Dquick leaves them out. -->
     <profile>
       <id>lint</id>

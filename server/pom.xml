@@ -11,10 +11,6 @@
   <artifactId>ostraca-server</artifactId>
   <description>The command line, the embedded API, the distribution and the black-box tests</description>
 
-  <properties>
-    <tags.left.out>long,alone</tags.left.out>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>org.ostraca</groupId>
@@ -124,12 +120,9 @@
   </build>
 
   <profiles>
-    <!-- Also the tests that take minutes. Those that judge a pause have the machine to themselves. -->
+    <!-- The tests that judge a pause have the machine to themselves. -->
     <profile>
       <id>long</id>
-      <properties>
-        <tags.left.out>alone</tags.left.out>
-      </properties>
       <build>
         <plugins>
           <plugin>

@@ -4,6 +4,9 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "17 3 * * *"
+  workflow_dispatch:
 
 permissions:
   contents: read
@@ -11,13 +14,13 @@ permissions:
 jobs:
   check:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-java@v4
         with:
           distribution: temurin
-          # The last is the default. .ci/packages uses the other too.
+          # The last is the default. .ci/steps/packages uses the other too.
           java-version: |
             25
             17
@@ -28,6 +31,10 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - run: .ci/run
+      - if: github.event_name == 'push' || github.event_name == 'pull_request'
+        run: .ci/run
+        timeout-minutes: 20
+      - if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
+        run: .ci/run --all
         env:
           CHROMIUM: google-chrome

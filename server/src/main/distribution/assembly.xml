@@ -12,10 +12,13 @@
       <fileMode>0755</fileMode>
     </file>
   </files>
+  <!-- The modes are given, since those of a clone depend on its umask. -->
   <fileSets>
     <fileSet>
       <directory>src/main/distribution</directory>
       <outputDirectory/>
+      <fileMode>0644</fileMode>
+      <directoryMode>0755</directoryMode>
       <includes>
         <include>*.options</include>
         <include>README.md</include>
@@ -24,6 +27,8 @@
     <fileSet>
       <directory>${project.build.directory}</directory>
       <outputDirectory/>
+      <fileMode>0644</fileMode>
+      <directoryMode>0755</directoryMode>
       <includes>
         <include>ostraca.jar</include>
         <include>lib/*.jar</include>
@@ -33,6 +38,8 @@
     <fileSet>
       <directory>${project.parent.basedir}</directory>
       <outputDirectory/>
+      <fileMode>0644</fileMode>
+      <directoryMode>0755</directoryMode>
       <includes>
         <include>LICENSE</include>
         <include>docs/*</include>

@@ -26,7 +26,6 @@ import java.nio.file.Path;
 import java.security.KeyStore;
 import java.security.cert.CertificateFactory;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -45,7 +44,6 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.server.Main;
@@ -82,6 +80,7 @@ class ComposeIT {
         secrets = all.get(0);
         services = all.subList(1, all.size());
         assertThat(services).allMatch(service -> service.dependencies().contains(secrets.name()));
+        Checkout.layOutPackage(folder.resolve("image"));
         Files.write(
                 folder.resolve("hosts"),
                 Stream.concat(Stream.of("localhost"), services.stream().map(ComposeService::name))
@@ -252,24 +251,18 @@ class ComposeIT {
     }
 
     private ServerProcess asLocalProcess(ComposeService service) {
-        assertThat(service.entrypoint()).startsWith("java");
-        List<String> launcher =
-                new ArrayList<>(List.of(ServerProcess.JAVA, "-Djdk.net.hosts.file=" + folder.resolve("hosts")));
-        launcher.addAll(List.of(Checkout.LEAN_JVM.split(" ")));
-        service.entrypoint().stream()
-                .skip(1)
-                .filter(word -> OS.LINUX.isCurrentOs() || !word.endsWith("linux.options"))
-                .map(word -> word.replace("@/opt/ostraca", "@" + Checkout.file("server/src/main/distribution")))
-                .map(word -> word.replace(
-                        "/opt/ostraca", Checkout.file("server/target").toString()))
-                .forEach(launcher::add);
+        List<String> launcher = service.entrypoint().stream()
+                .map(word ->
+                        word.replace("/opt/ostraca", folder.resolve("image").toString()))
+                .toList();
         ServerProcess process = new ServerProcess(
                         folder,
                         service.name(),
                         service.command().stream()
                                 .map(word -> localPath(service, word))
                                 .toArray(String[]::new))
-                .through(launcher);
+                .through(launcher)
+                .with("OSTRACA_JAVA_OPTS", Checkout.LEAN_JVM + " -Djdk.net.hosts.file=" + folder.resolve("hosts"));
         service.environment()
                 .forEach((variable, value) -> process.with(variable, localValue(service, variable, value)));
         return process;
