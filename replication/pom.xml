@@ -13,6 +13,11 @@
 
   <dependencies>
     <dependency>
+      <groupId>org.ostraca</groupId>
+      <artifactId>ostraca-wire</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
       <groupId>org.apache.ratis</groupId>
       <artifactId>ratis-server</artifactId>
     </dependency>

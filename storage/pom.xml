@@ -13,6 +13,11 @@
 
   <dependencies>
     <dependency>
+      <groupId>org.ostraca</groupId>
+      <artifactId>ostraca-wire</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
       <groupId>org.rocksdb</groupId>
       <artifactId>rocksdbjni</artifactId>
     </dependency>

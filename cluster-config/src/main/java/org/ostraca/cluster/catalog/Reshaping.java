@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.wire.time.Timestamps;
 
 /**
  * The shards and the nodes that are on their way into or out of the cluster.
@@ -71,7 +72,7 @@ public record Reshaping(
                 draining,
                 split,
                 retired.stream().filter(old -> !old.group.name().equals(shard)).toList(),
-                Math.max(logsLostUpTo, lastChange),
+                Timestamps.max(logsLostUpTo, lastChange),
                 drainedNodes);
     }
 

@@ -24,11 +24,14 @@ import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.link.Done;
 import org.ostraca.wire.time.Deadline;
 import org.ostraca.wire.time.HybridClock;
+import org.ostraca.wire.time.Timestamps;
 
 /** The events of all shards from a position on, in their one order. */
 public final class MergedLog {
     /** Nothing else tells it that a shard has been removed. */
     private static final long TOPOLOGY_MAX_AGE_MILLIS = 10_000;
+
+    private static final long UNREAD = Timestamps.LAST;
 
     private final ClusterClient cluster;
     private final HybridClock clock;
@@ -47,7 +50,7 @@ public final class MergedLog {
         private final String shard;
         private final Queue<ChangeRequest.Event> events = new ConcurrentLinkedQueue<>();
         private volatile ChangeRequest.Place reached;
-        private volatile long bucketsSince = -1;
+        private volatile long bucketsSince = UNREAD;
         private volatile CompletableFuture<Done> written = completedFuture(Done.DONE);
 
         Feed(String shard, ChangeRequest.Place reached) {
@@ -79,13 +82,13 @@ public final class MergedLog {
 
     /** Reads the shards that can have events after the position. One that is new has none before it. */
     private void follow(Topology topology) {
-        if (position.time() < topology.reshaping().logsLostUpTo()) {
+        if (Timestamps.isBefore(position.time(), topology.reshaping().logsLostUpTo())) {
             throw ErrorCode.CHANGE_STREAM_HISTORY_LOST.error(
                     "The change log of a removed shard no longer reaches back to this point: read the data anew, and watch from now");
         }
         Set<String> shards = new HashSet<>(topology.shardNames());
         topology.reshaping().retired().stream()
-                .filter(shard -> shard.since() >= position.time())
+                .filter(shard -> !Timestamps.isBefore(shard.since(), position.time()))
                 .forEach(shard -> shards.add(shard.group().name()));
         feeds.keySet().retainAll(shards);
         shards.forEach(shard -> feeds.computeIfAbsent(shard, added -> new Feed(shard, position.placeIn(shard))));
@@ -115,7 +118,7 @@ public final class MergedLog {
     public CompletableFuture<Boolean> fill() {
         long now = clock.next();
         List<Feed> due = feeds.values().stream()
-                .filter(feed -> feed.events.isEmpty() && feed.reached.time() <= now)
+                .filter(feed -> feed.events.isEmpty() && !Timestamps.isAfter(feed.reached.time(), now))
                 .toList();
         return Futures.all(due.stream().map(feed -> read(feed, now)).toList()).thenCompose(replies -> {
             // What follows a shard's loss of buckets may be on a shard that is not being read yet.
@@ -132,7 +135,8 @@ public final class MergedLog {
                     .thenApply(current -> {
                         IntStream.range(0, due.size()).forEach(i -> due.get(i).take(replies.get(i)));
                         return feeds.values().stream()
-                                        .allMatch(feed -> feed.bucketsSince >= 0 || feed.reached.time() > now)
+                                        .allMatch(feed -> feed.bucketsSince != UNREAD
+                                                || Timestamps.isAfter(feed.reached.time(), now))
                                 && replies.stream()
                                         .allMatch(changes -> changes.reached().order() == Long.MAX_VALUE);
                     });

@@ -10,6 +10,7 @@ import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.ostraca.cluster.protocol.ChangeRequest;
 import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.wire.time.Timestamps;
 
 /**
  * A position in the merged order. Its text is hexadecimal and sorts as positions do: a format byte, the time, the
@@ -19,7 +20,7 @@ public record ResumeToken(long time, long order, String shard, Kind kind) implem
     private static final byte FORMAT = 1;
     private static final int FIXED_BYTES = 3 + 2 * Long.BYTES;
     private static final HexFormat HEX = HexFormat.of().withUpperCase();
-    private static final Comparator<ResumeToken> ORDER = Comparator.comparingLong(ResumeToken::time)
+    private static final Comparator<ResumeToken> ORDER = Comparator.comparing(ResumeToken::time, Timestamps.ORDER)
             .thenComparingLong(ResumeToken::order)
             .thenComparing(ResumeToken::shard);
 
@@ -33,7 +34,7 @@ public record ResumeToken(long time, long order, String shard, Kind kind) implem
 
     /** Below every event of this time, and above all earlier ones. */
     public static ResumeToken before(long time) {
-        return new ResumeToken(Math.max(0, time - 1), Long.MAX_VALUE, "", Kind.PLAIN);
+        return new ResumeToken(Timestamps.justBefore(time), Long.MAX_VALUE, "", Kind.PLAIN);
     }
 
     public static ResumeToken parse(BsonDocument token) {
@@ -47,7 +48,7 @@ public record ResumeToken(long time, long order, String shard, Kind kind) implem
             long time = bytes.getLong();
             long order = bytes.getLong();
             int kind = bytes.get(shard).getShort();
-            if (format == FORMAT && time >= 0 && order >= 0 && kind >= 0 && kind < Kind.values().length) {
+            if (format == FORMAT && order >= 0 && kind >= 0 && kind < Kind.values().length) {
                 return new ResumeToken(
                         time,
                         order,
@@ -81,7 +82,7 @@ public record ResumeToken(long time, long order, String shard, Kind kind) implem
             return new ChangeRequest.Place(time, order);
         }
         return order == 0
-                ? new ChangeRequest.Place(Math.max(0, time - 1), Long.MAX_VALUE)
+                ? new ChangeRequest.Place(Timestamps.justBefore(time), Long.MAX_VALUE)
                 : new ChangeRequest.Place(time, order - 1);
     }
 

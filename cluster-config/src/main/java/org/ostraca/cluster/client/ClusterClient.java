@@ -21,6 +21,7 @@ import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.wire.async.Futures;
 import org.ostraca.wire.link.Link;
 import org.ostraca.wire.link.Request;
+import org.ostraca.wire.time.Timestamps;
 
 /** Reaches the catalog and the shards, by the topology that the catalog last gave it. */
 public final class ClusterClient {
@@ -88,7 +89,7 @@ public final class ClusterClient {
 
     private synchronized void learn(Topology seen) {
         Topology known = topology;
-        if (known == null || seen.version() > known.version()) {
+        if (known == null || Timestamps.isAfter(seen.version(), known.version())) {
             topology = seen;
         }
     }
@@ -96,7 +97,7 @@ public final class ClusterClient {
     /** The newer of this topology and the one that was last seen. */
     public Topology newest(Topology other) {
         Topology known = topology;
-        return known != null && known.version() > other.version() ? known : other;
+        return known != null && Timestamps.isAfter(known.version(), other.version()) ? known : other;
     }
 
     /** A parameter as it was last seen. */

@@ -28,6 +28,7 @@ import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.wire.async.Futures;
 import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.error.OstracaException;
+import org.ostraca.wire.time.Timestamps;
 
 /**
  * The driving side of a transaction: a router's for a client, or a shard's for a write that reaches other shards. It
@@ -246,8 +247,7 @@ public final class Transaction {
                 .filter(i -> times.get(i).value() != 0)
                 .mapToObj(i -> shards.get(i + 1))
                 .toList();
-        long highest =
-                times.stream().mapToLong(TransactionRequest.Time::value).max().orElse(0);
+        long highest = Timestamps.max(times.stream().mapToLong(TransactionRequest.Time::value));
         return cluster.ask(shards.get(0), new TransactionRequest.Decide(refFor(shards.get(0)), highest, prepared))
                 .thenCompose(time -> conclude(time.value(), prepared));
     }

@@ -23,6 +23,7 @@ import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.error.OstracaException;
 import org.ostraca.wire.time.Deadline;
+import org.ostraca.wire.time.Timestamps;
 
 /** Copies a collection into another placement, and swaps the two. */
 record CollectionTransfer(Tenure tenure, Job.Replacement job) implements Transfer, Transfer.Handover {
@@ -50,10 +51,8 @@ record CollectionTransfer(Tenure tenure, Job.Replacement job) implements Transfe
 
     static long prepare(Tenure tenure, CollectionDefinition source, CollectionDefinition target) {
         tenure.define(target, Phase.INCOMING);
-        return tenure.define(source, Phase.COPYING).values().stream()
-                .mapToLong(JobRequest.Defined::historyFrom)
-                .max()
-                .orElseThrow();
+        return Timestamps.max(
+                tenure.define(source, Phase.COPYING).values().stream().mapToLong(JobRequest.Defined::historyFrom));
     }
 
     @Override

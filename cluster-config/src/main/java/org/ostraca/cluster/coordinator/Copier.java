@@ -7,6 +7,7 @@ import java.util.List;
 import org.ostraca.cluster.catalog.Job;
 import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.wire.error.OstracaException;
+import org.ostraca.wire.time.Timestamps;
 
 /** Copies data while it serves: scan a snapshot, follow the change log from there, fence writes, drain the log, and flip. */
 record Copier(Tenure tenure, Job.Copy job, Transfer transfer) implements Steps {
@@ -121,13 +122,14 @@ record Copier(Tenure tenure, Job.Copy job, Transfer transfer) implements Steps {
 
     private Transition nextWindow(Job.Times done, boolean fenced) {
         // The donors' answers to the fence have put this clock past their last writes.
-        JobRequest.Window rest = new JobRequest.Window(done.copied(), Math.max(done.copied(), tenure.nextNumber()));
+        JobRequest.Window rest =
+                new JobRequest.Window(done.copied(), Timestamps.max(done.copied(), tenure.nextNumber()));
         Collection<JobRequest.Backlog> backlogs = tenure.askEach(
                         transfer.donors(), shard -> new JobRequest.NextWindow(transfer.selection(), rest))
                 .values();
         Job.Times next = new Job.Times(
                 done.copied(),
-                backlogs.stream().mapToLong(JobRequest.Backlog::upTo).min().orElseThrow(),
+                Timestamps.min(backlogs.stream().mapToLong(JobRequest.Backlog::upTo)),
                 done.retriesCopied());
         int changes = backlogs.stream().mapToInt(JobRequest.Backlog::documents).sum();
         Job.Headway headway = job.headway();
@@ -149,7 +151,7 @@ record Copier(Tenure tenure, Job.Copy job, Transfer transfer) implements Steps {
 
     /** Returns the time up to which the copy has them all. */
     private long copyRetryRecords(long since) {
-        long upTo = Long.MAX_VALUE;
+        long upTo = Timestamps.LAST;
         for (String donor : transfer.donors()) {
             byte[] position = null;
             do {
@@ -157,7 +159,7 @@ record Copier(Tenure tenure, Job.Copy job, Transfer transfer) implements Steps {
                 if (!page.records().isEmpty()) {
                     requireNonNull(transfer.handover()).deliverRetries(page.records());
                 }
-                upTo = Math.min(upTo, page.time());
+                upTo = Timestamps.min(upTo, page.time());
                 position = page.next();
             } while (position != null);
         }

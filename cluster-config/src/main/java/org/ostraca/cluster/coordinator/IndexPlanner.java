@@ -37,7 +37,7 @@ record IndexPlanner(Tenure tenure, NewCollections newCollections) {
                     collection.writable();
                 }
                 specs.add(spec);
-                indexes.add(new IndexDefinition(tenure.nextNumber(), spec.toDocument(), existing == null));
+                indexes.add(new IndexDefinition(tenure.nextIndexId(), spec.toDocument(), existing == null));
             }
         }
         Doc reply = Doc.doc().add("numIndexesBefore", before).add("numIndexesAfter", specs.size());

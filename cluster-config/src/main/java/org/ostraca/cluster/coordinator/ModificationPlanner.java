@@ -105,7 +105,7 @@ record ModificationPlanner(Tenure tenure, Ddl.Modify request, CollectionDefiniti
         IndexSpec unique = IndexSpec.parse(spec.append("unique", BsonBoolean.TRUE), Collation.SIMPLE);
         IndexPlanner.checkEnforceable(unique, existing.placement());
         List<IndexDefinition> indexes = new ArrayList<>(existing.indexes());
-        indexes.add(new IndexDefinition(tenure.nextNumber(), unique.toDocument(), false));
+        indexes.add(new IndexDefinition(tenure.nextIndexId(), unique.toDocument(), false));
         Outcome outcome = request.dryRun()
                 ? Outcome.OK
                 : Outcome.of(reply.add("unique_new", true).build());

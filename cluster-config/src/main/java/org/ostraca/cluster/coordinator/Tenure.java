@@ -54,6 +54,11 @@ final class Tenure {
         return surroundings.clock().next();
     }
 
+    /** Shards mark an index's guards with the top bit of its id, and keep the lowest ids for themselves. */
+    long nextIndexId() {
+        return (nextNumber() & Long.MAX_VALUE) | 1L << 62;
+    }
+
     long term() {
         return leadership.term();
     }

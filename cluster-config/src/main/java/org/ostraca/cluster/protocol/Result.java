@@ -5,6 +5,7 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.error.OstracaException;
+import org.ostraca.wire.time.Timestamps;
 
 /**
  * What one statement did.
@@ -65,7 +66,7 @@ public record Result(
                 null,
                 error != null ? error : other.error,
                 false,
-                Math.max(time, other.time),
+                Timestamps.max(time, other.time),
                 units + other.units);
     }
 }

@@ -16,6 +16,7 @@ import org.ostraca.query.value.Values;
 import org.ostraca.wire.bson.BsonLimits;
 import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.wire.time.Timestamps;
 
 /** The rules that a document obeys before it is stored. */
 public final class StoredDocuments {
@@ -103,6 +104,6 @@ public final class StoredDocuments {
     /** The current second with a counter, greater than any that this process gave before. */
     static BsonTimestamp nextTimestamp() {
         long now = Instant.now().getEpochSecond() << Integer.SIZE;
-        return new BsonTimestamp(LAST_TIMESTAMP.updateAndGet(last -> Math.max(last, now) + 1));
+        return new BsonTimestamp(LAST_TIMESTAMP.updateAndGet(last -> Timestamps.max(last, now) + 1));
     }
 }

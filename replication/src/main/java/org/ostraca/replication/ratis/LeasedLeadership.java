@@ -12,6 +12,7 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.replication.Leadership;
 import org.ostraca.replication.LeadershipLostException;
+import org.ostraca.wire.time.Timestamps;
 
 /**
  * Numbers one term's batches and keeps its lease. Each applied batch gives a lease counted from when it was proposed.
@@ -97,7 +98,8 @@ final class LeasedLeadership implements Leadership {
 
     private synchronized Proposal append(byte[] entry, long timestamp) {
         lastSequence++;
-        lastCeiling = Math.max(lastCeiling, Math.min(timestamp, Long.MAX_VALUE - ceilingLead) + ceilingLead);
+        lastCeiling =
+                Timestamps.max(lastCeiling, Timestamps.min(timestamp, Timestamps.LAST - ceilingLead) + ceilingLead);
         Proposal proposal = new Proposal(lastSequence, lastCeiling, nanoClock.getAsLong(), new CompletableFuture<>());
         pending.add(proposal);
         busy = true;
@@ -118,10 +120,10 @@ final class LeasedLeadership implements Leadership {
             return false;
         }
         long age = current.ageNanos(nanoClock.getAsLong());
-        if (age >= LEASE_NANOS || timestamp > current.ceiling()) {
+        if (age >= LEASE_NANOS || Timestamps.isAfter(timestamp, current.ceiling())) {
             return false;
         }
-        if (!busy && (age > LEASE_NANOS / 2 || current.ceiling() - timestamp < ceilingLead / 2)) {
+        if (!busy && (age > LEASE_NANOS / 2 || Timestamps.isBefore(current.ceiling() - ceilingLead / 2, timestamp))) {
             renewAhead(timestamp);
         }
         return true;
@@ -158,7 +160,7 @@ final class LeasedLeadership implements Leadership {
         }
         Proposal newest = pending.peekLast();
         if (newest != null
-                && newest.ceiling() >= timestamp
+                && !Timestamps.isBefore(newest.ceiling(), timestamp)
                 && newest.ageNanos(nanoClock.getAsLong()) < LEASE_NANOS / 2) {
             return newest;
         }

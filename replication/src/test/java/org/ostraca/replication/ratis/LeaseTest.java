@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.ostraca.replication.LeadershipLostException;
+import org.ostraca.wire.time.Timestamps;
 
 class LeaseTest implements LeasedLeadership.Log {
     private final List<Fragment> log = new ArrayList<>();
@@ -47,8 +48,8 @@ class LeaseTest implements LeasedLeadership.Log {
         leadership.propose(new byte[1], 1);
         leadership.propose(new byte[1], 1_000);
         leadership.propose(new byte[1], 900);
-        leadership.propose(new byte[1], Long.MAX_VALUE);
-        assertThat(log).extracting(Fragment::ceiling).containsExactly(500L, 1_100L, 1_100L, Long.MAX_VALUE);
+        leadership.propose(new byte[1], Timestamps.LAST);
+        assertThat(log).extracting(Fragment::ceiling).containsExactly(500L, 1_100L, 1_100L, Timestamps.LAST);
 
         leadership.applied(1);
         leadership.applied(2);

@@ -29,6 +29,7 @@ import org.ostraca.wire.protocol.ClientConnection;
 import org.ostraca.wire.protocol.CommandHandler;
 import org.ostraca.wire.time.Deadline;
 import org.ostraca.wire.time.HybridClock;
+import org.ostraca.wire.time.Timestamps;
 
 /** Looks a command up, enforces its row, runs its handler, and turns the result or the error into the reply. */
 public final class Dispatcher implements CommandHandler {
@@ -93,7 +94,8 @@ public final class Dispatcher implements CommandHandler {
     /** The time may be a true one all the same, if another process's wall clock is far ahead of this one's. */
     private boolean isAhead(@Nullable BsonValue wanted) {
         return wanted instanceof BsonTimestamp time
-                && time.getValue() > services.cluster().clock().latest();
+                && Timestamps.isAfter(
+                        time.getValue(), services.cluster().clock().latest());
     }
 
     private CompletableFuture<BsonDocument> start(Invocation invocation) {
@@ -162,7 +164,8 @@ public final class Dispatcher implements CommandHandler {
 
     private void observe(@Nullable BsonValue clusterTime) {
         if (clusterTime instanceof BsonTimestamp time
-                && time.getTime() <= HybridClock.wallMillis() / 1000 + MAX_CLIENT_LEAD_SECONDS) {
+                && Integer.toUnsignedLong(time.getTime())
+                        <= HybridClock.wallMillis() / 1000 + MAX_CLIENT_LEAD_SECONDS) {
             services.cluster().clock().observe(time.getValue());
         }
     }

@@ -31,6 +31,7 @@ import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.protocol.ClientCommand;
 import org.ostraca.wire.time.Deadline;
+import org.ostraca.wire.time.Timestamps;
 
 /** One command of one client, with its options checked. */
 public record Invocation(
@@ -146,7 +147,7 @@ public record Invocation(
         if (!(concern.get("atClusterTime") instanceof BsonTimestamp at)) {
             return now;
         }
-        if (at.getValue() <= 0 || at.getValue() > now) {
+        if (at.getValue() == 0 || Timestamps.isAfter(at.getValue(), now)) {
             throw ErrorCode.INVALID_OPTIONS.error("atClusterTime must be a time that the cluster has reached");
         }
         return at.getValue();

@@ -13,6 +13,7 @@ import org.ostraca.router.command.Invocation;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.routing.Route;
 import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.wire.time.Timestamps;
 
 /** Creating, listing and dropping indexes. */
 final class IndexCommands {
@@ -74,7 +75,7 @@ final class IndexCommands {
             CollectionDefinition collection = route.map(Route::collection).orElse(null);
             // A collection's id is the time at which it was made.
             if (collection != null
-                    && collection.id() < began
+                    && Timestamps.isBefore(collection.id(), began)
                     && !specs.stream().allMatch(spec -> IndexSpec.parse(spec, collection.collation())
                             .existsAmong(collection.indexSpecs()))) {
                 throw ErrorCode.OPERATION_NOT_SUPPORTED_IN_TRANSACTION.error(

@@ -110,7 +110,7 @@ final class WatchCommand {
             throw TWO_STARTS.error("A change stream takes only one of " + STARTS);
         }
         if (arguments.value("startAtOperationTime") instanceof BsonTimestamp time) {
-            return ResumeToken.before(time.getValue() < 0 ? Long.MAX_VALUE : time.getValue());
+            return ResumeToken.before(time.getValue());
         }
         if (arguments.has("startAfter")) {
             return ResumeToken.parse(arguments.documentOrEmpty("startAfter"));

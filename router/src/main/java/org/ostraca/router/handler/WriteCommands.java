@@ -30,6 +30,7 @@ import org.ostraca.wire.bson.Doc;
 import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.error.OstracaException;
+import org.ostraca.wire.time.Timestamps;
 
 /** insert, update, delete and findAndModify. */
 final class WriteCommands {
@@ -215,7 +216,7 @@ final class WriteCommands {
 
     /** The time of the last change, from which a change stream can be started to see it. */
     static @Nullable BsonTimestamp operationTime(Collection<Result> results) {
-        long time = results.stream().mapToLong(Result::time).max().orElse(0);
+        long time = Timestamps.max(results.stream().mapToLong(Result::time));
         return time == 0 ? null : new BsonTimestamp(time);
     }
 }

@@ -5,7 +5,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.bson.BsonBinary;
 import org.bson.BsonBoolean;
@@ -31,6 +30,7 @@ import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.router.routing.Cluster;
 import org.ostraca.wire.async.Futures;
 import org.ostraca.wire.bson.Doc;
+import org.ostraca.wire.time.HybridClock;
 
 /** The {@code config} database and each database's {@code system.views}: read-only views of the catalog. */
 public final class ConfigCollections {
@@ -126,7 +126,7 @@ public final class ConfigCollections {
         return Doc.doc()
                 .add("_id", collection.namespace().toString())
                 .add("lastmodEpoch", objectId(collection.uuid()))
-                .add("lastmod", new BsonDateTime(TimeUnit.SECONDS.toMillis(created.getTime())))
+                .add("lastmod", new BsonDateTime(HybridClock.toMillis(collection.id())))
                 .add("timestamp", created)
                 .add("uuid", new BsonBinary(collection.uuid()))
                 .add("key", ((ShardKey) collection.placement()).pattern())

@@ -18,6 +18,7 @@ import org.ostraca.wire.async.Futures;
 import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.error.OstracaException;
 import org.ostraca.wire.time.Deadline;
+import org.ostraca.wire.time.Timestamps;
 
 /** This router's copy of the users and roles. While the catalog answers, it is at most a second behind. */
 public final class Directory {
@@ -91,7 +92,7 @@ public final class Directory {
     }
 
     private synchronized Known learn(@Nullable Access access) {
-        if (access != null && access.version() > known.access.version()) {
+        if (access != null && Timestamps.isAfter(access.version(), known.access.version())) {
             known = new Known(access, new ConcurrentHashMap<>());
         }
         loaded = true;

@@ -28,6 +28,7 @@ import org.ostraca.wire.bson.Records;
 import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.link.Done;
 import org.ostraca.wire.time.Deadline;
+import org.ostraca.wire.time.Timestamps;
 
 /** Answers a router's change streams. */
 public record ChangeReader(
@@ -51,7 +52,8 @@ public record ChangeReader(
         return Futures.repeat(() -> {
                     CompletableFuture<Void> next =
                             applied.next(Math.max(1, request.waitMillis() - clock.elapsedMillis()));
-                    boolean over = store.time() > request.after() || clock.elapsedMillis() >= request.waitMillis();
+                    boolean over = Timestamps.isAfter(store.time(), request.after())
+                            || clock.elapsedMillis() >= request.waitMillis();
                     if (over) {
                         next.complete(null);
                     }
@@ -122,9 +124,9 @@ public record ChangeReader(
         }
 
         private NavigableMap<Long, Naming> namingsOf(long collection) {
-            NavigableMap<Long, Naming> found = new TreeMap<>();
+            NavigableMap<Long, Naming> found = new TreeMap<>(Timestamps.ORDER);
             try (EngineCursor stored =
-                    store.scanPlain(Keys.naming(collection, 0), Keys.naming(collection, Long.MAX_VALUE))) {
+                    store.scanPlain(Keys.naming(collection, 0), Keys.naming(collection, Timestamps.LAST))) {
                 while (stored.next()) {
                     found.put(
                             ByteBuffer.wrap(stored.key()).getLong(1 + Long.BYTES),

@@ -8,13 +8,15 @@ import org.ostraca.shard.write.Writer;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.VersionedStore;
 import org.ostraca.wire.time.HybridClock;
+import org.ostraca.wire.time.Timestamps;
 
 /** Keeps the change log within its retention, with the names that its events need. */
 public record LogKeeper(VersionedStore store, Writer writer, HybridClock clock, Retention retention) {
     /** Trims nothing after {@code needed}. */
     public void trim(long needed) {
         long oldest = clock.next() - retention.age().toSeconds() * HybridClock.ONE_SECOND;
-        long upTo = store.log().lastChangeUpTo(Math.min(needed, store.log().excess(oldest, retention.bytes())));
+        long upTo =
+                store.log().lastChangeUpTo(Timestamps.min(needed, store.log().excess(oldest, retention.bytes())));
         if (upTo != 0) {
             writer.perform(draft -> draft.changes().trimLog(upTo));
         }
@@ -23,10 +25,12 @@ public record LogKeeper(VersionedStore store, Writer writer, HybridClock clock, 
     /** Forgets the names of collections that went, and the announcements made, before the log begins. */
     public void forgetTrimmed() {
         long trimmed = store.log().trimmedUpTo();
-        forget(Keys.ANNOUNCED, (key, value) -> ByteBuffer.wrap(value).getLong() < trimmed);
+        forget(
+                Keys.ANNOUNCED,
+                (key, value) -> Timestamps.isBefore(ByteBuffer.wrap(value).getLong(), trimmed));
         forget(Keys.NAMING, (key, value) -> {
             byte[] gone = store.withPending(List.of()).getPlain(Keys.gone(Keys.collectionOf(key)));
-            return gone != null && ByteBuffer.wrap(gone).getLong() < trimmed;
+            return gone != null && Timestamps.isBefore(ByteBuffer.wrap(gone).getLong(), trimmed);
         });
     }
 

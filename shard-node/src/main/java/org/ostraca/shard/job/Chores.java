@@ -41,6 +41,7 @@ import org.ostraca.wire.bson.Doc;
 import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.bson.Records;
 import org.ostraca.wire.time.HybridClock;
+import org.ostraca.wire.time.Timestamps;
 
 /** What a leader does unasked: it lets old versions, copied collections, old sessions and expired documents go. */
 public final class Chores {
@@ -132,23 +133,23 @@ public final class Chores {
     /** Transactions and copies need the versions and the changes since this time. */
     private long oldestNeeded() {
         long moving = state.ownership().historyFrom();
-        long wanted = Math.min(transactions.oldestTime(), moving == 0 ? Long.MAX_VALUE : moving);
+        long wanted = Timestamps.min(transactions.oldestTime(), moving == 0 ? Timestamps.LAST : moving);
         for (LocalCollection collection : state.collections()) {
             if (collection.phase().keepsHistory()) {
-                wanted = Math.min(wanted, collection.holding().historyFrom());
+                wanted = Timestamps.min(wanted, collection.holding().historyFrom());
             }
         }
         return wanted;
     }
 
     private void advanceHorizon(long trailing) {
-        long goal = Math.min(Math.min(trailing, readings.oldestTime()), oldestNeeded());
+        long goal = Timestamps.min(Timestamps.min(trailing, readings.oldestTime()), oldestNeeded());
         Futures.repeat(() -> {
             long horizon = store.reachableHorizon(goal);
-            return horizon <= store.horizon()
+            return !Timestamps.isAfter(horizon, store.horizon())
                     ? completedFuture(false)
                     : writer.perform(draft -> draft.changes().expire(horizon))
-                            .thenApplyAsync(expired -> horizon < goal);
+                            .thenApplyAsync(expired -> Timestamps.isBefore(horizon, goal));
         });
     }
 
@@ -190,10 +191,11 @@ public final class Chores {
             while (idle.size() < SESSIONS_PER_SWEEP && cursor.next()) {
                 UUID session = Keys.sessionOf(cursor.key());
                 if (Arrays.equals(cursor.key(), Keys.retries(session))
-                        && Records.fromBytes(cursor.value(), RetryLog.Summary.class)
+                        && Timestamps.isBefore(
+                                Records.fromBytes(cursor.value(), RetryLog.Summary.class)
                                         .latest()
-                                        .time()
-                                < idleSince) {
+                                        .time(),
+                                idleSince)) {
                     idle.add(session);
                 }
             }

@@ -33,6 +33,7 @@ import org.ostraca.storage.versioned.LogPosition;
 import org.ostraca.storage.versioned.Snapshot;
 import org.ostraca.storage.versioned.VersionedStore;
 import org.ostraca.wire.async.WorkerPool;
+import org.ostraca.wire.time.Timestamps;
 
 /** Gives the copier snapshots, changes and retry records, page by page. */
 public record Donor(VersionedStore store, AppliedState state, Writer writer, WorkerPool pool, ReadPoints points) {
@@ -51,7 +52,7 @@ public record Donor(VersionedStore store, AppliedState state, Writer writer, Wor
             return points.lease().thenCompose(held -> pool.submit(new Scales(store, state)::remains));
         }
         long upTo = request instanceof JobRequest.ReadPage page
-                ? Math.max(
+                ? Timestamps.max(
                         page.at(), page.changed() == null ? 0 : page.changed().upTo())
                 : ((JobRequest.NextWindow) request).within().upTo();
         return points.closeAll(upTo)
@@ -111,13 +112,13 @@ public record Donor(VersionedStore store, AppliedState state, Writer writer, Wor
         AtomicLong end = new AtomicLong(window.upTo());
         store.log().read(LogPosition.endOf(window.after()), window.upTo(), change -> {
             long time = change.position().timestamp();
-            if (time <= end.get()
+            if (!Timestamps.isAfter(time, end.get())
                     && selects(selection, change.key())
                     && first.putIfAbsent(change.key(), change.position()) == null
                     && first.size() == WINDOW_DOCUMENTS) {
                 end.set(time);
             }
-            return time <= end.get();
+            return !Timestamps.isAfter(time, end.get());
         });
         return first;
     }
@@ -167,7 +168,7 @@ public record Donor(VersionedStore store, AppliedState state, Writer writer, Wor
                         return new JobRequest.RetryPage(records, cursor.key(), applied);
                     }
                     RetryLog.recordsOf(draft, session).stream()
-                            .filter(record -> record.time() > request.since())
+                            .filter(record -> Timestamps.isAfter(record.time(), request.since()))
                             .forEach(records::add);
                 }
                 bytes += cursor.value().length;

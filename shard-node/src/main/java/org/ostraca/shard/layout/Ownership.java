@@ -9,6 +9,7 @@ import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.Unsharded;
 import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.wire.time.Timestamps;
 
 /**
  * A shard's stored record of its buckets.
@@ -31,8 +32,9 @@ public record Ownership(
 
     /** The record after the request. Arrivals below the horizon are forgotten, since no read can be that old. */
     public Ownership after(JobRequest.Own request, long now, long horizon) {
-        List<Arrival> recent = new ArrayList<>(
-                arrivals.stream().filter(arrival -> arrival.time > horizon).toList());
+        List<Arrival> recent = new ArrayList<>(arrivals.stream()
+                .filter(arrival -> Timestamps.isAfter(arrival.time, horizon))
+                .toList());
         BucketRange received = on(JobRequest.Side.RECEIVING);
         if (received != null && request.buckets().stream().anyMatch(received::overlaps)) {
             recent.add(new Arrival(received, now));
@@ -77,7 +79,7 @@ public record Ownership(
             throw LocalCollection.stale();
         }
         for (Arrival arrival : arrivals) {
-            if (at != 0 && at < arrival.time && scope.overlaps(arrival.buckets)) {
+            if (at != 0 && Timestamps.isBefore(at, arrival.time) && scope.overlaps(arrival.buckets)) {
                 throw ErrorCode.SNAPSHOT_TOO_OLD.error(
                         "The data has moved to another shard since this snapshot: start again");
             }

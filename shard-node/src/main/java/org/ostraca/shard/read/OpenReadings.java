@@ -14,6 +14,7 @@ import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.query.find.Batcher;
 import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.time.Deadline;
+import org.ostraca.wire.time.Timestamps;
 
 /** The readings that outlast a moment. They hold back the horizon, and the deletion of a collection that was copied. */
 public final class OpenReadings {
@@ -39,7 +40,7 @@ public final class OpenReadings {
                 ? null
                 : new ReadRequest.KeepVersions(
                         node,
-                        open.stream().mapToLong(Reading::time).min().orElseThrow(),
+                        Timestamps.min(open.stream().mapToLong(Reading::time)),
                         open.stream()
                                 .map(reading -> reading.collection().id())
                                 .distinct()
@@ -115,10 +116,8 @@ public final class OpenReadings {
     }
 
     public long oldestTime() {
-        return LongStream.concat(
-                        all().mapToLong(Reading::time), othersNeeds().mapToLong(ReadRequest.KeepVersions::since))
-                .min()
-                .orElse(Long.MAX_VALUE);
+        return Timestamps.min(LongStream.concat(
+                all().mapToLong(Reading::time), othersNeeds().mapToLong(ReadRequest.KeepVersions::since)));
     }
 
     public boolean isReading(long collection) {

@@ -13,6 +13,7 @@ import org.ostraca.shard.transaction.TransactionTable;
 import org.ostraca.shard.write.Writer;
 import org.ostraca.storage.versioned.VersionedStore;
 import org.ostraca.wire.time.HybridClock;
+import org.ostraca.wire.time.Timestamps;
 
 /** Makes a leader's reads safe: it holds the lease, and waits for the writes that a read must see. */
 public record ReadPoints(
@@ -46,7 +47,7 @@ public record ReadPoints(
      * the time is taken, and those that have prepared below it meanwhile come too.
      */
     public CompletableFuture<ReadPoint> latest(Target target) {
-        return lease().thenCompose(held -> settled(Long.MAX_VALUE, target)).thenCompose(acknowledged -> {
+        return lease().thenCompose(held -> settled(Timestamps.LAST, target)).thenCompose(acknowledged -> {
             // The definition comes before the time, so that the snapshot has every entry of its indexes.
             LocalCollection.current(state.collection(target.collection()), target.version());
             state.ownership().checkReadable(target.scope(), 0);
@@ -66,7 +67,7 @@ public record ReadPoints(
 
     /** Completes when all at or below the time is applied or prepared, and no leader can decide more. */
     public CompletableFuture<Void> close(long time) {
-        if (time <= store.time()) {
+        if (!Timestamps.isAfter(time, store.time())) {
             return leaseUpTo(time);
         }
         clock.observe(time);

@@ -23,6 +23,7 @@ import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.error.OstracaException;
 import org.ostraca.wire.time.Deadline;
+import org.ostraca.wire.time.Timestamps;
 
 /** One query's scan of one snapshot. Its methods are called one at a time, on any thread. */
 public final class Reading {
@@ -53,7 +54,7 @@ public final class Reading {
         scope = target.scope();
         time = point.time();
         state.ownership().checkReadable(scope, point.latest() ? 0 : time);
-        if (!point.latest() && time < collection.holding().readableFrom()) {
+        if (!point.latest() && Timestamps.isBefore(time, collection.holding().readableFrom())) {
             throw tooOld();
         }
         deadline = new Deadline(evaluation.timeLimitMillis());
@@ -63,7 +64,8 @@ public final class Reading {
                         .context(collection.collation(), deadline::check)
                         .withIndexes(collection::readyIndexes)
                         .withWorkspace(evaluation.diskUseRefused() ? workspace.withoutDisk() : workspace));
-        boolean useIndexes = point.latest() || time >= collection.holding().indexesFrom();
+        boolean useIndexes = point.latest()
+                || !Timestamps.isBefore(time, collection.holding().indexesFrom());
         LocalTransaction transaction = point.transaction();
         Tally tally = state.tally(collection.id());
         path = new AccessPath(
@@ -147,7 +149,7 @@ public final class Reading {
                     : ErrorCode.QUERY_PLAN_KILLED.error(
                             "The collection, or an index in use, was dropped during the query");
         }
-        if (time < store.horizon()) {
+        if (Timestamps.isBefore(time, store.horizon())) {
             throw tooOld();
         }
         return result;

@@ -19,6 +19,7 @@ import org.ostraca.storage.versioned.VersionedStore;
 import org.ostraca.wire.async.Futures;
 import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.time.Deadline;
+import org.ostraca.wire.time.Timestamps;
 
 /**
  * Serves reads on a replica that does not lead. It reads at its applied time where that is allowed and safe. Otherwise
@@ -125,7 +126,7 @@ public final class SecondaryReads implements VersionedStore.PlainListener {
         return Futures.repeat(() -> {
             CompletableFuture<Void> next = signal.next(CATCH_UP_MILLIS);
             Progress now = progress;
-            if (now.index >= mark.index() && now.time >= mark.writtenUpTo()) {
+            if (now.index >= mark.index() && !Timestamps.isBefore(now.time, mark.writtenUpTo())) {
                 next.complete(null);
                 return completedFuture(false);
             }

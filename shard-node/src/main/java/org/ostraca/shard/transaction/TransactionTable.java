@@ -34,6 +34,7 @@ import org.ostraca.wire.async.Futures;
 import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.error.OstracaException;
 import org.ostraca.wire.time.Deadline;
+import org.ostraca.wire.time.Timestamps;
 
 /** The open and prepared transactions of one leadership, and their locks. */
 public final class TransactionTable {
@@ -66,7 +67,7 @@ public final class TransactionTable {
     private final Map<ByteBuffer, CompletableFuture<Void>> reservations = new ConcurrentHashMap<>();
 
     /** The times of the latest commits, which tell a transaction's versions from those of plain writes. */
-    private final NavigableSet<Long> commitTimes = new TreeSet<>();
+    private final NavigableSet<Long> commitTimes = new TreeSet<>(Timestamps.ORDER);
 
     private long changesMade;
     private long bufferedBytes;
@@ -294,13 +295,13 @@ public final class TransactionTable {
     public CompletableFuture<Void> settled(long upTo, long collection, Supplier<Predicate<Token>> wanted) {
         return prepared.isEmpty()
                 ? completedFuture(null)
-                : settled(doubt -> doubt.record.time() <= upTo
+                : settled(doubt -> !Timestamps.isAfter(doubt.record.time(), upTo)
                         && doubt.tokens.containsKey(collection)
                         && doubt.tokens.get(collection).stream().anyMatch(wanted.get()));
     }
 
     public CompletableFuture<Void> settled(long upTo) {
-        return settled(doubt -> doubt.record.time() <= upTo);
+        return settled(doubt -> !Timestamps.isAfter(doubt.record.time(), upTo));
     }
 
     private CompletableFuture<Void> settled(Predicate<InDoubt> relevant) {
@@ -335,12 +336,10 @@ public final class TransactionTable {
 
     /** No transaction here reads or commits before this time. */
     public long oldestTime() {
-        return LongStream.concat(
-                        open.values().stream()
-                                .mapToLong(transaction -> transaction.ref().at()),
-                        prepared.values().stream().mapToLong(doubt -> doubt.record.time() - 1))
-                .min()
-                .orElse(Long.MAX_VALUE);
+        return Timestamps.min(LongStream.concat(
+                open.values().stream()
+                        .mapToLong(transaction -> transaction.ref().at()),
+                prepared.values().stream().mapToLong(doubt -> doubt.record.time() - 1)));
     }
 
     public ReadRequest.Transactions count() {

@@ -36,6 +36,7 @@ import org.ostraca.storage.versioned.VersionedStore;
 import org.ostraca.wire.bson.Records;
 import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.time.HybridClock;
+import org.ostraca.wire.time.Timestamps;
 
 /** The shard as it will be once all that has been decided is applied. Only the writer's thread touches it. */
 public final class Draft {
@@ -94,7 +95,9 @@ public final class Draft {
                     "A transaction cannot write to a capped collection");
         }
         Holding holding = collection.holding();
-        if (ref.at() < Math.max(store.horizon(), Math.max(holding.readableFrom(), holding.indexesFrom()))) {
+        if (Timestamps.isBefore(
+                ref.at(),
+                Timestamps.max(store.horizon(), Timestamps.max(holding.readableFrom(), holding.indexesFrom())))) {
             throw ErrorCode.SNAPSHOT_TOO_OLD.error(
                     holding.definition().namespace() + " was changed after the transaction began: run it again");
         }
@@ -106,7 +109,7 @@ public final class Draft {
         transactions.lock(key, transaction);
         if (transaction != null) {
             long writtenAt = view.timestamp(key);
-            if (writtenAt > transaction.ref().at()) {
+            if (Timestamps.isAfter(writtenAt, transaction.ref().at())) {
                 throw transactions.overtaken(key, writtenAt);
             }
         }

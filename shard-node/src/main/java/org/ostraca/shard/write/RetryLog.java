@@ -15,6 +15,7 @@ import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.transaction.LocalTransaction;
 import org.ostraca.wire.bson.Records;
 import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.wire.time.Timestamps;
 
 /** What one session's latest command has done on this shard. Opened and saved within one decision. */
 public final class RetryLog {
@@ -86,7 +87,7 @@ public final class RetryLog {
     /** Forgets a session that has written nothing since the given time. */
     public static void expire(Draft draft, UUID session, long idleSince) {
         Summary head = summary(draft, session);
-        if (head != null && head.latest.time() < idleSince) {
+        if (head != null && Timestamps.isBefore(head.latest.time(), idleSince)) {
             deleteEarlier(draft, head);
             draft.changes().deletePlain(Keys.retries(session));
             draft.recentSessions().remove(session);

@@ -26,6 +26,7 @@ import org.ostraca.shard.transaction.Locked;
 import org.ostraca.wire.async.WorkerPool;
 import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.error.OstracaException;
+import org.ostraca.wire.time.Timestamps;
 
 /** Answers a router's write requests, keeping long searches and all waiting off the writer's thread. */
 public record Writes(
@@ -65,7 +66,7 @@ public record Writes(
         TransactionRequest.Ref transaction = request.transaction();
         Supplier<Predicate<Token>> touched = () -> touched(request);
         return transaction == null
-                ? points.transactions().settled(Long.MAX_VALUE, request.collection(), touched)
+                ? points.transactions().settled(Timestamps.LAST, request.collection(), touched)
                 : points.close(transaction.at()).thenCompose(closed -> points.transactions()
                         .settled(transaction.at(), request.collection(), touched));
     }

@@ -12,6 +12,7 @@ import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineBatch;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.engine.Space;
+import org.ostraca.wire.time.Timestamps;
 
 /** Turns one entry's mutations into an engine batch. The result depends only on the entry and on what is stored. */
 final class Application {
@@ -68,7 +69,7 @@ final class Application {
             log = ChangeLog.append(batch, log, step, write.key(), lastReplaced, write.value());
         } else {
             log = ChangeLog.append(batch, log, step, Versions.NOTHING, NONE, NONE);
-            time = Math.max(time, Versions.timestampOfHistoryKey(step.key()));
+            time = Timestamps.max(time, Versions.timestampOfHistoryKey(step.key()));
         }
     }
 
@@ -89,11 +90,11 @@ final class Application {
         }
         batch.put(Space.CURRENT, step.key(), List.of(step.value()));
         written.put(ByteBuffer.wrap(step.key()), step.value());
-        time = Math.max(time, timestamp);
+        time = Timestamps.max(time, timestamp);
     }
 
     private void expire(long newHorizon) {
-        if (newHorizon <= horizon) {
+        if (!Timestamps.isAfter(newHorizon, horizon)) {
             return;
         }
         byte[] from = Versions.after(Versions.DELETED, horizon);
@@ -102,7 +103,9 @@ final class Application {
             while (deletions.next()) {
                 byte[] key = Versions.keyOfHistoryKey(deletions.key());
                 ByteBuffer version = newest(key);
-                if (version != null && Versions.isDeletion(version) && Versions.timestamp(version) <= newHorizon) {
+                if (version != null
+                        && Versions.isDeletion(version)
+                        && !Timestamps.isAfter(Versions.timestamp(version), newHorizon)) {
                     batch.delete(Space.CURRENT, key);
                 }
             }

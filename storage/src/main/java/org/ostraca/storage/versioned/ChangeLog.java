@@ -8,6 +8,7 @@ import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineBatch;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.engine.Space;
+import org.ostraca.wire.time.Timestamps;
 
 /**
  * The logged writes of one replica, each with the value before and after, in the order of their positions. It is kept
@@ -52,7 +53,7 @@ public final class ChangeLog {
 
     /** Shows the visitor each change after the position and up to the time, until it returns false. */
     public void read(LogPosition after, long upTo, Predicate<Change> visitor) {
-        if (after.timestamp() > upTo) {
+        if (Timestamps.isAfter(after.timestamp(), upTo)) {
             return;
         }
         try (EngineCursor log =
@@ -77,7 +78,7 @@ public final class ChangeLog {
         try (EngineCursor marks =
                 engine.scan(Space.HISTORY, Versions.after(MARK, now.trimmedUpTo), new byte[] {MARK + 1}, false)) {
             while (marks.next() && now.bytes - ByteBuffer.wrap(marks.value()).getLong() >= maxBytes) {
-                upTo = Math.max(upTo, Versions.timestampOfHistoryKey(marks.key()));
+                upTo = Timestamps.max(upTo, Versions.timestampOfHistoryKey(marks.key()));
             }
         }
         return upTo;
@@ -86,7 +87,7 @@ public final class ChangeLog {
     /** The time of the last change at or before this time, or zero if none is left. */
     public long lastChangeUpTo(long time) {
         long trimmed = trimmedUpTo();
-        if (time <= trimmed) {
+        if (!Timestamps.isAfter(time, trimmed)) {
             return 0;
         }
         try (EngineCursor last =
@@ -127,7 +128,7 @@ public final class ChangeLog {
     }
 
     static Extent trim(EngineBatch batch, Extent before, long upTo) {
-        if (upTo <= before.trimmedUpTo) {
+        if (!Timestamps.isAfter(upTo, before.trimmedUpTo)) {
             return before;
         }
         for (byte kind : new byte[] {CHANGE, MARK}) {

@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.SkippingCursor.Range;
+import org.ostraca.wire.time.Timestamps;
 
 /**
  * Remembers, in memory, ranges that hold only deleted keys, so that scans jump over them. Otherwise each look at the
@@ -66,7 +67,7 @@ final class DeadSpans {
         List<SpanSet> sets = generations;
         SpanSet usable = sets.get(0);
         for (SpanSet set : sets) {
-            if (set.since() <= timestamp && !set.spans().isEmpty()) {
+            if (!Timestamps.isAfter(set.since(), timestamp) && !set.spans().isEmpty()) {
                 usable = set;
                 break;
             }
@@ -96,7 +97,7 @@ final class DeadSpans {
 
     private @Nullable Span leadingStretch(Range range, SpanSet known) {
         Stretch stretch = new Stretch();
-        try (EngineCursor cursor = new SkippingCursor(engine, range, known, Long.MAX_VALUE, stretch::add)) {
+        try (EngineCursor cursor = new SkippingCursor(engine, range, known, Timestamps.LAST, stretch::add)) {
             while (cursor.next()) {
                 byte[] key = cursor.key();
                 if (!Versions.isDeletion(cursor.value())) {

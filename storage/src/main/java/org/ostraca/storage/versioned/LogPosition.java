@@ -1,11 +1,12 @@
 package org.ostraca.storage.versioned;
 
 import java.util.Comparator;
+import org.ostraca.wire.time.Timestamps;
 
 /** A place in the change log. The order tells apart the changes that commit at one timestamp. */
 public record LogPosition(long timestamp, long order) implements Comparable<LogPosition> {
     private static final Comparator<LogPosition> ORDER =
-            Comparator.comparingLong(LogPosition::timestamp).thenComparingLong(LogPosition::order);
+            Comparator.comparing(LogPosition::timestamp, Timestamps.ORDER).thenComparingLong(LogPosition::order);
 
     /** Above every change of this timestamp. */
     public static LogPosition endOf(long timestamp) {

@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.engine.Space;
+import org.ostraca.wire.time.Timestamps;
 
 /** The newest stored state with the batches still in flight laid over it: what a shard's writer decides against. */
 public final class PendingView implements StoreView {
@@ -61,7 +62,7 @@ public final class PendingView implements StoreView {
         for (Mutations batch : newestFirst) {
             batch.sorted().subMap(from, to).forEach(pending::putIfAbsent);
         }
-        EngineCursor stored = deadSpans.scan(from, to, reverse, Long.MAX_VALUE);
+        EngineCursor stored = deadSpans.scan(from, to, reverse, Timestamps.LAST);
         return new Merged(stored, reverse ? pending.descendingMap() : pending);
     }
 

@@ -4,6 +4,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.engine.Space;
+import org.ostraca.wire.time.Timestamps;
 
 /**
  * The store as of a timestamp that is fully applied. It holds no resource. What was read through it is right only if
@@ -44,7 +45,7 @@ public final class Snapshot implements StoreView {
 
     private byte @Nullable [] rewind(byte[] key, byte @Nullable [] newest) {
         byte[] version = newest;
-        while (version != null && version.length > 0 && Versions.timestamp(version) > timestamp) {
+        while (version != null && version.length > 0 && Timestamps.isAfter(Versions.timestamp(version), timestamp)) {
             version =
                     engine.get(Space.HISTORY, Versions.historyKey(Versions.REPLACED, Versions.timestamp(version), key));
         }

@@ -4,6 +4,7 @@ import static java.util.Arrays.compareUnsigned;
 
 import java.util.ArrayList;
 import java.util.List;
+import org.ostraca.wire.time.Timestamps;
 
 /**
  * A range of keys, none of which is live at any timestamp from {@code since} on.
@@ -40,7 +41,7 @@ record Span(byte[] from, byte[] to, long since, byte[] firstDead, byte[] lastDea
         return new Span(
                 Versions.lower(from, other.from),
                 Versions.higher(to, other.to),
-                Math.max(since, other.since),
+                Timestamps.max(since, other.since),
                 Versions.lower(firstDead, other.firstDead),
                 Versions.higher(lastDead, other.lastDead));
     }

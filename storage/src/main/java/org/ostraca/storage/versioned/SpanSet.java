@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.wire.time.Timestamps;
 
 /**
  * Spans that do not overlap, in key order. Immutable.
@@ -28,7 +29,7 @@ record SpanSet(List<Span> spans, long since) {
             if (compareUnsigned(span.from(), to) >= 0 || compareUnsigned(span.to(), from) <= 0) {
                 break;
             }
-            if (span.since() <= timestamp) {
+            if (!Timestamps.isAfter(span.since(), timestamp)) {
                 return span;
             }
         }
@@ -42,7 +43,7 @@ record SpanSet(List<Span> spans, long since) {
         while (end < spans.size() && compareUnsigned(spans.get(end).from(), added.to()) < 0) {
             joined = joined.join(spans.get(end++));
         }
-        return replace(first, end, List.of(joined), Math.max(since, joined.since()));
+        return replace(first, end, List.of(joined), Timestamps.max(since, joined.since()));
     }
 
     SpanSet without(List<byte[]> liveKeys) {
@@ -66,7 +67,7 @@ record SpanSet(List<Span> spans, long since) {
     private static List<Span> betterHalf(List<Span> spans) {
         return spans.stream()
                 .sorted(Comparator.comparing(Span::surelyHoldsDeletions)
-                        .thenComparingLong(Span::since)
+                        .thenComparing(Span::since, Timestamps.ORDER)
                         .reversed())
                 .limit(MAX_SPANS / 2)
                 .sorted((left, right) -> compareUnsigned(left.from(), right.from()))

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.engine.Space;
+import org.ostraca.wire.time.Timestamps;
 
 /** One replica's data: versions, plain keys, the change log, and how far the replicated log has been applied. */
 public final class VersionedStore implements AutoCloseable {
@@ -92,7 +93,7 @@ public final class VersionedStore implements AutoCloseable {
 
     /** The highest horizon, up to the wanted one, that a single entry of bounded cost can move to. */
     public long reachableHorizon(long wanted) {
-        if (wanted <= horizon) {
+        if (!Timestamps.isAfter(wanted, horizon)) {
             return horizon;
         }
         try (EngineCursor deletions = history(Versions.DELETED, horizon, wanted)) {
@@ -114,8 +115,8 @@ public final class VersionedStore implements AutoCloseable {
     }
 
     public void restore(Path directory) {
-        horizon = Long.MAX_VALUE;
-        log.extendTo(new ChangeLog.Extent(Long.MAX_VALUE, 0));
+        horizon = Timestamps.LAST;
+        log.extendTo(new ChangeLog.Extent(Timestamps.LAST, 0));
         engine.restore(directory);
         deadSpans.forgetAll();
         loadProgress();

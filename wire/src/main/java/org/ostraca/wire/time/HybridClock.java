@@ -8,6 +8,7 @@ import java.util.function.LongSupplier;
  * never goes back, and it is ahead of every timestamp that it has been shown.
  *
  * <p>A timestamp is also a BSON timestamp: 32 bits of seconds, then 10 of milliseconds and a 22-bit counter.
+ * {@link Timestamps} compares them.
  */
 public final class HybridClock {
     public static final long ONE_SECOND = 1L << 32;
@@ -21,7 +22,7 @@ public final class HybridClock {
     /** A timestamp that this process has not used, above all that it has seen. */
     public long next() {
         long wall = wallTime();
-        return latest.updateAndGet(previous -> Math.max(previous + 1, wall));
+        return latest.updateAndGet(previous -> Timestamps.max(previous + 1, wall));
     }
 
     /** The highest timestamp made or seen so far. */
@@ -30,14 +31,14 @@ public final class HybridClock {
     }
 
     public void observe(long timestamp) {
-        if (timestamp > latest.get()) {
-            latest.accumulateAndGet(timestamp, Math::max);
+        if (Timestamps.isAfter(timestamp, latest.get())) {
+            latest.accumulateAndGet(timestamp, Timestamps::max);
         }
     }
 
     /** The wall time that a timestamp stands for. */
     public static long toMillis(long timestamp) {
-        return (timestamp / ONE_SECOND) * 1000 + Math.min(999, (timestamp % ONE_SECOND) >> COUNTER_BITS);
+        return (timestamp >>> Integer.SIZE) * 1000 + Math.min(999, (timestamp & (ONE_SECOND - 1)) >> COUNTER_BITS);
     }
 
     /** The wall time that this process's timestamps follow. */
