@@ -22,7 +22,7 @@ import org.ostraca.wire.error.ErrorCode;
 /** A node's data folder: locked while the node runs, and marked with the format and the node that it belongs to. */
 public final class DataFolder implements AutoCloseable {
     /** Raised whenever a release stores something that the one before cannot read. */
-    public static final int FORMAT = 1;
+    public static final int FORMAT = 2;
 
     private static final String IDENTITY_FILE = "ostraca.properties";
     private static final String LOCK_FILE = "ostraca.lock";
@@ -72,8 +72,8 @@ public final class DataFolder implements AutoCloseable {
             if (identity == null) {
                 identity = new Identity(
                         UUID.randomUUID().toString(), engine == null ? EngineKind.ROCKSDB : engine, address);
-                write(path, identity);
             }
+            write(path, identity);
             return new DataFolder(path, lock, identity);
         } catch (OverlappingFileLockException e) {
             lock.close();
