@@ -3,6 +3,7 @@ package org.ostraca.server;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.router.insight.Product;
+import org.ostraca.router.security.Security;
 import org.ostraca.server.demo.DemoCommand;
 import org.ostraca.server.secret.SecretsCommand;
 import org.ostraca.wire.link.HostAndPort;
@@ -35,6 +36,9 @@ public final class Main {
 
     public static void main(String[] arguments) {
         Logging.configure();
+        // Containers trade addresses when they restart, and Java would remember the old ones for half a minute.
+        Security.setProperty("networkaddress.cache.ttl", "2");
+        Security.setProperty("networkaddress.cache.negative.ttl", "1");
         System.exit(new CommandLine(new Main())
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)

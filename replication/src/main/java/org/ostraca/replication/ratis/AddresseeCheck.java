@@ -1,10 +1,12 @@
 package org.ostraca.replication.ratis;
 
+import java.io.InputStream;
 import org.apache.ratis.proto.RaftProtos.AppendEntriesRequestProto;
 import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto;
 import org.apache.ratis.proto.RaftProtos.RaftRpcRequestProto;
 import org.apache.ratis.proto.RaftProtos.RequestVoteRequestProto;
 import org.apache.ratis.proto.RaftProtos.StartLeaderElectionRequestProto;
+import org.apache.ratis.protocol.RaftPeerId;
 import org.apache.ratis.thirdparty.io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
 import org.apache.ratis.thirdparty.io.grpc.Metadata;
 import org.apache.ratis.thirdparty.io.grpc.ServerCall;
@@ -24,29 +26,45 @@ final class AddresseeCheck implements ServerInterceptor {
         this.nodeId = nodeId;
     }
 
+    /** A request for a vote in no group. Only the node that it names answers it without an error. */
+    static RequestVoteRequestProto rollCall(RaftPeerId peer) {
+        return RequestVoteRequestProto.newBuilder()
+                .setServerRequest(RaftRpcRequestProto.newBuilder().setReplyId(peer.toByteString()))
+                .build();
+    }
+
     @Override
     public <Q, R> ServerCall.Listener<Q> interceptCall(
             ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
         return new SimpleForwardingServerCallListener<>(next.startCall(call, headers)) {
-            private boolean refused;
+            private boolean closed;
 
             @Override
             public void onMessage(Q message) {
-                if (refused) {
+                if (closed) {
                     return;
                 }
                 RaftRpcRequestProto header = headerOf(message);
-                refused = header != null && !header.getReplyId().toStringUtf8().equals(nodeId);
-                if (refused) {
-                    call.close(Status.UNAVAILABLE.withDescription("This is the node " + nodeId), new Metadata());
+                if (header != null && !header.getReplyId().toStringUtf8().equals(nodeId)) {
+                    close(Status.UNAVAILABLE.withDescription("This is the node " + nodeId));
+                } else if (header != null && !header.hasRaftGroupId()) {
+                    call.sendHeaders(new Metadata());
+                    // The empty reply, in the type that this call has.
+                    call.sendMessage(call.getMethodDescriptor().parseResponse(InputStream.nullInputStream()));
+                    close(Status.OK);
                 } else {
                     super.onMessage(message);
                 }
             }
 
+            private void close(Status status) {
+                closed = true;
+                call.close(status, new Metadata());
+            }
+
             @Override
             public void onHalfClose() {
-                if (!refused) {
+                if (!closed) {
                     super.onHalfClose();
                 }
             }

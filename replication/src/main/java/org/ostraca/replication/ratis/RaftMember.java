@@ -42,6 +42,7 @@ final class RaftMember {
     private final ClientId clientId = ClientId.randomId();
     private final AtomicLong callIds = new AtomicLong();
     private volatile RaftServer.@Nullable Division division;
+    private volatile @Nullable Thread eviction;
 
     RaftMember(RaftServer server, RaftGroupId groupId) {
         this.server = server;
@@ -60,6 +61,11 @@ final class RaftMember {
     /** Ratis makes the member after its state machine, which calls this before anything else. */
     void attach() throws IOException {
         division = server.getDivision(groupId);
+    }
+
+    /** Ratis has opened the log. */
+    void started() {
+        eviction = EvictionThread.takeFrom(division().getRaftLog());
     }
 
     private RaftServer.Division division() {
@@ -118,6 +124,24 @@ final class RaftMember {
         return slowest;
     }
 
+    /** The peers that this member needs and does not hear: all while it has no leader, or its silent followers. */
+    List<RaftPeerId> unheardPeers() {
+        DivisionInfo info = division().getInfo();
+        if (!info.isAlive()) {
+            return List.of();
+        }
+        if (info.getLeaderId() == null) {
+            return division().getRaftConf().getAllPeers().stream()
+                    .map(RaftPeer::getId)
+                    .filter(peer -> !peer.equals(server.getId()))
+                    .toList();
+        }
+        return info.getRoleInfoProto().getLeaderInfo().getFollowerInfoList().stream()
+                .filter(follower -> follower.getLastRpcElapsedTimeMs() >= FOLLOWER_SILENCE_MILLIS)
+                .map(follower -> RaftPeerId.valueOf(follower.getId().getId()))
+                .toList();
+    }
+
     void purge(long index) {
         division().getRaftLog().purge(index);
     }
@@ -169,6 +193,10 @@ final class RaftMember {
     void close() {
         if (division != null) {
             division().close();
+        }
+        Thread evicting = eviction;
+        if (evicting != null) {
+            evicting.interrupt();
         }
     }
 }

@@ -12,6 +12,9 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.apache.ratis.conf.RaftProperties;
 import org.apache.ratis.protocol.ClientId;
@@ -29,15 +32,18 @@ import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicatedState;
 import org.ostraca.replication.ReplicationHost;
 import org.ostraca.replication.ReplicationOptions;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One Ratis server and the replicas on it. */
 public final class RatisHost implements ReplicationHost {
+    private static final Logger LOG = LoggerFactory.getLogger(RatisHost.class);
+
     /** A leader's thread can still be reading its log when Ratis closes it, and then ends with an exception. */
     private static final ThreadGroup THREADS = new ThreadGroup("ratis") {
         @Override
         public void uncaughtException(Thread thread, Throwable failure) {
-            LoggerFactory.getLogger(RatisHost.class).warn("The thread {} has ended", thread.getName(), failure);
+            LOG.warn("The thread {} has ended", thread.getName(), failure);
         }
     };
 
@@ -46,6 +52,9 @@ public final class RatisHost implements ReplicationHost {
     private final Map<RaftGroupId, RatisReplica> machines = new ConcurrentHashMap<>();
     private final Map<String, RatisReplica> replicas = new ConcurrentHashMap<>();
     private final RaftServer server;
+    private final Redialer redialer;
+    private final ScheduledExecutorService watch =
+            Executors.newSingleThreadScheduledExecutor(GroupThreads.named("raft-watch"));
     private boolean closed;
 
     private RatisHost(ReplicationOptions options, Function<String, ReplicatedState> states) throws IOException {
@@ -64,6 +73,18 @@ public final class RatisHost implements ReplicationHost {
                 .setThreadGroup(THREADS)
                 .build();
         RaftServerConfigKeys.setStorageDir(server.getProperties(), List.of(directory.toFile()));
+        this.redialer = new Redialer(server);
+        watch.scheduleWithFixedDelay(this::watch, 1, 1, TimeUnit.SECONDS);
+    }
+
+    private void watch() {
+        replicas.forEach((group, replica) -> {
+            try {
+                replica.unheardPeers().forEach(redialer::check);
+            } catch (RuntimeException e) {
+                LOG.debug("{} is changing its role or closing", group, e);
+            }
+        });
     }
 
     /** See {@link ReplicationHost#start}. */
@@ -151,6 +172,7 @@ public final class RatisHost implements ReplicationHost {
                             + rootMessage(e),
                     new IOException(e.getCause()));
         }
+        replica.started();
         replicas.put(descriptor.name(), replica);
         return replica;
     }
@@ -189,6 +211,8 @@ public final class RatisHost implements ReplicationHost {
     @Override
     public synchronized void close() {
         closed = true;
+        GroupThreads.finish(watch);
+        redialer.close();
         try {
             server.close();
         } catch (IOException e) {

@@ -12,6 +12,7 @@ import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.proto.RaftProtos.RaftConfigurationProto;
 import org.apache.ratis.protocol.Message;
 import org.apache.ratis.protocol.RaftGroupId;
+import org.apache.ratis.protocol.RaftPeerId;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.server.storage.RaftStorage;
@@ -112,6 +113,15 @@ final class RatisReplica extends BaseStateMachine implements Replica {
         LogRecovery.recover(
                 storage.getStorageDir().getCurrentDir().toPath(), checkpoints.latestIndex(), synced.index());
         catchUpWithCheckpoint();
+    }
+
+    /** Ratis has opened the log. */
+    void started() {
+        member.started();
+    }
+
+    List<RaftPeerId> unheardPeers() {
+        return member.unheardPeers();
     }
 
     private void catchUpWithCheckpoint() {

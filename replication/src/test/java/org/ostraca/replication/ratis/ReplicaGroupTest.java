@@ -214,6 +214,36 @@ class ReplicaGroupTest {
     }
 
     @Test
+    void membersWhoseAddressesLedToEachOtherMeetOnceThatIsPutRight() throws IOException {
+        TestNode first = addNode();
+        TestNode second = addNode();
+        try (Switchboard toFirst = new Switchboard(second.options.port().address());
+                Switchboard toSecond = new Switchboard(first.options.port().address())) {
+            List<Peer> peers = List.of(
+                    new Peer(first.peer().id(), toFirst.address()),
+                    new Peer(second.peer().id(), toSecond.address()));
+            nodes.forEach(node -> node.host.host(TestNode.GROUP, peers));
+            await().until(() -> toFirst.calls.get() > 0 && toSecond.calls.get() > 0);
+
+            toFirst.target = first.options.port().address();
+            toSecond.target = second.options.port().address();
+            awaitLeader().write("a");
+        }
+    }
+
+    /** At gRPC's growing intervals, the eighth call would come after 43 s. */
+    @Test
+    void aMemberWithoutAMajorityKeepsCalling() throws IOException {
+        TestNode present = addNode();
+        TestNode absent = TestNode.networked("absent", directory);
+        try (Switchboard toAbsent = new Switchboard(absent.options.port().address())) {
+            present.host.host(TestNode.GROUP, List.of(present.peer(), new Peer("absent", toAbsent.address())));
+
+            await().atMost(Duration.ofSeconds(25)).until(() -> toAbsent.calls.get() >= 8);
+        }
+    }
+
+    @Test
     void aPortInUseIsAnException() throws IOException {
         TestNode node = TestNode.networked("node", directory);
         Thread.UncaughtExceptionHandler handler = Thread.getDefaultUncaughtExceptionHandler();

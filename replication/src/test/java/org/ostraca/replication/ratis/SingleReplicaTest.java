@@ -4,16 +4,20 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import org.apache.ratis.server.raftlog.RaftLogBase;
+import org.apache.ratis.util.AutoCloseableLock;
 import org.apache.ratis.util.FileUtils;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -197,6 +201,38 @@ class SingleReplicaTest {
         node.startEmpty();
         node.write("last");
         assertThat(node.state.entries()).startsWith("first").endsWith("last");
+    }
+
+    @Test
+    void theLogClosesWhileItsCacheWaitsToBeTrimmed() throws IOException {
+        node = new TestNode("evicting", directory, null, true);
+        node.state.failCheckpoints = true;
+        node.start();
+        node.host.host(TestNode.GROUP, List.of(node.peer()));
+        while (node.segments().size() < 8) {
+            node.write("x".repeat(1_000));
+        }
+        RaftLogBase log = (RaftLogBase) ((RatisReplica) node.replica())
+                .getServer()
+                .join()
+                .getDivision(GroupDescriptor.idOf(TestNode.GROUP))
+                .getRaftLog();
+        Thread eviction = Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> thread.getName().matches("evicting.*cacheEviction.*"))
+                .findAny()
+                .orElseThrow();
+
+        assertTimeoutPreemptively(Duration.ofSeconds(20), () -> {
+            try (AutoCloseableLock held = log.writeLock()) {
+                for (long index = 0; index < log.getNextIndex(); index++) {
+                    log.get(index);
+                }
+                await().until(() -> Arrays.toString(eviction.getStackTrace()).contains("writeLock"));
+                log.close();
+            }
+        });
+        node.close();
+        await().until(() -> !eviction.isAlive());
     }
 
     @Test

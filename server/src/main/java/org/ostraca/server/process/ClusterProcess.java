@@ -104,7 +104,13 @@ public final class ClusterProcess {
         Surroundings surroundings = join(self, place, plan.seeds(), folder.path(), loops, parts);
         ShardNode node = parts.add(new ShardNode(self, folder, place.raftPort(), plan, retention, surroundings));
         parts.add(new LinkServer(
-                loops, place.bound(LINK_PORT_OFFSET), surroundings.clock(), place.linkTls(), Messages.TYPES, node));
+                loops,
+                place.bound(LINK_PORT_OFFSET),
+                self.linkAddress(),
+                surroundings.clock(),
+                place.linkTls(),
+                Messages.TYPES,
+                node));
         parts.add(node::prepareToStop);
         node.formClusterIfFirst();
 

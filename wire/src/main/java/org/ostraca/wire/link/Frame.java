@@ -24,7 +24,10 @@ record Frame(Kind kind, long call, BsonDocument body) {
         REQUEST,
         REPLY,
         FAILURE,
-        PING
+        PING,
+
+        /** Opens a connection, with the address that was dialled. It is sent back only by a process that has another. */
+        ADDRESSEE
     }
 
     static void addCodec(ChannelPipeline pipeline, HybridClock clock) {

@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import javax.net.ssl.SSLContext;
 import org.bson.BsonDocument;
+import org.bson.BsonString;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.wire.async.WorkerPool;
 import org.ostraca.wire.bson.RawDocument;
@@ -79,6 +80,10 @@ final class LinkConnection extends SimpleChannelInboundHandler<Frame> {
             refuseIf(outcome.cause());
             (tls == null ? connecting : tls.handshakeFuture()).addListener(secured -> {
                 refuseIf(secured.cause());
+                if (secured.isSuccess()) {
+                    BsonDocument addressee = new BsonDocument("address", new BsonString(address));
+                    connecting.channel().writeAndFlush(new Frame(Frame.Kind.ADDRESSEE, 0, addressee));
+                }
                 connected.complete(connecting.channel());
             });
         });
@@ -123,6 +128,12 @@ final class LinkConnection extends SimpleChannelInboundHandler<Frame> {
     @Override
     protected void channelRead0(ChannelHandlerContext context, Frame frame) {
         unansweredPings = 0;
+        if (frame.kind() == Frame.Kind.ADDRESSEE) {
+            // The next connection looks the host's name up again.
+            breakOff(unsent("the node " + frame.body().getString("address").getValue() + " answers there"));
+            context.close();
+            return;
+        }
         CompletableFuture<BsonDocument> reply = unanswered.remove(frame.call());
         if (reply == null) {
             return;
@@ -148,11 +159,14 @@ final class LinkConnection extends SimpleChannelInboundHandler<Frame> {
 
     @Override
     public void channelInactive(ChannelHandlerContext context) {
+        breakOff(ErrorCode.HOST_UNREACHABLE.error("Lost the connection to the node at " + address));
+    }
+
+    private void breakOff(OstracaException cause) {
         broken = true;
         List<CompletableFuture<BsonDocument>> lost = List.copyOf(unanswered.values());
         unanswered.clear();
-        lost.forEach(reply -> reply.completeExceptionally(
-                ErrorCode.HOST_UNREACHABLE.error("Lost the connection to the node at " + address)));
+        lost.forEach(reply -> reply.completeExceptionally(cause));
     }
 
     @Override

@@ -15,6 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import javax.net.ssl.SSLContext;
 import org.bson.BsonDocument;
+import org.bson.BsonString;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.wire.async.Futures;
 import org.ostraca.wire.bson.RawDocument;
@@ -38,10 +39,16 @@ public final class LinkServer implements AutoCloseable {
     private final AtomicLong requestBytes = new AtomicLong();
     private final ChannelGroup channels;
 
-    /** Binds the address, or throws the {@link java.net.BindException} that says why not. */
+    /**
+     * Binds the address, or throws the {@link java.net.BindException} that says why not.
+     *
+     * @param advertised the address that others dial. A host's name can come to lead to another node, as when
+     *     containers restart, so a connection that was meant for any other address is refused
+     */
     public LinkServer(
             EventLoopGroup loops,
             InetSocketAddress address,
+            String advertised,
             HybridClock clock,
             @Nullable SSLContext tls,
             MessageTypes types,
@@ -58,7 +65,7 @@ public final class LinkServer implements AutoCloseable {
                             channel.pipeline().addLast(LinkTls.handler(tls, false));
                         }
                         Frame.addCodec(channel.pipeline(), clock);
-                        channel.pipeline().addLast(new Responder(types, handler));
+                        channel.pipeline().addLast(new AddresseeCheck(advertised), new Responder(types, handler));
                     }
                 })
                 .bind(address)
@@ -69,6 +76,25 @@ public final class LinkServer implements AutoCloseable {
     @Override
     public void close() {
         channels.close().awaitUninterruptibly();
+    }
+
+    /** Leaves the pipeline once the caller has named this node, and otherwise drops all that it sends. */
+    private static final class AddresseeCheck extends SimpleChannelInboundHandler<Frame> {
+        private final BsonString own;
+
+        AddresseeCheck(String advertised) {
+            super(Frame.class);
+            own = new BsonString(advertised);
+        }
+
+        @Override
+        protected void channelRead0(ChannelHandlerContext context, Frame frame) {
+            if (frame.kind() == Frame.Kind.ADDRESSEE && own.equals(frame.body().get("address"))) {
+                context.pipeline().remove(this);
+            } else {
+                context.writeAndFlush(new Frame(Frame.Kind.ADDRESSEE, 0, new BsonDocument("address", own)));
+            }
+        }
     }
 
     private final class Responder extends SimpleChannelInboundHandler<Frame> {

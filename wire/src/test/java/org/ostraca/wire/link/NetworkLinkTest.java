@@ -86,6 +86,15 @@ public class NetworkLinkTest {
     }
 
     @Test
+    void aNodeThatWasNotMeantTakesNoRequest() {
+        OstracaException error = assertFails(
+                link.call("localhost:" + address.getPort(), "shard-1", new Hold()), ErrorCode.HOST_NOT_FOUND);
+
+        assertThat(error).hasMessageContaining("the node 127.0.0.1:" + address.getPort() + " answers there");
+        assertThat(held).isEmpty();
+    }
+
+    @Test
     void aLargeRequestAndItsReplyArriveWhole() {
         byte[] bytes = new byte[20 << 20];
         new Random(1).nextBytes(bytes);
@@ -188,7 +197,14 @@ public class NetworkLinkTest {
     }
 
     private LinkServer newServer() {
-        return new LinkServer(loops, address, serverClock, null, new MessageTypes(Probe.class), this::handle);
+        return new LinkServer(
+                loops,
+                address,
+                "127.0.0.1:" + address.getPort(),
+                serverClock,
+                null,
+                new MessageTypes(Probe.class),
+                this::handle);
     }
 
     private CompletableFuture<? extends Record> handle(String group, Request<?> request) {
