@@ -1,9 +1,9 @@
 package org.ostraca.server;
 
+import java.security.Security;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.router.insight.Product;
-import org.ostraca.router.security.Security;
 import org.ostraca.server.demo.DemoCommand;
 import org.ostraca.server.secret.SecretsCommand;
 import org.ostraca.wire.link.HostAndPort;
