@@ -57,10 +57,6 @@ public final class ClusterProcess {
             return new RaftPort(bound(RAFT_PORT_OFFSET), key == null ? null : key.raftTls());
         }
 
-        String sign(String announcement) {
-            return key == null ? "" : key.sign(announcement);
-        }
-
         InetSocketAddress bound(int portOffset) {
             return new InetSocketAddress(bindHost, address.port() + portOffset);
         }
@@ -123,7 +119,7 @@ public final class ClusterProcess {
     private static Surroundings join(
             Member self, Place place, List<String> seeds, Path spills, EventLoopGroup loops, Parts parts) {
         HybridClock clock = new HybridClock();
-        Membership membership = parts.add(HazelcastMembership.join(self, place.bindHost, seeds, place::sign));
+        Membership membership = parts.add(HazelcastMembership.join(self, place.bindHost, seeds, place.linkTls()));
         return new Surroundings(
                 parts.add(new NetworkLink(loops, clock, place.linkTls())),
                 membership,

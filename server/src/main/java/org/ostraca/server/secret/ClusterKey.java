@@ -16,7 +16,6 @@ import java.security.cert.X509Certificate;
 import java.security.spec.ECParameterSpec;
 import java.security.spec.ECPrivateKeySpec;
 import java.security.spec.ECPublicKeySpec;
-import java.util.HexFormat;
 import java.util.List;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
@@ -43,14 +42,12 @@ public final class ClusterKey {
     /** More than a private key has, so that reducing it to one favours none. */
     private static final int DERIVED_BYTES = 48;
 
-    private final String secret;
     private final KeyManager keys;
     private final X509ExtendedTrustManager trust;
     private final SSLContext tls;
 
     private ClusterKey(String secret) throws GeneralSecurityException, IOException {
-        this.secret = secret;
-        KeyPair pair = keyPair(derive(secret, "tls"));
+        KeyPair pair = keyPair(derive(secret));
         keys = Certificates.keyManager(pair.getPrivate(), List.of(Certificates.selfSigned(pair, List.of("ostraca"))));
         trust = new SameKey(pair.getPublic());
         tls = Certificates.context(keys, trust);
@@ -73,9 +70,9 @@ public final class ClusterKey {
         }
     }
 
-    private static byte[] derive(String secret, String purpose) {
+    private static byte[] derive(String secret) {
         HKDFBytesGenerator generator = new HKDFBytesGenerator(new SHA256Digest());
-        generator.init(new HKDFParameters(secret.getBytes(UTF_8), null, ("ostraca " + purpose).getBytes(UTF_8)));
+        generator.init(new HKDFParameters(secret.getBytes(UTF_8), null, "ostraca tls".getBytes(UTF_8)));
         byte[] derived = new byte[DERIVED_BYTES];
         generator.generateBytes(derived, 0, derived.length);
         return derived;
@@ -93,11 +90,6 @@ public final class ClusterKey {
                 factory.generatePublic(
                         new ECPublicKeySpec(EC5Util.convertPoint(curve.getG().multiply(scalar)), parameters)),
                 factory.generatePrivate(new ECPrivateKeySpec(scalar, parameters)));
-    }
-
-    /** A signature of what a process announces to the others. */
-    public String sign(String announcement) {
-        return HexFormat.of().formatHex(derive(secret, "member " + announcement));
     }
 
     public SSLContext linkTls() {

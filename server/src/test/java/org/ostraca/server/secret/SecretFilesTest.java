@@ -14,11 +14,13 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
+import java.security.PublicKey;
 import java.time.Instant;
 import java.util.Date;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import javax.net.ssl.X509KeyManager;
 import org.bouncycastle.asn1.x500.X500Name;
 import org.bouncycastle.cert.jcajce.JcaX509v3CertificateBuilder;
 import org.bouncycastle.openssl.jcajce.JcaPEMWriter;
@@ -50,12 +52,17 @@ class SecretFilesTest {
 
     @Test
     void aClusterKeyIsTheSameHoweverItsLinesEnd() throws IOException {
-        String signature = ClusterKey.read(file(KEY)).sign("node");
+        PublicKey expected = publicKeyOf(KEY);
         for (String saved : List.of(KEY + "\n", "\uFEFF" + KEY + "\r\n", " " + KEY.replace("+/", "+/\n\t") + "\n\n")) {
-            assertThat(ClusterKey.read(file(saved)).sign("node")).isEqualTo(signature);
+            assertThat(publicKeyOf(saved)).isEqualTo(expected);
         }
-        assertThat(ClusterKey.read(file(KEY + "x")).sign("node")).isNotEqualTo(signature);
-        assertThat(ClusterKey.read(file(KEY)).sign("other node")).isNotEqualTo(signature);
+        assertThat(publicKeyOf(KEY + "x")).isNotEqualTo(expected);
+    }
+
+    private PublicKey publicKeyOf(String secret) throws IOException {
+        X509KeyManager keys =
+                (X509KeyManager) ClusterKey.read(file(secret)).raftTls().keys();
+        return keys.getCertificateChain(keys.chooseServerAlias("EC", null, null))[0].getPublicKey();
     }
 
     @Test

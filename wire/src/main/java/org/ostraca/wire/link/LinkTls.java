@@ -6,10 +6,10 @@ import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
 
 /** TLS on a link, in which each end shows a certificate that the other's context must trust. */
-final class LinkTls {
+public final class LinkTls {
     private LinkTls() {}
 
-    static SslHandler handler(SSLContext context, boolean calling) {
+    public static SslHandler handler(SSLContext context, boolean calling) {
         SSLEngine engine = context.createSSLEngine();
         engine.setUseClientMode(calling);
         engine.setNeedClientAuth(true);

@@ -18,9 +18,9 @@ import java.util.stream.Stream;
 final class HazelcastSettings {
     private HazelcastSettings() {}
 
-    static Config of(InetSocketAddress bound, InetSocketAddress advertised, List<String> seeds) {
+    static Config of(InetSocketAddress advertised, List<String> seeds) {
         Config config = new Config().setClusterName("ostraca");
-        network(config, new Addresses(bound, advertised), seeds);
+        network(config, new Addresses(Tunnels.ANY_LOOPBACK_PORT, advertised), seeds);
         timing(config);
         nothingElse(config);
         return config;
@@ -74,7 +74,6 @@ final class HazelcastSettings {
         set(config, ClusterProperty.SLOW_OPERATION_DETECTOR_ENABLED, "false");
         Stream.of(
                         ClusterProperty.PARTITION_COUNT,
-                        ClusterProperty.IO_THREAD_COUNT,
                         ClusterProperty.PARTITION_OPERATION_THREAD_COUNT,
                         ClusterProperty.RESPONSE_THREAD_COUNT,
                         ClusterProperty.EVENT_THREAD_COUNT)

@@ -1,16 +1,20 @@
 package org.ostraca.cluster.membership.hazelcast;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.hazelcast.core.Hazelcast;
 import com.hazelcast.core.HazelcastInstance;
+import com.hazelcast.instance.impl.HazelcastInstanceProxy;
 import com.hazelcast.nio.serialization.HazelcastSerializationException;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
+import java.net.SocketException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +27,7 @@ import org.junit.jupiter.api.Test;
 import org.ostraca.cluster.membership.Member;
 import org.ostraca.cluster.membership.Membership;
 import org.ostraca.cluster.membership.Role;
+import org.ostraca.wire.link.HostAndPort;
 
 class HazelcastMembershipTest {
     private static final String LOOPBACK = "127.0.0.1";
@@ -36,12 +41,8 @@ class HazelcastMembershipTest {
     }
 
     private Membership join(Member self, Member... seeds) {
-        return join("key", self, seeds);
-    }
-
-    private Membership join(String key, Member self, Member... seeds) {
         Membership membership = HazelcastMembership.join(
-                self, LOOPBACK, Stream.of(seeds).map(Member::address).toList(), text -> key + text);
+                self, LOOPBACK, Stream.of(seeds).map(Member::address).toList(), null);
         running.add(membership);
         return membership;
     }
@@ -65,11 +66,12 @@ class HazelcastMembershipTest {
         assertThat(view.members()).containsExactly(router);
 
         CompletableFuture<Membership> concurrent = CompletableFuture.supplyAsync(() -> join(first, first, second));
-        join(second, first, second);
+        Membership failing = join(second, first, second);
         awaitMembers(concurrent.join()::members, first, second, router);
         awaitMembers(view::members, first, second, router);
 
         instanceOf(second).getLifecycleService().terminate();
+        failing.close();
         awaitMembers(view::members, first, router);
 
         join(second, first, second);
@@ -97,6 +99,16 @@ class HazelcastMembershipTest {
         running.forEach(view -> awaitMembers(view::members, all));
     }
 
+    /** Hazelcast returns a member's greeting. */
+    private static boolean answers(HostAndPort address) throws IOException {
+        try (Socket socket = new Socket(address.host(), address.port())) {
+            socket.getOutputStream().write("HZC".getBytes(UTF_8));
+            return socket.getInputStream().read() == 'H';
+        } catch (SocketException reset) {
+            return false;
+        }
+    }
+
     private static HazelcastInstance instanceOf(Member member) {
         return Hazelcast.getAllHazelcastInstances().stream()
                 .filter(instance -> member.id()
@@ -106,13 +118,24 @@ class HazelcastMembershipTest {
     }
 
     @Test
-    void ignoresAStrangerAndRefusesJavaDeserialization() throws IOException {
+    void nobodyElseReachesItsOwnPortAndItRefusesJavaDeserialization() throws IOException {
         Member only = member("only", Role.SHARD_NODE, LOOPBACK);
-        Membership view = join(only);
-        join("another key", member("stranger", Role.SHARD_NODE, LOOPBACK), only);
-        await().atMost(Duration.ofSeconds(30))
-                .until(() -> instanceOf(only).getCluster().getMembers().size() == 2);
-        assertThat(view.members()).containsExactly(only);
+        join(only);
+        int port = HostAndPort.parse(only.address()).port();
+        assertThat(((HazelcastInstanceProxy) instanceOf(only))
+                        .getOriginal()
+                        .node
+                        .getLocalAddressRegistry()
+                        .getLocalAddresses())
+                .filteredOn(address -> address.getPort() != port)
+                .singleElement()
+                .satisfies(inner -> {
+                    assertThat(inner.getInetAddress().isLoopbackAddress()).isTrue();
+                    assertThat(answers(new HostAndPort(LOOPBACK, inner.getPort())))
+                            .isFalse();
+                });
+        assertThat(answers(HostAndPort.parse(only.address()))).isTrue();
+
         Map<String, Duration> map = instanceOf(only).getMap("probe");
         map.put("key", Duration.ZERO);
 
@@ -130,7 +153,7 @@ class HazelcastMembershipTest {
             assertThatThrownBy(() -> join(self))
                     .hasCauseInstanceOf(BindException.class)
                     .hasMessageContaining("Cannot listen on " + address);
-            assertThatThrownBy(() -> HazelcastMembership.join(self, LOOPBACK, List.of(LOOPBACK), text -> text))
+            assertThatThrownBy(() -> HazelcastMembership.join(self, LOOPBACK, List.of(LOOPBACK), null))
                     .hasMessageContaining("host:port");
         }
     }

@@ -30,7 +30,7 @@ class HazelcastSettingsTest {
                 .build();
         SerializationService member = new DefaultSerializationServiceBuilder()
                 .setSchemaService(schemas)
-                .setConfig(HazelcastSettings.of(address, address, List.of()).getSerializationConfig())
+                .setConfig(HazelcastSettings.of(address, List.of()).getSerializationConfig())
                 .build();
 
         assertThat(member.<Object>toObject(sender.toData(ClusterState.ACTIVE))).isEqualTo(ClusterState.ACTIVE);
