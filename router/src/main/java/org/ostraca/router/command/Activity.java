@@ -5,6 +5,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Collectors;
+import org.bson.BsonDocument;
+import org.bson.BsonInt64;
+import org.bson.BsonObjectId;
 import org.bson.types.ObjectId;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.wire.protocol.WireServer;
@@ -21,6 +24,11 @@ public final class Activity {
 
     public ObjectId processId() {
         return processId;
+    }
+
+    /** What a router is does not change while it runs. */
+    public BsonDocument topologyVersion() {
+        return new BsonDocument("processId", new BsonObjectId(processId)).append("counter", new BsonInt64(0));
     }
 
     public long uptimeMillis() {

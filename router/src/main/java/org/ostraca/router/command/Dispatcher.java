@@ -71,6 +71,21 @@ public final class Dispatcher implements CommandHandler {
         return services.security().refusalOfMessage(connection, messageBytes);
     }
 
+    @Override
+    public boolean requiresLogin() {
+        return services.security().isEnforced();
+    }
+
+    /**
+     * A driver drops its pool when a handshake fails, unless the error is of a topology that it knows already. The labels
+     * have newer drivers try again after a pause.
+     */
+    @Override
+    public OstracaException busy(OstracaException refusal) {
+        return refusal.with("topologyVersion", services.activity().topologyVersion())
+                .with("errorLabels", Doc.strings(List.of("SystemOverloadedError", "RetryableError")));
+    }
+
     private CompletableFuture<BsonDocument> run(ClientCommand request) {
         Invocation invocation = check(services, request);
         services.activity().count(invocation.command().name());

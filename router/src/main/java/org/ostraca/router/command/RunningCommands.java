@@ -20,6 +20,7 @@ import org.ostraca.router.insight.JobReports;
 import org.ostraca.router.security.AccessDocuments;
 import org.ostraca.router.security.Caller;
 import org.ostraca.router.security.Need;
+import org.ostraca.router.security.StoredValues;
 import org.ostraca.wire.async.Futures;
 import org.ostraca.wire.bson.Doc;
 import org.ostraca.wire.error.ErrorCode;
@@ -80,12 +81,12 @@ public final class RunningCommands {
                         running.values().stream()
                                 .filter(other ->
                                         all || Objects.equals(other.caller().id(), caller.id()))
-                                .map(RunningCommands::describe),
+                                .map(other -> describe(other, caller)),
                         all ? JobReports.of(asker.cluster()).stream() : Stream.of())
                 .toList();
     }
 
-    private static BsonDocument describe(Invocation invocation) {
+    private static BsonDocument describe(Invocation invocation, Caller viewer) {
         long millis = invocation.deadline().elapsedMillis();
         String name = invocation.command().name();
         String kind =
@@ -110,6 +111,8 @@ public final class RunningCommands {
                         "speculativeAuthenticate",
                         "credentials",
                         "explain"));
+        boolean withValues =
+                Objects.equals(invocation.caller().id(), viewer.id()) || StoredValues.areOpenTo(viewer, invocation);
         return Doc.doc()
                 .add("type", "op")
                 .add("desc", "conn" + invocation.request().connection().id())
@@ -130,7 +133,7 @@ public final class RunningCommands {
                         "ns",
                         invocation.database() + "."
                                 + (collection instanceof BsonString given ? given.getValue() : "$cmd"))
-                .add("command", command)
+                .add("command", withValues ? command : Shapes.ofCommand(command))
                 .build();
     }
 }

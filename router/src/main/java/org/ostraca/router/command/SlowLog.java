@@ -25,7 +25,8 @@ final class SlowLog {
         Cost cost = ended.cost();
         if (cost.shardsAsked() > 0 && millis >= ended.cluster().client().knownSetting(Setting.SLOW_MILLIS)) {
             // As JSON, in which no text of a user's can start a line.
-            String json = describe(ended).toJson();
+            boolean withValues = ended.cluster().client().knownSetting(Setting.SLOW_VALUES) != 0;
+            String json = (withValues ? describe(ended) : Shapes.ofCommand(describe(ended))).toJson();
             LOG.info(
                     "{} ms, {} shards asked, {} RU: {}",
                     millis,

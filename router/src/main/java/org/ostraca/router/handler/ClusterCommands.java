@@ -157,6 +157,8 @@ final class ClusterCommands {
                         setting.check(
                                 value instanceof BsonDocument wrapped && wrapped.size() == 1
                                         ? wrapped.get("value", value)
-                                        : value)));
+                                        : value)))
+                // This router heeds it from its next command on.
+                .thenCompose(reply -> invocation.cluster().topology().thenApply(current -> reply));
     }
 }

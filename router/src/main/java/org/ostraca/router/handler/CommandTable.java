@@ -6,6 +6,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.ostraca.router.command.Command;
+import org.ostraca.router.security.StoredValues;
 
 /** Every command that the router answers. */
 public final class CommandTable {
@@ -34,6 +35,7 @@ public final class CommandTable {
                     GlobalIndexCommands.rows(),
                     SizeCommands.rows())
             .flatMap(List::stream)
+            .map(StoredValues::screened)
             .collect(Collectors.toUnmodifiableMap(Command::name, Function.identity()));
 
     private CommandTable() {}

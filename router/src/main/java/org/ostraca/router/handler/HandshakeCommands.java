@@ -76,9 +76,7 @@ final class HandshakeCommands {
                         .add(invocation.command().name().equals("hello") ? "isWritablePrimary" : "ismaster", true)
                         .add("helloOk", arguments.flag("helloOk") ? BsonBoolean.TRUE : null)
                         .add("msg", "isdbgrid")
-                        .add(
-                                "topologyVersion",
-                                Doc.doc().add("processId", process).add("counter", 0L))
+                        .add("topologyVersion", invocation.services().activity().topologyVersion())
                         .add("maxBsonObjectSize", BsonLimits.MAX_DOCUMENT_BYTES)
                         .add("maxMessageSizeBytes", BsonLimits.MAX_MESSAGE_BYTES)
                         .add("maxWriteBatchSize", BsonLimits.MAX_WRITE_BATCH_STATEMENTS)

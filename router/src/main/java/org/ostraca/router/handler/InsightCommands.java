@@ -22,6 +22,7 @@ import org.ostraca.router.read.Reads;
 import org.ostraca.router.read.RouterEnvironment;
 import org.ostraca.router.routing.Operation;
 import org.ostraca.router.routing.Route;
+import org.ostraca.router.security.Need;
 import org.ostraca.wire.async.Futures;
 import org.ostraca.wire.bson.Doc;
 import org.ostraca.wire.error.ErrorCode;
@@ -67,7 +68,9 @@ final class InsightCommands {
         Namespace namespace = Namespace.parse(arguments.string("analyzeShardKey"));
         Route route = route(invocation, namespace);
         KeyAnalysis analysis = new KeyAnalysis(
-                route, ShardKey.parse(arguments.documentOrEmpty("key"), false, arguments.flag("hierarchical")));
+                route,
+                ShardKey.parse(arguments.documentOrEmpty("key"), false, arguments.flag("hierarchical")),
+                invocation.caller().may(Need.on("find", namespace)));
         Census census = Census.take(
                 invocation.cluster(),
                 route.topology(),

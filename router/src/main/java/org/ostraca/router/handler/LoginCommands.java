@@ -5,8 +5,11 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
+import org.bson.BsonString;
 import org.bson.BsonType;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.router.command.Command;
@@ -20,6 +23,7 @@ import org.ostraca.router.security.Logins;
 import org.ostraca.wire.async.Futures;
 import org.ostraca.wire.bson.Doc;
 import org.ostraca.wire.bson.RawDocument;
+import org.ostraca.wire.protocol.Seats;
 
 /** Logging in and out, and asking who one is. */
 final class LoginCommands {
@@ -41,8 +45,8 @@ final class LoginCommands {
                         START),
                 Command.of(
                         "saslContinue",
-                        invocation -> completedFuture(logins(invocation)
-                                .proceed(invocation.request().connection(), payload(invocation.arguments()))),
+                        invocation -> logins(invocation)
+                                .proceed(invocation.request().connection(), payload(invocation.arguments())),
                         PAYLOAD,
                         Field.number("conversationId"),
                         Field.any("mechanism")),
@@ -76,6 +80,10 @@ final class LoginCommands {
     static CompletableFuture<BsonDocument> inHandshake(Invocation invocation) {
         Arguments arguments = invocation.arguments();
         BsonDocument speculative = arguments.document("speculativeAuthenticate");
+        Seats.Seat seat = invocation.request().connection().seat();
+        if (seat != null && invocation.request().body().get("client") instanceof BsonDocument client) {
+            seat.introduce(nameOf(client), speculative == null && !arguments.has("saslSupportedMechs"));
+        }
         CompletableFuture<List<String>> mechanisms = arguments.has("saslSupportedMechs")
                 ? logins(invocation).mechanismsOf(arguments.string("saslSupportedMechs"))
                 : completedFuture(List.of());
@@ -90,6 +98,16 @@ final class LoginCommands {
                 .add("saslSupportedMechs", names.isEmpty() ? null : Doc.strings(names))
                 .add("speculativeAuthenticate", round.isEmpty() ? null : round)
                 .build());
+    }
+
+    /** What all of a client's connections have in common. Frameworks may later add their names to the driver's. */
+    private static String nameOf(BsonDocument client) {
+        return Stream.of("application", "driver")
+                .map(part ->
+                        client.get(part) instanceof BsonDocument fields && fields.get("name") instanceof BsonString name
+                                ? name.getValue().split("\\|", -1)[0]
+                                : "")
+                .collect(Collectors.joining("|"));
     }
 
     private static Doc status(Invocation invocation) {

@@ -35,6 +35,7 @@ public final class KeyAnalysis {
 
     private final Route route;
     private final ShardKey key;
+    private final boolean showsValues;
     private final PriorityQueue<Value> commonest = new PriorityQueue<>(Comparator.comparingLong(Value::documents));
     private final Map<String, Long> documentsByShard = new TreeMap<>();
     private final Map<String, Long> bytesByShard = new TreeMap<>();
@@ -46,8 +47,9 @@ public final class KeyAnalysis {
 
     private record Value(BsonDocument document, long documents) {}
 
-    public KeyAnalysis(Route route, ShardKey key) {
+    public KeyAnalysis(Route route, ShardKey key, boolean showsValues) {
         this.route = route;
+        this.showsValues = showsValues;
         this.key = key;
         route.topology().buckets().divide(null).keySet().forEach(shard -> {
             documentsByShard.put(shard, 0L);
@@ -144,7 +146,7 @@ public final class KeyAnalysis {
                                         "mostCommonValues",
                                         common.stream()
                                                 .map(value -> Doc.doc()
-                                                        .add("value", key.shown(value.document))
+                                                        .add("value", showsValues ? key.shown(value.document) : null)
                                                         .addCount("frequency", value.documents)
                                                         .build())
                                                 .toList())
@@ -177,9 +179,10 @@ public final class KeyAnalysis {
         }
         common.stream()
                 .filter(value -> value.documents >= PartitionStats.HOT_SHARE * sampled)
-                .forEach(value -> warnings.add(key.shown(value.document).toJson() + " has "
-                        + PartitionStats.percent((double) value.documents / sampled)
-                        + " of the documents, and cannot be split"));
+                .forEach(value ->
+                        warnings.add((showsValues ? key.shown(value.document).toJson() : "One value") + " has "
+                                + PartitionStats.percent((double) value.documents / sampled)
+                                + " of the documents, and cannot be split"));
     }
 
     public Doc reads(Cluster cluster) {

@@ -1,6 +1,7 @@
 package org.ostraca.router.security;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.netty.util.AttributeKey;
 import java.net.InetSocketAddress;
@@ -8,16 +9,16 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.catalog.Access;
+import org.ostraca.router.routing.Cluster;
 import org.ostraca.wire.async.Futures;
 import org.ostraca.wire.bson.Doc;
 import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
 import org.ostraca.wire.protocol.ClientConnection;
+import org.ostraca.wire.protocol.Seats;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -27,12 +28,15 @@ public final class Logins {
     private static final AttributeKey<UUID> USER = AttributeKey.valueOf("user");
     private static final AttributeKey<Conversation> CONVERSATION = AttributeKey.valueOf("sasl");
 
+    private final Cluster cluster;
     private final Directory directory;
+    private final FailedLogins failures = new FailedLogins();
 
     /** Without an exchange, only the empty last round of older clients is left. */
     private record Conversation(@Nullable ScramExchange exchange, boolean skipsEmptyRound) {}
 
-    Logins(Directory directory) {
+    Logins(Cluster cluster, Directory directory) {
+        this.cluster = cluster;
         this.directory = directory;
     }
 
@@ -49,40 +53,52 @@ public final class Logins {
         Scram scram = Scram.named(mechanism);
         ScramExchange.ClientFirst first = ScramExchange.ClientFirst.parse(message);
         Access.Name name = new Access.Name(database, first.user());
-        return directory.fresh().thenApply(known -> {
-            ScramExchange exchange = logFailure(
-                    connection,
-                    name,
-                    () -> ScramExchange.begin(
-                            scram, known.access().user(name).orElseThrow(ScramExchange::failed), first));
+        return userOrDecoy(name).thenApply(user -> {
+            ScramExchange exchange = ScramExchange.begin(scram, user, first);
             connection.attributes().attr(CONVERSATION).set(new Conversation(exchange, skipsEmptyRound));
             return round(exchange.challenge(), false);
         });
     }
 
-    public BsonDocument proceed(ClientConnection connection, String message) {
+    private CompletableFuture<Access.User> userOrDecoy(Access.Name name) {
+        return directory.fresh().thenCombine(cluster.client().knownTopology(), (known, topology) -> new Decoys(
+                        topology.clusterId())
+                .userOrDecoy(known.access(), name));
+    }
+
+    public CompletableFuture<BsonDocument> proceed(ClientConnection connection, String message) {
         Conversation conversation = connection.attributes().attr(CONVERSATION).getAndSet(null);
         if (conversation == null) {
             throw ErrorCode.PROTOCOL_ERROR.error("No authentication is under way: begin with saslStart");
         }
         ScramExchange exchange = conversation.exchange;
         if (exchange == null) {
-            return round("", true);
+            return completedFuture(round("", true));
         }
-        String signature = logFailure(connection, exchange.user().name(), () -> exchange.finish(message));
-        connection.attributes().attr(USER).set(exchange.user().id());
-        if (!conversation.skipsEmptyRound) {
-            connection.attributes().attr(CONVERSATION).set(new Conversation(null, false));
-        }
-        return round(signature, conversation.skipsEmptyRound);
+        CompletableFuture<Void> turn =
+                turnOf(connection.remoteAddress(), exchange.user().name());
+        CompletableFuture<String> verdict = Futures.attempt(() -> completedFuture(exchange.finish(message)));
+        note(connection.remoteAddress(), exchange.user().name(), !verdict.isCompletedExceptionally());
+        return turn.thenCompose(due -> verdict).thenApply(signature -> {
+            connection.attributes().attr(USER).set(exchange.user().id());
+            Optional.ofNullable(connection.seat()).ifPresent(Seats.Seat::keep);
+            if (!conversation.skipsEmptyRound) {
+                connection.attributes().attr(CONVERSATION).set(new Conversation(null, false));
+            }
+            return round(signature, conversation.skipsEmptyRound);
+        });
     }
 
-    private static <T> T logFailure(ClientConnection connection, Access.Name name, Supplier<T> step) {
-        try {
-            return step.get();
-        } catch (OstracaException e) {
-            logFailure(connection.remoteAddress(), name);
-            throw e;
+    /** Completes when a login that is made now may have its answer. */
+    public CompletableFuture<Void> turnOf(InetSocketAddress client, Access.Name name) {
+        long millis = failures.delayMillis(client.getAddress(), name);
+        return millis == 0 ? completedFuture(null) : Futures.delay(millis);
+    }
+
+    private void note(InetSocketAddress client, Access.Name name, boolean succeeded) {
+        failures.note(client.getAddress(), name, succeeded);
+        if (!succeeded) {
+            logFailure(client, name);
         }
     }
 
@@ -102,38 +118,24 @@ public final class Logins {
                 .build();
     }
 
-    /** The mechanisms of the user that a handshake names as {@code database.user}; none if there is no such user. */
+    /** The mechanisms of the user that a handshake names as {@code database.user}, or of its decoy. */
     public CompletableFuture<List<String>> mechanismsOf(String qualified) {
         int dot = qualified.indexOf('.');
         if (dot < 0) {
             throw ErrorCode.BAD_VALUE.error("saslSupportedMechs takes database.user");
         }
-        return directory
-                .fresh()
-                .thenApply(
-                        known -> known
-                                .access()
-                                .user(new Access.Name(qualified.substring(0, dot), qualified.substring(dot + 1)))
-                                .stream()
-                                .flatMap(user -> user.credentials().stream())
-                                .map(Access.Credential::mechanism)
-                                .toList());
+        return userOrDecoy(new Access.Name(qualified.substring(0, dot), qualified.substring(dot + 1)))
+                .thenApply(user -> user.credentials().stream()
+                        .map(Access.Credential::mechanism)
+                        .toList());
     }
 
-    /** Checks a password that was sent as it is, and returns its user. It blocks. */
+    /** Checks a password that was sent as it is, and returns its user. It blocks, but does not wait {@link #turnOf}. */
     public Optional<Caller> verify(InetSocketAddress client, Access.Name name, String password) {
-        Directory.Known known = Futures.await(directory.fresh());
-        Optional<Caller> caller = known.access()
-                .user(name)
-                .filter(user -> {
-                    Access.Credential credential =
-                            user.credentials().get(user.credentials().size() - 1);
-                    return Scram.named(credential.mechanism()).accepts(credential, name.name(), password);
-                })
-                .map(user -> known.caller(user.id()));
-        if (caller.isEmpty()) {
-            logFailure(client, name);
-        }
-        return caller;
+        Access.User user = Futures.await(userOrDecoy(name));
+        Access.Credential credential = user.credentials().get(user.credentials().size() - 1);
+        boolean right = Scram.named(credential.mechanism()).accepts(credential, name.name(), password);
+        note(client, name, right);
+        return right ? Optional.of(directory.known().caller(user.id())) : Optional.empty();
     }
 }

@@ -61,6 +61,12 @@ public enum Scram {
         return derive(user, password, random(saltBytes), iterations);
     }
 
+    /** Of the same sizes as a new user's. */
+    Access.Credential blank() {
+        byte[] key = hash(new byte[0]);
+        return new Access.Credential(mechanism, iterations, new byte[saltBytes], key, key);
+    }
+
     boolean accepts(Access.Credential stored, String user, String password) {
         try {
             return MessageDigest.isEqual(

@@ -29,7 +29,7 @@ public final class Security {
     public Security(Cluster cluster, boolean enforced) {
         this.enforced = enforced;
         directory = new Directory(cluster);
-        logins = new Logins(directory);
+        logins = new Logins(cluster, directory);
     }
 
     public boolean isEnforced() {

@@ -11,6 +11,7 @@ import java.net.HttpURLConnection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.ostraca.router.command.Services;
 import org.ostraca.router.monitor.Observer;
 import org.ostraca.router.monitor.Overview;
@@ -36,6 +37,10 @@ final class Dashboard {
         this.services = services;
         gate = new Gate(services.security(), hosts);
         observer = new Observer(services.cluster());
+    }
+
+    CompletableFuture<Void> turnOf(HttpExchange request) {
+        return gate.turnOf(request);
     }
 
     Reply serve(String path, HttpExchange request) {

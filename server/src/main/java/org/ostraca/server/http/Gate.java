@@ -11,6 +11,7 @@ import java.net.InetSocketAddress;
 import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.router.security.Caller;
@@ -72,28 +73,36 @@ record Gate(Security security, List<String> hosts) {
         return caller;
     }
 
+    /** Completes when the request's login, right or wrong, may have its answer. */
+    CompletableFuture<Void> turnOf(HttpExchange request) {
+        return Optional.ofNullable(request.getRequestHeaders().getFirst("Authorization"))
+                .flatMap(Login::parse)
+                .map(login -> security.logins().turnOf(request.getRemoteAddress(), login.user))
+                .orElse(CompletableFuture.completedFuture(null));
+    }
+
     private Caller logIn(InetSocketAddress client, String authorization) {
-        if (!authorization.regionMatches(true, 0, BASIC, 0, BASIC.length())) {
-            throw needsLogin();
-        }
-        String[] login;
-        try {
-            login = new String(
-                            Base64.getDecoder()
-                                    .decode(authorization
-                                            .substring(BASIC.length())
-                                            .strip()),
-                            UTF_8)
-                    .split(":", 2);
-        } catch (IllegalArgumentException notBase64) {
-            throw needsLogin();
-        }
-        if (login.length < 2) {
-            throw needsLogin();
-        }
-        return security.logins()
-                .verify(client, new Access.Name("admin", login[0]), login[1])
+        return Login.parse(authorization)
+                .flatMap(login -> security.logins().verify(client, login.user, login.password))
                 .orElseThrow(Gate::needsLogin);
+    }
+
+    private record Login(Access.Name user, String password) {
+        static Optional<Login> parse(String authorization) {
+            if (!authorization.regionMatches(true, 0, BASIC, 0, BASIC.length())) {
+                return Optional.empty();
+            }
+            try {
+                byte[] decoded = Base64.getDecoder()
+                        .decode(authorization.substring(BASIC.length()).strip());
+                String[] parts = new String(decoded, UTF_8).split(":", 2);
+                return parts.length < 2
+                        ? Optional.empty()
+                        : Optional.of(new Login(new Access.Name("admin", parts[0]), parts[1]));
+            } catch (IllegalArgumentException notBase64) {
+                return Optional.empty();
+            }
+        }
     }
 
     private static Refusal needsLogin() {

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.router.Router;
@@ -80,9 +81,20 @@ public final class HttpPort implements AutoCloseable {
         parts.add(() -> ready = false);
     }
 
-    private void serve(HttpExchange exchange) throws IOException {
+    /** After failed logins the reply waits, with no thread. */
+    private void serve(HttpExchange exchange) {
+        Dashboard cluster = dashboard;
+        CompletableFuture<Void> turn =
+                cluster == null ? CompletableFuture.completedFuture(null) : cluster.turnOf(exchange);
+        Reply reply = answer(exchange);
+        turn.thenCompose(due -> pool.submit(() -> {
+            send(exchange, reply);
+            return true;
+        }));
+    }
+
+    private static void send(HttpExchange exchange, Reply reply) {
         try (exchange) {
-            Reply reply = answer(exchange);
             Headers headers = exchange.getResponseHeaders();
             headers.set("Content-Type", reply.type() + "; charset=utf-8");
             headers.set("Content-Security-Policy", POLICY);
@@ -100,6 +112,8 @@ public final class HttpPort implements AutoCloseable {
                 exchange.sendResponseHeaders(reply.status(), body.length);
                 exchange.getResponseBody().write(body);
             }
+        } catch (IOException e) {
+            LOG.debug("An HTTP client left before its reply", e);
         }
     }
 

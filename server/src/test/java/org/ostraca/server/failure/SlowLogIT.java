@@ -33,6 +33,10 @@ class SlowLogIT {
             new Shards(client).admin("{setClusterParameter: {slowQueryMillis: 0}}");
             setKey(client, "shardCollection", orders, "{k: 'hashed'}");
             orders.insertOne(doc("{k: 1, note: 'private'}"));
+            orders.find(doc("{note: 'private', k: {$gt: 1}}")).first();
+            orders.deleteMany(doc("{other: 'private'}"));
+            orders.countDocuments(doc("{note: 'private'}"));
+            new Shards(client).admin("{setClusterParameter: {slowQueryValues: 1}}");
             orders.find(doc("{k: 1}")).first();
             orders.find(new Document("other", "two\nlines")).first();
             try (MongoCursor<ChangeStreamDocument<Document>> stream =
@@ -52,6 +56,7 @@ class SlowLogIT {
             await().untilAsserted(() -> assertThat(server.output()).contains("\"last\""));
             assertThat(server.output())
                     .containsPattern("SlowQuery: \\d+ ms, 1 shards asked, 1.0 RU: .*\"filter\": \\{\"k\": 1}")
+                    .contains("{\"note\": \"?string\", \"k\": {\"$gt\": \"?number\"}}")
                     .containsPattern("2 shards asked.*two\\\\nlines")
                     .containsPattern("RU: \\{\"explain\": \\{\"find\": \"orders\".*\"filter\": \\{\"explained\": 1}")
                     .contains("[{\"$documents\": \"...\"}, {\"$merge\"", "[{\"$documents\": \"...\"}]}}, {\"$out\"")

@@ -149,10 +149,14 @@ public final class LocalCluster implements AutoCloseable {
 
     /** Starts one more router, and returns its URI. */
     public String startRouter(boolean authenticates) throws IOException {
+        return startRouter(authenticates, ClientPort.DEFAULT_MAX_CONNECTIONS);
+    }
+
+    public String startRouter(boolean authenticates, int maxConnections) throws IOException {
         Router router = parts.add(new Router(loops, surroundings, authenticates, ""));
         router.awaitCluster();
         return "mongodb://127.0.0.1:"
-                + parts.add(router.listen(ClientPort.plain(new InetSocketAddress("127.0.0.1", 0))))
+                + parts.add(router.listen(new ClientPort(new InetSocketAddress("127.0.0.1", 0), null, maxConnections)))
                         .port();
     }
 

@@ -14,4 +14,14 @@ public interface CommandHandler {
     default @Nullable OstracaException refusal(ClientConnection connection, int messageBytes) {
         return null;
     }
+
+    /** If so, a connection may lose its seat to another until the handler {@linkplain Seats.Seat#keep keeps} it. */
+    default boolean requiresLogin() {
+        return false;
+    }
+
+    /** The error for a connection past the limit, with whatever its driver needs to know besides. */
+    default OstracaException busy(OstracaException refusal) {
+        return refusal;
+    }
 }

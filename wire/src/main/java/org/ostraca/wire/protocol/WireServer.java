@@ -20,6 +20,7 @@ import io.netty.handler.ssl.SslContext;
 import java.net.BindException;
 import java.net.InetSocketAddress;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
@@ -35,8 +36,12 @@ public final class WireServer implements AutoCloseable {
     /** How long a connection that will be refused has to send the message that the refusal answers. */
     private static final long REFUSED_SECONDS = 5;
 
+    /** With this many of those waiting, the next is closed without a word. */
+    private static final int MAX_REFUSED = 256;
+
     private final AtomicInteger accepted = new AtomicInteger();
-    private final AtomicInteger open = new AtomicInteger();
+    private final AtomicInteger refused = new AtomicInteger();
+    private final Seats seats;
     private final ClientPort port;
     private final @Nullable SslContext tls;
     private final Traffic traffic;
@@ -46,6 +51,7 @@ public final class WireServer implements AutoCloseable {
 
     private WireServer(EventLoopGroup loops, ClientPort port, CommandHandler handler) throws BindException {
         this.port = port;
+        seats = new Seats(port.maxConnections(), handler.requiresLogin());
         traffic = new Traffic(port.bufferBytes());
         SSLContext context = port.tls();
         tls = context == null
@@ -84,17 +90,26 @@ public final class WireServer implements AutoCloseable {
 
     private void accept(SocketChannel channel, CommandHandler handler) {
         connections.add(channel);
+        // Past any TLS handler, which would first wait for the client to read its farewell.
+        Seats.Seat seat = seats.take(channel.remoteAddress().getAddress(), () -> channel.eventLoop()
+                .execute(() -> Optional.ofNullable(channel.pipeline().firstContext())
+                        .ifPresent(ChannelHandlerContext::close)));
         ClientConnection connection = new ClientConnection(
-                accepted.incrementAndGet(), channel.remoteAddress(), channel, new CompletableFuture<>());
+                accepted.incrementAndGet(), channel.remoteAddress(), channel, new CompletableFuture<>(), seat);
         channel.closeFuture().addListener(closed -> connection.closed().complete(null));
         Doorway doorway = new Doorway(handler);
-        if (open.incrementAndGet() > port.maxConnections()) {
-            open.decrementAndGet();
-            doorway.refusal = ErrorCode.OPERATION_FAILED.error("The router has its limit of " + port.maxConnections()
-                    + " connections: close some, or raise --max-connections");
-            channel.eventLoop().schedule(() -> channel.close(), REFUSED_SECONDS, TimeUnit.SECONDS);
+        if (seat != null) {
+            channel.closeFuture().addListener(closed -> seat.leave());
         } else {
-            channel.closeFuture().addListener(closed -> open.decrementAndGet());
+            doorway.refusal = handler.busy(ErrorCode.OPERATION_FAILED.error("The router has its limit of "
+                    + port.maxConnections() + " connections: close some, or raise --max-connections"));
+            long patience = refused.incrementAndGet() > MAX_REFUSED ? 0 : REFUSED_SECONDS;
+            ScheduledFuture<?> closing =
+                    channel.eventLoop().schedule(() -> channel.close(), patience, TimeUnit.SECONDS);
+            channel.closeFuture().addListener(closed -> {
+                refused.decrementAndGet();
+                closing.cancel(false);
+            });
         }
         if (tls != null) {
             channel.pipeline().addLast(new OptionalSslHandler(tls) {
@@ -134,7 +149,7 @@ public final class WireServer implements AutoCloseable {
     }
 
     public int openConnections() {
-        return open.get();
+        return seats.taken();
     }
 
     public int maxConnections() {
