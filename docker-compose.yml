@@ -19,6 +19,8 @@ x-environment: &environment
   OSTRACA_JOIN: node-1:27101,node-2:27101,node-3:27101
   OSTRACA_CLUSTER_KEY_FILE: /secrets/cluster.key
   OSTRACA_HTTP_PORT: "27018"
+  # Of the machine, for each of the four.
+  OSTRACA_MEMORY: "20%"
 
 x-node-environment: &node-environment
   <<: *environment

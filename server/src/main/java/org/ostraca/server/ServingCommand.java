@@ -3,6 +3,7 @@ package org.ostraca.server;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.FileSystemException;
@@ -19,6 +20,7 @@ import org.ostraca.router.Router;
 import org.ostraca.server.http.HttpPort;
 import org.ostraca.server.process.BadOption;
 import org.ostraca.server.process.Parts;
+import org.ostraca.server.process.ProcessMemory;
 import org.ostraca.wire.link.HostAndPort;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -41,6 +43,14 @@ abstract class ServingCommand implements Callable<Integer> {
             description =
                     "The interface to listen on. Default: ${DEFAULT-VALUE}. Any but loopback needs the options that protect the process, or --insecure.")
     String bind = "127.0.0.1";
+
+    @Option(
+            names = "--memory",
+            paramLabel = "SIZE",
+            order = 96,
+            description =
+                    "For the heap, caches and buffers together: a size such as 4g, or a share of the machine such as 20%%. Default: half")
+    private @Nullable String memory;
 
     @Option(
             names = "--busy-wait-micros",
@@ -100,6 +110,7 @@ abstract class ServingCommand implements Callable<Integer> {
         Runtime.getRuntime().addShutdownHook(new Thread(parts::close, "stop"));
         try {
             checkProtected();
+            checkMemory();
             Path file = readyFile;
             if (file != null) {
                 Files.deleteIfExists(file);
@@ -131,6 +142,27 @@ abstract class ServingCommand implements Callable<Integer> {
         }
         new CountDownLatch(1).await();
         return 0;
+    }
+
+    /** The script has sized this JVM by it already. */
+    private void checkMemory() {
+        if (memory == null) {
+            return;
+        }
+        long planned = ProcessMemory.parse(memory, ProcessMemory.machineMegabytes())
+                .heapMegabytes(ProcessMemory.Use.of(requireNonNull(spec).name()));
+        List<String> sizes = ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
+                .filter(ProcessMemory::sizesHeap)
+                .toList();
+        if (sizes.isEmpty()) {
+            throw misuse("--memory needs the script ostraca, which sizes Java's heap as it starts it");
+        }
+        if (!sizes.equals(List.of("-Xmx" + planned + "m"))) {
+            LOG.warn(
+                    "Memory follows from Java's option {}, which wins over --memory {}",
+                    sizes.get(sizes.size() - 1),
+                    memory);
+        }
     }
 
     private void checkProtected() {

@@ -1,21 +1,29 @@
 package org.ostraca.server.launcher;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.UnaryOperator;
+import org.ostraca.server.process.ProcessMemory;
+import org.ostraca.server.secret.SecretFiles;
+import org.ostraca.storage.engine.StoreFiles;
 
 /** Starts and stops the processes of the cluster in a folder. */
 final class ClusterFolder {
     private static final String LAYOUT_FILE = "cluster.properties";
+    private static final String KEY_FILE = "cluster.key";
+    private static final String MEMORY_FILE = "cluster.memory";
     private static final Duration START_LIMIT = Duration.ofMinutes(2);
     private static final Duration STOP_LIMIT = Duration.ofSeconds(30);
     private static final long POLL_MILLIS = 50;
@@ -116,11 +124,59 @@ final class ClusterFolder {
                 process.checkPortsFree();
             }
             Map<LocalProcess, Process> started = new LinkedHashMap<>();
+            List<String> shared = stopped.isEmpty() ? List.of() : sharedOptions(stopped.size());
             for (LocalProcess process : stopped) {
-                started.put(process, process.start(launcher));
+                started.put(process, process.start(launcher, shared));
             }
             return started;
         }
+    }
+
+    private List<String> sharedOptions(int starting) throws IOException {
+        List<String> options = new ArrayList<>();
+        Path given = path.resolve(MEMORY_FILE);
+        if (Files.exists(given) || variable("OSTRACA_MEMORY").isEmpty()) {
+            long machine = ProcessMemory.machineMegabytes();
+            SharedMemory memory = Files.exists(given)
+                    ? new SharedMemory(
+                            ProcessMemory.parse(Files.readString(given).strip(), machine)
+                                    .megabytes(),
+                            0)
+                    : SharedMemory.standard(machine);
+            long held = processes().stream().mapToLong(LocalProcess::megabytes).sum();
+            options.add("--memory=" + memory.shareOf(starting, held) + "m");
+        }
+        if (keyFile().isEmpty() && Boolean.parseBoolean(variable("OSTRACA_AUTH"))) {
+            if (processes().stream().anyMatch(process -> process.running().isPresent())) {
+                throw new IOException("The cluster in " + path
+                        + " runs without a cluster key, which logins need. Stop it with down, and up then makes one");
+            }
+            SecretFiles.writeRandom(path.resolve(KEY_FILE));
+        }
+        keyFile().ifPresent(file -> options.add("--cluster-key-file=" + file));
+        return options;
+    }
+
+    /** For the processes that start from now on. */
+    void setMemory(String size) throws IOException {
+        StoreFiles.writeAtomically(path.resolve(MEMORY_FILE), size + "\n");
+    }
+
+    /** The one that the variable names, or else the folder's own. */
+    Optional<Path> keyFile() {
+        String given = variable("OSTRACA_CLUSTER_KEY_FILE");
+        return given.isEmpty()
+                ? Optional.of(path.resolve(KEY_FILE)).filter(Files::exists)
+                : Optional.of(Path.of(given));
+    }
+
+    private static String variable(String name) {
+        return requireNonNullElse(System.getenv(name), "").strip();
+    }
+
+    /** Whether its first router takes only TLS. */
+    boolean takesTls() throws IOException {
+        return processes().get(nodes().size()).takesTls();
     }
 
     private FileChannel openLock() throws IOException {

@@ -11,6 +11,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.server.Logging;
 import org.ostraca.server.process.BadOption;
+import org.ostraca.server.process.ProcessMemory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -39,6 +40,14 @@ public final class ClusterScript {
             scope = ScopeType.INHERIT,
             description = "The folder of the cluster's data, logs and pid files. Default: ./cluster-data")
     private Path data = Path.of("cluster-data");
+
+    @Option(
+            names = "--memory",
+            paramLabel = "SIZE",
+            scope = ScopeType.INHERIT,
+            description =
+                    "What all its processes divide, from now on: such as 8g or 50%%. Default: up to 90%% of the machine")
+    private @Nullable String memory;
 
     /** Each is null unless given, so that an existing cluster keeps its own. */
     static final class Shape {
@@ -105,6 +114,7 @@ public final class ClusterScript {
             description =
                     "Starts a new cluster, or the stopped processes of the one in --data. Returns when it is ready.")
     void up(@Mixin Shape shape) throws IOException, InterruptedException {
+        checkMemory();
         Optional<ClusterFolder> existing = ClusterFolder.find(data);
         ClusterFolder cluster = existing.isPresent()
                 ? existing.get()
@@ -114,18 +124,18 @@ public final class ClusterScript {
             throw new IOException("The cluster in " + data + " was made with " + layout.asOptions()
                     + ". Leave these options out to start it, or give another --data");
         }
-        if (!cluster.start(cluster.processes(), launcher())) {
-            throw new IOException("The cluster in " + data + " is already running: " + layout.uri());
+        if (!launch(cluster, cluster.processes())) {
+            throw new IOException("The cluster in " + data + " is already running: " + layout.uri(cluster.takesTls()));
         }
-        System.out.println("Dashboard: " + layout.dashboard());
-        System.out.println("Ostraca is ready: " + layout.uri());
+        System.out.println("Dashboard: " + layout.dashboard(cluster.takesTls()));
+        System.out.println("Ostraca is ready: " + layout.uri(cluster.takesTls()));
     }
 
     @Command(description = "Starts one stopped process. Returns when it has rejoined.")
     void start(@Parameters(paramLabel = "NAME", description = "Such as node-2 or router-1.") String name)
             throws IOException, InterruptedException {
         ClusterFolder cluster = existing();
-        if (!cluster.start(List.of(named(name, cluster.processes())), launcher())) {
+        if (!launch(cluster, List.of(named(name, cluster.processes())))) {
             throw new IOException(name + " is already running");
         }
         System.out.println(name + " is ready");
@@ -133,9 +143,10 @@ public final class ClusterScript {
 
     @Command(name = "add-node", description = "Starts one more shard node, which then gets its share of the replicas.")
     void addNode() throws IOException, InterruptedException {
+        checkMemory();
         ClusterFolder cluster = running().change(Layout::withNodeAdded);
         LocalProcess node = cluster.nodes().get(cluster.nodes().size() - 1);
-        cluster.start(List.of(node), launcher());
+        launch(cluster, List.of(node));
         System.out.println(node.name() + " is ready");
     }
 
@@ -146,7 +157,7 @@ public final class ClusterScript {
             throws IOException, InterruptedException {
         ClusterFolder cluster = running();
         LocalProcess node = named(name, cluster.nodes());
-        NodeDrain.run(name, cluster.nodes());
+        NodeDrain.run(name, cluster);
         cluster.stop(List.of(node));
         cluster.change(layout -> layout.without(node));
         System.out.println(name + " is removed. Its folder and its log can be deleted");
@@ -188,7 +199,20 @@ public final class ClusterScript {
                 .orElseThrow(() -> new IOException("There is no cluster in " + data + ". Give its folder as --data"));
     }
 
-    private static String launcher() {
-        return requireNonNull(System.getProperty("ostraca.launcher"), "scripts/cluster sets ostraca.launcher");
+    private void checkMemory() {
+        if (memory != null) {
+            ProcessMemory.parse(memory, ProcessMemory.machineMegabytes());
+        }
+    }
+
+    private boolean launch(ClusterFolder cluster, List<LocalProcess> processes)
+            throws IOException, InterruptedException {
+        checkMemory();
+        if (memory != null) {
+            cluster.setMemory(memory);
+        }
+        return cluster.start(
+                processes,
+                requireNonNull(System.getProperty("ostraca.launcher"), "scripts/cluster sets ostraca.launcher"));
     }
 }

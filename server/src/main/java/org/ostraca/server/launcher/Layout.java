@@ -133,13 +133,13 @@ record Layout(
                 + (zones.isEmpty() ? "" : " --zones " + String.join(",", zones));
     }
 
-    String uri() {
-        return "mongodb://" + addresses(IntStream.range(port, port + routers));
+    String uri(boolean tls) {
+        return "mongodb://" + addresses(IntStream.range(port, port + routers)) + (tls ? "/?tls=true" : "");
     }
 
     /** Of the first router. */
-    String dashboard() {
-        return "http://" + HOST + ":" + (port + routers);
+    String dashboard(boolean tls) {
+        return (tls ? "https://" : "http://") + HOST + ":" + (port + routers);
     }
 
     /** The nodes, then the routers. */

@@ -12,6 +12,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.ostraca.server.process.Ports;
 
 /**
@@ -20,6 +22,8 @@ import org.ostraca.server.process.Ports;
  * @param ports all that it listens on, starting with its {@code --port}
  */
 record LocalProcess(Path folder, String name, String role, List<Integer> ports, List<String> options) {
+    private static final Pattern MEMORY = Pattern.compile(" --memory=(\\d+)m ");
+
     boolean isNode() {
         return role.equals("shard-node");
     }
@@ -30,7 +34,7 @@ record LocalProcess(Path folder, String name, String role, List<Integer> ports, 
         }
     }
 
-    Process start(String launcher) throws IOException {
+    Process start(String launcher, List<String> shared) throws IOException {
         List<String> command = new ArrayList<>(List.of(
                 "nohup",
                 launcher,
@@ -40,6 +44,7 @@ record LocalProcess(Path folder, String name, String role, List<Integer> ports, 
                 "--bind=" + Layout.HOST,
                 "--advertise=" + Layout.HOST,
                 "--port=" + ports.get(0)));
+        command.addAll(shared);
         command.addAll(options);
         forget();
         Process process = new ProcessBuilder(command)
@@ -62,6 +67,18 @@ record LocalProcess(Path folder, String name, String role, List<Integer> ports, 
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /** What it was started with; zero if it is stopped. */
+    long megabytes() {
+        Matcher option = MEMORY.matcher(
+                running().flatMap(process -> process.info().commandLine()).orElse(""));
+        return option.find() ? Long.parseLong(option.group(1)) : 0;
+    }
+
+    /** A router's ready file has its connection string. */
+    boolean takesTls() throws IOException {
+        return isReady() && Files.readString(file("ready")).contains("/?tls=true");
     }
 
     boolean isReady() {

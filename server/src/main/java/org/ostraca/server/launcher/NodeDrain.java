@@ -1,10 +1,9 @@
 package org.ostraca.server.launcher;
 
-import static java.util.Objects.requireNonNullElse;
-
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import javax.net.ssl.SSLContext;
 import org.bson.BsonDocument;
@@ -29,13 +28,12 @@ final class NodeDrain {
     private NodeDrain() {}
 
     /** Prints what is left whenever that changes, and returns when nothing is. */
-    static void run(String name, List<LocalProcess> nodes) throws IOException, InterruptedException {
+    static void run(String name, ClusterFolder cluster) throws IOException, InterruptedException {
+        List<LocalProcess> nodes = cluster.nodes();
         try (Parts parts = new Parts()) {
-            // The variable by which the nodes got their key.
-            String keyFile = requireNonNullElse(System.getenv("OSTRACA_CLUSTER_KEY_FILE"), "")
-                    .strip();
+            Optional<Path> keyFile = cluster.keyFile();
             SSLContext tls =
-                    keyFile.isEmpty() ? null : ClusterKey.read(Path.of(keyFile)).linkTls();
+                    keyFile.isEmpty() ? null : ClusterKey.read(keyFile.get()).linkTls();
             Link link = parts.add(new NetworkLink(parts.eventLoops(), new HybridClock(), tls));
             List<String> addresses = nodes.stream()
                     .map(node -> Layout.HOST + ":" + node.ports().get(ClusterProcess.LINK_PORT_OFFSET))

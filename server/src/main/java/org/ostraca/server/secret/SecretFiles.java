@@ -12,10 +12,15 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.security.SecureRandom;
+import java.util.HexFormat;
 import org.ostraca.storage.engine.StoreFiles;
 
 /** Reads and writes the small text files that hold secrets. No message shows what is in one. */
 public final class SecretFiles {
+    static final String PRIVATE = "rw-------";
+    private static final int RANDOM_BYTES = 24;
+
     private SecretFiles() {}
 
     /** The text, without the byte order mark that some editors add. */
@@ -34,6 +39,13 @@ public final class SecretFiles {
         } catch (CharacterCodingException e) {
             throw new IOException("The " + what + " in " + file + " is not UTF-8 text", e);
         }
+    }
+
+    /** Makes a new key or password, which only the file's owner can read. */
+    public static void writeRandom(Path file) throws IOException {
+        byte[] random = new byte[RANDOM_BYTES];
+        new SecureRandom().nextBytes(random);
+        write(file, HexFormat.of().formatHex(random) + "\n", PRIVATE);
     }
 
     /** The file appears whole or not at all. */

@@ -8,10 +8,8 @@ import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
-import java.security.SecureRandom;
 import java.security.spec.ECGenParameterSpec;
 import java.util.ArrayList;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
@@ -28,9 +26,6 @@ import picocli.CommandLine.Parameters;
         description =
                 "Makes a cluster key, a root password and a self-signed TLS certificate. It keeps those that exist.")
 public final class SecretsCommand implements Callable<Integer> {
-    private static final String PRIVATE = "rw-------";
-    private static final int RANDOM_BYTES = 24;
-
     @Parameters(paramLabel = "DIR", description = "The folder for cluster.key, root-password, tls.crt and tls.key.")
     private Path folder = Path.of("");
 
@@ -54,9 +49,8 @@ public final class SecretsCommand implements Callable<Integer> {
             Files.createDirectories(folder);
             for (String name : List.of("cluster.key", "root-password")) {
                 if (isMissing(name)) {
-                    byte[] random = new byte[RANDOM_BYTES];
-                    new SecureRandom().nextBytes(random);
-                    write(name, HexFormat.of().formatHex(random) + "\n", PRIVATE);
+                    SecretFiles.writeRandom(folder.resolve(name).toAbsolutePath());
+                    System.out.println("Made " + folder.resolve(name));
                 }
             }
             if (isMissing("tls.crt")) {
@@ -84,7 +78,7 @@ public final class SecretsCommand implements Callable<Integer> {
                         hosts.stream().map(String::strip))
                 .toList();
         String certificate = pem(Certificates.selfSigned(pair, names));
-        write("tls.key", pem(new JcaPKCS8Generator(pair.getPrivate(), null)), PRIVATE);
+        write("tls.key", pem(new JcaPKCS8Generator(pair.getPrivate(), null)), SecretFiles.PRIVATE);
         write("tls.crt", certificate, "rw-r--r--");
     }
 

@@ -12,6 +12,8 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -27,6 +29,7 @@ import org.ostraca.server.harness.Checkout;
 import org.ostraca.server.harness.Http;
 import org.ostraca.server.harness.ServerProcess;
 import org.ostraca.server.harness.Shards;
+import org.ostraca.server.process.ProcessMemory;
 
 /** {@code scripts/cluster}, as a user runs it. */
 @Tag("long")
@@ -34,6 +37,8 @@ class ClusterScriptIT {
     private static final String DATA = "my cluster";
 
     private final int port = ServerProcess.freePorts(18);
+
+    private final Map<String, String> variables = new HashMap<>(Map.of("OSTRACA_JAVA_OPTS", Checkout.LEAN_JVM));
 
     @TempDir
     Path folder;
@@ -110,6 +115,31 @@ class ClusterScriptIT {
     }
 
     @Test
+    void withLoginsItMakesAKeyAndWithTlsItSaysSoAndItDividesTheMemory() throws IOException {
+        Checkout.run(folder, Map.of(), Checkout.file("scripts/ostraca").toString(), "secrets", "secrets");
+        variables.putAll(Map.of(
+                "OSTRACA_JAVA_OPTS", "-XX:TieredStopAtLevel=1",
+                "OSTRACA_AUTH", "true",
+                "OSTRACA_TLS_CERT", "secrets/tls.crt",
+                "OSTRACA_TLS_KEY", "secrets/tls.key"));
+        assertThat(expect(0, "127.0.0.1:" + port + "/?tls=true", "up --nodes 1 --shards 1 --port " + port))
+                .contains("https://127.0.0.1:" + (port + 1));
+        assertThat(Files.getPosixFilePermissions(folder.resolve(DATA).resolve("cluster.key")))
+                .isEqualTo(PosixFilePermissions.fromString("rw-------"));
+
+        variables.keySet().retainAll(List.of("OSTRACA_JAVA_OPTS"));
+        expect(0, "node-2 is ready", "add-node");
+        long megabytes = 0;
+        for (String name : List.of("node-1", "node-2", "router-1")) {
+            String command = process(name).info().commandLine().orElseThrow();
+            assertThat(command).contains(" -Xmx", " --cluster-key-file=");
+            megabytes += Long.parseLong(command.replaceFirst(".* --memory=(\\d+)m .*", "$1"));
+        }
+        assertThat(megabytes).isLessThan(ProcessMemory.machineMegabytes());
+        expect(0, "node-1 is removed", "remove-node node-1");
+    }
+
+    @Test
     void aPidThatNowNamesAnotherProcessIsLeftAlone() throws IOException {
         layOutOneNode();
         Process other = new ProcessBuilder("sleep", "120").start();
@@ -145,6 +175,7 @@ class ClusterScriptIT {
     @ParameterizedTest
     @CsvSource({
         "up --nodes 0, 2, --nodes must be from 1",
+        "up --memory lots, 2, --memory takes a size",
         "up --shards many, 2, 'many'",
         "up --port 65530, 2, --port must be from 1 to 65521",
         "up --nodes 2 --replicas 3, 2, --replicas 3 needs at least as many nodes",
@@ -181,7 +212,7 @@ class ClusterScriptIT {
         String[] script = {Checkout.file("scripts/cluster").toString()};
         return Checkout.run(
                 folder,
-                Map.of("OSTRACA_JAVA_OPTS", Checkout.LEAN_JVM),
+                variables,
                 Stream.of(script, arguments.split(" "), new String[] {"--data", DATA})
                         .flatMap(Stream::of)
                         .toArray(String[]::new));

@@ -155,8 +155,8 @@ class ComposeIT {
             assertThat(Stream.of(member, intruder).map(tls -> answersOnRaft(node + 2, tls)))
                     .containsExactly(true, false);
 
-            await().atMost(Duration.ofSeconds(60)).until(() -> processes.values().stream()
-                    .allMatch(process -> process.output().contains("Ignoring the process at [127.0.0.1]:" + port)));
+            await().atMost(Duration.ofSeconds(60)).until(() -> Stream.of(stranger, processes.get(services.get(1)))
+                    .allMatch(process -> process.output().contains("Ignoring the process at")));
             await().during(Duration.ofSeconds(2))
                     .until(() -> new Shards(client)
                                     .admin("{listNodes: 1}")

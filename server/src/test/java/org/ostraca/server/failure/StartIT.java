@@ -2,6 +2,8 @@ package org.ostraca.server.failure;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoClients;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -9,10 +11,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.bson.Document;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.ostraca.server.harness.Checkout;
 import org.ostraca.server.harness.ServerProcess;
+import org.ostraca.server.harness.Shards;
 import org.ostraca.shard.DataFolder;
 
 /** Starts through {@code scripts/ostraca}. A process that cannot start says why, and leaves the data as it was. */
@@ -69,7 +73,24 @@ class StartIT {
     }
 
     @Test
+    void theHeapFollowsFromTheMemory() {
+        try (ServerProcess running = script("small", "up", "--port=" + port, "--in-memory", "--memory", "1g")
+                        .with("OSTRACA_JAVA_OPTS", "-XX:TieredStopAtLevel=1")
+                        .start()
+                        .awaitReady();
+                MongoClient client = MongoClients.create("mongodb://127.0.0.1:" + port)) {
+            assertThat(new Shards(client)
+                            .admin("{serverStatus: 1}")
+                            .get("mem", Document.class)
+                            .getInteger("virtual"))
+                    .isBetween(300, 344);
+            assertThat(running.output()).doesNotContain("WARN");
+        }
+    }
+
+    @Test
     void wrongFlags() {
+        assertRefused(up("memory").with("OSTRACA_MEMORY", "4"), 2, "--memory takes a size such as 4g");
         assertRefused(up("first").with("OSTRACA_SHARDS", "0"), 2, "--shards must be from 1");
         assertRefused(up("second").with("OSTRACA_BUSY_WAIT_MICROS", "-1"), 2, "--busy-wait-micros must be from 0");
         assertRefused(script("router", "router", "--join=somewhere"), 2, "host:port");

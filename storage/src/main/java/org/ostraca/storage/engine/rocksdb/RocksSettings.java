@@ -31,9 +31,8 @@ import org.slf4j.LoggerFactory;
 final class RocksSettings {
     private static final long MEGABYTE = 1024 * 1024;
 
-    /** Write buffers are charged to the cache, so this bounds both. It follows the heap, so that one option sets all. */
-    private static final long CACHE_BYTES =
-            Math.max(128 * MEGABYTE, Runtime.getRuntime().maxMemory() / 2);
+    /** Write buffers are charged to the cache, so this bounds both. {@code --memory} leaves it half the heap's size. */
+    private static final long CACHE_BYTES = Runtime.getRuntime().maxMemory() / 2;
 
     private static final long ALL_WRITE_BUFFERS_BYTES = Math.min(256 * MEGABYTE, CACHE_BYTES / 2);
     /** Every insert looks for its key in each of a dozen tables, and a false positive reads a block. */
