@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.coordinator.Surroundings;
 import org.ostraca.cluster.protocol.ReadRequest;
@@ -53,6 +54,7 @@ public final class Router implements AutoCloseable {
     private final Services services;
     private final Dispatcher dispatcher;
     private final ScheduledFuture<?> chores;
+    private final ScheduledFuture<?> snapshotKeeper;
 
     /** With {@code authenticates}, a client must log in and have the privileges for what it does. Reads that may go to any of several replicas prefer those in the zone. */
     public Router(EventLoopGroup loops, Surroundings surroundings, boolean authenticates, String zone) {
@@ -87,6 +89,11 @@ public final class Router implements AutoCloseable {
                 1,
                 1,
                 TimeUnit.MINUTES);
+        snapshotKeeper = loops.scheduleWithFixedDelay(
+                () -> reads.snapshots().keep(Stream.concat(running.snapshots(), clientCursors.snapshots())),
+                1,
+                1,
+                TimeUnit.SECONDS);
     }
 
     /** Blocks until the catalog answers, however long that takes, and then gives each shard a while to answer too. */
@@ -144,6 +151,7 @@ public final class Router implements AutoCloseable {
     @Override
     public void close() {
         chores.cancel(false);
+        snapshotKeeper.cancel(false);
         pool.close();
     }
 }

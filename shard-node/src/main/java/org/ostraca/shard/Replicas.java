@@ -1,5 +1,7 @@
 package org.ostraca.shard;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +20,7 @@ import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicatedState;
 import org.ostraca.replication.ReplicationHost;
 import org.ostraca.replication.ReplicationOptions;
+import org.ostraca.shard.write.Writer;
 import org.ostraca.wire.link.Done;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -80,6 +83,16 @@ final class Replicas implements AutoCloseable {
     CompletableFuture<? extends Record> confirmLead(String group) {
         ShardReplica shard = shards.get(group);
         return shard == null ? catalog.handle(new CatalogRequest.Lookup(null)) : shard.confirmLead();
+    }
+
+    CompletableFuture<NodeRequest.Applied> applied(String group, boolean asLeader) {
+        ReplicatedState state = group.equals(ReplicaGroup.CATALOG) ? catalog : shards.get(group);
+        if (state == null) {
+            throw Writer.notLeader();
+        }
+        CompletableFuture<?> confirmed = asLeader ? confirmLead(group) : completedFuture(Done.DONE);
+        return confirmed.thenApply(
+                done -> new NodeRequest.Applied(state.position().index()));
     }
 
     List<NodeRequest.Held> describe() {

@@ -87,12 +87,7 @@ final class ShardLeader implements AutoCloseable {
         tailer = new Tailer(store, state, node.pool(), applied);
         changes = new ChangeReader(store, state, points, node.pool(), applied);
         chores = new Chores(
-                store,
-                state,
-                reader.open(),
-                points,
-                multiWrites,
-                new LogKeeper(store, writer, clock, node.retention()));
+                store, state, reader.open(), points, multiWrites, new LogKeeper(store, writer, node.retention()));
         throttle = new Throttle(state, node.cluster());
         insights = new Insights(store, state, node.pool());
         resolver = new Resolver(store, commits, node.cluster());
@@ -110,6 +105,9 @@ final class ShardLeader implements AutoCloseable {
                 state.usage(probe.collection()).budget().spend(candidate.units());
                 return candidate;
             });
+        }
+        if (request instanceof WriteRequest.Forgo forgo) {
+            return writes.forgo(forgo);
         }
         if (request instanceof WriteRequest.Choose choose) {
             return writes.choose(choose);
@@ -153,8 +151,7 @@ final class ShardLeader implements AutoCloseable {
             state.clientLoad().add(1);
             long collection = read.target().collection();
             return throttle.admit(collection, () -> state.usage(collection)
-                    .time(false, () -> points.of(read.target(), read.at(), read.transaction())
-                            .thenCompose(point -> reader.read(read, point))));
+                    .time(false, () -> pointOf(read).thenCompose(point -> reader.read(read, point))));
         }
         if (request instanceof ReadRequest.FindOwner find) {
             return points.latest(find.target()).thenApply(point -> reader.findOwner(find, point));
@@ -171,7 +168,13 @@ final class ShardLeader implements AutoCloseable {
     }
 
     CompletableFuture<ReadPoint> pointOf(ReadRequest.FindMark request) {
-        return points.of(request.target(), request.at(), null);
+        return points.at(request.target(), request.time());
+    }
+
+    private CompletableFuture<ReadPoint> pointOf(ReadRequest.Read read) {
+        return read.transaction() == null
+                ? points.at(read.target(), read.time())
+                : points.of(read.target(), read.transaction());
     }
 
     CompletableFuture<Void> whenQuiet(Supplier<CompletableFuture<Void>> handover) {

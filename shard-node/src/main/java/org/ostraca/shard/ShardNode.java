@@ -37,6 +37,7 @@ import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.link.Request;
 import org.ostraca.wire.link.RequestHandler;
 import org.ostraca.wire.time.HybridClock;
+import org.ostraca.wire.time.WallClock;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -151,6 +152,13 @@ public final class ShardNode implements RequestHandler, AutoCloseable {
                     replicas.isLeading(group),
                     replica != null && replica.hasJoined() && !stopping,
                     folder.isInCluster()));
+        }
+        if (request instanceof NodeRequest.ReadClock) {
+            return completedFuture(new NodeRequest.ClockReading(
+                    WallClock.hostMillis(), services.clock().isConfirmed() ? WallClock.millis() : 0));
+        }
+        if (request instanceof NodeRequest.ReadApplied read) {
+            return replicas.applied(group, read.asLeader());
         }
         if (request instanceof NodeRequest.Survey survey) {
             return orders.submit(() -> report(survey));

@@ -10,16 +10,24 @@ import java.util.TreeMap;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.wire.time.Timestamps;
 
 /** The applied state of the catalog. It is small, so it lives in memory; its log and checkpoints make it durable. */
 public final class Catalog {
     /** Enough for any router that asks again after a failover to learn how its job ended. */
     private static final int KEPT_OUTCOMES = 1_024;
 
+    private static final int KEPT_VACATED_NAMES = 4_096;
+
     private final NavigableMap<String, CollectionDefinition> collections = new TreeMap<>();
     private final Map<UUID, Job> jobs = new LinkedHashMap<>();
     private final Map<UUID, Outcome> outcomes = new LinkedHashMap<>();
     private final Map<Namespace, GlobalIndex.Progress> globalIndexes = new HashMap<>();
+    private final Map<Namespace, Provisional> provisionals = new HashMap<>();
+
+    /** Oldest first. */
+    private final Map<Namespace, Long> vacated = new LinkedHashMap<>();
+
     private @Nullable Topology topology;
     private Access access = Access.NONE;
 
@@ -44,6 +52,34 @@ public final class Catalog {
         // '/' follows '.', and is in no database's name.
         return List.copyOf(
                 (database == null ? collections : collections.subMap(database + ".", database + "/")).values());
+    }
+
+    /** The same, without the provisional ones. */
+    public synchronized List<CollectionDefinition> listed(@Nullable String database) {
+        return collections(database).stream()
+                .filter(collection -> !provisionals.containsKey(collection.namespace()))
+                .toList();
+    }
+
+    public synchronized @Nullable Provisional provisional(Namespace namespace) {
+        return provisionals.get(namespace);
+    }
+
+    public synchronized List<Provisional> provisionals() {
+        return List.copyOf(provisionals.values());
+    }
+
+    /** A snapshot from before this time may have had another collection under the name. */
+    public synchronized long vacatedAt(Namespace namespace) {
+        if (jobs.values().stream()
+                .anyMatch(job -> job.work() instanceof Job.Publish publish
+                        && publish.vacated().contains(namespace))) {
+            return Timestamps.LAST;
+        }
+        long forgotten = vacated.size() < KEPT_VACATED_NAMES
+                ? 0
+                : vacated.values().iterator().next();
+        return vacated.getOrDefault(namespace, forgotten);
     }
 
     public synchronized List<GlobalIndex.Progress> globalIndexes() {
@@ -71,6 +107,17 @@ public final class Catalog {
             } else if (change instanceof CatalogChange.RemoveCollection remove) {
                 collections.remove(remove.namespace().toString());
                 globalIndexes.remove(remove.namespace());
+                provisionals.remove(remove.namespace());
+            } else if (change instanceof CatalogChange.PutProvisional put) {
+                provisionals.put(put.mark().namespace(), put.mark());
+            } else if (change instanceof CatalogChange.ConfirmCollection confirm) {
+                provisionals.remove(confirm.namespace());
+            } else if (change instanceof CatalogChange.Vacate vacate) {
+                vacated.remove(vacate.namespace());
+                vacated.put(vacate.namespace(), vacate.time());
+                if (vacated.size() > KEPT_VACATED_NAMES) {
+                    vacated.remove(vacated.keySet().iterator().next());
+                }
             } else if (change instanceof CatalogChange.PutIndexProgress put) {
                 CollectionDefinition index = collection(put.progress().index());
                 if (index != null && index.id() == put.progress().id()) {
@@ -97,6 +144,8 @@ public final class Catalog {
             changes.add(new CatalogChange.SetTopology(topology));
         }
         collections.values().forEach(collection -> changes.add(new CatalogChange.PutCollection(collection)));
+        provisionals.values().forEach(mark -> changes.add(new CatalogChange.PutProvisional(mark)));
+        vacated.forEach((namespace, time) -> changes.add(new CatalogChange.Vacate(namespace, time)));
         globalIndexes.values().forEach(progress -> changes.add(new CatalogChange.PutIndexProgress(progress)));
         changes.add(new CatalogChange.ChangeAccess(
                 access.version(), new Access.Change(List.of(), List.of(), access.users(), access.roles())));

@@ -11,6 +11,14 @@ public sealed interface CatalogChange {
 
     record RemoveCollection(Namespace namespace) implements CatalogChange {}
 
+    /** It holds until the collection is confirmed or removed. */
+    record PutProvisional(Provisional mark) implements CatalogChange {}
+
+    record ConfirmCollection(Namespace namespace) implements CatalogChange {}
+
+    /** What had this name was dropped or renamed, at this time or before. */
+    record Vacate(Namespace namespace, long time) implements CatalogChange {}
+
     /** It has no effect once the index is gone. */
     record PutIndexProgress(GlobalIndex.Progress progress) implements CatalogChange {}
 

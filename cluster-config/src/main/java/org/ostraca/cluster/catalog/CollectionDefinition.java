@@ -2,6 +2,7 @@ package org.ostraca.cluster.catalog;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -61,6 +62,13 @@ public record CollectionDefinition(
 
     public List<BsonDocument> viewPipeline() {
         return options.getArray("pipeline").stream().map(BsonValue::asDocument).toList();
+    }
+
+    /** The names of all that a view reads directly. */
+    public Set<String> viewSources() {
+        Set<String> names = PipelineSources.of(viewPipeline());
+        names.add(viewSource().collection());
+        return names;
     }
 
     /** Throws for a view, which has no documents or indexes of its own. */

@@ -17,7 +17,16 @@ public record Job(UUID id, List<String> locks, Work work) {
     public sealed interface Work {}
 
     /** Tells the owning shards, in this order, and then ends with the outcome. Every job's last step. */
-    public record Publish(List<Assignment> assignments, Outcome outcome) implements Work {}
+    public record Publish(List<Assignment> assignments, Outcome outcome) implements Work {
+        /** The names that lose their collection or view. */
+        public List<Namespace> vacated() {
+            return assignments.stream()
+                    .filter(step ->
+                            !step.announcements.isEmpty() || (step.phase == Phase.DROPPED && step.collection.isView()))
+                    .map(step -> step.collection.namespace())
+                    .toList();
+        }
+    }
 
     /** The announcements go into the change log once every owning shard has taken the phase. */
     public record Assignment(CollectionDefinition collection, Phase phase, List<Announcement> announcements) {

@@ -21,6 +21,7 @@ import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.wire.async.Futures;
 import org.ostraca.wire.link.Link;
 import org.ostraca.wire.link.Request;
+import org.ostraca.wire.time.Deadline;
 import org.ostraca.wire.time.Timestamps;
 
 /** Reaches the catalog and the shards, by the topology that the catalog last gave it. */
@@ -117,11 +118,16 @@ public final class ClusterClient {
     }
 
     public <R extends Record> CompletableFuture<R> ask(String group, Request<R> request) {
+        return ask(group, request, null);
+    }
+
+    /** Once the deadline has passed, the request is not sent again. */
+    public <R extends Record> CompletableFuture<R> ask(String group, Request<R> request, @Nullable Deadline deadline) {
         Topology known = topology;
         return known != null
                         && (groups.hasReached(group) || known.findGroup(group).isPresent())
-                ? groups.call(group, request)
+                ? groups.call(group, request, deadline)
                 : currentTopology()
-                        .thenCompose(current -> groups.call(current.group(group).name(), request));
+                        .thenCompose(current -> groups.call(current.group(group).name(), request, deadline));
     }
 }

@@ -51,7 +51,12 @@ public final class GroupClient {
     }
 
     public <R extends Record> CompletableFuture<R> call(String group, Request<R> request) {
-        Search<R> search = new Search<>(group(group), request);
+        return call(group, request, null);
+    }
+
+    /** Once the deadline has passed, the request is not sent again. */
+    public <R extends Record> CompletableFuture<R> call(String group, Request<R> request, @Nullable Deadline deadline) {
+        Search<R> search = new Search<>(group(group), request, deadline);
         search.ask();
         return search.reply;
     }
@@ -145,6 +150,7 @@ public final class GroupClient {
     private static final class Search<R extends Record> {
         private final Group group;
         private final Request<R> request;
+        private final @Nullable Deadline deadline;
         private final CompletableFuture<R> reply = new CompletableFuture<>();
 
         /** Starts at the first failure: a job may run for hours before its leader changes. */
@@ -153,7 +159,8 @@ public final class GroupClient {
         private @Nullable Deadline searching;
         private String lastFailure = "";
 
-        Search(Group group, Request<R> request) {
+        Search(Group group, Request<R> request, @Nullable Deadline deadline) {
+            this.deadline = deadline;
             this.group = group;
             this.request = request;
         }
@@ -174,6 +181,13 @@ public final class GroupClient {
                     failed(address, OstracaException.from(failure));
                 }
             });
+        }
+
+        private void askAgain() {
+            if (deadline != null) {
+                deadline.check();
+            }
+            ask();
         }
 
         private void failed(String address, OstracaException error) {
@@ -199,7 +213,7 @@ public final class GroupClient {
                 return;
             }
             group.finder.poll();
-            backoff.pause().thenRun(this::ask).exceptionally(failure -> {
+            backoff.pause().thenRun(this::askAgain).exceptionally(failure -> {
                 reply.completeExceptionally(failure);
                 return null;
             });

@@ -42,6 +42,7 @@ public final class Transaction {
     private final WriteRequest.Retry id;
     private final long at;
     private final boolean own;
+    private final Creations creations;
 
     /** The shards that were sent a write, in order, each with its leader's term or zero if it has not answered. */
     private final Map<String, Long> terms = new LinkedHashMap<>();
@@ -74,6 +75,7 @@ public final class Transaction {
         this.id = id;
         this.at = at;
         this.own = own;
+        creations = new Creations(cluster, id);
     }
 
     public static OstracaException aborted(String why) {
@@ -94,6 +96,15 @@ public final class Transaction {
 
     public long at() {
         return at;
+    }
+
+    public Creations creations() {
+        return creations;
+    }
+
+    /** Those that were sent a write. */
+    public synchronized List<String> shards() {
+        return List.copyOf(terms.keySet());
     }
 
     public synchronized State state() {
@@ -145,7 +156,13 @@ public final class Transaction {
                     }
                     return reply;
                 })
-                .whenComplete((reply, failure) -> answered.complete(null));
+                .whenComplete((reply, failure) -> {
+                    answered.complete(null);
+                    // A write that outlasted its time limit may have reached the shard after the abort did.
+                    if (state() == State.ABORTED) {
+                        tell(List.of(shard), 0);
+                    }
+                });
     }
 
     private CompletableFuture<Written> follow(
@@ -215,7 +232,7 @@ public final class Transaction {
                     : Stream.concat(Stream.of(decisionShard), terms.keySet().stream())
                             .distinct()
                             .toList();
-            if (before == State.COMMITTED || (before == State.OPEN && shards.isEmpty())) {
+            if (before == State.COMMITTED || (before == State.OPEN && shards.isEmpty() && creations.isEmpty())) {
                 state = State.COMMITTED;
                 return completedFuture(null);
             }
@@ -224,11 +241,27 @@ public final class Transaction {
             return failedFuture(aborted("a statement failed, or it was asked to"));
         }
 
+        if (shards.isEmpty()) {
+            return beginCommit(shards).thenRun(() -> end(State.COMMITTED, 0));
+        }
         if (before == State.COMMITTING) {
             return cluster.ask(shards.get(0), new TransactionRequest.Resolve(id, true))
                     .thenCompose(time -> conclude(time.value(), time.value() == 0 ? shards : List.of()));
         }
-        return prepare(shards).thenCompose(times -> decide(shards, times));
+        return beginCommit(shards).thenCompose(begun -> prepare(shards)).thenCompose(times -> decide(shards, times));
+    }
+
+    private CompletableFuture<?> beginCommit(List<String> shards) {
+        return creations.beginCommit(shards.isEmpty() ? null : shards.get(0)).whenComplete((begun, failure) -> {
+            if (failure != null && OstracaException.from(failure).is(ErrorCode.WRITE_CONFLICT)) {
+                conclude(0, shards);
+            }
+        });
+    }
+
+    private synchronized void end(State last, long time) {
+        state = last;
+        commitTime = time;
     }
 
     private CompletableFuture<List<TransactionRequest.Time>> prepare(List<String> shards) {
@@ -254,11 +287,9 @@ public final class Transaction {
 
     /** The shards need not have heard before the client does: whoever meets a prepared write waits for it. */
     private CompletableFuture<Void> conclude(long time, List<String> shards) {
-        synchronized (this) {
-            state = time == 0 ? State.ABORTED : State.COMMITTED;
-            commitTime = time;
-        }
+        end(time == 0 ? State.ABORTED : State.COMMITTED, time);
         tell(shards, time);
+        creations.settle();
         return time == 0
                 ? failedFuture(aborted("it ran out of time, or a leader or a definition changed"))
                 : completedFuture(null);
@@ -274,7 +305,8 @@ public final class Transaction {
             state = State.ABORTED;
             shards = List.copyOf(terms.keySet());
         }
-        return tell(shards, 0).completeOnTimeout(null, 1, TimeUnit.SECONDS);
+        return CompletableFuture.allOf(tell(shards, 0), creations.settle())
+                .completeOnTimeout(null, 1, TimeUnit.SECONDS);
     }
 
     private CompletableFuture<Void> tell(List<String> shards, long time) {

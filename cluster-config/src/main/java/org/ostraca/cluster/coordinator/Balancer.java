@@ -19,7 +19,6 @@ import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.wire.async.Futures;
 import org.ostraca.wire.error.OstracaException;
 import org.ostraca.wire.time.Deadline;
-import org.ostraca.wire.time.HybridClock;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -32,12 +31,15 @@ final class Balancer implements AutoCloseable {
     private static final long IDLE_MILLIS = 5_000;
 
     /** A removed shard may be asked how a transaction ended for as long as a session lasts. */
-    private static final long KEEP_RETIRED = TimeUnit.HOURS.toSeconds(1) * HybridClock.ONE_SECOND;
+    private static final long KEEP_RETIRED_MILLIS = TimeUnit.HOURS.toMillis(1);
 
     private final Tenure tenure;
     private final Coordinator coordinator;
     private final Thread thread = new Thread(this::run, "balancer");
     private final AtomicLong rounds = new AtomicLong();
+
+    /** By name. A new leader of the catalog starts these times anew, which can only keep a shard for longer. */
+    private final Map<String, Deadline> retirements = new HashMap<>();
 
     /** The version of the latest topology in which it found nothing to do. */
     private volatile long balancedAt;
@@ -131,7 +133,7 @@ final class Balancer implements AutoCloseable {
     private void move(Topology topology, Shares.Shift shift) {
         Job.Move move = shift.move();
         if (shift.bytes() > 2 * Shares.SLICE_BYTES && topology.buckets().countOf(move.recipient()) > 0) {
-            List<CollectionDefinition> whole = tenure.catalog.collections(null).stream()
+            List<CollectionDefinition> whole = tenure.catalog.listed(null).stream()
                     .filter(collection -> !collection.isView()
                             && collection.placement() instanceof Unsharded place
                             && move.buckets().contains(place.token().bucket()))
@@ -155,8 +157,8 @@ final class Balancer implements AutoCloseable {
     }
 
     private void dropIfVacant(Reshaping.Retired shard) {
-        if (tenure.nextNumber() - shard.since() > KEEP_RETIRED) {
-            String name = shard.group().name();
+        String name = shard.group().name();
+        if (retirements.computeIfAbsent(name, first -> new Deadline(0)).elapsedMillis() > KEEP_RETIRED_MILLIS) {
             // Its node may have been switched off, and that must hold nothing else up.
             JobRequest.Remains unknown = new JobRequest.Remains(true, 0);
             JobRequest.Remains remains = Futures.await(tenure.groups

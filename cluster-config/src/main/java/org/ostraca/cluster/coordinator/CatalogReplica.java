@@ -1,5 +1,7 @@
 package org.ostraca.cluster.coordinator;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -14,6 +16,7 @@ import org.ostraca.cluster.catalog.Catalog;
 import org.ostraca.cluster.catalog.CatalogChange;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.cluster.catalog.Provisional;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.replication.Leadership;
 import org.ostraca.replication.Position;
@@ -66,18 +69,38 @@ public final class CatalogReplica implements ReplicatedState, AutoCloseable {
         if (request instanceof CatalogRequest.AbortCopy abort) {
             return leader.confirmLease().thenCompose(confirmed -> leader.abortCopy(abort.namespace()));
         }
+        if (request instanceof CatalogRequest.KeepDraft draft) {
+            return completedFuture(leader.provisionals.keepDraft(draft.namespace()));
+        }
+        if (request instanceof CatalogRequest.ListJobs) {
+            return leader.confirmLease().thenApply(confirmed -> leader.jobs());
+        }
+        if (request instanceof CatalogRequest.ListCollections list) {
+            return leader.confirmLease()
+                    .thenCompose(confirmed -> leader.provisionals.awaitCommits(
+                            name -> name.database().equals(list.database())))
+                    .thenApply(settled ->
+                            new CatalogRequest.Listing(catalog.topology(), catalog.listed(list.database()), 0, false));
+        }
+        CatalogRequest.Lookup lookup = (CatalogRequest.Lookup) request;
         return leader.confirmLease()
-                .<Record>thenApply(
-                        confirmed -> request instanceof CatalogRequest.ListJobs ? leader.jobs() : list(request));
+                .thenCompose(confirmed -> leader.provisionals.awaitCommits(name -> name.equals(lookup.namespace())))
+                .thenApply(settled -> lookUp(lookup));
     }
 
-    private CatalogRequest.Listing list(CatalogRequest<?> request) {
-        if (request instanceof CatalogRequest.ListCollections list) {
-            return new CatalogRequest.Listing(catalog.topology(), catalog.collections(list.database()));
+    private synchronized CatalogRequest.Listing lookUp(CatalogRequest.Lookup request) {
+        Namespace namespace = request.namespace();
+        if (namespace == null) {
+            return new CatalogRequest.Listing(catalog.topology(), List.of(), 0, false);
         }
-        Namespace namespace = ((CatalogRequest.Lookup) request).namespace();
-        CollectionDefinition found = namespace == null ? null : catalog.collection(namespace);
-        return new CatalogRequest.Listing(catalog.topology(), found == null ? List.of() : List.of(found));
+        Provisional mark = catalog.provisional(namespace);
+        CollectionDefinition found =
+                mark == null || mark.isVisibleTo(request.transaction()) ? catalog.collection(namespace) : null;
+        return new CatalogRequest.Listing(
+                catalog.topology(),
+                found == null ? List.of() : List.of(found),
+                catalog.vacatedAt(namespace),
+                mark != null && mark.transaction() != null);
     }
 
     @Override

@@ -44,6 +44,7 @@ final class Coordinator implements AutoCloseable {
     private final ReplicaPlacer placer;
     private final Balancer balancer;
     final GlobalIndexFollowers globalIndexes;
+    final ProvisionalReaper provisionals;
     private final Set<UUID> aborting = ConcurrentHashMap.newKeySet();
     private final NamespaceLocks locks = new NamespaceLocks();
     private final WorkerPool pool = new WorkerPool("coordinator", MAX_RUNNING_JOBS);
@@ -55,6 +56,7 @@ final class Coordinator implements AutoCloseable {
         placer = new ReplicaPlacer(tenure, plan);
         balancer = new Balancer(tenure, this);
         globalIndexes = new GlobalIndexFollowers(tenure, this);
+        provisionals = new ProvisionalReaper(tenure, this);
     }
 
     static Coordinator start(Tenure tenure, ClusterPlan plan) {
@@ -66,6 +68,7 @@ final class Coordinator implements AutoCloseable {
         }
         coordinator.placer.start();
         coordinator.balancer.start();
+        coordinator.provisionals.start();
         coordinator.globalIndexes.followAll();
         return coordinator;
     }
@@ -78,7 +81,12 @@ final class Coordinator implements AutoCloseable {
         return schedule(
                 id,
                 ddl.locks(),
-                ddl instanceof Ddl.Create || ddl instanceof Ddl.Drop || ddl instanceof Ddl.DropDatabase,
+                ddl instanceof Ddl.Create
+                        || ddl instanceof Ddl.InTransaction
+                        || ddl instanceof Ddl.BeginCommit
+                        || ddl instanceof Ddl.Settle
+                        || ddl instanceof Ddl.Drop
+                        || ddl instanceof Ddl.DropDatabase,
                 () -> {
                     Outcome earlier = tenure.catalog.outcome(id);
                     return earlier != null ? earlier : begin(id, ddl);
@@ -171,6 +179,9 @@ final class Coordinator implements AutoCloseable {
     private Outcome begin(UUID id, Ddl ddl) {
         // A refusal or a no-op commits nothing, so only the lease shows that this catalog is the current one.
         Futures.await(tenure.confirmLease());
+        provisionals
+                .inTheWayOf(ddl)
+                .forEach(settle -> drive(advance(UUID.randomUUID(), ddl.locks(), planner.plan(settle))));
         Transition first = planner.plan(ddl);
         if (first.changes().isEmpty() && first.reshape() == null && first.next() instanceof Job.Publish publish) {
             return publish.outcome();
@@ -197,7 +208,11 @@ final class Coordinator implements AutoCloseable {
             try {
                 if (job.work() instanceof Job.Publish publish) {
                     publish(job.id(), publish);
-                    tenure.commit(List.of(new CatalogChange.FinishJob(job.id(), publish.outcome())));
+                    // The shards' answers have put this clock past every snapshot that they read the names at.
+                    List<CatalogChange> end =
+                            new ArrayList<>(List.of(new CatalogChange.FinishJob(job.id(), publish.outcome())));
+                    publish.vacated().forEach(name -> end.add(new CatalogChange.Vacate(name, tenure.nextNumber())));
+                    tenure.commit(end);
                     globalIndexes.followAll();
                     return publish.outcome();
                 }

@@ -8,6 +8,7 @@ import org.ostraca.cluster.catalog.Job;
 import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.wire.error.OstracaException;
 import org.ostraca.wire.time.Timestamps;
+import org.ostraca.wire.time.WallClock;
 
 /** Copies data while it serves: scan a snapshot, follow the change log from there, fence writes, drain the log, and flip. */
 record Copier(Tenure tenure, Job.Copy job, Transfer transfer) implements Steps {
@@ -30,7 +31,7 @@ record Copier(Tenure tenure, Job.Copy job, Transfer transfer) implements Steps {
                 Job.Stage.PREPARE,
                 new Job.Times(0, 0, 0),
                 List.of(),
-                new Job.Headway(System.currentTimeMillis(), 0, 0, 0)));
+                new Job.Headway(WallClock.millis(), 0, 0, 0)));
     }
 
     @Override

@@ -13,6 +13,7 @@ import org.ostraca.cluster.catalog.Job;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.catalog.Outcome;
 import org.ostraca.cluster.catalog.Phase;
+import org.ostraca.cluster.catalog.Provisional;
 import org.ostraca.cluster.catalog.Quota;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.wire.bson.RawDocument;
@@ -26,6 +27,7 @@ final class DdlPlanner {
     private final IndexPlanner indexes;
     private final GlobalIndexPlanner globalIndexes;
     private final PlacementPlanner placements;
+    private final ProvisionalPlanner provisionals;
 
     DdlPlanner(Tenure tenure) {
         this.tenure = tenure;
@@ -34,11 +36,21 @@ final class DdlPlanner {
         indexes = new IndexPlanner(tenure, newCollections);
         globalIndexes = new GlobalIndexPlanner(tenure, newCollections);
         placements = new PlacementPlanner(tenure, newCollections);
+        provisionals = new ProvisionalPlanner(tenure, this, indexes);
     }
 
     Transition plan(Ddl ddl) {
         if (ddl instanceof Ddl.OfCluster change) {
             return new ClusterPlanner(tenure).plan(change);
+        }
+        if (ddl instanceof Ddl.InTransaction create) {
+            return provisionals.create(create);
+        }
+        if (ddl instanceof Ddl.BeginCommit commit) {
+            return provisionals.beginCommit(commit);
+        }
+        if (ddl instanceof Ddl.Settle settle) {
+            return provisionals.settle(settle);
         }
         if (ddl instanceof Ddl.DropDatabase drop) {
             return dropDatabase(drop);
@@ -53,8 +65,8 @@ final class DdlPlanner {
         if (ddl instanceof Ddl.Create create) {
             return create(create, existing);
         }
-        if (ddl instanceof Ddl.CreateLike like) {
-            return createLike(like);
+        if (ddl instanceof Ddl.CreateDraft draft) {
+            return ProvisionalPlanner.marked(createLike(draft), new Provisional(draft.namespace(), null, null));
         }
         if (ddl instanceof Ddl.CreateGlobalIndex index) {
             return globalIndexes.create(index);
@@ -118,7 +130,7 @@ final class DdlPlanner {
                 List.of(new CatalogChange.PutCollection(view), listing.changes().get(0)), listing.next());
     }
 
-    private Transition createLike(Ddl.CreateLike like) {
+    private Transition createLike(Ddl.CreateDraft like) {
         CollectionDefinition model = catalog.collection(like.model());
         CollectionDefinition created = model != null && model.isSharded()
                 ? newCollections.placed(like.namespace(), model.placement(), model.options())
@@ -166,6 +178,10 @@ final class DdlPlanner {
     }
 
     private Transition rename(Ddl.Rename rename, CollectionDefinition source) {
+        if (rename.draft() && catalog.provisional(rename.namespace()) == null) {
+            throw ErrorCode.EXCEEDED_TIME_LIMIT.error(
+                    "The router was out of reach for so long that the output for " + rename.to() + " was given up");
+        }
         rename.namespace().checkWritable();
         rename.to().checkWritable();
         globalIndexes.checkNotFollowed(rename.namespace());
@@ -176,7 +192,7 @@ final class DdlPlanner {
         List<Job.Assignment> assignments = new ArrayList<>();
         CollectionDefinition replaced = catalog.collection(rename.to());
         if (replaced != null) {
-            if (rename.alike() && !areAlike(source, replaced)) {
+            if (rename.draft() && !areAlike(source, replaced)) {
                 throw ErrorCode.CONFLICTING_OPERATION_IN_PROGRESS.error("The options, indexes or shard key of "
                         + rename.to() + " changed meanwhile, so it was not replaced");
             }

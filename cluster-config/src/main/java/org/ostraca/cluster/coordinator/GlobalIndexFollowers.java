@@ -9,6 +9,7 @@ import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.client.ClusterClient;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.wire.time.WallClock;
 
 /** A follower for each global index, under one tenure. */
 final class GlobalIndexFollowers {
@@ -42,9 +43,7 @@ final class GlobalIndexFollowers {
                     && copy.subject() instanceof Job.Indexing indexing
                     && indexing.index().namespace().equals(index)) {
                 return new CatalogRequest.GlobalIndexState(
-                        false,
-                        Math.max(0, System.currentTimeMillis() - copy.headway().startedMillis()),
-                        0);
+                        false, Math.max(0, WallClock.millis() - copy.headway().startedMillis()), 0);
             }
         }
         followAll();

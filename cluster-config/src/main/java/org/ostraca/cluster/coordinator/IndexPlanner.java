@@ -24,8 +24,13 @@ import org.ostraca.wire.error.ErrorCode;
 record IndexPlanner(Tenure tenure, NewCollections newCollections) {
 
     Transition create(Ddl.CreateIndexes create, @Nullable CollectionDefinition existing) {
-        CollectionDefinition collection =
-                existing != null ? existing.stored() : newCollections.unsharded(create.namespace(), RawDocument.EMPTY);
+        return existing != null
+                ? add(create, existing.stored(), false, false)
+                : add(create, newCollections.unsharded(create.namespace(), RawDocument.EMPTY), true, true);
+    }
+
+    /** A collection that no shard holds yet needs no build. */
+    Transition add(Ddl.CreateIndexes create, CollectionDefinition collection, boolean unborn, boolean implicit) {
         List<IndexSpec> specs = new ArrayList<>(collection.indexSpecs());
         List<IndexDefinition> indexes = new ArrayList<>(collection.indexes());
         int before = specs.size();
@@ -37,18 +42,18 @@ record IndexPlanner(Tenure tenure, NewCollections newCollections) {
                     collection.writable();
                 }
                 specs.add(spec);
-                indexes.add(new IndexDefinition(tenure.nextIndexId(), spec.toDocument(), existing == null));
+                indexes.add(new IndexDefinition(tenure.nextIndexId(), spec.toDocument(), unborn));
             }
         }
         Doc reply = Doc.doc().add("numIndexesBefore", before).add("numIndexesAfter", specs.size());
-        if (existing != null && specs.size() == before) {
+        if (!unborn && specs.size() == before) {
             return Transition.unchanged(
                     reply.add("note", "all indexes already exist").build());
         }
-        Outcome outcome = Outcome.of(
-                reply.add("createdCollectionAutomatically", existing == null).build());
+        Outcome outcome =
+                Outcome.of(reply.add("createdCollectionAutomatically", implicit).build());
         CollectionDefinition changed = collection.withIndexes(tenure.nextNumber(), indexes);
-        if (existing == null) {
+        if (unborn) {
             return Transition.redefine(changed, outcome);
         }
         return IndexBuilder.begin(tenure, changed, create.blocking(), false, outcome);

@@ -1,18 +1,10 @@
 package org.ostraca.cluster.coordinator;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.bson.BsonArray;
-import org.bson.BsonDocument;
-import org.bson.BsonString;
-import org.bson.BsonValue;
-import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.catalog.Catalog;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.wire.error.ErrorCode;
@@ -51,25 +43,7 @@ final class ViewGraph {
     }
 
     private void add(CollectionDefinition view) {
-        Set<String> names = new HashSet<>(Set.of(view.viewSource().collection()));
-        addSources(view.options().get("pipeline"), names);
-        sources.put(view.namespace().collection(), names);
-    }
-
-    private static void addSources(@Nullable BsonValue pipeline, Set<String> names) {
-        for (BsonValue stage : pipeline instanceof BsonArray stages ? stages : List.<BsonValue>of()) {
-            String name = stage.asDocument().getFirstKey();
-            BsonValue spec = requireNonNull(stage.asDocument().get(name));
-            if (name.equals("$facet")) {
-                spec.asDocument().values().forEach(facet -> addSources(facet, names));
-            } else if (Set.of("$lookup", "$graphLookup", "$unionWith").contains(name)) {
-                BsonDocument fields = spec instanceof BsonDocument given ? given : new BsonDocument("coll", spec);
-                if (fields.get("from", fields.get("coll")) instanceof BsonString collection) {
-                    names.add(collection.getValue());
-                }
-                addSources(fields.get("pipeline"), names);
-            }
-        }
+        sources.put(view.namespace().collection(), view.viewSources());
     }
 
     private int depth(String name) {

@@ -17,13 +17,27 @@ import org.ostraca.wire.link.Request;
 /** Requests to the catalog's leader. */
 public sealed interface CatalogRequest<R extends Record> extends Request<R> {
 
-    /** Reads one collection, or none for the topology alone. */
-    record Lookup(@Nullable Namespace namespace) implements CatalogRequest<Listing> {}
+    /** Reads one collection, as the transaction sees it if there is one; or none, for the topology alone. */
+    record Lookup(@Nullable Namespace namespace, WriteRequest.@Nullable Retry transaction)
+            implements CatalogRequest<Listing> {
+        public Lookup(@Nullable Namespace namespace) {
+            this(namespace, null);
+        }
+    }
 
     /** Reads the collections of one database, or of all. */
     record ListCollections(@Nullable String database) implements CatalogRequest<Listing> {}
 
-    record Listing(Topology topology, List<CollectionDefinition> collections) {}
+    /**
+     * What the catalog has.
+     *
+     * @param vacatedAt a snapshot from before this time may have had another collection under the name that was looked up
+     * @param provisional the collection that was looked up is not for everybody yet
+     */
+    record Listing(Topology topology, List<CollectionDefinition> collections, long vacatedAt, boolean provisional) {}
+
+    /** Says that a draft is still being filled. */
+    record KeepDraft(Namespace namespace) implements CatalogRequest<Done> {}
 
     /** Changes definitions, and answers once every owning shard has logged the change. */
     record RunJob(UUID id, Ddl ddl) implements CatalogRequest<Outcome> {}

@@ -28,8 +28,8 @@ public sealed interface Ddl {
         }
     }
 
-    /** Makes an empty collection with the options, indexes and shard key of the model, if that exists. */
-    record CreateLike(Namespace namespace, Namespace model) implements Ddl {
+    /** Makes an empty, {@link Provisional} collection with the options, indexes and shard key of the model, if that exists. */
+    record CreateDraft(Namespace namespace, Namespace model) implements Ddl {
         @Override
         public List<String> locks() {
             return List.of(namespace.toString(), model.toString());
@@ -60,6 +60,36 @@ public sealed interface Ddl {
                 : List.of(namespace.toString());
     }
 
+    /** A transaction's {@link Create} or {@link CreateIndexes}. {@code written} says that it has written to the collection. */
+    record InTransaction(WriteRequest.Retry transaction, Ddl creation, boolean written) implements Ddl {
+        /** The reply has this field if the collection is {@link Provisional}. */
+        public static final String PROVISIONAL = "provisional";
+
+        @Override
+        public Namespace namespace() {
+            return creation.namespace();
+        }
+    }
+
+    /** Ties a transaction's collections to its decision shard's word. Without such a shard, this is the commit. */
+    record BeginCommit(
+            WriteRequest.Retry transaction,
+            List<Namespace> created,
+            @Nullable String decisionShard) implements Ddl {
+        @Override
+        public Namespace namespace() {
+            return created.get(0);
+        }
+
+        @Override
+        public List<String> locks() {
+            return created.stream().map(Namespace::toString).toList();
+        }
+    }
+
+    /** Confirms the collection if this transaction made it and has committed. If it made it and has not, it never will. */
+    record Settle(Namespace namespace, WriteRequest.@Nullable Retry transaction) implements Ddl {}
+
     record Drop(Namespace namespace) implements Ddl {}
 
     record DropDatabase(String database) implements Ddl {
@@ -69,8 +99,8 @@ public sealed interface Ddl {
         }
     }
 
-    /** With {@code alike}, it replaces only a collection with the same options, indexes and shard key. */
-    record Rename(Namespace namespace, Namespace to, boolean dropTarget, boolean alike) implements Ddl {
+    /** A draft replaces only a collection with the same options, indexes and shard key. */
+    record Rename(Namespace namespace, Namespace to, boolean dropTarget, boolean draft) implements Ddl {
         @Override
         public List<String> locks() {
             return List.of(namespace.toString(), to.toString());

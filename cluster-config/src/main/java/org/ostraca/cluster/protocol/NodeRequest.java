@@ -11,6 +11,16 @@ import org.ostraca.wire.link.Request;
 /** Requests about the replicas that a shard node hosts. */
 public sealed interface NodeRequest<R extends Record> extends Request<R> {
 
+    record ReadClock() implements NodeRequest<ClockReading> {}
+
+    /** What the node's host shows, and what the node takes for the cluster's date, or zero while it does not know. */
+    record ClockReading(long hostMillis, long agreedMillis) {}
+
+    /** Asks how far the node's replica has applied the log. With {@code asLeader}, only one that surely leads answers. */
+    record ReadApplied(boolean asLeader) implements NodeRequest<Applied> {}
+
+    record Applied(long index) {}
+
     /** Asks whether the node hosts a replica of the group. */
     record Inspect() implements NodeRequest<Hosting> {}
 

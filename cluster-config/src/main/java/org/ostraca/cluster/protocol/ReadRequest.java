@@ -15,7 +15,6 @@ public sealed interface ReadRequest<R extends Record> extends Request<R> {
     /**
      * Runs a query on one snapshot.
      *
-     * @param at the snapshot's time, or zero for the shard's latest
      * @param transaction whose own writes the read sees
      * @param expected the request is refused as stale unless the shard holds this key
      * @param maxBytes of the batch; with none, it may fill a reply
@@ -25,7 +24,7 @@ public sealed interface ReadRequest<R extends Record> extends Request<R> {
             Target target,
             Query query,
             Evaluation evaluation,
-            long at,
+            ReadTime time,
             TransactionRequest.@Nullable Ref transaction,
             @Nullable UniqueKey expected,
             int batchSize,
@@ -43,13 +42,13 @@ public sealed interface ReadRequest<R extends Record> extends Request<R> {
     record ReadReplica(Read read, boolean secondaryOnly, boolean caughtUp, long maxStalenessSeconds)
             implements ReadRequest<Batch> {}
 
-    /** Asks the leader what a secondary must have applied to serve a read as the leader would. */
-    record FindMark(Target target, long at) implements ReadRequest<Mark> {}
+    /** Has the leader do all that a read needs but the reading. A secondary that has reached the mark can do that. */
+    record FindMark(Target target, ReadTime time) implements ReadRequest<Mark> {}
 
     /** The read's time, and how far the leader had come: in its log, and in the time of its writes. */
     record Mark(long time, long index, long writtenUpTo) {}
 
-    /** Asks the leader to keep, for a few seconds more, the versions and the collections that a secondary is reading. */
+    /** Asks the leader to keep, for a few seconds more, the versions and the collections that a secondary or a router is reading. */
     record KeepVersions(String node, long since, List<Long> collections) implements ReadRequest<Done> {}
 
     /** One key of a unique index that spans shards. */
@@ -72,12 +71,14 @@ public sealed interface ReadRequest<R extends Record> extends Request<R> {
      *
      * @param cursor zero when there are no more
      * @param node the link address that holds the cursor
+     * @param seen absent after the first batch
      */
     record Batch(
             List<RawDocument> documents,
             long cursor,
             @Nullable String node,
-            long units) {}
+            long units,
+            ReadTime.@Nullable Seen seen) {}
 
     /** Is refused as a write would be, if the shard's part of the collection's budget is spent. */
     record Admit(long collection) implements ReadRequest<Done> {}

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.UUID;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.link.Request;
@@ -80,6 +81,9 @@ public sealed interface WriteRequest<R extends Record> extends Request<R> {
 
     /** Records a router's choice on the session's home shard. The first choice wins, and is returned to all. */
     record Choose(Retry retry, int statement, int round, RawDocument choice) implements WriteRequest<Chosen> {}
+
+    /** Records that the statement matched nothing, unless it has a result here already. Returns the result that stands. */
+    record Forgo(Retry retry, int statement, Scope scope) implements WriteRequest<Results> {}
 
     record Chosen(RawDocument choice) {}
 }

@@ -21,6 +21,7 @@ import org.ostraca.query.value.Numbers;
 import org.ostraca.query.value.TypeNames;
 import org.ostraca.query.value.Values;
 import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.wire.time.WallClock;
 
 /** The table of update operators, and the family of those that work on single values. */
 final class Modifiers {
@@ -106,7 +107,7 @@ final class Modifiers {
 
     private static Modifier currentDate(BsonValue operand) {
         if (operand.isBoolean() || new BsonDocument("$type", new BsonString("date")).equals(operand)) {
-            return current -> new BsonDateTime(System.currentTimeMillis());
+            return current -> new BsonDateTime(WallClock.millis());
         }
         if (new BsonDocument("$type", new BsonString("timestamp")).equals(operand)) {
             return current -> StoredDocuments.nextTimestamp();

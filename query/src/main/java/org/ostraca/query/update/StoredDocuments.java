@@ -1,7 +1,7 @@
 package org.ostraca.query.update;
 
-import java.time.Instant;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.bson.BsonArray;
@@ -17,6 +17,7 @@ import org.ostraca.wire.bson.BsonLimits;
 import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.time.Timestamps;
+import org.ostraca.wire.time.WallClock;
 
 /** The rules that a document obeys before it is stored. */
 public final class StoredDocuments {
@@ -103,7 +104,7 @@ public final class StoredDocuments {
 
     /** The current second with a counter, greater than any that this process gave before. */
     static BsonTimestamp nextTimestamp() {
-        long now = Instant.now().getEpochSecond() << Integer.SIZE;
+        long now = TimeUnit.MILLISECONDS.toSeconds(WallClock.millis()) << Integer.SIZE;
         return new BsonTimestamp(LAST_TIMESTAMP.updateAndGet(last -> Timestamps.max(last, now) + 1));
     }
 }

@@ -9,14 +9,11 @@ import org.ostraca.query.value.Numbers;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.option.Fields;
-import org.ostraca.wire.bson.Doc;
 import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
 
-/** Read and write concerns. Every read is of committed data and every write waits for a synced majority. */
+/** Checks read and write concerns. Every read is of committed data, and every write waits for a synced majority. */
 final class Concerns {
     private static final int MAX_NODES = 50;
-    private static final BsonString MAJORITY = new BsonString("majority");
 
     private static final Field PROVENANCE = Field.string("provenance")
             .oneOf(
@@ -79,20 +76,6 @@ final class Concerns {
             throw ErrorCode.INVALID_OPTIONS.error(
                     "In a transaction, only the commit or the abort takes a writeConcern");
         }
-    }
-
-    /** As on MongoDB, a write whose concern names unknown tags is done, and its reply carries this error. */
-    static BsonDocument withUnmetConcern(BsonDocument reply, Arguments arguments) {
-        BsonValue nodes = arguments.documentOrEmpty("writeConcern").get("w");
-        if (nodes == null || nodes.equals(MAJORITY) || !(nodes.isString() || nodes.isDocument())) {
-            return reply;
-        }
-        OstracaException error = ErrorCode.UNKNOWN_REPL_WRITE_CONCERN.error(
-                "The write is on a majority, but there are no tagged write concerns: use a number or \"majority\"");
-        return Doc.doc()
-                .addAll(reply)
-                .add("writeConcernError", error.toDocument())
-                .build();
     }
 
     private static void checkNodes(String path, BsonValue nodes) {

@@ -1,7 +1,6 @@
 package org.ostraca.router.command;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -19,6 +18,7 @@ import org.ostraca.cluster.client.Transaction;
 import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.routing.Cost;
+import org.ostraca.router.routing.QuerySnapshot;
 import org.ostraca.wire.async.Futures;
 import org.ostraca.wire.bson.Doc;
 import org.ostraca.wire.bson.RawDocument;
@@ -28,8 +28,8 @@ import org.ostraca.wire.protocol.ClientCommand;
 import org.ostraca.wire.protocol.ClientConnection;
 import org.ostraca.wire.protocol.CommandHandler;
 import org.ostraca.wire.time.Deadline;
-import org.ostraca.wire.time.HybridClock;
 import org.ostraca.wire.time.Timestamps;
+import org.ostraca.wire.time.WallClock;
 
 /** Looks a command up, enforces its row, runs its handler, and turns the result or the error into the reply. */
 public final class Dispatcher implements CommandHandler {
@@ -97,16 +97,22 @@ public final class Dispatcher implements CommandHandler {
             // A stranger must not move the clock, nor touch a session.
             return services.running().track(invocation);
         }
-        observe(invocation.arguments().documentOrEmpty("$clusterTime").get("clusterTime"));
+        BsonValue seen = invocation.arguments().documentOrEmpty("$clusterTime").get("clusterTime");
+        observe(seen);
         BsonDocument concern = invocation.arguments().documentOrEmpty("readConcern");
         observe(concern.get("afterClusterTime"));
-        if (isAhead(concern.get("afterClusterTime")) || isAhead(concern.get("atClusterTime"))) {
-            return services.cluster().catchUpClock().thenCompose(caughtUp -> start(invocation));
+        if (isAhead(concern.get("afterClusterTime"))
+                || isAhead(concern.get("atClusterTime"))
+                || (isAhead(seen) && invocation.arguments().has("startTransaction"))) {
+            return invocation
+                    .deadline()
+                    .bound(services.cluster().catchUpClock())
+                    .thenCompose(caughtUp -> start(invocation));
         }
         return start(invocation);
     }
 
-    /** The time may be a true one all the same, if another process's wall clock is far ahead of this one's. */
+    /** The time may be a true one all the same, if the cluster's time was once moved far ahead. */
     private boolean isAhead(@Nullable BsonValue wanted) {
         return wanted instanceof BsonTimestamp time
                 && Timestamps.isAfter(
@@ -121,22 +127,25 @@ public final class Dispatcher implements CommandHandler {
             return inTransaction(
                     invocation,
                     invocation.arguments().has("startTransaction")
-                            ? services.transactions().begin(number, invocation.snapshotTime(true))
+                            ? services.transactions().begin(number, invocation.transactionTime())
                             : services.transactions().open(number));
         }
         if (number != null) {
             services.transactions().supersede(number);
         }
-        return services.running()
-                .track(invocation)
-                .thenApply(reply -> Concerns.withUnmetConcern(reply, invocation.arguments()));
+        return WriteConcern.apply(invocation, services.running().track(invocation));
     }
 
     /** Any failure aborts the transaction, before the client hears of it and tries again. */
     private CompletableFuture<BsonDocument> inTransaction(Invocation invocation, Transaction transaction) {
         return services.running()
                 .track(invocation)
-                .exceptionallyCompose(failure -> transaction.abort().thenCompose(aborted -> failedFuture(failure)))
+                .exceptionallyCompose(failure -> invocation
+                        .deadline()
+                        .bound(transaction.abort())
+                        .handle((aborted, late) -> {
+                            throw OstracaException.from(failure);
+                        }))
                 .thenCompose(reply -> {
                     String shard = transaction.decisionShard();
                     BsonDocument answer = Doc.doc()
@@ -171,7 +180,8 @@ public final class Dispatcher implements CommandHandler {
                 arguments,
                 new Deadline(arguments.number("maxTimeMS", 0)),
                 services.running().nextId(),
-                new Cost());
+                new Cost(),
+                new QuerySnapshot());
         SessionRules.check(command, request.database(), arguments);
         Concerns.check(command, arguments);
         return invocation;
@@ -179,8 +189,7 @@ public final class Dispatcher implements CommandHandler {
 
     private void observe(@Nullable BsonValue clusterTime) {
         if (clusterTime instanceof BsonTimestamp time
-                && Integer.toUnsignedLong(time.getTime())
-                        <= HybridClock.wallMillis() / 1000 + MAX_CLIENT_LEAD_SECONDS) {
+                && Integer.toUnsignedLong(time.getTime()) <= WallClock.millis() / 1000 + MAX_CLIENT_LEAD_SECONDS) {
             services.cluster().clock().observe(time.getValue());
         }
     }
@@ -195,7 +204,9 @@ public final class Dispatcher implements CommandHandler {
         boolean ending = command.containsKey("commitTransaction") || command.containsKey("abortTransaction");
         // Of a commit that lost its shard, the outcome is unknown: drivers label that from the retryable error.
         if (command.containsKey("autocommit")
-                && (ending ? error.is(ErrorCode.NO_SUCH_TRANSACTION) : Transaction.isTransient(error))) {
+                && (ending
+                        ? error.is(ErrorCode.NO_SUCH_TRANSACTION) || error.is(ErrorCode.WRITE_CONFLICT)
+                        : Transaction.isTransient(error))) {
             fields.put("errorLabels", Doc.strings(List.of("TransientTransactionError")));
         } else if (command.containsKey("txnNumber") && GroupClient.isTransient(error)) {
             fields.put("errorLabels", Doc.strings(List.of("RetryableWriteError")));

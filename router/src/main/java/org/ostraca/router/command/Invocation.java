@@ -24,6 +24,7 @@ import org.ostraca.router.read.Results;
 import org.ostraca.router.routing.Cluster;
 import org.ostraca.router.routing.Cost;
 import org.ostraca.router.routing.Operation;
+import org.ostraca.router.routing.QuerySnapshot;
 import org.ostraca.router.security.Caller;
 import org.ostraca.router.security.Requirements;
 import org.ostraca.wire.bson.Doc;
@@ -32,6 +33,7 @@ import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.protocol.ClientCommand;
 import org.ostraca.wire.time.Deadline;
 import org.ostraca.wire.time.Timestamps;
+import org.ostraca.wire.time.WallClock;
 
 /** One command of one client, with its options checked. */
 public record Invocation(
@@ -41,7 +43,8 @@ public record Invocation(
         Arguments arguments,
         Deadline deadline,
         long id,
-        Cost cost) {
+        Cost cost,
+        QuerySnapshot snapshot) {
 
     public Cluster cluster() {
         return services.cluster();
@@ -88,7 +91,8 @@ public record Invocation(
                 checked.arguments,
                 arguments.has("maxTimeMS") ? deadline : checked.deadline,
                 id,
-                cost);
+                cost,
+                snapshot);
     }
 
     /** Names the command if it is a retryable write. */
@@ -105,18 +109,22 @@ public record Invocation(
     /** Fixes the command's variables, its collation and its snapshot. Call it once. */
     public Operation operation() {
         BsonDocument variables = Doc.doc()
-                .add("NOW", new BsonDateTime(System.currentTimeMillis()))
+                .add("NOW", new BsonDateTime(WallClock.millis()))
                 .add("CLUSTER_TIME", new BsonTimestamp(cluster().clock().latest()))
                 .build();
         Transaction transaction =
                 arguments.has("autocommit") ? services.transactions().open(requireNonNull(transactionNumber())) : null;
-        long at = transaction == null ? snapshotTime(false) : transaction.at();
+        long at = transaction == null ? namedTime() : transaction.at();
+        if (at == 0 && readsSnapshot()) {
+            snapshot.require();
+        }
         Operation operation = new Operation(
                 id,
                 deadline,
                 arguments.nonEmpty("collation"),
                 RawDocument.of(variables),
                 at,
+                snapshot,
                 transaction,
                 workspace(),
                 cost,
@@ -134,20 +142,26 @@ public record Invocation(
         return arguments.flag("allowDiskUse", true) ? shared : shared.withoutDisk();
     }
 
-    /** The time of the snapshot that the command reads, or zero if it asks for none and none is needed. */
-    long snapshotTime(boolean needed) {
-        BsonDocument concern = arguments.documentOrEmpty("readConcern");
-        if (!Concerns.readLevel(arguments).equals("snapshot")) {
-            if (concern.get("atClusterTime") instanceof BsonTimestamp) {
-                throw ErrorCode.INVALID_OPTIONS.error("atClusterTime needs the read concern level \"snapshot\"");
-            }
-            return needed ? cluster().clock().next() : 0;
+    public boolean readsSnapshot() {
+        return Concerns.readLevel(arguments).equals("snapshot");
+    }
+
+    /** The time of the snapshot of the transaction that this command begins. */
+    long transactionTime() {
+        long named = namedTime();
+        return named != 0 ? named : cluster().clock().next();
+    }
+
+    /** The time that the client wants to read at, or zero. */
+    private long namedTime() {
+        if (!(arguments.documentOrEmpty("readConcern").get("atClusterTime") instanceof BsonTimestamp at)) {
+            return 0;
         }
-        long now = cluster().clock().next();
-        if (!(concern.get("atClusterTime") instanceof BsonTimestamp at)) {
-            return now;
+        if (!readsSnapshot()) {
+            throw ErrorCode.INVALID_OPTIONS.error("atClusterTime needs the read concern level \"snapshot\"");
         }
-        if (at.getValue() == 0 || Timestamps.isAfter(at.getValue(), now)) {
+        if (at.getValue() == 0
+                || Timestamps.isAfter(at.getValue(), cluster().clock().next())) {
             throw ErrorCode.INVALID_OPTIONS.error("atClusterTime must be a time that the cluster has reached");
         }
         return at.getValue();

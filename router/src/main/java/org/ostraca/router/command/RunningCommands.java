@@ -17,6 +17,7 @@ import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.router.insight.JobReports;
+import org.ostraca.router.routing.QuerySnapshot;
 import org.ostraca.router.security.AccessDocuments;
 import org.ostraca.router.security.Caller;
 import org.ostraca.router.security.Need;
@@ -39,7 +40,12 @@ public final class RunningCommands {
     /** Runs the command's handler. */
     CompletableFuture<BsonDocument> track(Invocation invocation) {
         running.put(invocation.id(), invocation);
-        return Futures.attempt(() -> invocation.command().handler().run(invocation))
+        CompletableFuture<BsonDocument> work =
+                Futures.attempt(() -> invocation.command().handler().run(invocation));
+        // The maxTimeMS of a getMore is how long it waits for data.
+        return (invocation.command().name().equals("getMore")
+                        ? work
+                        : invocation.deadline().bound(work))
                 .whenComplete((reply, failure) -> {
                     running.remove(invocation.id());
                     long millis = invocation.deadline().elapsedMillis();
@@ -62,6 +68,10 @@ public final class RunningCommands {
             invocation.services().cursors().kill(invocation.arguments().number("getMore", 0));
         }
         return invocation.cluster().tellShards(new ReadRequest.Kill(id));
+    }
+
+    public Stream<QuerySnapshot> snapshots() {
+        return running.values().stream().map(Invocation::snapshot);
     }
 
     public boolean isIdle() {

@@ -61,7 +61,13 @@ final class CollectionCommands {
     private static CompletableFuture<BsonDocument> create(Invocation invocation) {
         Namespace namespace = invocation.namespace();
         BsonDocument options = CollectionOptions.forCreate(namespace, invocation.arguments());
-        return invocation.cluster().change(new Ddl.Create(namespace, options, false));
+        if (!invocation.arguments().has("autocommit")) {
+            return invocation.cluster().change(new Ddl.Create(namespace, options, false));
+        }
+        if (options.containsKey("viewOn")) {
+            throw ErrorCode.OPERATION_NOT_SUPPORTED_IN_TRANSACTION.error("A transaction cannot create a view");
+        }
+        return invocation.cluster().create(new Ddl.Create(namespace, options, false), invocation.operation());
     }
 
     private static CompletableFuture<BsonDocument> dropDatabase(Invocation invocation) {

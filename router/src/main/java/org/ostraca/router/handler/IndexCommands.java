@@ -4,16 +4,13 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
 import org.bson.BsonType;
-import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.query.index.IndexSpec;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
 import org.ostraca.router.option.Field;
-import org.ostraca.router.routing.Route;
 import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.time.Timestamps;
 
 /** Creating, listing and dropping indexes. */
 final class IndexCommands {
@@ -57,32 +54,14 @@ final class IndexCommands {
         if (specs.isEmpty()) {
             throw ErrorCode.BAD_VALUE.error("createIndexes needs at least one index");
         }
-        if (invocation.arguments().has("autocommit")) {
-            return createInTransaction(invocation, specs);
-        }
         return invocation
                 .cluster()
-                .change(new Ddl.CreateIndexes(
-                        invocation.namespace(), specs, invocation.arguments().flag("blocking")));
-    }
-
-    /** A build aborts the transactions on its collection, so it is only for one that is newer than the transaction. */
-    private static CompletableFuture<BsonDocument> createInTransaction(
-            Invocation invocation, List<BsonDocument> specs) {
-        Namespace namespace = invocation.namespace();
-        long began = invocation.operation().at();
-        return invocation.cluster().lookup(namespace).thenCompose(route -> {
-            CollectionDefinition collection = route.map(Route::collection).orElse(null);
-            // A collection's id is the time at which it was made.
-            if (collection != null
-                    && Timestamps.isBefore(collection.id(), began)
-                    && !specs.stream().allMatch(spec -> IndexSpec.parse(spec, collection.collation())
-                            .existsAmong(collection.indexSpecs()))) {
-                throw ErrorCode.OPERATION_NOT_SUPPORTED_IN_TRANSACTION.error(
-                        "A transaction can create indexes only on a collection that it has created");
-            }
-            return invocation.cluster().change(new Ddl.CreateIndexes(namespace, specs, false));
-        });
+                .create(
+                        new Ddl.CreateIndexes(
+                                invocation.namespace(),
+                                specs,
+                                invocation.arguments().flag("blocking")),
+                        invocation.operation());
     }
 
     private static CompletableFuture<BsonDocument> drop(Invocation invocation) {

@@ -215,13 +215,12 @@ final class ReadCommands {
         if (!stages.isEmpty() && stages.get(0).containsKey("$changeStream")) {
             return WatchCommand.open(invocation, operation, first);
         }
+        Namespace namespace = aggregated(invocation);
+        ReadPlan.Planner planner = aggregation(invocation, operation);
         // The writing happens when the first document is asked for, and there never is one.
-        return open(
-                invocation,
-                aggregated(invocation),
-                operation,
-                aggregation(invocation, operation),
-                writes(invocation) ? new Reads.FirstBatch(1, true) : first);
+        return writes(invocation)
+                ? start(invocation, namespace, operation, planner, new Reads.FirstBatch(1, true))
+                : open(invocation, namespace, operation, planner, first);
     }
 
     static boolean writes(Invocation aggregate) {
@@ -242,6 +241,7 @@ final class ReadCommands {
     static ReadPlan.Planner aggregation(Invocation invocation, Operation operation) {
         Namespace namespace = aggregated(invocation);
         Services services = invocation.services();
+        operation.snapshot().cover(namespace.database(), invocation.arguments().documents("pipeline"));
         ReadPlan.Planner planner = ReadPlans.aggregate(
                 invocation.arguments().documents("pipeline"),
                 hint(invocation.arguments()),
@@ -261,6 +261,18 @@ final class ReadCommands {
     }
 
     private static CompletableFuture<BsonDocument> open(
+            Invocation invocation,
+            Namespace namespace,
+            Operation operation,
+            ReadPlan.Planner planner,
+            Reads.FirstBatch first) {
+        return invocation
+                .services()
+                .reads()
+                .restarting(operation, () -> start(invocation, namespace, operation, planner, first));
+    }
+
+    private static CompletableFuture<BsonDocument> start(
             Invocation invocation,
             Namespace namespace,
             Operation operation,

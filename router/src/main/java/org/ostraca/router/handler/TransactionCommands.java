@@ -38,6 +38,7 @@ final class TransactionCommands {
         WriteRequest.Retry id = requireNonNull(invocation.transactionNumber());
         Transaction transaction = invocation.services().transactions().find(id);
         if (transaction != null) {
+            transaction.shards().forEach(shard -> invocation.cost().add(shard, 0));
             return transaction.commit().thenApply(committed -> committedAt(transaction.commitTime()));
         }
         // It began on another router, so only its decision shard can say how it ended.

@@ -43,7 +43,7 @@ final class WatchCommand {
     private WatchCommand() {}
 
     static CompletableFuture<BsonDocument> open(Invocation invocation, Operation operation, Reads.FirstBatch first) {
-        if (operation.at() != 0) {
+        if (invocation.readsSnapshot()) {
             throw ErrorCode.INVALID_OPTIONS.error("A change stream does not read a snapshot");
         }
         Namespace namespace = ReadCommands.aggregated(invocation);

@@ -13,6 +13,7 @@ import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.router.routing.Cluster;
 import org.ostraca.wire.async.Futures;
 import org.ostraca.wire.bson.Doc;
+import org.ostraca.wire.time.WallClock;
 
 /** The cluster's long jobs, as entries of {@code currentOp}. */
 public final class JobReports {
@@ -63,7 +64,7 @@ public final class JobReports {
     /** The counts and times have the names that MongoDB's resharding gives them. */
     private static Doc progress(Doc report, Job.Copy copy) {
         Job.Headway headway = copy.headway();
-        long millis = Math.max(0, System.currentTimeMillis() - headway.startedMillis());
+        long millis = Math.max(0, WallClock.millis() - headway.startedMillis());
         report.add("phase", copy.stage().name().toLowerCase(Locale.ROOT))
                 .add("secs_running", TimeUnit.MILLISECONDS.toSeconds(millis))
                 .add("totalOperationTimeElapsedSecs", TimeUnit.MILLISECONDS.toSeconds(millis))

@@ -12,10 +12,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.router.routing.Cost;
 import org.ostraca.router.routing.Operation;
+import org.ostraca.router.routing.QuerySnapshot;
 import org.ostraca.router.security.Caller;
 import org.ostraca.router.security.Need;
 import org.ostraca.wire.bson.BsonLimits;
@@ -60,23 +62,24 @@ public final class ClientCursors {
 
     /** Takes the first batch and returns the reply, which names a cursor if there is more. */
     public CompletableFuture<BsonDocument> first(Owner owner, Results results, Reads.FirstBatch first) {
-        return checked(results, first.only() ? results.only(first.size()) : results.next(first.size()))
-                .thenApply(batch -> {
-                    long id = 0;
-                    if (results.exhausted() || first.only()) {
-                        results.close();
-                    } else if (cursors.size() >= MAX_CURSORS) {
-                        results.close();
-                        throw ErrorCode.OPERATION_FAILED.error("The router has its limit of " + MAX_CURSORS
-                                + " open cursors: read some to their end, or close them");
-                    } else {
-                        id = ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
-                        cursors.put(
-                                id, new Cursor(owner, results, new AtomicBoolean(), new Deadline(0), new AtomicLong()));
-                        weigh(id);
-                    }
-                    return reply("firstBatch", batch, id, owner, results);
-                });
+        CompletableFuture<List<RawDocument>> coming =
+                first.only() ? results.only(first.size()) : results.next(first.size());
+        // A client that has been told of its time limit would never come for the cursor.
+        return checked(results, owner.operation.deadline().bound(coming)).thenApply(batch -> {
+            long id = 0;
+            if (results.exhausted() || first.only()) {
+                results.close();
+            } else if (cursors.size() >= MAX_CURSORS) {
+                results.close();
+                throw ErrorCode.OPERATION_FAILED.error("The router has its limit of " + MAX_CURSORS
+                        + " open cursors: read some to their end, or close them");
+            } else {
+                id = ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
+                cursors.put(id, new Cursor(owner, results, new AtomicBoolean(), new Deadline(0), new AtomicLong()));
+                weigh(id);
+            }
+            return reply("firstBatch", batch, id, owner, results);
+        });
     }
 
     /** {@code waitMillis} is for a cursor that awaits data, and negative if it was not given. */
@@ -114,7 +117,7 @@ public final class ClientCursors {
         // The command that opened the cursor has accounted for what came before.
         cursor.owner.operation.cost().moveTo(new Cost());
         cursor.owner.operation.deadline().restart(waits ? 0 : cursor.owner.timeLimitMillis);
-        return checked(cursor.results, cursor.results.next(count))
+        return checked(cursor.results, cursor.owner.operation.deadline().bound(cursor.results.next(count)))
                 .thenApply(batch -> {
                     long next = cursor.results.exhausted() ? 0 : id;
                     weigh(next);
@@ -215,6 +218,10 @@ public final class ClientCursors {
     public void killIdle() {
         killIf(cursor -> !cursor.inUse.get()
                 && cursor.idle.elapsedMillis() > (cursor.owner.noTimeout ? SESSION_IDLE_MILLIS : IDLE_MILLIS));
+    }
+
+    public Stream<QuerySnapshot> snapshots() {
+        return cursors.values().stream().map(cursor -> cursor.owner.operation.snapshot());
     }
 
     public int count() {

@@ -97,7 +97,7 @@ public record Explainer(Reads reads, Cluster cluster, boolean execute) {
 
     private CompletableFuture<Survey> survey(Namespace namespace, Operation operation, ReadPlan.Planner planner) {
         Deadline clock = new Deadline(0);
-        return new Refusals(cluster, namespace, operation.deadline()).routed(found -> {
+        return new Refusals(cluster, namespace, operation).routed(found -> {
             Route route = found.orElse(null);
             if (route != null && route.collection().isView()) {
                 ViewRead view = new ViewRead(reads, route, operation, planner);

@@ -1,17 +1,24 @@
 package org.ostraca.router.read;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.bson.BsonDocument;
+import org.jspecify.annotations.Nullable;
+import org.ostraca.cluster.catalog.CollectionDefinition;
+import org.ostraca.cluster.catalog.IndexDefinition;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.client.ReadPreference;
 import org.ostraca.cluster.protocol.ReadRequest;
+import org.ostraca.cluster.protocol.ReadTime;
 import org.ostraca.cluster.protocol.Target;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
@@ -20,10 +27,13 @@ import org.ostraca.router.insight.ConfigCollections;
 import org.ostraca.router.insight.SourceStages;
 import org.ostraca.router.routing.Cluster;
 import org.ostraca.router.routing.Operation;
+import org.ostraca.router.routing.QuerySnapshot;
 import org.ostraca.router.routing.Refusals;
 import org.ostraca.router.routing.Route;
 import org.ostraca.wire.async.Futures;
 import org.ostraca.wire.async.WorkerPool;
+import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.wire.error.OstracaException;
 
 /** Opens reads on the shards that their plans name. */
 public final class Reads {
@@ -33,6 +43,7 @@ public final class Reads {
     private final Cluster cluster;
     private final WorkerPool pool;
     private final ShardCursors cursors;
+    private final Snapshots snapshots;
     private final ConfigCollections config;
     private final SourceStages sources;
 
@@ -42,6 +53,7 @@ public final class Reads {
         this.cluster = cluster;
         this.pool = pool;
         this.cursors = cursors;
+        snapshots = new Snapshots(cluster);
         this.config = config;
     }
 
@@ -51,6 +63,10 @@ public final class Reads {
 
     public WorkerPool pool() {
         return pool;
+    }
+
+    public Snapshots snapshots() {
+        return snapshots;
     }
 
     SourceStages sources() {
@@ -65,13 +81,31 @@ public final class Reads {
 
     public CompletableFuture<Results> open(
             Namespace namespace, Operation operation, ReadPlan.Planner planner, FirstBatch first) {
+        Refusals refusals = new Refusals(cluster, namespace, operation);
         if (namespace.isConfig() || namespace.listsViews()) {
-            return Futures.attempt(() -> completedFuture(local(operation, planner, () -> config.read(namespace))));
+            return refusals.retried(
+                    () -> onRouter(operation, () -> local(operation, planner, () -> config.read(namespace))));
         }
-        return new Refusals(cluster, namespace, operation.deadline())
-                .routed(route -> route.isEmpty()
-                        ? completedFuture(local(operation, planner, List::of))
-                        : onShards(route.get(), operation, planner, first));
+        Function<Optional<Route>, CompletableFuture<Results>> read = route -> route.isEmpty()
+                ? onRouter(operation, () -> local(operation, planner, List::of))
+                : onShards(route.get(), operation, planner, first);
+        QuerySnapshot.Taken taken = operation.snapshot().taken();
+        return taken != null && taken.routes().containsKey(namespace)
+                ? refusals.retried(
+                        () -> read.apply(requireNonNull(taken.routes().get(namespace))))
+                : refusals.routed(read);
+    }
+
+    /** Opens results that begin on no shard. Their stages may still read other collections. */
+    CompletableFuture<Results> onRouter(Operation operation, Supplier<Results> open) {
+        Results results = open.get();
+        return takesSnapshot(operation)
+                ? snapshots.read(List.of(), operation, operation.preference()).thenApply(taken -> results)
+                : completedFuture(results);
+    }
+
+    private static boolean takesSnapshot(Operation operation) {
+        return operation.at() == 0 && operation.snapshot().isDue();
     }
 
     /** Reads documents that the router makes itself. The supplier runs on the pool. */
@@ -90,6 +124,15 @@ public final class Reads {
     /** A list that the router holds, whose cursor ends with its last document. */
     public Results of(List<BsonDocument> documents) {
         return new StreamResults(pool, () -> DocumentStream.of(documents), documents.size(), List.of());
+    }
+
+    /** Runs a query up to its first results, and again if a collection that its stages read was replaced under it. */
+    public <T> CompletableFuture<T> restarting(Operation operation, Supplier<CompletableFuture<T>> query) {
+        return query.get()
+                .exceptionallyCompose(failure -> OstracaException.from(failure).is(ErrorCode.QUERY_PLAN_KILLED)
+                                && operation.snapshot().discard()
+                        ? query.get()
+                        : failedFuture(failure));
     }
 
     /** Reads everything, for the commands whose reply is one document. */
@@ -121,35 +164,63 @@ public final class Reads {
         // Only a shard's leader keeps the account of a throughput budget.
         ReadPreference preference =
                 route.collection().quota().throughput() != 0 ? ReadPreference.PRIMARY : operation.preference();
-        List<CompletableFuture<ShardCursor>> opening = new ArrayList<>();
+        List<ShardRead> reads = new ArrayList<>();
         plan.shards()
-                .forEach((shard, scope) -> opening.add(cursors.open(
+                .forEach((shard, scope) -> reads.add(new ShardRead(time -> cursors.open(
                         shard,
                         new ReadRequest.Read(
                                 Target.of(route.collection(), scope),
                                 requireNonNull(plan.query()),
                                 operation.evaluation(),
-                                operation.at(),
+                                time,
                                 operation.transactionOn(shard),
                                 routed.expected(),
                                 each.size,
                                 merge == null ? 0 : cursors.bytesEach(),
                                 each.only),
                         preference,
-                        operation)));
-        if (merge == null) {
-            return opening.get(0).thenApply(Function.identity());
+                        operation))));
+        return read(reads, route, operation, preference).handle((read, failure) -> {
+            if (failure != null) {
+                reads.forEach(ShardRead::close);
+                throw OstracaException.from(failure);
+            }
+            if (merge == null) {
+                return reads.get(0).cursor();
+            }
+            List<ShardCursor> all = reads.stream().map(ShardRead::cursor).toList();
+            return new StreamResults(
+                    pool, () -> merge.of(all.stream().map(ShardCursor::stream).toList()), plan.limit(), all);
+        });
+    }
+
+    private CompletableFuture<?> read(
+            List<ShardRead> reads, Route route, Operation operation, ReadPreference preference) {
+        ReadTime known = knownTime(route, operation);
+        if (known == null && (reads.size() > 1 || takesSnapshot(operation))) {
+            return snapshots.read(reads, operation, preference);
         }
-        return Futures.all(opening)
-                .whenComplete((all, failure) -> {
-                    if (failure != null) {
-                        opening.forEach(cursor -> cursor.thenAccept(ShardCursor::close));
-                    }
-                })
-                .thenApply(all -> new StreamResults(
-                        pool,
-                        () -> merge.of(all.stream().map(ShardCursor::stream).toList()),
-                        plan.limit(),
-                        all));
+        ReadTime time = requireNonNullElse(known, ReadTime.LATEST);
+        return reads.size() == 1
+                ? reads.get(0).readAt(time)
+                : Futures.all(reads.stream().map(read -> read.readAt(time)).toList());
+    }
+
+    /** Null if it is for the shards to say. */
+    private static @Nullable ReadTime knownTime(Route route, Operation operation) {
+        QuerySnapshot.Taken taken = operation.snapshot().taken();
+        if (taken == null) {
+            return operation.at() == 0 ? null : ReadTime.of(ReadTime.Kind.EXACT, operation.at());
+        }
+        CollectionDefinition collection = route.collection();
+        return taken.routes().containsKey(collection.namespace())
+                ? new ReadTime(
+                        ReadTime.Kind.PINNED,
+                        taken.time(),
+                        collection.indexes().stream()
+                                .filter(IndexDefinition::ready)
+                                .map(IndexDefinition::id)
+                                .toList())
+                : ReadTime.of(ReadTime.Kind.EXACT, taken.time());
     }
 }

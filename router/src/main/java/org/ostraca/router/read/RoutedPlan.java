@@ -38,6 +38,7 @@ record RoutedPlan(ReadPlan plan, ReadRequest.@Nullable UniqueKey expected) {
         // A guard is read at its shard's latest time, which says nothing of an earlier snapshot.
         boolean worthAsking = plan.shards().size() > 2
                 && operation.at() == 0
+                && operation.snapshot().taken() == null
                 && operation.preference().mode() == ReadPreference.Mode.PRIMARY
                 && !route.guards().indexes().isEmpty();
         ReadRequest.UniqueKey key =

@@ -1,5 +1,6 @@
 package org.ostraca.router.read;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.time.Duration;
@@ -11,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.protocol.ReadRequest;
+import org.ostraca.cluster.protocol.ReadTime;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.router.routing.Cost;
 import org.ostraca.router.routing.Operation;
@@ -34,6 +36,7 @@ final class ShardCursor implements Results {
     private final Cost cost;
     private final String node;
     private final long id;
+    private final ReadTime.Seen seen;
     private volatile @Nullable List<RawDocument> first;
     private volatile boolean open;
     private volatile long heldBytes;
@@ -46,9 +49,14 @@ final class ShardCursor implements Results {
         cost.add(shard, batch.units());
         node = Objects.requireNonNullElse(batch.node(), "");
         id = batch.cursor();
+        seen = requireNonNull(batch.seen());
         first = batch.documents();
         open = id != 0;
         heldBytes = bytesOf(batch.documents());
+    }
+
+    ReadTime.Seen seen() {
+        return seen;
     }
 
     private static long bytesOf(List<RawDocument> documents) {

@@ -68,7 +68,7 @@ public final class Tail implements Results {
         return Futures.repeat(() -> {
                     operation.deadline().check();
                     long wait = Math.max(0, waitMillis - clock.elapsedMillis());
-                    return new Refusals(cluster, namespace, operation.deadline())
+                    return new Refusals(cluster, namespace, operation)
                             .routed(route -> ask(route.orElse(null), count, wait))
                             .thenCompose(tailed -> {
                                 take(tailed, batch);

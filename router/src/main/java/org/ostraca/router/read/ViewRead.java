@@ -1,7 +1,5 @@
 package org.ostraca.router.read;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -39,6 +37,7 @@ final class ViewRead {
                     "The view " + view.namespace() + " can only be read with its own collation");
         }
         operation = given.within(context);
+        operation.snapshot().cover(view.namespace().database(), view.viewPipeline());
         plan = planner.plan(null, context);
         query = plan.query() == null ? null : new PreparedQuery(plan.query(), context);
     }
@@ -81,7 +80,8 @@ final class ViewRead {
         ReadPlan.Merge merge = plan.merge() == null ? MergedStream::unordered : plan.merge();
         PreparedQuery rest = query;
         if (rest == null) {
-            return completedFuture(new StreamResults(reads.pool(), () -> merge.of(List.of()), 0, List.of()));
+            return reads.onRouter(
+                    operation, () -> new StreamResults(reads.pool(), () -> merge.of(List.of()), 0, List.of()));
         }
         return reads.open(source(), operation, sourcePlanner(), Reads.FirstBatch.STREAM)
                 .thenApply(input -> new StreamResults(

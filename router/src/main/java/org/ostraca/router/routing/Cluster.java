@@ -30,6 +30,7 @@ import org.ostraca.wire.error.OstracaException;
 import org.ostraca.wire.link.Request;
 import org.ostraca.wire.time.Deadline;
 import org.ostraca.wire.time.HybridClock;
+import org.ostraca.wire.time.Timestamps;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -69,25 +70,60 @@ public final class Cluster {
 
     /** The collection's route, which may be stale. That it does not exist is never cached. */
     public CompletableFuture<Optional<Route>> route(Namespace namespace) {
+        Route cached = cached(namespace);
+        return cached != null ? completedFuture(Optional.of(cached)) : lookup(namespace);
+    }
+
+    /** The same, as the operation's snapshot and transaction see it. */
+    public CompletableFuture<Optional<Route>> route(Namespace namespace, Operation operation) {
+        long at = operation.at();
+        if (at == 0) {
+            return route(namespace);
+        }
+        Route cached = cached(namespace);
+        if (cached != null && existedAt(cached, at)) {
+            return completedFuture(Optional.of(cached));
+        }
+        Transaction transaction = operation.transaction();
+        return client.read(new CatalogRequest.Lookup(namespace, transaction == null ? null : transaction.id()))
+                .thenApply(listing -> {
+                    Optional<Route> route = learn(namespace, listing);
+                    if (Timestamps.isBefore(at, listing.vacatedAt())
+                            && route.filter(found -> existedAt(found, at)).isEmpty()) {
+                        throw ErrorCode.SNAPSHOT_TOO_OLD.error(
+                                namespace + " may have been dropped or renamed since this snapshot: start again");
+                    }
+                    return route;
+                });
+    }
+
+    /** A collection's id is the time at which it was made. */
+    private static boolean existedAt(Route route, long time) {
+        return !Timestamps.isAfter(route.collection().id(), time);
+    }
+
+    private @Nullable Route cached(Namespace namespace) {
         Route cached = routes.get(namespace);
         return cached != null
                         && client.newest(cached.topology()).version()
                                 == cached.topology().version()
-                ? completedFuture(Optional.of(cached))
-                : lookup(namespace);
+                ? cached
+                : null;
     }
 
     /** The collection's route as the catalog has it now. */
     public CompletableFuture<Optional<Route>> lookup(Namespace namespace) {
-        return client.read(new CatalogRequest.Lookup(namespace)).thenApply(listing -> {
-            Optional<Route> route =
-                    listing.collections().stream().findFirst().map(found -> Route.of(found, listing.topology()));
-            // No shard would tell a router that a view has changed, so a view is looked up every time.
-            routes.compute(namespace, (name, old) -> route.filter(
-                            found -> !found.collection().isView())
-                    .orElse(null));
-            return route;
-        });
+        return client.read(new CatalogRequest.Lookup(namespace)).thenApply(listing -> learn(namespace, listing));
+    }
+
+    private Optional<Route> learn(Namespace namespace, CatalogRequest.Listing listing) {
+        Optional<Route> route =
+                listing.collections().stream().findFirst().map(found -> Route.of(found, listing.topology()));
+        // No shard would tell a router that a view has changed, or that a collection is not for this client.
+        routes.compute(namespace, (name, old) -> route.filter(
+                        found -> !found.collection().isView() && !listing.provisional())
+                .orElse(null));
+        return route;
     }
 
     /** The same, for a collection that must exist. */
@@ -95,7 +131,7 @@ public final class Cluster {
         return lookup(namespace).thenApply(route -> route.orElseThrow(namespace::notFound));
     }
 
-    void forget(Namespace namespace) {
+    public void forget(Namespace namespace) {
         routes.remove(namespace);
     }
 
@@ -156,6 +192,12 @@ public final class Cluster {
             return still ? Futures.delay(POLL_MILLIS).thenApply(later -> true) : completedFuture(false);
         });
         return change(ddl).thenCompose(reply -> Futures.repeat(poll).thenApply(over -> reply));
+    }
+
+    /** Creates a collection or its indexes, as a part of the operation's transaction if it has one. */
+    public CompletableFuture<BsonDocument> create(Ddl creation, Operation operation) {
+        Transaction transaction = operation.transaction();
+        return transaction == null ? change(creation) : transaction.creations().create(creation);
     }
 
     /** Has the coordinator change definitions, and returns the fields of the reply. */

@@ -19,6 +19,10 @@ public final class Cost {
         return (double) units / RequestUnits.ONE;
     }
 
+    public synchronized Set<String> shards() {
+        return Set.copyOf(shards);
+    }
+
     public synchronized int shardsAsked() {
         return shards.size();
     }

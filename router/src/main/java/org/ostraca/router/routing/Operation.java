@@ -20,7 +20,8 @@ import org.ostraca.wire.time.Deadline;
  * @param id by which it can be killed
  * @param collation absent for each collection's own
  * @param variables fixed once, so that every shard sees the same {@code $$NOW}
- * @param at the time of a snapshot read, or zero
+ * @param at the time that the client or its transaction reads at, or zero
+ * @param snapshot the time that the shards agree on otherwise
  */
 public record Operation(
         long id,
@@ -28,6 +29,7 @@ public record Operation(
         @Nullable BsonDocument collation,
         RawDocument variables,
         long at,
+        QuerySnapshot snapshot,
         @Nullable Transaction transaction,
         Workspace workspace,
         Cost cost,
@@ -39,7 +41,8 @@ public record Operation(
 
     /** What a reply gives as {@code atClusterTime}. Drivers tie a session to that time, so a transaction gives none. */
     public @Nullable BsonTimestamp reportedSnapshot() {
-        return at == 0 || transaction != null ? null : new BsonTimestamp(at);
+        long time = at != 0 ? at : snapshot.reportedTime();
+        return time == 0 || transaction != null ? null : new BsonTimestamp(time);
     }
 
     public Evaluation evaluation() {
@@ -53,7 +56,7 @@ public record Operation(
     }
 
     public Operation withCollation(@Nullable BsonDocument other) {
-        return new Operation(id, deadline, other, variables, at, transaction, workspace, cost, preference);
+        return new Operation(id, deadline, other, variables, at, snapshot, transaction, workspace, cost, preference);
     }
 
     /** Adds variables, which hide those of the same name. */
@@ -64,6 +67,7 @@ public record Operation(
                 collation,
                 RawDocument.of(Doc.doc().addAll(variables).addAll(more).build()),
                 at,
+                snapshot,
                 transaction,
                 workspace,
                 cost,
@@ -78,6 +82,7 @@ public record Operation(
                 context.collation().toDocument(),
                 RawDocument.of(context.variables()),
                 at,
+                snapshot,
                 transaction,
                 workspace,
                 cost,

@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.client.GroupClient;
@@ -13,7 +14,6 @@ import org.ostraca.wire.async.Backoff;
 import org.ostraca.wire.async.Futures;
 import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.error.OstracaException;
-import org.ostraca.wire.time.Deadline;
 
 /** Waits out the refusals that one operation meets while a definition changes. */
 public final class Refusals {
@@ -22,18 +22,18 @@ public final class Refusals {
 
     private final Cluster cluster;
     private final Namespace namespace;
-    private final Deadline deadline;
+    private final Operation operation;
     private volatile @Nullable Backoff backoff;
 
-    public Refusals(Cluster cluster, Namespace namespace, Deadline deadline) {
+    public Refusals(Cluster cluster, Namespace namespace, Operation operation) {
         this.cluster = cluster;
         this.namespace = namespace;
-        this.deadline = deadline;
+        this.operation = operation;
     }
 
     /** Completes when it is time to try again. A fence is waited for as long as the client allows. */
     public CompletableFuture<Void> waitOut(OstracaException refusal) {
-        deadline.check();
+        operation.deadline().check();
         Backoff current = backoff;
         boolean stale = refusal.is(ErrorCode.STALE_CONFIG);
         if (current == null || (!stale && current.exhausted())) {
@@ -57,13 +57,18 @@ public final class Refusals {
 
     /** Runs the work with the collection's route, or with none if it does not exist, until no shard refuses. */
     public <T> CompletableFuture<T> routed(Function<Optional<Route>, CompletableFuture<T>> work) {
+        return retried(() -> cluster.route(namespace, operation).thenCompose(work));
+    }
+
+    /** Runs the work until no shard refuses. */
+    public <T> CompletableFuture<T> retried(Supplier<CompletableFuture<T>> work) {
         CompletableFuture<T> result = new CompletableFuture<>();
         attempt(work, result);
         return result;
     }
 
-    private <T> void attempt(Function<Optional<Route>, CompletableFuture<T>> work, CompletableFuture<T> result) {
-        cluster.route(namespace).thenCompose(work).whenComplete((value, failure) -> {
+    private <T> void attempt(Supplier<CompletableFuture<T>> work, CompletableFuture<T> result) {
+        Futures.attempt(work).whenComplete((value, failure) -> {
             if (failure == null) {
                 result.complete(value);
                 return;

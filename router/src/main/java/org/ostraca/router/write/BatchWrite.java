@@ -15,7 +15,6 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.placement.Scope;
-import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.query.QueryContext;
@@ -23,7 +22,6 @@ import org.ostraca.router.routing.Cluster;
 import org.ostraca.router.routing.Refusals;
 import org.ostraca.router.routing.Route;
 import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.error.OstracaException;
 
@@ -56,8 +54,7 @@ public final class BatchWrite {
     public BatchWrite(Cluster cluster, WriteOptions options) {
         this.cluster = cluster;
         this.options = options;
-        refusals =
-                new Refusals(cluster, options.namespace(), options.operation().deadline());
+        refusals = new Refusals(cluster, options.namespace(), options.operation());
     }
 
     /** Adds the next statement. If making it throws, that is its result. */
@@ -92,7 +89,7 @@ public final class BatchWrite {
     public CompletableFuture<List<Result>> run() {
         return Futures.repeat(() -> pending.isEmpty()
                         ? completedFuture(false)
-                        : cluster.route(options.namespace())
+                        : cluster.route(options.namespace(), options.operation())
                                 .thenCompose(route -> route.isPresent() ? step(route.get()) : withoutCollection())
                                 .thenApply(stepped -> true))
                 .thenApply(done -> List.copyOf(results.values()));
@@ -110,12 +107,12 @@ public final class BatchWrite {
                 return completedFuture(null);
             }
             if (!modify.modification().upsert()) {
-                finish(Result.counted(first.id(), 0, 0));
-                return completedFuture(null);
+                return refusals.retried(() -> cluster.topology()
+                                .thenCompose(topology -> options.forgo(cluster, topology, first.id())))
+                        .thenAccept(this::finish);
             }
         }
-        return cluster.change(new Ddl.Create(options.namespace(), RawDocument.EMPTY, true))
-                .thenAccept(created -> {});
+        return options.createCollection(cluster).thenAccept(created -> {});
     }
 
     private CompletableFuture<Void> step(Route route) {

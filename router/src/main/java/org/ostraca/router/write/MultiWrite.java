@@ -33,9 +33,8 @@ final class MultiWrite {
     }
 
     CompletableFuture<Result> run() {
-        return new Refusals(cluster, options.namespace(), options.operation().deadline())
-                .routed(route ->
-                        admit(route.orElse(null)).thenCompose(admitted -> scatter(route.orElse(null), List.of())));
+        return new Refusals(cluster, options.namespace(), options.operation()).routed(route -> admit(route.orElse(null))
+                .thenCompose(admitted -> scatter(route.orElse(null), List.of())));
     }
 
     /** Over its budget, the write must fail before any shard has done its part. After this, it waits instead. */
@@ -107,7 +106,7 @@ final class MultiWrite {
     /** If the collection is placed anew before the shard takes its part, that part is looked for in the new places. */
     private CompletableFuture<Result> part(Route planned, String shard, Statement.Reach reach) {
 
-        return new Refusals(cluster, options.namespace(), options.operation().deadline())
+        return new Refusals(cluster, options.namespace(), options.operation())
                 .routed(route -> {
                     if (route.isPresent() && isPlacedAlike(route.get(), planned)) {
                         return send(route.get(), shard, reach);

@@ -1,7 +1,10 @@
 package org.ostraca.router.write;
 
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.cluster.catalog.ReplicaGroup;
+import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.router.routing.Cluster;
@@ -12,6 +15,9 @@ import org.ostraca.wire.error.Coded;
 public record OutWriter(Cluster cluster, WriteOptions options) {
     private static final Coded CAPPED_TARGET = () -> 17152;
 
+    /** The coordinator drops a draft that it has not heard of for ten times as long. */
+    private static final long KEEP_MILLIS = 2_000;
+
     public void replaceWith(DocumentStream documents) {
         Namespace target = options.namespace();
         if (Futures.await(cluster.lookup(target))
@@ -20,7 +26,14 @@ public record OutWriter(Cluster cluster, WriteOptions options) {
             throw CAPPED_TARGET.error("$out cannot replace the capped collection " + target);
         }
         Namespace draft = new Namespace(target.database(), "tmp.agg_out." + UUID.randomUUID());
-        Futures.await(cluster.change(new Ddl.CreateLike(draft, target)));
+        Futures.await(cluster.change(new Ddl.CreateDraft(draft, target)));
+        CompletableFuture<Void> ended = new CompletableFuture<>();
+        Futures.repeat(() -> Futures.delay(KEEP_MILLIS).thenApply(later -> {
+            if (!ended.isDone()) {
+                cluster.ask(ReplicaGroup.CATALOG, new CatalogRequest.KeepDraft(draft));
+            }
+            return !ended.isDone();
+        }));
         try {
             StreamWriter.write(
                     cluster,
@@ -32,6 +45,8 @@ public record OutWriter(Cluster cluster, WriteOptions options) {
         } catch (RuntimeException e) {
             Futures.await(cluster.change(new Ddl.Drop(draft)));
             throw e;
+        } finally {
+            ended.complete(null);
         }
     }
 }

@@ -15,7 +15,6 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.Token;
-import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.WriteRequest;
@@ -36,7 +35,7 @@ import org.ostraca.wire.error.ErrorCode;
  *
  * <p>A retry, perhaps on another router, could pick another candidate. So each round's choice is first recorded on the
  * session's home shard, where the first one wins, and the chosen shard records whether the round hit or missed. Every
- * try of the command then walks the same rounds to the same end.
+ * try of the command then walks the same rounds to the same end. That nothing matched is recorded on all shards.
  */
 final class UnkeyedWrite {
     /** Each missed round means that another client changed the document first. */
@@ -60,8 +59,7 @@ final class UnkeyedWrite {
     }
 
     CompletableFuture<Result> run() {
-        Refusals refusals =
-                new Refusals(cluster, options.namespace(), options.operation().deadline());
+        Refusals refusals = new Refusals(cluster, options.namespace(), options.operation());
         AtomicInteger rounds = new AtomicInteger();
         return Futures.repeat(() -> {
                     options.operation().deadline().check();
@@ -83,9 +81,8 @@ final class UnkeyedWrite {
     /** The collection was dropped meanwhile. */
     private CompletableFuture<Result> withoutCollection() {
         return modification.upsert()
-                ? cluster.change(new Ddl.Create(options.namespace(), RawDocument.EMPTY, true))
-                        .thenApply(created -> Result.missed(id))
-                : completedFuture(Result.counted(id, 0, 0));
+                ? options.createCollection(cluster).thenApply(created -> Result.missed(id))
+                : cluster.topology().thenCompose(topology -> options.forgo(cluster, topology, id));
     }
 
     private CompletableFuture<Result> round(Route route, int round) {
@@ -95,7 +92,8 @@ final class UnkeyedWrite {
         CollectionDefinition collection = route.collection();
         List<CompletableFuture<WriteRequest.Candidate>> probes = new ArrayList<>();
         route.targets(modification.filter(), context)
-                .forEach((shard, scope) -> probes.add(cluster.ask(
+                .forEach((shard, scope) -> probes.add(options.ask(
+                                cluster,
                                 shard,
                                 new WriteRequest.Probe(
                                         collection.id(),
@@ -110,17 +108,16 @@ final class UnkeyedWrite {
         return Futures.all(probes).thenCompose(candidates -> {
             for (WriteRequest.Candidate candidate : candidates) {
                 if (candidate.recorded() != null) {
-                    return completedFuture(candidate.recorded());
+                    return confirm(route, candidate.recorded());
                 }
             }
             List<WriteRequest.Candidate> found = candidates.stream()
                     .filter(candidate -> candidate.token() != null)
                     .toList();
             Choice choice = found.isEmpty() ? withoutMatch(route, update, filter) : best(found);
-            // One _id that is on one shard at most leaves a retry nothing else to choose.
+            // One _id that is on one shard at most leaves a retry nothing else to choose, unless it may insert.
             List<BsonValue> ids = filter.equalities("_id");
-            boolean inevitable =
-                    ids != null && ids.size() == 1 && found.size() <= 1 && (choice.exists || choice.token == null);
+            boolean inevitable = ids != null && ids.size() == 1 && found.size() <= 1 && !modification.upsert();
             return (inevitable ? completedFuture(choice) : agree(route, round, choice))
                     .thenCompose(agreed -> write(route, round, agreed));
         });
@@ -146,13 +143,13 @@ final class UnkeyedWrite {
             return completedFuture(choice);
         }
         WriteRequest.Choose request = new WriteRequest.Choose(retry, id, round, RawDocument.of(Records.encode(choice)));
-        return cluster.ask(route.owner(Token.of(retry.session())), request)
+        return options.ask(cluster, route.owner(Token.of(retry.session())), request)
                 .thenApply(chosen -> Records.decode(chosen.choice(), Choice.class));
     }
 
     private CompletableFuture<Result> write(Route route, int round, Choice choice) {
         if (choice.token == null) {
-            return completedFuture(Result.counted(id, 0, 0));
+            return options.forgo(cluster, route.topology(), id);
         }
         Statement.Reach reach = new Statement.Reach(Scope.of(choice.token), round, choice.id, choice.exists, List.of());
         options.operation().deadline().check();
@@ -163,6 +160,13 @@ final class UnkeyedWrite {
                         route.owner(choice.token),
                         List.of(new Statement.Modify(id, modification, reach)))
                 .thenCompose(
-                        results -> results.isEmpty() ? write(route, round, choice) : completedFuture(results.get(0)));
+                        results -> results.isEmpty() ? write(route, round, choice) : confirm(route, results.get(0)));
+    }
+
+    /** That nothing matched may have been recorded on some shards only. */
+    private CompletableFuture<Result> confirm(Route route, Result result) {
+        boolean nothing =
+                result.matched() == 0 && result.upsertedId() == null && !result.missed() && result.error() == null;
+        return nothing ? options.forgo(cluster, route.topology(), id) : completedFuture(result);
     }
 }

@@ -1,12 +1,17 @@
 package org.ostraca.router.write;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.client.Transaction;
+import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.WriteRequest;
@@ -15,8 +20,11 @@ import org.ostraca.query.value.Collation;
 import org.ostraca.router.routing.Cluster;
 import org.ostraca.router.routing.Operation;
 import org.ostraca.router.routing.Route;
+import org.ostraca.wire.async.Futures;
+import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.error.OstracaException;
+import org.ostraca.wire.link.Request;
 
 /** What holds for every statement of a write command. */
 public record WriteOptions(
@@ -32,8 +40,11 @@ public record WriteOptions(
         WriteRequest.Write request = new WriteRequest.Write(
                 collection.id(), collection.version(), statements, ordered, bypassValidation, retry, null);
         Transaction transaction = operation.transaction();
+        if (transaction != null) {
+            transaction.creations().noteWrite(namespace);
+        }
         CompletableFuture<List<Result>> reply = transaction == null
-                ? cluster.ask(shard, request).thenApply(WriteRequest.Results::results)
+                ? ask(cluster, shard, request).thenApply(WriteRequest.Results::results)
                 : transaction
                         .write(shard, request, route.topology().buckets())
                         .thenApply(written -> written.results().stream()
@@ -43,6 +54,36 @@ public record WriteOptions(
             operation.cost().add(shard, WriteRequest.Results.of(results).units());
             return results;
         });
+    }
+
+    /** Asks a shard within the command's time limit, and notes it as one that the write concern is about. */
+    <R extends Record> CompletableFuture<R> ask(Cluster cluster, String shard, Request<R> request) {
+        operation.deadline().check();
+        operation.cost().add(shard, 0);
+        return cluster.client().ask(shard, request, operation.deadline());
+    }
+
+    CompletableFuture<?> createCollection(Cluster cluster) {
+        return cluster.create(new Ddl.Create(namespace, RawDocument.EMPTY, true), operation);
+    }
+
+    /**
+     * Ends a statement that found nothing to change, with no shard to record that for it. Every shard does, so that a
+     * delayed try applies nowhere. If another try has applied already, this returns its result.
+     */
+    CompletableFuture<Result> forgo(Cluster cluster, Topology topology, int statement) {
+        WriteRequest.Retry named = retry;
+        if (named == null) {
+            return completedFuture(Result.counted(statement, 0, 0));
+        }
+        return Futures.all(topology.buckets().divide(null).entrySet().stream()
+                        .map(owner -> ask(
+                                cluster, owner.getKey(), new WriteRequest.Forgo(named, statement, owner.getValue())))
+                        .toList())
+                .thenApply(replies -> replies.stream()
+                        .map(reply -> reply.results().get(0))
+                        .max(Comparator.comparingLong(Result::matched))
+                        .orElseThrow());
     }
 
     QueryContext context(@Nullable Route route, Statement.Modification modification) {

@@ -34,7 +34,7 @@ final class NodeDrain {
             Optional<Path> keyFile = cluster.keyFile();
             SSLContext tls =
                     keyFile.isEmpty() ? null : ClusterKey.read(keyFile.get()).linkTls();
-            Link link = parts.add(new NetworkLink(parts.eventLoops(), new HybridClock(), tls));
+            Link link = parts.add(new NetworkLink(parts.eventLoops(), HybridClock.unconfirmed(), tls));
             List<String> addresses = nodes.stream()
                     .map(node -> Layout.HOST + ":" + node.ports().get(ClusterProcess.LINK_PORT_OFFSET))
                     .toList();

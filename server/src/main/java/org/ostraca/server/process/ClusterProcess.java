@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.UUID;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.cluster.clock.ClockWatch;
 import org.ostraca.cluster.coordinator.ClusterPlan;
 import org.ostraca.cluster.coordinator.Surroundings;
 import org.ostraca.cluster.membership.Member;
@@ -73,8 +74,10 @@ public final class ClusterProcess {
                 UUID.randomUUID().toString(), place.name, Role.ROUTER, place.address.toString(), "", "", place.zone);
         EventLoopGroup loops = parts.eventLoops();
         Path spills = Path.of(System.getProperty("java.io.tmpdir"));
-        Router router =
-                authentication.startRouter(loops, join(self, place, seeds, spills, loops, parts), place.zone, parts);
+        Surroundings surroundings = join(self, place, seeds, spills, loops, parts);
+        ClockWatch clocks = watchClocks(surroundings, parts);
+        Router router = authentication.startRouter(loops, surroundings, place.zone, parts);
+        clocks.requireRightClock();
         parts.add(router.listen(clients));
         parts.add(router::prepareToStop);
     }
@@ -109,6 +112,7 @@ public final class ClusterProcess {
                 node));
         parts.add(node::prepareToStop);
         node.formClusterIfFirst();
+        watchClocks(surroundings, parts).requireRightClock();
 
         Cluster cluster = new Cluster(surroundings, place.zone);
         while (!cluster.awaitTopology().groups().stream().allMatch(node::hasRejoined)) {
@@ -116,9 +120,13 @@ public final class ClusterProcess {
         }
     }
 
+    private static ClockWatch watchClocks(Surroundings surroundings, Parts parts) {
+        return parts.add(ClockWatch.start(surroundings.link(), surroundings.membership(), surroundings.clock()));
+    }
+
     private static Surroundings join(
             Member self, Place place, List<String> seeds, Path spills, EventLoopGroup loops, Parts parts) {
-        HybridClock clock = new HybridClock();
+        HybridClock clock = HybridClock.unconfirmed();
         Membership membership = parts.add(HazelcastMembership.join(self, place.bindHost, seeds, place.linkTls()));
         return new Surroundings(
                 parts.add(new NetworkLink(loops, clock, place.linkTls())),

@@ -115,6 +115,29 @@ class RetryTest {
         first.join();
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "update: 'c', updates: [{q: {_id: 77}, u: {$inc: {n: 1}}}]",
+                "update: 'c', updates: [{q: {other: 77}, u: {$inc: {n: 1}}}]",
+                "update: 'c', updates: [{q: {k: 77}, u: {$inc: {n: 1}}}]",
+                "delete: 'c', deletes: [{q: {_id: 77}, limit: 1}]",
+                "findAndModify: 'c', query: {_id: 77}, update: {$inc: {n: 1}}",
+                "update: 'absent', updates: [{q: {_id: 77}, u: {$inc: {n: 1}}}]"
+            })
+    void aWriteThatMatchedNothingDoesNotApplyOnALaterTry(String command) {
+        Document first = run(CLUSTER.client(), 1, command);
+        Document late = doc("{_id: 77, k: 77, other: 77, n: 0}");
+        List<MongoCollection<Document>> both =
+                List.of(items, CLUSTER.databaseOf(items).getCollection("absent"));
+        both.forEach(collection -> collection.insertOne(late));
+
+        assertThat(run(CLUSTER.secondClient(), 1, command)).isEqualTo(first);
+        assertThat(both)
+                .allMatch(collection ->
+                        late.equals(collection.find(doc("{_id: 77}")).first()));
+    }
+
     @Test
     void aLostReplyIsRetriedOnlyWhereThatIsSafe() {
         loseNextWriteReply();

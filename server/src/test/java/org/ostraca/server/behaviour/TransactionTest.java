@@ -248,11 +248,11 @@ class TransactionTest {
     @Test
     void aCollectionAndThenItsIndexAreMadeInOneTransaction() {
         MongoCollection<Document> made = database.getCollection("made");
-        session.withTransaction(() -> {
-            database.createCollection(session, "made");
-            made.createIndex(session, doc("{a: 1}"));
-            return made.insertOne(session, doc("{a: 1}"));
-        });
+        session.startTransaction();
+        database.createCollection(session, "made");
+        made.createIndex(session, doc("{a: 1}"));
+        made.insertOne(session, doc("{a: 1}"));
+        session.commitTransaction();
         assertThat(all(made.find().hintString("a_1"))).hasSize(1);
     }
 

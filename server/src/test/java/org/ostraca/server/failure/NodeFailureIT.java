@@ -1,11 +1,13 @@
 package org.ostraca.server.failure;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.ostraca.server.harness.Errors.assertFails;
 import static org.ostraca.server.harness.Json.all;
 import static org.ostraca.server.harness.Json.doc;
 import static org.ostraca.server.harness.Sharding.setKey;
 import static org.ostraca.server.harness.Sharding.shardsAsked;
 
+import com.mongodb.WriteConcern;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
 import com.mongodb.client.MongoCollection;
@@ -16,6 +18,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bson.Document;
@@ -75,6 +78,24 @@ class NodeFailureIT {
                         .mapToLong(counter -> counter.getInteger("n"))
                         .sum())
                 .isEqualTo(increments);
+    }
+
+    @Test
+    void aWriteConcernOfAllReplicasWaitsForTheLastOne() {
+        MongoCollection<Document> notes = client.getDatabase("concern").getCollection("notes");
+        notes.withWriteConcern(WriteConcern.W3).insertOne(doc("{_id: 1}"));
+        cluster.node(2).signal("STOP");
+        try {
+            notes.insertOne(doc("{_id: 2}"));
+            assertFails(64, "not on as many replicas", () -> notes.withWriteConcern(
+                            WriteConcern.W3.withWTimeout(2, TimeUnit.SECONDS))
+                    .insertOne(doc("{_id: 3}")));
+        } finally {
+            cluster.node(2).signal("CONT");
+        }
+        notes.withWriteConcern(WriteConcern.W3).insertOne(doc("{_id: 4}"));
+
+        assertThat(notes.countDocuments()).isEqualTo(4);
     }
 
     @Test

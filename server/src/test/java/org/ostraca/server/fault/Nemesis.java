@@ -29,7 +29,10 @@ record Nemesis(FaultyCluster cluster, Fault fault, Random random, Consumer<Strin
     /** Longer than a link or Hazelcast waits for a silent peer. */
     private static final int LONGEST_MILLIS = 8_000;
 
-    private static final List<Integer> JUMP_MILLIS = List.of(300, 3_000, 30_000, 600_000);
+    private static final List<Integer> JUMP_MILLIS = List.of(300, 3_000, 30_000);
+
+    /** No process starts with its clock this wrong, so such a jump is taken back. */
+    private static final List<Duration> FAR_JUMPS = List.of(Duration.ofMinutes(10), Duration.ofDays(365));
 
     void inflict() throws IOException {
         int node = random.nextInt(NODES);
@@ -166,6 +169,12 @@ record Nemesis(FaultyCluster cluster, Fault fault, Random random, Consumer<Strin
     }
 
     private void jumpClock(int process) throws IOException {
+        if (random.nextBoolean()) {
+            long far = FAR_JUMPS.get(random.nextInt(FAR_JUMPS.size())).toMillis() * (random.nextBoolean() ? 1 : -1);
+            announce("%s to %+d ms, for a while".formatted(name(process), far));
+            cluster.skewClock(process, far);
+            Futures.delay(LONGEST_MILLIS).join();
+        }
         int most = JUMP_MILLIS.get(random.nextInt(JUMP_MILLIS.size()));
         int skew = random.nextInt(most / 2, most) * (random.nextBoolean() ? 1 : -1);
         announce("%s to %+d ms".formatted(name(process), skew));

@@ -10,7 +10,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import org.ostraca.server.Main;
 import org.ostraca.server.harness.ServerProcess;
-import org.ostraca.wire.time.HybridClock;
+import org.ostraca.wire.time.WallClock;
 
 /** Runs Ostraca with a wall clock that is off by the milliseconds in a file, and ends it when the test is gone. */
 public final class SkewedMain {
@@ -28,7 +28,7 @@ public final class SkewedMain {
 
     private SkewedMain() {}
 
-    static List<String> command(Path skewFile) {
+    public static List<String> command(Path skewFile) {
         return ServerProcess.java(
                 SkewedMain.class,
                 "-D" + FILE_PROPERTY + "=" + skewFile,
@@ -42,7 +42,7 @@ public final class SkewedMain {
         read(file);
         Executors.newSingleThreadScheduledExecutor()
                 .scheduleWithFixedDelay(() -> read(file), 0, 200, TimeUnit.MILLISECONDS);
-        HybridClock.replaceWallClock(SkewedMain::now);
+        WallClock.replaceHost(SkewedMain::now);
         Main.main(arguments);
     }
 

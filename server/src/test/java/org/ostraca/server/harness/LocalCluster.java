@@ -2,6 +2,7 @@ package org.ostraca.server.harness;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import com.mongodb.MongoNamespace;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
 import com.mongodb.client.MongoCollection;
@@ -25,11 +26,14 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 import org.bson.Document;
+import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.coordinator.ClusterPlan;
 import org.ostraca.cluster.coordinator.Surroundings;
 import org.ostraca.cluster.membership.Member;
 import org.ostraca.cluster.membership.Role;
 import org.ostraca.cluster.membership.SoloMembership;
+import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.query.spill.SpillStore;
@@ -271,6 +275,21 @@ public final class LocalCluster implements AutoCloseable {
 
     public MongoDatabase databaseOf(MongoCollection<Document> collection) {
         return client.getDatabase(collection.getNamespace().getDatabaseName());
+    }
+
+    /** The id by which requests to shards name the collection. */
+    public long idOf(MongoCollection<Document> collection) {
+        MongoNamespace name = collection.getNamespace();
+        Request<?> lookup = new CatalogRequest.Lookup(new Namespace(name.getDatabaseName(), name.getCollectionName()));
+        return ((CatalogRequest.Listing) ask(ReplicaGroup.CATALOG, lookup).join())
+                .collections()
+                .get(0)
+                .id();
+    }
+
+    /** Moves the cluster's time ahead, as a host's clock does that all believe. */
+    public void advanceClock(long time) {
+        surroundings.clock().observe(time);
     }
 
     public void reshard(MongoCollection<Document> collection, String field) {

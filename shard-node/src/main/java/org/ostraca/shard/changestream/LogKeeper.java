@@ -7,14 +7,12 @@ import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.write.Writer;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.VersionedStore;
-import org.ostraca.wire.time.HybridClock;
 import org.ostraca.wire.time.Timestamps;
 
 /** Keeps the change log within its retention, with the names that its events need. */
-public record LogKeeper(VersionedStore store, Writer writer, HybridClock clock, Retention retention) {
-    /** Trims nothing after {@code needed}. */
-    public void trim(long needed) {
-        long oldest = clock.next() - retention.age().toSeconds() * HybridClock.ONE_SECOND;
+public record LogKeeper(VersionedStore store, Writer writer, Retention retention) {
+    /** Trims what is too old or too much, but nothing after {@code needed}. */
+    public void trim(long oldest, long needed) {
         long upTo =
                 store.log().lastChangeUpTo(Timestamps.min(needed, store.log().excess(oldest, retention.bytes())));
         if (upTo != 0) {

@@ -2,6 +2,7 @@ package org.ostraca.shard.commit;
 
 import static java.util.Objects.requireNonNull;
 
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -22,6 +23,7 @@ import org.ostraca.storage.versioned.VersionedStore;
 import org.ostraca.wire.async.Futures;
 import org.ostraca.wire.bson.Records;
 import org.ostraca.wire.link.Done;
+import org.ostraca.wire.time.Timestamps;
 
 /** Answers the steps of two-phase commit. */
 public record Commits(Writer writer, TransactionTable table) {
@@ -90,9 +92,10 @@ public record Commits(Writer writer, TransactionTable table) {
         if (!records.stream().allMatch(record -> RetryLog.isNew(draft, record))) {
             return 0;
         }
-        records.forEach(record -> RetryLog.adopt(draft, record));
+        RetryLog.adopt(draft, records);
         apply(draft, ref, transaction.changes(), time);
         if (!request.prepared().isEmpty()) {
+            noteCrossShard(draft, time);
             draft.changes()
                     .putPlain(
                             key(Keys.DECISION, ref.id()),
@@ -128,6 +131,7 @@ public record Commits(Writer writer, TransactionTable table) {
                     draft.changes().deletePlain(key(Keys.PREPARED, ending.id()));
                     if (ending.commitTime() != 0) {
                         draft.observe(ending.commitTime());
+                        noteCrossShard(draft, ending.commitTime());
                         apply(draft, doubt.record().ref(), doubt.record().changes(), ending.commitTime());
                     }
                     return Optional.of(doubt);
@@ -136,6 +140,15 @@ public record Commits(Writer writer, TransactionTable table) {
                     finished.ifPresent(table::applied);
                     return Done.DONE;
                 });
+    }
+
+    /** Reads that do not ask the leader tell by this whether they may have seen a part of a transaction. */
+    private static void noteCrossShard(Draft draft, long time) {
+        byte[] key = {Keys.CROSS_SHARD_COMMIT};
+        byte[] last = draft.view().getPlain(key);
+        if (last == null || Timestamps.isBefore(ByteBuffer.wrap(last).getLong(), time)) {
+            draft.changes().putPlain(key, Keys.int64(time));
+        }
     }
 
     /** No definition that the changes rest on can have changed: that aborts or waits for its transactions. */

@@ -42,6 +42,7 @@ import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.bson.Records;
 import org.ostraca.wire.time.HybridClock;
 import org.ostraca.wire.time.Timestamps;
+import org.ostraca.wire.time.WallClock;
 
 /** What a leader does unasked: it lets old versions, copied collections, old sessions and expired documents go. */
 public final class Chores {
@@ -57,7 +58,7 @@ public final class Chores {
     private static final int SESSIONS_PER_SWEEP = 10_000;
 
     /** Twice the session time-out that drivers are told. */
-    private static final long RETRY_RECORD_LIFE = TimeUnit.MINUTES.toSeconds(60) * HybridClock.ONE_SECOND;
+    private static final Duration RETRY_RECORD_LIFE = Duration.ofHours(1);
 
     private final VersionedStore store;
     private final AppliedState state;
@@ -67,6 +68,7 @@ public final class Chores {
     private final HybridClock clock;
     private final TransactionTable transactions;
     private final LogKeeper log;
+    private final Uptime uptime;
 
     /** The store's time at each of the last runs. A read that began since is at the oldest of them or later. */
     private final Deque<Long> recentTimes = new ArrayDeque<>();
@@ -89,11 +91,14 @@ public final class Chores {
         this.writer = points.writer();
         this.multiWrites = multiWrites;
         this.clock = points.clock();
+        uptime = new Uptime(
+                store, writer, clock, List.of(RETRY_RECORD_LIFE, log.retention().age()));
     }
 
     /** Called by one thread. What fails is simply due again. */
     public void run() {
         runs++;
+        uptime.tick();
         recentTimes.add(store.time());
         if (recentTimes.size() > HORIZON_TRAILS_RUNS) {
             long trailing = recentTimes.remove();
@@ -102,7 +107,7 @@ public final class Chores {
             }
         }
         if (runs % RUNS_PER_EXPIRY == 0) {
-            log.trim(oldestNeeded());
+            log.trim(uptime.timeAgo(log.retention().age()), oldestNeeded());
         }
         for (LocalCollection collection : state.collections()) {
             boolean unread = collection.phase() == Phase.RETIRED && !readings.isReading(collection.id());
@@ -120,7 +125,9 @@ public final class Chores {
                         draft.purge(collection.id());
                     }
                 });
-            } else if (runs % RUNS_PER_SWEEP == 0 && collection.phase().servesWrites()) {
+            } else if (runs % RUNS_PER_SWEEP == 0
+                    && clock.isConfirmed()
+                    && collection.phase().servesWrites()) {
                 deleteExpired(collection);
             }
         }
@@ -166,7 +173,7 @@ public final class Chores {
     }
 
     private void deleteOlder(LocalCollection collection, IndexSpec index, long seconds) {
-        BsonDateTime cutoff = new BsonDateTime(System.currentTimeMillis() - TimeUnit.SECONDS.toMillis(seconds));
+        BsonDateTime cutoff = new BsonDateTime(WallClock.millis() - TimeUnit.SECONDS.toMillis(seconds));
         BsonDocument expired = new BsonDocument(index.keyPattern().getFirstKey(), new BsonDocument("$lt", cutoff));
         BsonDocument filter = Doc.doc()
                 .addArray(
@@ -184,7 +191,7 @@ public final class Chores {
     }
 
     private void expireSessions() {
-        long idleSince = clock.next() - RETRY_RECORD_LIFE;
+        long idleSince = uptime.timeAgo(RETRY_RECORD_LIFE);
         List<UUID> idle = new ArrayList<>();
         byte[] prefix = {Keys.RETRIES};
         try (EngineCursor cursor = store.scanPlain(prefix, Keys.afterPrefix(prefix))) {

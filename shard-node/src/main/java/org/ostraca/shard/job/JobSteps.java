@@ -62,7 +62,7 @@ public record JobSteps(Writer writer, MultiWrites multiWrites, Backfiller backfi
             return load(load);
         }
         if (request instanceof JobRequest.ImportRetries retries) {
-            return writer.perform(draft -> retries.records().forEach(record -> RetryLog.adopt(draft, record)));
+            return writer.perform(draft -> RetryLog.adopt(draft, retries.records()));
         }
         return donor.handle(request);
     }

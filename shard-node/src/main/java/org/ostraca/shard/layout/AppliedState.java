@@ -2,7 +2,10 @@ package org.ostraca.shard.layout;
 
 import static java.util.Objects.requireNonNull;
 
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -11,20 +14,27 @@ import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.VersionedStore;
 import org.ostraca.wire.bson.Records;
 import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.wire.time.Timestamps;
 
 /** The definitions, counts and ownership that this replica has applied. It follows the store's plain keys. */
 public final class AppliedState implements VersionedStore.PlainListener {
     private final Map<Long, LocalCollection> collections = new ConcurrentHashMap<>();
     private final Map<Long, Tally> tallies = new ConcurrentHashMap<>();
     private final Map<Long, UsageCounts> usage = new ConcurrentHashMap<>();
+    private final Map<Long, Long> lastWrites = new ConcurrentHashMap<>();
+
+    /** The collections that the entry which is being applied writes to. */
+    private final List<Long> written = new ArrayList<>();
+
     private final ClientLoad clientLoad = new ClientLoad();
     private volatile Ownership ownership = Ownership.NONE;
     private volatile @Nullable String fullNode;
+    private volatile long lastCrossShardCommit;
 
     public void load(VersionedStore store) {
         collections.clear();
         tallies.clear();
-        for (byte kind : new byte[] {Keys.DEFINITION, Keys.OWNERSHIP, Keys.TALLY}) {
+        for (byte kind : new byte[] {Keys.DEFINITION, Keys.OWNERSHIP, Keys.TALLY, Keys.CROSS_SHARD_COMMIT}) {
             byte[] prefix = {kind};
             try (EngineCursor entries = store.scanPlain(prefix, Keys.afterPrefix(prefix))) {
                 while (entries.next()) {
@@ -38,13 +48,41 @@ public final class AppliedState implements VersionedStore.PlainListener {
     public void changed(byte[] key, byte @Nullable [] value) {
         switch (key[0]) {
             case Keys.DEFINITION -> define(Keys.collectionOf(key), value);
-            case Keys.TALLY ->
-                tallies.compute(
-                        Keys.collectionOf(key),
-                        (id, old) -> value == null ? null : Records.fromBytes(value, Tally.class));
+            case Keys.TALLY -> recount(Keys.collectionOf(key), value);
+            case Keys.CROSS_SHARD_COMMIT ->
+                lastCrossShardCommit = ByteBuffer.wrap(requireNonNull(value)).getLong();
             case Keys.OWNERSHIP -> ownership = Records.fromBytes(requireNonNull(value), Ownership.class);
             default -> {}
         }
+    }
+
+    /** Every entry that writes a document stores its collection's counts. */
+    private void recount(long id, byte @Nullable [] tally) {
+        if (tally == null) {
+            tallies.remove(id);
+            lastWrites.remove(id);
+            written.remove(Long.valueOf(id));
+        } else {
+            tallies.put(id, Records.fromBytes(tally, Tally.class));
+            lastWrites.put(id, Timestamps.LAST);
+            written.add(id);
+        }
+    }
+
+    /** To be called with the store's time after loading, and after each entry. */
+    public void applied(long time) {
+        written.forEach(id -> lastWrites.put(id, time));
+        written.clear();
+    }
+
+    /** No document of the collection has a later version. */
+    public long lastWrite(long collection) {
+        return lastWrites.getOrDefault(collection, 0L);
+    }
+
+    /** The highest time at which a transaction has committed here and on another shard. */
+    public long lastCrossShardCommit() {
+        return lastCrossShardCommit;
     }
 
     private void define(long id, byte @Nullable [] holding) {

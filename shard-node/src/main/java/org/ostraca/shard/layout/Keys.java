@@ -23,6 +23,8 @@ import org.ostraca.cluster.placement.Token;
  * 'p' session txnNumber                   a prepared transaction
  * 'r' session [number]                    retry records
  * 't' collection                          its counts
+ * 'u' seconds                             the time at which the shard had run for so long
+ * 'w'                                     the time of its latest commit of a transaction across shards
  * 'x' session txnNumber                   a commit that other shards may not have heard of
  * </pre>
  */
@@ -42,6 +44,8 @@ public final class Keys {
     public static final byte NAMING = 'n';
     public static final byte PREPARED = 'p';
     public static final byte DECISION = 'x';
+    public static final byte UPTIME = 'u';
+    public static final byte CROSS_SHARD_COMMIT = 'w';
     private static final byte DATA = 'd';
     private static final byte GONE = 'g';
     private static final byte MIRRORED = 'm';
@@ -58,6 +62,10 @@ public final class Keys {
 
     public static byte[] mirrored(long collection) {
         return of(MIRRORED, collection);
+    }
+
+    public static byte[] uptime(long seconds) {
+        return of(UPTIME, seconds);
     }
 
     public static byte[] gone(long collection) {

@@ -109,6 +109,16 @@ public final class LocalCollection {
         return indexes.stream().filter(LocalIndex::ready).map(LocalIndex::spec).toList();
     }
 
+    /** The collection as if it had no other indexes than these. */
+    public LocalCollection withOnly(List<Long> kept) {
+        CollectionDefinition all = definition();
+        List<IndexDefinition> some = all.indexes().stream()
+                .filter(index -> kept.contains(index.id()))
+                .toList();
+        return new LocalCollection(
+                new Holding(all.withIndexes(all.version(), some), phase(), holding.epoch(), 0, 0, 0));
+    }
+
     public boolean hasIndex(long index) {
         return indexes.stream().anyMatch(candidate -> candidate.id() == index);
     }

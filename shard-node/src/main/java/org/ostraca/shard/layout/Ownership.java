@@ -86,6 +86,13 @@ public record Ownership(
         }
     }
 
+    /** The time of the latest arrival in the scope, or zero. */
+    public long ownedSince(Scope scope) {
+        return Timestamps.max(arrivals.stream()
+                .filter(arrival -> scope.overlaps(arrival.buckets))
+                .mapToLong(Arrival::time));
+    }
+
     public void checkWritable(Scope scope, long at) {
         checkReadable(scope, at);
         BucketRange fenced = on(JobRequest.Side.FENCED);

@@ -3,6 +3,7 @@ package org.ostraca.shard.read;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
@@ -12,6 +13,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.query.find.Batcher;
+import org.ostraca.wire.async.Futures;
 import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.time.Deadline;
 import org.ostraca.wire.time.Timestamps;
@@ -21,7 +23,7 @@ public final class OpenReadings {
     /** A router touches its cursors every minute, so one that it has not touched for this long has lost its router. */
     private static final long ABANDONED_MILLIS = TimeUnit.MINUTES.toMillis(3);
 
-    /** A secondary repeats every second what it needs kept. */
+    /** A secondary or a router repeats every second what it needs kept. */
     private static final long KEPT_MILLIS = 10_000;
 
     private final Map<String, Kept> keptForOthers = new ConcurrentHashMap<>();
@@ -64,6 +66,12 @@ public final class OpenReadings {
         } finally {
             readings.remove(reading);
         }
+    }
+
+    /** The same, for work that goes on after it has returned. */
+    public <T> CompletableFuture<T> until(Reading reading, Supplier<CompletableFuture<T>> work) {
+        readings.add(reading);
+        return Futures.attempt(work).whenComplete((done, failure) -> readings.remove(reading));
     }
 
     Cursor open(Reading reading, Batcher batcher) {

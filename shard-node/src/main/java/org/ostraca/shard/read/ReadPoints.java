@@ -3,11 +3,14 @@ package org.ostraca.shard.read;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.cluster.protocol.ReadTime;
 import org.ostraca.cluster.protocol.Target;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.replication.Leadership;
 import org.ostraca.shard.layout.AppliedState;
+import org.ostraca.shard.layout.Holding;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.transaction.TransactionTable;
 import org.ostraca.shard.write.Writer;
@@ -28,31 +31,71 @@ public record ReadPoints(
         return leaseUpTo(0);
     }
 
-    /** The point for a read at the time, in the transaction if one is given; or with neither at the latest time. */
-    public CompletableFuture<ReadPoint> of(Target target, long at, TransactionRequest.@Nullable Ref transaction) {
-        long time = transaction == null ? at : transaction.at();
-        if (time == 0) {
+    /** The point for a read in the transaction, or without one at the latest time. */
+    public CompletableFuture<ReadPoint> of(Target target, TransactionRequest.@Nullable Ref transaction) {
+        if (transaction == null) {
             return latest(target);
         }
-        return close(time)
-                .thenCompose(closed -> settled(time, target))
-                .thenApply(settled -> new ReadPoint(
-                        time,
-                        false,
-                        transaction == null || transaction.term() == 0 ? null : transactions.require(transaction)));
+        ReadTime asked = ReadTime.of(ReadTime.Kind.EXACT, transaction.at());
+        return reach(target, asked.at())
+                .thenApply(reached -> new ReadPoint(
+                        asked.at(), asked, transaction.term() == 0 ? null : transactions.require(transaction)));
     }
 
-    /**
-     * A transaction that is prepared now may have been acknowledged already, so it comes first, whatever its time. Then
-     * the time is taken, and those that have prepared below it meanwhile come too.
-     */
+    public CompletableFuture<ReadPoint> at(Target target, ReadTime asked) {
+        return switch (asked.kind()) {
+            case LATEST -> latest(target);
+            case FRESH ->
+                acknowledged(target)
+                        .thenCompose(all -> from(
+                                target,
+                                asked,
+                                Timestamps.max(
+                                        asked.at(),
+                                        Timestamps.min(store.time(), state.lastWrite(target.collection())))));
+            case NOT_BEFORE -> lease().thenCompose(held -> from(target, asked, asked.at()));
+            case EXACT, PINNED ->
+                reach(target, asked.at()).thenApply(reached -> new ReadPoint(asked.at(), asked, null));
+        };
+    }
+
+    /** The first point from the time on at which the target can be read as it is defined now. */
+    private CompletableFuture<ReadPoint> from(Target target, ReadTime asked, long least) {
+        Holding holding = current(target).holding();
+        long time = Timestamps.max(LongStream.of(
+                least,
+                holding.readableFrom(),
+                holding.indexesFrom(),
+                state.ownership().ownedSince(target.scope())));
+        return reach(target, time).thenApply(reached -> {
+            // If it is still here, whoever has it next starts above this time.
+            current(target);
+            return new ReadPoint(time, asked, null);
+        });
+    }
+
+    private LocalCollection current(Target target) {
+        LocalCollection collection = LocalCollection.current(state.collection(target.collection()), target.version());
+        state.ownership().checkReadable(target.scope(), 0);
+        return collection;
+    }
+
+    private CompletableFuture<Void> reach(Target target, long time) {
+        return close(time).thenCompose(closed -> settled(time, target));
+    }
+
+    /** A transaction that is prepared now may have been acknowledged already, whatever its time. */
+    private CompletableFuture<Void> acknowledged(Target target) {
+        return lease().thenCompose(held -> settled(Timestamps.LAST, target));
+    }
+
+    /** Waits also for the transactions that have prepared below the time while it waited for earlier ones. */
     public CompletableFuture<ReadPoint> latest(Target target) {
-        return lease().thenCompose(held -> settled(Timestamps.LAST, target)).thenCompose(acknowledged -> {
+        return acknowledged(target).thenCompose(all -> {
             // The definition comes before the time, so that the snapshot has every entry of its indexes.
-            LocalCollection.current(state.collection(target.collection()), target.version());
-            state.ownership().checkReadable(target.scope(), 0);
+            current(target);
             long time = store.time();
-            return settled(time, target).thenApply(settled -> new ReadPoint(time, true, null));
+            return settled(time, target).thenApply(settled -> new ReadPoint(time, ReadTime.LATEST, null));
         });
     }
 
@@ -71,7 +114,7 @@ public record ReadPoints(
             return leaseUpTo(time);
         }
         clock.observe(time);
-        return writer.perform(draft -> {}).thenCompose(applied -> leaseUpTo(time));
+        return writer.applied().thenCompose(applied -> leaseUpTo(time));
     }
 
     private CompletableFuture<Void> leaseUpTo(long time) {

@@ -9,6 +9,7 @@ import org.bson.BsonDocument;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.Evaluation;
 import org.ostraca.cluster.protocol.ReadRequest;
+import org.ostraca.cluster.protocol.ReadTime;
 import org.ostraca.cluster.protocol.Target;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.find.Batcher;
@@ -83,14 +84,17 @@ public final class Reader {
         if (request.expected() != null) {
             checkHolds(request.target(), request.expected(), point);
         }
-        BsonDocument count = point.latest() && query.output() == Query.Output.COUNT ? reading.countFromTally() : null;
+        BsonDocument count = query.output() == Query.Output.COUNT ? reading.countFromTally(point) : null;
+        ReadTime.Seen seen =
+                new ReadTime.Seen(point.time(), point.isLatest() ? state.lastCrossShardCommit() : point.time());
         if (count != null) {
-            return completedFuture(new ReadRequest.Batch(List.of(RawDocument.of(count)), 0, null, spend(reading)));
+            return completedFuture(
+                    new ReadRequest.Batch(List.of(RawDocument.of(count)), 0, null, spend(reading), seen));
         }
         if (reading.path().isPointRead() && isCheap(query)) {
-            return completedFuture(firstBatch(reading, request));
+            return completedFuture(firstBatch(reading, request, seen));
         }
-        return pool.submit(() -> open.during(reading, () -> firstBatch(reading, request)));
+        return pool.submit(() -> open.during(reading, () -> firstBatch(reading, request, seen)));
     }
 
     /** Whether the query does no more to a document than compare a few of its fields. */
@@ -101,7 +105,7 @@ public final class Reader {
                         .noneMatch(value -> value.isDocument() || value.isArray() || value.isRegularExpression());
     }
 
-    private ReadRequest.Batch firstBatch(Reading reading, ReadRequest.Read request) {
+    private ReadRequest.Batch firstBatch(Reading reading, ReadRequest.Read request, ReadTime.Seen seen) {
         Backlog.checkRoom();
         Query query = request.query();
         boolean oneForOne = query.stages().isEmpty() && query.output() != Query.Output.DISTINCT;
@@ -118,8 +122,8 @@ public final class Reader {
             long units = spend(reading);
             return keep
                     ? new ReadRequest.Batch(
-                            documents, open.open(reading, batcher).id(), linkAddress, units)
-                    : new ReadRequest.Batch(documents, 0, null, units);
+                            documents, open.open(reading, batcher).id(), linkAddress, units, seen)
+                    : new ReadRequest.Batch(documents, 0, null, units, seen);
         } finally {
             if (!keep) {
                 batcher.close();
@@ -159,7 +163,7 @@ public final class Reader {
                             cursor.reading().piece(false, () -> cursor.batcher().take(request.batchSize(), bytes));
                     keep = !cursor.batcher().exhausted();
                     return new ReadRequest.Batch(
-                            documents, keep ? cursor.id() : 0, linkAddress, spend(cursor.reading()));
+                            documents, keep ? cursor.id() : 0, linkAddress, spend(cursor.reading()), null);
                 }
             } finally {
                 if (!keep) {

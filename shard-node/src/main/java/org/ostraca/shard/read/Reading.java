@@ -50,13 +50,9 @@ public final class Reading {
             ReadPoint point) {
         this.store = store;
         this.state = state;
-        collection = LocalCollection.current(state.collection(target.collection()), target.version());
         scope = target.scope();
         time = point.time();
-        state.ownership().checkReadable(scope, point.latest() ? 0 : time);
-        if (!point.latest() && Timestamps.isBefore(time, collection.holding().readableFrom())) {
-            throw tooOld();
-        }
+        collection = point.isPinned() ? pinned(target, point) : current(target, point);
         deadline = new Deadline(evaluation.timeLimitMillis());
         query = new PreparedQuery(
                 wanted,
@@ -64,7 +60,8 @@ public final class Reading {
                         .context(collection.collation(), deadline::check)
                         .withIndexes(collection::readyIndexes)
                         .withWorkspace(evaluation.diskUseRefused() ? workspace.withoutDisk() : workspace));
-        boolean useIndexes = point.latest()
+        boolean useIndexes = point.isLatest()
+                || point.isPinned()
                 || !Timestamps.isBefore(time, collection.holding().indexesFrom());
         LocalTransaction transaction = point.transaction();
         Tally tally = state.tally(collection.id());
@@ -73,6 +70,30 @@ public final class Reading {
         scan = new DocumentScan(path, transaction == null ? store.at(time) : transaction.over(store.at(time)));
         operation = evaluation.operation();
         state.usage(collection.id()).countPlan(path.indexNames());
+    }
+
+    private LocalCollection current(Target target, ReadPoint point) {
+        LocalCollection current = LocalCollection.current(state.collection(target.collection()), target.version());
+        state.ownership().checkReadable(scope, point.isLatest() ? 0 : time);
+        if (!point.isLatest() && Timestamps.isBefore(time, current.holding().readableFrom())) {
+            throw tooOld();
+        }
+        return current;
+    }
+
+    /** What has moved away since is still here as old versions, or as a retired collection. */
+    private LocalCollection pinned(Target target, ReadPoint point) {
+        LocalCollection held = state.collection(target.collection());
+        if (held == null) {
+            throw dropped();
+        }
+        return held.definition().version() == target.version()
+                ? held
+                : held.withOnly(point.asked().indexes());
+    }
+
+    private static OstracaException dropped() {
+        return ErrorCode.QUERY_PLAN_KILLED.error("The collection, or an index in use, was dropped during the query");
     }
 
     public LocalCollection collection() {
@@ -114,9 +135,12 @@ public final class Reading {
         return query.finish(scan, path.plan());
     }
 
-    /** The answer, if the query only counts all that the shard holds of the collection. */
+    /**
+     * The answer, if the query only counts all that the shard holds of the collection. The counts may be a moment past
+     * the snapshot, but never by a part of a transaction.
+     */
     @Nullable
-    BsonDocument countFromTally() {
+    BsonDocument countFromTally(ReadPoint point) {
         Ownership ownership = state.ownership();
         boolean whole = ownership.transit() == null
                 && (collection.definition().isSharded()
@@ -125,6 +149,11 @@ public final class Reading {
         long documents = state.tally(collection.id()).documents();
         // The counts take in what a move brings or leaves behind, so one must not have begun meanwhile.
         return whole
+                        && switch (point.asked().kind()) {
+                            case LATEST -> true;
+                            case FRESH, NOT_BEFORE -> !Timestamps.isAfter(state.lastCrossShardCommit(), time);
+                            case EXACT, PINNED -> false;
+                        }
                         && ownership.equals(state.ownership())
                         && query.query()
                                 .equals(Query.matching(RawDocument.EMPTY).yielding(Query.Output.COUNT))
@@ -144,10 +173,7 @@ public final class Reading {
             scan.pause();
         }
         if (!path.survives(state.collection(collection.id()))) {
-            throw first
-                    ? LocalCollection.stale()
-                    : ErrorCode.QUERY_PLAN_KILLED.error(
-                            "The collection, or an index in use, was dropped during the query");
+            throw first ? LocalCollection.stale() : dropped();
         }
         if (Timestamps.isBefore(time, store.horizon())) {
             throw tooOld();

@@ -79,12 +79,16 @@ public final class SecondaryReads implements VersionedStore.PlainListener {
     }
 
     public void applied(long index, long time) {
+        state.applied(time);
         progress = new Progress(index, time, prepared.isEmpty());
     }
 
     public CompletableFuture<ReadRequest.Batch> read(ReadRequest.ReadReplica request) {
         ReadRequest.Read read = request.read();
-        if (read.at() == 0 && !request.caughtUp() && isFresh(request.maxStalenessSeconds()) && knows(read.target())) {
+        if (read.time().isLatest()
+                && !request.caughtUp()
+                && isFresh(request.maxStalenessSeconds())
+                && knows(read.target())) {
             // The time comes after the definition, so that the snapshot has every entry of its indexes.
             Progress now = progress;
             if (now.settled) {
@@ -92,9 +96,9 @@ public final class SecondaryReads implements VersionedStore.PlainListener {
             }
         }
         Deadline asked = new Deadline(0);
-        return cluster.ask(shard, new ReadRequest.FindMark(read.target(), read.at()))
+        return cluster.ask(shard, new ReadRequest.FindMark(read.target(), read.time()))
                 .thenCompose(mark -> reach(mark).thenCompose(reached -> {
-                    if (read.at() == 0) {
+                    if (read.time().isLatest()) {
                         sinceCaughtUp = asked;
                     }
                     return serve(read, mark.time());
@@ -103,7 +107,7 @@ public final class SecondaryReads implements VersionedStore.PlainListener {
 
     private CompletableFuture<ReadRequest.Batch> serve(ReadRequest.Read read, long time) {
         return state.usage(read.target().collection())
-                .time(false, () -> reader.read(read, new ReadPoint(time, read.at() == 0, null)));
+                .time(false, () -> reader.read(read, new ReadPoint(time, read.time(), null)));
     }
 
     private boolean isFresh(long maxSeconds) {

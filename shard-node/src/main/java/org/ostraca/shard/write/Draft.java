@@ -53,7 +53,7 @@ public final class Draft {
     private final Map<Long, Counts> counts = new HashMap<>();
     private final Map<Long, LogicalSizes> logicalSizes = new HashMap<>();
     private final Set<Long> recounted = new HashSet<>();
-    private final Map<UUID, RetryLog.Summary> recentSessions = new LinkedHashMap<>(16, 0.75f, true);
+    private final Map<UUID, RetryLog.Session> recentSessions = new LinkedHashMap<>(16, 0.75f, true);
     private Ownership ownership;
     private long lastLogged;
     private long units;
@@ -116,7 +116,7 @@ public final class Draft {
     }
 
     /** What the sessions that wrote last have stored, least recent first. {@link RetryLog} keeps it. */
-    Map<UUID, RetryLog.Summary> recentSessions() {
+    Map<UUID, RetryLog.Session> recentSessions() {
         return recentSessions;
     }
 

@@ -1,11 +1,14 @@
 package org.ostraca.shard.write;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.placement.Scope;
@@ -25,14 +28,13 @@ import org.ostraca.wire.bson.Records;
 import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.error.OstracaException;
 
-/** One write to many documents. It scans on the pool, and has the writer recheck and change each chunk that it found. */
+/** One write to many documents. It scans on the pool, and has the writer recheck and change each chunk that it found. No thread waits for either, or for a lock. */
 final class MultiWrite {
     private static final int CHUNK_DOCUMENTS = 1_000;
     private static final int CHUNK_BYTES = 1024 * 1024;
     private static final long RETRY_MILLIS = 10;
 
-    private final Writer writer;
-    private final OwnTransactions own;
+    private final MultiWrites all;
     private final Statement.Modify statement;
     private final Reading reading;
     private final Deque<DocumentScan.Match> chunk = new ArrayDeque<>();
@@ -45,46 +47,59 @@ final class MultiWrite {
     private record Turn(
             Result result, long version, @Nullable RuntimeException obstacle) {}
 
-    MultiWrite(Writer writer, OwnTransactions own, WriteRequest.Write request, Reading reading) {
-        this.writer = writer;
-        this.own = own;
+    MultiWrite(MultiWrites all, WriteRequest.Write request, Reading reading) {
+        this.all = all;
         this.request = request;
         this.reading = reading;
         statement = (Statement.Modify) request.statements().get(0);
         total = Result.counted(statement.id(), 0, 0);
     }
 
-    WriteRequest.Results run() {
+    CompletableFuture<WriteRequest.Results> run() {
+        return all.pool
+                .submit(this::begin)
+                // A transaction joins the shard even if nothing matches.
+                .thenCompose(found -> found || request.transaction() != null
+                        ? Futures.repeat(this::step).exceptionally(this::stopped)
+                        : completedFuture(null))
+                .thenApply(ended -> new WriteRequest.Results(
+                        List.of(total.costing(total.units() + reading.takeUnits())), followUps, term));
+    }
+
+    private boolean begin() {
         statement.modification().parseUpdate(reading.query().context());
         if (!reading.collection().phase().servesWrites()) {
             throw LocalCollection.fenced();
         }
-        boolean more = reading.piece(true, this::fillChunk);
-        try {
-            if (!more && request.transaction() != null) {
-                changeSome();
-            }
-            while (more && total.error() == null) {
-                changeSome();
-                more = !chunk.isEmpty() || reading.piece(false, this::fillChunk);
-            }
-        } catch (OstracaException e) {
-            if (total.matched() == 0) {
-                throw e;
-            }
-            // Part of it is done, so the router must not take this for a refusal and send it again.
-            OstracaException error = GroupClient.isRefusal(e)
-                    ? ErrorCode.WRITE_CONFLICT.error("The write was stopped halfway: " + e.getMessage())
-                    : e;
-            total = total.plus(
-                    Result.failed(statement.id(), GroupClient.isTransient(e) ? Writer.outcomeUnknown() : error));
+        return reading.piece(true, this::fillChunk);
+    }
+
+    /** Yields whether there is more to do. */
+    private CompletableFuture<Boolean> step() {
+        return changeSome()
+                .thenCompose(changed -> total.error() != null || !chunk.isEmpty()
+                        ? completedFuture(total.error() == null)
+                        : all.pool.submit(() -> reading.piece(false, this::fillChunk)));
+    }
+
+    private @Nullable Void stopped(Throwable failure) {
+        OstracaException cause = OstracaException.from(failure);
+        if (total.matched() == 0) {
+            throw cause;
         }
-        return new WriteRequest.Results(List.of(total.costing(total.units() + reading.takeUnits())), followUps, term);
+        // Part of it is done, so the router must not take this for a refusal and send it again.
+        OstracaException error = GroupClient.isRefusal(cause)
+                ? ErrorCode.WRITE_CONFLICT.error("The write was stopped halfway: " + cause.getMessage())
+                : cause;
+        total = total.plus(
+                Result.failed(statement.id(), GroupClient.isTransient(cause) ? Writer.outcomeUnknown() : error));
+        return null;
     }
 
     private boolean fillChunk() {
+        int room = Math.min(CHUNK_BYTES, all.shareOfChunkBytes());
         long bytes = 0;
-        while (chunk.size() < CHUNK_DOCUMENTS && bytes < CHUNK_BYTES) {
+        while (chunk.size() < CHUNK_DOCUMENTS && bytes < room) {
             DocumentScan.Match match = reading.scan().nextMatch();
             if (match == null) {
                 break;
@@ -106,15 +121,17 @@ final class MultiWrite {
         }
     }
 
-    private void changeSome() {
+    private CompletableFuture<?> changeSome() {
         reading.query().context().checkInterrupt();
-        Turn turn = Futures.await(writer.submit(this::change));
-        total = total.plus(turn.result);
-        if (turn.obstacle instanceof Locked locked) {
-            Futures.await(locked.released());
-        } else if (turn.obstacle != null) {
-            changeInTransaction(turn.version);
-        }
+        return all.writer.submit(this::change).thenCompose(turn -> {
+            total = total.plus(turn.result);
+            if (turn.obstacle instanceof Locked locked) {
+                return locked.released();
+            }
+            return turn.obstacle == null
+                    ? completedFuture(null)
+                    : all.pool.submit(this::headOfChunk).thenCompose(head -> changeInTransaction(head, turn.version));
+        });
     }
 
     /** Takes documents off the chunk until the batch is full. */
@@ -163,8 +180,8 @@ final class MultiWrite {
         return new Turn(result, collection.definition().version(), obstacle);
     }
 
-    /** Changes the head of the chunk, whose guards lie on other shards, as single statements. */
-    private void changeInTransaction(long version) {
+    /** The first documents of the chunk, as single statements. */
+    private List<Statement> headOfChunk() {
         Statement.Modification single = statement.modification().ofFound();
         int room = Math.max(1, CHUNK_BYTES / Records.toBytes(single).length);
         List<Statement> statements = new ArrayList<>();
@@ -177,17 +194,22 @@ final class MultiWrite {
                     List.of());
             statements.add(new Statement.Modify(statements.size(), single, reach));
         }
-        try {
-            for (Result result : Futures.await(own.write(new WriteRequest.Write(
-                    request.collection(), version, statements, true, request.bypassValidation(), null, null)))) {
-                total = total.plus(result);
-                chunk.remove();
-            }
-        } catch (OstracaException e) {
-            if (!GroupClient.isRefusal(e)) {
-                throw e;
-            }
-            Futures.await(Futures.delay(RETRY_MILLIS));
-        }
+        return statements;
+    }
+
+    /** For documents whose guards lie on other shards. */
+    private CompletableFuture<Void> changeInTransaction(List<Statement> head, long version) {
+        return all.own
+                .write(new WriteRequest.Write(
+                        request.collection(), version, head, true, request.bypassValidation(), null, null))
+                .thenAccept(results -> {
+                    for (Result result : results) {
+                        total = total.plus(result);
+                        chunk.remove();
+                    }
+                })
+                .exceptionallyCompose(failure -> GroupClient.isRefusal(OstracaException.from(failure))
+                        ? Futures.delay(RETRY_MILLIS)
+                        : failedFuture(failure));
     }
 }

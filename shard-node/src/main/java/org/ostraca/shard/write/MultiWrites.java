@@ -12,7 +12,6 @@ import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.read.ReadPoints;
 import org.ostraca.shard.read.Reader;
-import org.ostraca.shard.read.Reading;
 import org.ostraca.wire.async.Futures;
 import org.ostraca.wire.async.WorkerPool;
 
@@ -20,11 +19,14 @@ import org.ostraca.wire.async.WorkerPool;
 public final class MultiWrites {
     public static final long EVERY_COLLECTION = 0;
 
-    private final Writer writer;
+    /** What the chunks of all these writes hold together, give or take: any number of them may be waiting for locks. */
+    private static final int SHARED_CHUNK_BYTES = 16 * 1024 * 1024;
+
+    final Writer writer;
+    final WorkerPool pool;
+    final OwnTransactions own;
     private final Reader reader;
     private final ReadPoints points;
-    private final WorkerPool pool;
-    private final OwnTransactions own;
     private final IdentityHashMap<CompletableFuture<WriteRequest.Results>, Long> running = new IdentityHashMap<>();
     private final List<Long> draining = new ArrayList<>();
 
@@ -44,33 +46,38 @@ public final class MultiWrites {
         }
         Target target = new Target(
                 request.collection(), request.version(), statement.reach().scope());
-        return points.of(target, 0, request.transaction())
-                .thenCompose(point -> start(request, () -> {
-                    points.state().ownership().checkWritable(target.scope(), 0);
-                    points.state()
-                            .usage(request.collection())
-                            .heat()
-                            .count(target.scope().onlyToken());
-                    Reading reading = reader.begin(
-                            target,
-                            statement.modification().query(),
-                            statement.modification().evaluation(),
-                            point);
-                    return reader.open().during(reading, new MultiWrite(writer, own, request, reading)::run);
-                }));
+        return points.of(target, request.transaction())
+                .thenCompose(point -> start(request, () -> pool.submit(() -> {
+                            points.state().ownership().checkWritable(target.scope(), 0);
+                            points.state()
+                                    .usage(request.collection())
+                                    .heat()
+                                    .count(target.scope().onlyToken());
+                            return reader.begin(
+                                    target,
+                                    statement.modification().query(),
+                                    statement.modification().evaluation(),
+                                    point);
+                        })
+                        .thenCompose(
+                                reading -> reader.open().until(reading, new MultiWrite(this, request, reading)::run))));
     }
 
     private synchronized CompletableFuture<WriteRequest.Results> start(
-            WriteRequest.Write request, Supplier<WriteRequest.Results> work) {
+            WriteRequest.Write request, Supplier<CompletableFuture<WriteRequest.Results>> work) {
         long collection = request.collection();
         // A transaction goes on, since a running write may be waiting for its lock. The fence aborts it if it must.
         if (request.transaction() == null && (draining.contains(collection) || draining.contains(EVERY_COLLECTION))) {
             throw LocalCollection.fenced();
         }
-        CompletableFuture<WriteRequest.Results> result = pool.submit(work);
+        CompletableFuture<WriteRequest.Results> result = work.get();
         running.put(result, collection);
         result.whenComplete((done, failure) -> ended(result));
         return result;
+    }
+
+    synchronized int shareOfChunkBytes() {
+        return SHARED_CHUNK_BYTES / Math.max(1, running.size());
     }
 
     /** Refuses new writes to the collection, waits for the running ones, and then puts up the fence. */

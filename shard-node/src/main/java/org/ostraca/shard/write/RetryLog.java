@@ -3,7 +3,10 @@ package org.ostraca.shard.write;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -21,11 +24,15 @@ import org.ostraca.wire.time.Timestamps;
 public final class RetryLog {
     private static final int REMEMBERED_SESSIONS = 4_096;
 
+    /** Of adopted entries, so that finding one never decodes many. */
+    private static final int ENTRIES_PER_RECORD = 256;
+
     private final Draft draft;
     private final WriteRequest.Retry retry;
-    private final @Nullable Summary stored;
+    private @Nullable Session stored;
     private final List<RetryRecord.Entry> added = new ArrayList<>();
-    private @Nullable Map<Slot, Result> known;
+    private final Map<Slot, Result> known = new HashMap<>();
+    private final BitSet recordsRead = new BitSet();
 
     /**
      * The record under a session's key. Most commands need no other.
@@ -40,33 +47,52 @@ public final class RetryLog {
         public record Latest(WriteRequest.Retry retry, long time) {}
     }
 
+    /** What the writer remembers of a session. The index is made when a statement is first looked for. */
+    record Session(Summary summary, RetryIndex index) {
+        long txnNumber() {
+            return summary.latest.retry().txnNumber();
+        }
+    }
+
     private record Slot(RetryRecord.Kind kind, int statement, int round) {}
 
-    private RetryLog(Draft draft, WriteRequest.Retry retry, @Nullable Summary stored) {
+    private RetryLog(Draft draft, WriteRequest.Retry retry) {
         this.draft = draft;
         this.retry = retry;
-        this.stored = stored;
+        stored = session(draft, retry.session());
     }
 
     static RetryLog open(Draft draft, WriteRequest.Retry retry) {
-        Summary stored = summary(draft, retry.session());
-        if (stored != null && stored.latest.retry().txnNumber() > retry.txnNumber()) {
+        RetryLog log = new RetryLog(draft, retry);
+        if (log.isSuperseded()) {
             throw ErrorCode.TRANSACTION_TOO_OLD.error("The session has gone on to txnNumber "
-                    + stored.latest.retry().txnNumber() + ", so " + retry.txnNumber() + " can no longer run");
+                    + requireNonNull(log.stored).txnNumber() + ", so " + retry.txnNumber() + " can no longer run");
         }
-        return new RetryLog(draft, retry, stored);
+        return log;
+    }
+
+    private boolean isSuperseded() {
+        return stored != null && stored.txnNumber() > retry.txnNumber();
     }
 
     /** Adds what another shard recorded and this one lacks, unless the session has gone on since. */
-    public static void adopt(Draft draft, RetryRecord record) {
-        Summary stored = summary(draft, record.retry().session());
-        if (stored == null
-                || stored.latest.retry().txnNumber() <= record.retry().txnNumber()) {
-            RetryLog log = new RetryLog(draft, record.retry(), stored);
-            record.entries().stream()
-                    .filter(entry -> log.find(entry.kind(), entry.result().id(), entry.round()) == null)
-                    .forEach(log.added::add);
-            log.save();
+    public static void adopt(Draft draft, List<RetryRecord> records) {
+        Map<WriteRequest.Retry, List<RetryRecord.Entry>> commands = new LinkedHashMap<>();
+        records.forEach(record -> commands.computeIfAbsent(record.retry(), first -> new ArrayList<>())
+                .addAll(record.entries()));
+        commands.forEach((retry, entries) -> new RetryLog(draft, retry).adopt(entries));
+    }
+
+    private void adopt(List<RetryRecord.Entry> entries) {
+        if (isSuperseded()) {
+            return;
+        }
+        List<RetryRecord.Entry> lacking = entries.stream()
+                .filter(entry -> find(entry.kind(), entry.result().id(), entry.round()) == null)
+                .sorted(Comparator.comparingInt(entry -> entry.result().id()))
+                .toList();
+        for (int from = 0; from < lacking.size(); from += ENTRIES_PER_RECORD) {
+            store(lacking.subList(from, Math.min(lacking.size(), from + ENTRIES_PER_RECORD)));
         }
     }
 
@@ -86,9 +112,9 @@ public final class RetryLog {
 
     /** Forgets a session that has written nothing since the given time. */
     public static void expire(Draft draft, UUID session, long idleSince) {
-        Summary head = summary(draft, session);
-        if (head != null && Timestamps.isBefore(head.latest.time(), idleSince)) {
-            deleteEarlier(draft, head);
+        Session stored = session(draft, session);
+        if (stored != null && Timestamps.isBefore(stored.summary.latest.time(), idleSince)) {
+            deleteEarlier(draft, stored.summary);
             draft.changes().deletePlain(Keys.retries(session));
             draft.recentSessions().remove(session);
         }
@@ -96,19 +122,30 @@ public final class RetryLog {
 
     @Nullable
     Result find(RetryRecord.Kind kind, int statement, int round) {
-        Summary head = current();
-        if (head == null || statement > head.highestStatement) {
+        Session current = current();
+        if (current == null || statement > current.summary.highestStatement) {
             return null;
         }
-        if (known == null) {
-            known = new HashMap<>();
-            for (RetryRecord record : recordsOf(draft, retry.session())) {
-                for (RetryRecord.Entry entry : record.entries()) {
-                    known.put(new Slot(entry.kind(), entry.result().id(), entry.round()), entry.result());
-                }
+        while (current.index.records() <= current.summary.earlier) {
+            current.index.add(read(current, current.index.records()));
+        }
+        for (int number : current.index.recordsWith(statement)) {
+            if (!recordsRead.get(number)) {
+                recordsRead.set(number);
+                read(current, number)
+                        .forEach(entry ->
+                                known.put(new Slot(entry.kind(), entry.result().id(), entry.round()), entry.result()));
             }
         }
         return known.get(new Slot(kind, statement, round));
+    }
+
+    private List<RetryRecord.Entry> read(Session current, int number) {
+        boolean latest = number == current.summary.earlier;
+        byte[] bytes = requireNonNull(draft.view()
+                .getPlain(latest ? Keys.retries(retry.session()) : Keys.earlierRetries(retry.session(), number)));
+        return (latest ? Records.fromBytes(bytes, Head.class).latest : Records.fromBytes(bytes, RetryRecord.class))
+                .entries();
     }
 
     void add(RetryRecord.Kind kind, int round, Result result) {
@@ -122,10 +159,8 @@ public final class RetryLog {
 
     /** Whether a deferred record can be adopted: no other try of its command has done any of it meanwhile. */
     public static boolean isNew(Draft draft, RetryRecord record) {
-        Summary stored = summary(draft, record.retry().session());
-        RetryLog log = new RetryLog(draft, record.retry(), stored);
-        return (stored == null
-                        || stored.latest.retry().txnNumber() <= record.retry().txnNumber())
+        RetryLog log = new RetryLog(draft, record.retry());
+        return !log.isSuperseded()
                 && record.entries().stream()
                         .allMatch(entry -> log.recorded(entry.result().id(), entry.round()) == null);
     }
@@ -153,44 +188,56 @@ public final class RetryLog {
 
     /** Stores what was added in the open batch, with the writes that it describes. */
     void save() {
-        if (added.isEmpty()) {
-            return;
+        if (!added.isEmpty()) {
+            store(added);
         }
+    }
+
+    private void store(List<RetryRecord.Entry> entries) {
         int highest =
-                added.stream().mapToInt(entry -> entry.result().id()).max().orElseThrow();
+                entries.stream().mapToInt(entry -> entry.result().id()).max().orElseThrow();
         int earlier = 0;
-        Summary head = current();
-        if (head != null) {
-            byte[] previous = requireNonNull(draft.view().getPlain(Keys.retries(retry.session())));
+        Session current = current();
+        if (current != null) {
+            Summary head = current.summary;
             draft.changes()
                     .putPlain(
                             Keys.earlierRetries(retry.session(), head.earlier),
-                            Records.toBytes(Records.fromBytes(previous, Head.class).latest));
+                            Records.toBytes(new RetryRecord(retry, head.latest.time(), read(current, head.earlier))));
             earlier = head.earlier + 1;
             highest = Math.max(highest, head.highestStatement);
         } else if (stored != null) {
-            deleteEarlier(draft, stored);
+            deleteEarlier(draft, stored.summary);
         }
-        RetryRecord latest = new RetryRecord(retry, draft.nextTimestamp(), added);
+        RetryRecord latest = new RetryRecord(retry, draft.nextTimestamp(), entries);
         draft.changes().putPlain(Keys.retries(retry.session()), Records.toBytes(new Head(latest, earlier, highest)));
-        Map<UUID, Summary> recent = draft.recentSessions();
-        recent.put(retry.session(), new Summary(new Summary.Latest(retry, latest.time()), earlier, highest));
-        if (recent.size() > REMEMBERED_SESSIONS) {
-            recent.remove(recent.keySet().iterator().next());
-        }
+        stored = remember(
+                draft,
+                new Summary(new Summary.Latest(retry, latest.time()), earlier, highest),
+                current == null ? new RetryIndex() : current.index);
     }
 
-    private @Nullable Summary current() {
-        return stored != null && stored.latest.retry().equals(retry) ? stored : null;
+    private @Nullable Session current() {
+        return stored != null && stored.txnNumber() == retry.txnNumber() ? stored : null;
     }
 
-    private static @Nullable Summary summary(Draft draft, UUID session) {
-        Summary recent = draft.recentSessions().get(session);
+    private static @Nullable Session session(Draft draft, UUID id) {
+        Session recent = draft.recentSessions().get(id);
         if (recent != null) {
             return recent;
         }
-        byte[] bytes = draft.view().getPlain(Keys.retries(session));
-        return bytes == null ? null : Records.fromBytes(bytes, Summary.class);
+        byte[] bytes = draft.view().getPlain(Keys.retries(id));
+        return bytes == null ? null : remember(draft, Records.fromBytes(bytes, Summary.class), new RetryIndex());
+    }
+
+    private static Session remember(Draft draft, Summary summary, RetryIndex index) {
+        Session session = new Session(summary, index);
+        Map<UUID, Session> recent = draft.recentSessions();
+        recent.put(summary.latest.retry().session(), session);
+        if (recent.size() > REMEMBERED_SESSIONS) {
+            recent.remove(recent.keySet().iterator().next());
+        }
+        return session;
     }
 
     private static void deleteEarlier(Draft draft, Summary head) {

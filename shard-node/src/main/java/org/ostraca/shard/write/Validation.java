@@ -17,6 +17,7 @@ import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.error.OstracaException;
 import org.ostraca.wire.time.Deadline;
+import org.ostraca.wire.time.WallClock;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -35,7 +36,7 @@ final class Validation {
         this.rules = rules;
         context = QueryContext.of(
                 collection.collation(),
-                new BsonDocument("NOW", new BsonDateTime(System.currentTimeMillis())),
+                new BsonDocument("NOW", new BsonDateTime(WallClock.millis())),
                 new Deadline(Modifier.MAX_MILLIS_ON_WRITER)::check);
         filter = Filter.parse(rules, context);
     }

@@ -49,6 +49,11 @@ public final class Writer implements AutoCloseable {
 
     private volatile boolean closed;
 
+    /** Set before a decision takes a timestamp, and until its changes are proposed. */
+    private volatile boolean drafting;
+
+    private volatile CompletableFuture<?> lastProposed = completedFuture(Done.DONE);
+
     /** The latest batch that will wake this thread when it ends. One that nothing waits behind does not. */
     private @Nullable Batch watched;
 
@@ -105,6 +110,18 @@ public final class Writer implements AutoCloseable {
         });
     }
 
+    /** Completes once every change that has its timestamp by now is applied. An idle writer is not disturbed. */
+    public CompletableFuture<?> applied() {
+        return drafting || closed
+                ? perform(draft -> {})
+                : lastProposed.handle((done, failure) -> {
+                    if (failure != null) {
+                        throw notLeader();
+                    }
+                    return Done.DONE;
+                });
+    }
+
     /** The test says of a result that it tells of committed state only, so that it need not wait for any batch. */
     <R> CompletableFuture<R> submit(Function<Draft, R> decision, Predicate<R> committedOnly) {
         if (queue.size() >= MAX_QUEUED_DECISIONS) {
@@ -123,6 +140,7 @@ public final class Writer implements AutoCloseable {
             reply.completeExceptionally(notLeader());
             return;
         }
+        drafting = true;
         int before = draft.changes().bytes();
         try {
             R result = decision.apply(draft);
@@ -134,6 +152,7 @@ public final class Writer implements AutoCloseable {
                 throw new IllegalStateException("A decision failed halfway", e);
             }
         }
+        drafting = draft.changes().bytes() > 0;
     }
 
     /** The answers that are released once all that has been decided so far is applied. */
@@ -227,6 +246,8 @@ public final class Writer implements AutoCloseable {
         CompletableFuture<Long> applied = leadership
                 .proposeBlocking(draft.seal().encode(), clock.latest())
                 .thenApply(done -> System.nanoTime());
+        lastProposed = applied;
+        drafting = false;
         inFlight.add(new Batch(applied, proposed, undelivered.size(), new ArrayList<>()));
         release(undelivered, applied, Writer::outcomeUnknown);
         undelivered = new ArrayList<>();

@@ -3,6 +3,7 @@ package org.ostraca.shard.write;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -113,7 +114,7 @@ public record Writes(
             long collection, long version, Statement.Modify statement, TransactionRequest.@Nullable Ref transaction) {
         Statement.Modification modification = statement.modification();
         Target target = new Target(collection, version, statement.reach().scope());
-        return points.of(target, 0, transaction)
+        return points.of(target, transaction)
                 .thenCompose(point -> pool.submit(() -> {
                     Reading reading = reader.begin(target, modification.query(), modification.evaluation(), point);
                     return reader.open()
@@ -157,6 +158,20 @@ public record Writes(
                 LocalCollection.idOf(document),
                 sort == null ? null : sort.key(document),
                 found.reading.takeUnits());
+    }
+
+    public CompletableFuture<WriteRequest.Results> forgo(WriteRequest.Forgo request) {
+        return writer.submit(draft -> {
+            draft.ownership().checkWritable(request.scope(), 0);
+            RetryLog log = RetryLog.open(draft, request.retry());
+            Result result = log.find(RetryRecord.Kind.RESULT, request.statement(), 0);
+            if (result == null) {
+                result = Result.counted(request.statement(), 0, 0);
+                log.add(RetryRecord.Kind.RESULT, 0, result);
+                log.save();
+            }
+            return WriteRequest.Results.of(List.of(result));
+        });
     }
 
     private static WriteRequest.Chosen choose(Draft draft, WriteRequest.Choose request) {

@@ -9,6 +9,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -90,11 +91,15 @@ class WriterTest {
                 .isEmpty();
 
         commit(inFlight);
-        log.next().applied.complete(null);
-        assertThat(later.get()).isGreaterThan(time);
-        assertThat(read).isNotDone();
-        log.next().applied.complete(null);
+        assertThat(read).as("It still needs a lease up to its time").isNotDone();
+        while (!read.isDone() || !later.isDone()) {
+            Entry renewal = log.entries.poll(10, TimeUnit.MILLISECONDS);
+            if (renewal != null) {
+                renewal.applied.complete(null);
+            }
+        }
         read.get();
+        assertThat(later.get()).isGreaterThan(time);
     }
 
     @Test

@@ -87,6 +87,10 @@ public final class VersionedStore implements AutoCloseable {
         return engine.scan(Space.CURRENT, from, to, false);
     }
 
+    public EngineCursor scanPlainBackwards(byte[] from, byte[] to) {
+        return engine.scan(Space.CURRENT, from, to, true);
+    }
+
     public ChangeLog log() {
         return log;
     }

@@ -1,7 +1,10 @@
 package org.ostraca.wire.time;
 
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import org.ostraca.wire.async.Futures;
 import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.wire.error.OstracaException;
 
 /** When an operation must stop: its {@code maxTimeMS} has passed, or someone killed it. */
 public final class Deadline {
@@ -38,7 +41,16 @@ public final class Deadline {
             throw ErrorCode.INTERRUPTED.error("The operation was killed");
         }
         if (limitMillis != 0 && elapsedMillis() >= limitMillis) {
-            throw ErrorCode.MAX_TIME_MS_EXPIRED.error("The operation exceeded its time limit (maxTimeMS)");
+            throw expired();
         }
+    }
+
+    /** Fails when the time is up, whatever the work is waiting for. The work stops at its next {@link #check}. */
+    public <T> CompletableFuture<T> bound(CompletableFuture<T> work) {
+        return limitMillis == 0 ? work : Futures.within(remainingMillis(), work, Deadline::expired);
+    }
+
+    private static OstracaException expired() {
+        return ErrorCode.MAX_TIME_MS_EXPIRED.error("The operation exceeded its time limit (maxTimeMS)");
     }
 }

@@ -1,7 +1,6 @@
 package org.ostraca.wire.time;
 
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.LongSupplier;
 
 /**
  * A process's hybrid logical clock. It follows the wall clock where it can, but correctness rests only on this: it
@@ -15,13 +14,36 @@ public final class HybridClock {
 
     private static final int COUNTER_BITS = 22;
 
-    private static volatile LongSupplier wallClock = System::currentTimeMillis;
+    private final AtomicLong latest = new AtomicLong();
+    private volatile boolean confirmed;
 
-    private final AtomicLong latest = new AtomicLong(wallTime());
+    /** The clock of a process that has no other to compare its own with. */
+    public HybridClock() {
+        confirm();
+    }
+
+    private HybridClock(boolean confirmed) {
+        this.confirmed = confirmed;
+    }
+
+    /** A clock that only counts until it is told that the {@link WallClock} is right. A wrong one would move it for good. */
+    public static HybridClock unconfirmed() {
+        return new HybridClock(false);
+    }
+
+    public void confirm() {
+        confirmed = true;
+        observe(wallTime());
+    }
+
+    /** Whether the {@link WallClock} can be trusted. */
+    public boolean isConfirmed() {
+        return confirmed;
+    }
 
     /** A timestamp that this process has not used, above all that it has seen. */
     public long next() {
-        long wall = wallTime();
+        long wall = confirmed ? wallTime() : 0;
         return latest.updateAndGet(previous -> Timestamps.max(previous + 1, wall));
     }
 
@@ -41,18 +63,8 @@ public final class HybridClock {
         return (timestamp >>> Integer.SIZE) * 1000 + Math.min(999, (timestamp & (ONE_SECOND - 1)) >> COUNTER_BITS);
     }
 
-    /** The wall time that this process's timestamps follow. */
-    public static long wallMillis() {
-        return wallClock.getAsLong();
-    }
-
-    /** For a test that makes a process's clock jump: setting the system's takes root, and moves all processes alike. */
-    public static void replaceWallClock(LongSupplier millis) {
-        wallClock = millis;
-    }
-
     private static long wallTime() {
-        long millis = wallMillis();
+        long millis = WallClock.millis();
         return (millis / 1000) * ONE_SECOND + ((millis % 1000) << COUNTER_BITS);
     }
 }

@@ -34,6 +34,18 @@ class WorkerPoolTest {
     }
 
     @Test
+    void tasksThatAwaitGiveTheirPlacesToOthers() {
+        List<CompletableFuture<Void>> waiting = Stream.generate(() -> pool.submit(() -> Futures.await(gate)))
+                .limit(6)
+                .toList();
+
+        assertThat(pool.submit(() -> 1).join()).isEqualTo(1);
+        assertThat(waiting).noneMatch(CompletableFuture::isDone);
+        gate.complete(null);
+        Futures.await(Futures.all(waiting));
+    }
+
+    @Test
     void goesOnAfterTasksThatThrow() {
         for (int i = 0; i < 5; i++) {
             assertThatThrownBy(pool.submit(() -> {

@@ -1,6 +1,7 @@
 package org.ostraca.server.fault.workload;
 
 import com.mongodb.ReadConcern;
+import com.mongodb.ReadPreference;
 import com.mongodb.client.ClientSession;
 import com.mongodb.client.FindIterable;
 import com.mongodb.client.MongoCollection;
@@ -11,6 +12,7 @@ import java.util.Objects;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.bson.Document;
 import org.ostraca.server.fault.checker.BankChecker;
 import org.ostraca.server.fault.checker.BankChecker.Transfer;
@@ -21,10 +23,17 @@ final class Bank extends Workload {
     private static final int ACCOUNTS = 12;
     private static final int OPENING = 100;
 
+    /** Each gives the balances. The join takes half of them from its second read. */
+    private static final List<String> PIPELINES = List.of(
+            "[{$group: {_id: '$alt', balance: {$sum: '$balance'}}}]",
+            "[{$lookup: {from: 'accounts', localField: 'k', foreignField: 'k', as: 'again'}},"
+                    + " {$project: {balance: {$cond: [{$mod: ['$k', 2]}, '$balance', {$first: '$again.balance'}]}}}]");
+
     private final MongoCollection<Document> accounts = collection("accounts");
     private final MongoCollection<Document> ledger = collection("ledger");
     private final History<Transfer> transfers = history("bank transfers");
     private final History<List<Integer>> snapshots = history("bank snapshots");
+    private final History<List<Integer>> queries = history("plain bank queries");
     private final AtomicInteger ids = new AtomicInteger();
 
     Bank(Drivers drivers, Random seeds) {
@@ -49,6 +58,7 @@ final class Bank extends Workload {
                 200,
                 seeds,
                 (number, random) -> snapshots.record(number, List.of(), () -> snapshot(random.nextBoolean())));
+        addClients(1, 100, seeds, (number, random) -> queries.record(number, List.of(), () -> query(random)));
     }
 
     private Transfer transfer(ClientSession session, Transfer transfer) {
@@ -74,6 +84,18 @@ final class Bank extends Workload {
         }
     }
 
+    /** With the default read concern, and from secondaries one time in four. */
+    private List<Integer> query(Random random) {
+        MongoCollection<Document> source =
+                random.nextInt(4) == 0 ? accounts.withReadPreference(ReadPreference.secondaryPreferred()) : accounts;
+        int kind = random.nextInt(PIPELINES.size() + 1);
+        return kind == PIPELINES.size()
+                ? balances(source.find())
+                : Json.all(source.aggregate(Json.docs(PIPELINES.get(kind)))
+                        .batchSize(ACCOUNTS * 2 / 3)
+                        .map(account -> account.getInteger("balance")));
+    }
+
     private static List<Integer> balances(FindIterable<Document> found) {
         return Json.all(found.sort(Sorts.ascending("_id"))
                 .batchSize(ACCOUNTS * 2 / 3)
@@ -85,7 +107,8 @@ final class Bank extends Workload {
         return new BankChecker(ACCOUNTS, OPENING)
                 .check(
                         transfers.ops(),
-                        snapshots.ops(),
+                        Stream.concat(snapshots.ops().stream(), queries.ops().stream())
+                                .toList(),
                         Json.all(patiently(ledger).find().map(entry -> entry.getInteger("_id"))),
                         balances(patiently(accounts).find()));
     }

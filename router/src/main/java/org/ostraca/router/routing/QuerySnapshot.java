@@ -1,0 +1,68 @@
+package org.ostraca.router.routing;
+
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.bson.BsonDocument;
+import org.jspecify.annotations.Nullable;
+import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.cluster.catalog.PipelineSources;
+import org.ostraca.wire.time.Deadline;
+
+/**
+ * The snapshot of a query that reads more than once, as one with {@code $lookup} does. It is taken with the first read,
+ * on every shard that the later ones may need, and they go by the routes of that moment. Safe on any thread.
+ */
+public final class QuerySnapshot {
+    private Set<Namespace> wanted = Set.of();
+    private boolean required;
+    private volatile @Nullable Taken taken;
+
+    /** A collection that did not exist has an empty route. */
+    public record Taken(long time, Map<Namespace, Optional<Route>> routes, Deadline age) {}
+
+    /** The client is to be told its time, so it is taken even for one read. */
+    public synchronized void require() {
+        required = true;
+    }
+
+    /** Notes the other collections that these stages read. */
+    public synchronized void cover(String database, List<BsonDocument> stages) {
+        Set<String> names = taken == null ? PipelineSources.of(stages) : Set.of();
+        if (!names.isEmpty()) {
+            wanted = new HashSet<>(wanted);
+            names.forEach(name -> wanted.add(new Namespace(database, name)));
+        }
+    }
+
+    /** Whether the next read must take it. */
+    public synchronized boolean isDue() {
+        return taken == null && (required || !wanted.isEmpty());
+    }
+
+    public synchronized Set<Namespace> wanted() {
+        return wanted;
+    }
+
+    public void take(long time, Map<Namespace, Optional<Route>> routes) {
+        taken = new Taken(time, routes, new Deadline(0));
+    }
+
+    public @Nullable Taken taken() {
+        return taken;
+    }
+
+    /** Lets a query start again that has given no result yet. Returns whether it had a snapshot. */
+    public boolean discard() {
+        boolean had = taken != null;
+        taken = null;
+        return had;
+    }
+
+    synchronized long reportedTime() {
+        Taken known = taken;
+        return required && known != null ? known.time : 0;
+    }
+}
