@@ -25,7 +25,7 @@ abstract class ArchiveCommand implements Callable<Integer> {
             names = "--uri",
             paramLabel = "URI",
             description =
-                    "A router's connection string. Give one with a password as OSTRACA_URI. Default: mongodb://127.0.0.1:27017")
+                    "A router's connection string. A database in it limits the work to that one. Give one with a password as OSTRACA_URI. Default: mongodb://127.0.0.1:27017")
     String uri = "mongodb://127.0.0.1:27017";
 
     @Parameters(paramLabel = "FILE", description = "The archive.")
@@ -73,7 +73,10 @@ abstract class ArchiveCommand implements Callable<Integer> {
 
     static String count(Manifest manifest) {
         return manifest.documents() + " documents, " + manifest.collections().size() + " collections and views, "
-                + manifest.users().size() + " users";
+                + manifest.users().size() + " users"
+                + (manifest.databases().size() == 1
+                        ? ", in the database " + manifest.databases().get(0)
+                        : "");
     }
 
     @Command(name = "backup", description = "Writes one snapshot of a running cluster to a new file.")
@@ -90,7 +93,8 @@ abstract class ArchiveCommand implements Callable<Integer> {
     static final class Load extends ArchiveCommand {
         @Option(
                 names = "--drop",
-                description = "Replace the collections that the cluster has under the archive's names.")
+                description =
+                        "Replace the collections that the cluster has under the archive's names, once their new copies are whole.")
         private boolean drop;
 
         @Override
@@ -99,7 +103,8 @@ abstract class ArchiveCommand implements Callable<Integer> {
             return "Restored " + count(report.manifest())
                     + (report.keptAsTheyWere().isEmpty()
                             ? ""
-                            : "\nKept as the cluster had them: " + String.join(", ", report.keptAsTheyWere()));
+                            : "\nKept as the cluster had them: " + String.join(", ", report.keptAsTheyWere()))
+                    + (report.leftOut().isEmpty() ? "" : "\nLeft out: " + String.join(", ", report.leftOut()));
         }
     }
 }

@@ -103,7 +103,11 @@ public final class Catalog {
             if (change instanceof CatalogChange.SetTopology set) {
                 topology = set.topology();
             } else if (change instanceof CatalogChange.PutCollection put) {
-                collections.put(put.collection().namespace().toString(), put.collection());
+                Namespace name = put.collection().namespace();
+                collections.put(name.toString(), put.collection());
+                if (name.isDraft()) {
+                    provisionals.put(name, new Provisional(name, null, null));
+                }
             } else if (change instanceof CatalogChange.RemoveCollection remove) {
                 collections.remove(remove.namespace().toString());
                 globalIndexes.remove(remove.namespace());

@@ -83,6 +83,11 @@ public record Job(UUID id, List<String> locks, Work work) {
     /** Ends a move, done or undone: whichever shard owns the buckets now serves them, and the other deletes its data. */
     public record Settle(Move move, Outcome outcome) implements Work {}
 
+    /** Puts drafts of one database in the place of whatever has their new names. */
+    public record CommitDrafts(List<Renaming> renamings) implements Work {}
+
+    public record Renaming(Namespace draft, Namespace to) {}
+
     /** Starts the replicas of a shard that has just been added. */
     public record StartShard(String shard, Outcome outcome) implements Work {}
 

@@ -3,6 +3,8 @@ package org.ostraca.cluster.catalog;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Set;
+import java.util.UUID;
+import java.util.regex.Pattern;
 import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.error.OstracaException;
 
@@ -16,6 +18,13 @@ public record Namespace(String database, String collection) {
 
     /** Dumps of MongoDB can hold these. Here they are collections like any other. */
     private static final Set<String> SYSTEM_COLLECTIONS = Set.of("system.js", "system.profile", "system.users", VIEWS);
+
+    private static final String DRAFTS = "system.draft.";
+    private static final Pattern DRAFT = Pattern.compile("system\\.draft\\.[0-9a-f-]{36}\\.\\d{1,10}");
+
+    public static Namespace draft(String database, UUID maker, int number) {
+        return new Namespace(database, DRAFTS + maker + "." + number);
+    }
 
     public static Namespace parse(String name) {
         int dot = name.indexOf('.');
@@ -54,7 +63,7 @@ public record Namespace(String database, String collection) {
         if (toString().getBytes(UTF_8).length > MAX_BYTES) {
             throw ErrorCode.INVALID_NAMESPACE.error("The name '" + this + "' is longer than " + MAX_BYTES + " bytes");
         }
-        if (collection.startsWith("system.") && !SYSTEM_COLLECTIONS.contains(collection)) {
+        if (collection.startsWith("system.") && !SYSTEM_COLLECTIONS.contains(collection) && !isDraft()) {
             throw ErrorCode.INVALID_NAMESPACE.error("Names that start with 'system.' are reserved: " + this);
         }
         if (isConfig() || database.equals("local")) {
@@ -77,6 +86,16 @@ public record Namespace(String database, String collection) {
     /** Whether it is the read-only collection that shows its database's views. */
     public boolean listsViews() {
         return collection.equals(VIEWS);
+    }
+
+    /** Whether it is one that a restore fills. Whatever has such a name is {@link Provisional}. */
+    public boolean isDraft() {
+        return collection.startsWith(DRAFTS) && DRAFT.matcher(collection).matches();
+    }
+
+    /** Whether both are drafts of one restore, in whichever databases. */
+    public boolean hasMakerOf(Namespace other) {
+        return isDraft() && other.collection.startsWith(collection.substring(0, collection.lastIndexOf('.') + 1));
     }
 
     /** Whether it lies in the database that shows the catalog. */

@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.protocol.WriteRequest;
 
 /**
- * Marks a collection whose making may yet be undone: by a transaction, or as the draft of an {@code $out}. Listings leave
+ * Marks a collection whose making may yet be undone: by a transaction, or as a draft of {@code $out} or of a restore. Listings leave
  * it out, and it is dropped if its maker goes quiet.
  *
  * @param transaction absent for a draft

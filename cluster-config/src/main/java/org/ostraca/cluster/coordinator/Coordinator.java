@@ -246,6 +246,9 @@ final class Coordinator implements AutoCloseable {
             locks.beginCleanup(job.id());
             return new BucketTransfer(tenure, settle.move()).settle(settle.outcome());
         }
+        if (job.work() instanceof Job.CommitDrafts commit) {
+            return planner.drafts.commit(commit);
+        }
         if (job.work() instanceof Job.StartShard start) {
             return new ClusterPlanner(tenure).start(start);
         }

@@ -28,6 +28,7 @@ final class DdlPlanner {
     private final GlobalIndexPlanner globalIndexes;
     private final PlacementPlanner placements;
     private final ProvisionalPlanner provisionals;
+    final DraftPlanner drafts;
 
     DdlPlanner(Tenure tenure) {
         this.tenure = tenure;
@@ -37,12 +38,17 @@ final class DdlPlanner {
         globalIndexes = new GlobalIndexPlanner(tenure, newCollections);
         placements = new PlacementPlanner(tenure, newCollections);
         provisionals = new ProvisionalPlanner(tenure, this, indexes);
+        drafts = new DraftPlanner(tenure, newCollections);
     }
 
     Transition plan(Ddl ddl) {
         if (ddl instanceof Ddl.OfCluster change) {
             return new ClusterPlanner(tenure).plan(change);
         }
+        if (ddl instanceof Ddl.CommitDrafts commit) {
+            return drafts.plan(commit);
+        }
+        drafts.checkNotRevived(ddl);
         if (ddl instanceof Ddl.InTransaction create) {
             return provisionals.create(create);
         }
@@ -122,7 +128,7 @@ final class DdlPlanner {
     private Transition createView(Ddl.Create create) {
         CollectionDefinition view = newCollections.view(create.namespace(), create.options());
         Namespace list = new Namespace(create.namespace().database(), Namespace.VIEWS);
-        if (catalog.collection(list) != null) {
+        if (catalog.collection(list) != null || create.namespace().isDraft()) {
             return Transition.redefine(view, Outcome.OK);
         }
         Transition listing = Transition.redefine(newCollections.unsharded(list, RawDocument.EMPTY), Outcome.OK);
@@ -181,6 +187,9 @@ final class DdlPlanner {
         if (rename.draft() && catalog.provisional(rename.namespace()) == null) {
             throw ErrorCode.EXCEEDED_TIME_LIMIT.error(
                     "The router was out of reach for so long that the output for " + rename.to() + " was given up");
+        }
+        if (rename.namespace().isDraft() || rename.to().isDraft()) {
+            throw ErrorCode.INVALID_NAMESPACE.error("The names of drafts are reserved for restores");
         }
         rename.namespace().checkWritable();
         rename.to().checkWritable();

@@ -63,7 +63,9 @@ final class NewCollections {
     /** The definition has a placement like any other, but no shard is told of it. */
     CollectionDefinition view(Namespace namespace, BsonDocument options) {
         CollectionDefinition view = placed(namespace, new Unsharded(Token.firstIn(0)), options);
-        ViewGraph.check(view, tenure.catalog);
+        if (!namespace.isDraft()) {
+            ViewGraph.check(view, tenure.catalog);
+        }
         return view;
     }
 

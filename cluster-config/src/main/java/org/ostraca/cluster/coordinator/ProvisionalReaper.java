@@ -28,7 +28,7 @@ final class ProvisionalReaper {
     /** A router that is alive ends a commit within milliseconds. */
     private static final long COMMIT_MILLIS = 2_000;
 
-    /** A router that is alive speaks for its draft every few seconds. */
+    /** A maker that is alive speaks for its draft every few seconds. */
     private static final long DRAFT_MILLIS = 20_000;
 
     private static final Duration READER_PATIENCE = Duration.ofSeconds(20);
@@ -54,7 +54,7 @@ final class ProvisionalReaper {
     }
 
     Done keepDraft(Namespace draft) {
-        silences.remove(new Provisional(draft, null, null));
+        silences.keySet().removeIf(mark -> mark.namespace().equals(draft) || draft.hasMakerOf(mark.namespace()));
         return Done.DONE;
     }
 
@@ -87,8 +87,9 @@ final class ProvisionalReaper {
         if (ddl instanceof Ddl.BeginCommit || ddl instanceof Ddl.Settle) {
             return List.of();
         }
+        Set<String> locks = Set.copyOf(ddl.locks());
         return tenure.catalog.provisionals().stream()
-                .filter(mark -> ddl.locks().contains(mark.namespace().toString()) && yields(mark, ddl))
+                .filter(mark -> locks.contains(mark.namespace().toString()) && yields(mark, ddl))
                 .map(ProvisionalReaper::settle)
                 .toList();
     }
@@ -96,7 +97,9 @@ final class ProvisionalReaper {
     private static boolean yields(Provisional mark, Ddl ddl) {
         WriteRequest.Retry maker = mark.transaction();
         if (maker == null) {
-            return !(ddl instanceof Ddl.Rename rename && rename.draft());
+            return mark.namespace().isDraft()
+                    ? ddl instanceof Ddl.Drop
+                    : !(ddl instanceof Ddl.Rename rename && rename.draft());
         }
         return !(ddl instanceof Ddl.InTransaction create)
                 || (maker.session().equals(create.transaction().session())

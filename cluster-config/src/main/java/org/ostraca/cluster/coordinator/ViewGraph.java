@@ -5,6 +5,8 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.ostraca.cluster.catalog.Catalog;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.wire.error.ErrorCode;
@@ -21,25 +23,30 @@ final class ViewGraph {
 
     /** Checks the database's views as they would be with this one. */
     static void check(CollectionDefinition view, Catalog catalog) {
-        ViewGraph graph = new ViewGraph();
-        List<CollectionDefinition> others = catalog.collections(view.namespace().database()).stream()
-                .filter(CollectionDefinition::isView)
-                .toList();
-        others.forEach(graph::add);
-        graph.add(view);
-        graph.sources.keySet().forEach(graph::depth);
-        for (CollectionDefinition other : others) {
-            if ((graph.reads(view, other) || graph.reads(other, view))
-                    && !other.collation().equals(view.collation())) {
-                throw ErrorCode.OPTION_NOT_SUPPORTED_ON_VIEW.error("The views " + view.namespace() + " and "
-                        + other.namespace() + " depend on each other, so they need the same collation");
-            }
-        }
+        checkAll(Stream.concat(
+                        catalog.listed(view.namespace().database()).stream()
+                                .filter(other -> !other.namespace().equals(view.namespace())),
+                        Stream.of(view))
+                .toList());
     }
 
-    private boolean reads(CollectionDefinition reader, CollectionDefinition read) {
-        return sources.getOrDefault(reader.namespace().collection(), Set.of())
-                .contains(read.namespace().collection());
+    /** Checks the views among the collections of one database. */
+    static void checkAll(List<CollectionDefinition> collections) {
+        ViewGraph graph = new ViewGraph();
+        Map<String, CollectionDefinition> views = collections.stream()
+                .filter(CollectionDefinition::isView)
+                .collect(Collectors.toMap(view -> view.namespace().collection(), view -> view));
+        views.values().forEach(graph::add);
+        graph.sources.keySet().forEach(graph::depth);
+        for (CollectionDefinition view : views.values()) {
+            for (String source : view.viewSources()) {
+                CollectionDefinition other = views.get(source);
+                if (other != null && !other.collation().equals(view.collation())) {
+                    throw ErrorCode.OPTION_NOT_SUPPORTED_ON_VIEW.error("The views " + view.namespace() + " and "
+                            + other.namespace() + " depend on each other, so they need the same collation");
+                }
+            }
+        }
     }
 
     private void add(CollectionDefinition view) {

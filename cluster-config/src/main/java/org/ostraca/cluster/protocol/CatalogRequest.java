@@ -36,7 +36,7 @@ public sealed interface CatalogRequest<R extends Record> extends Request<R> {
      */
     record Listing(Topology topology, List<CollectionDefinition> collections, long vacatedAt, boolean provisional) {}
 
-    /** Says that a draft is still being filled. */
+    /** Says that a draft is still being filled. One of a restore's stands for all of them. */
     record KeepDraft(Namespace namespace) implements CatalogRequest<Done> {}
 
     /** Changes definitions, and answers once every owning shard has logged the change. */

@@ -1,11 +1,13 @@
 package org.ostraca.cluster.protocol;
 
 import java.util.List;
+import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.cluster.catalog.GlobalIndex;
+import org.ostraca.cluster.catalog.Job;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.catalog.Setting;
 import org.ostraca.cluster.placement.ShardKey;
@@ -104,6 +106,23 @@ public sealed interface Ddl {
         @Override
         public List<String> locks() {
             return List.of(namespace.toString(), to.toString());
+        }
+    }
+
+    /** Renames some drafts of one database, all or none. */
+    record CommitDrafts(List<Job.Renaming> renamings, boolean dropTargets) implements Ddl {
+        @Override
+        public Namespace namespace() {
+            return new Namespace(renamings.get(0).to().database(), Namespace.VIEWS);
+        }
+
+        @Override
+        public List<String> locks() {
+            return Stream.concat(
+                            Stream.of(namespace()),
+                            renamings.stream().flatMap(each -> Stream.of(each.draft(), each.to())))
+                    .map(Namespace::toString)
+                    .toList();
         }
     }
 

@@ -222,7 +222,9 @@ final class CollectionOptions {
     private static void checkValidator(Namespace namespace, Arguments arguments) {
         BsonDocument validator = arguments.nonEmpty("validator");
         if (validator != null) {
-            require(!namespace.collection().startsWith("system."), "A system collection takes no validator");
+            require(
+                    namespace.isDraft() || !namespace.collection().startsWith("system."),
+                    "A system collection takes no validator");
             Filter.parse(validator, QueryContext.simple().withVariables(new BsonDocument("NOW", QueryContext.UNBOUND)));
         }
     }

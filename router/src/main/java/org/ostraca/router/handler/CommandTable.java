@@ -33,6 +33,7 @@ public final class CommandTable {
                     QuotaCommands.rows(),
                     InsightCommands.rows(),
                     GlobalIndexCommands.rows(),
+                    DraftCommands.rows(),
                     SizeCommands.rows())
             .flatMap(List::stream)
             .map(StoredValues::screened)

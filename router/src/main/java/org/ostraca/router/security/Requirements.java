@@ -13,10 +13,12 @@ import org.bson.BsonDocument;
 import org.bson.BsonNumber;
 import org.bson.BsonString;
 import org.ostraca.cluster.catalog.Access;
+import org.ostraca.cluster.catalog.Job;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.catalog.Quota;
 import org.ostraca.router.command.Invocation;
 import org.ostraca.router.option.Arguments;
+import org.ostraca.router.option.DraftOptions;
 import org.ostraca.wire.error.ErrorCode;
 
 /** What each command takes. One that is not listed is refused to all but those who may do anything. */
@@ -41,7 +43,7 @@ public final class Requirements {
         // These reach only the caller's own sessions, cursors and commands, or show only what the caller has privileges
         // on.
         add(
-                "abortTransaction commitTransaction endSessions refreshSessions startSession getMore killCursors killOp getLastRequestStatistics listCommands listDatabases",
+                "abortTransaction commitTransaction endSessions refreshSessions startSession getMore killCursors killOp keepDrafts getLastRequestStatistics listCommands listDatabases",
                 invocation -> List.of());
         add(
                 "killSessions",
@@ -105,6 +107,7 @@ public final class Requirements {
                                 : "createCollection"));
         add("collMod", invocation -> withView(invocation, "collMod"));
         add("renameCollection", Requirements::rename);
+        add("commitDrafts", Requirements::commitDrafts);
         add(
                 "createGlobalIndex",
                 invocation -> List.of(
@@ -272,6 +275,20 @@ public final class Requirements {
         }
         if (invocation.arguments().flag("dropTarget")) {
             needs.add(Need.on("dropCollection", to));
+        }
+        return needs;
+    }
+
+    /** As for a rename, and for the making of a collection or a view. */
+    private static List<Need> commitDrafts(Invocation invocation) {
+        List<Need> needs = new ArrayList<>();
+        for (Job.Renaming each : DraftOptions.renamings(invocation.database(), invocation.arguments())) {
+            Stream.of("find", "dropCollection").forEach(action -> needs.add(Need.on(action, each.draft())));
+            Stream.of("createCollection", "insert", "createIndex")
+                    .forEach(action -> needs.add(Need.on(action, each.to())));
+            if (invocation.arguments().flag("dropTargets")) {
+                needs.add(Need.on("dropCollection", each.to()));
+            }
         }
         return needs;
     }

@@ -30,6 +30,7 @@ import java.util.zip.ZipOutputStream;
 import org.bson.RawBsonDocument;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.storage.engine.StoreFiles;
+import org.ostraca.wire.bson.BsonLimits;
 import org.ostraca.wire.bson.Records;
 
 /**
@@ -113,16 +114,24 @@ final class Archive implements AutoCloseable {
         return manifest;
     }
 
+    /** It checks them again, since the file may have changed since it was opened. */
     void read(Manifest.Contents contents, Consumer<RawBsonDocument> reader) throws IOException {
-        try (InputStream in = open(contents.file())) {
+        try (DigestInputStream in = new DigestInputStream(open(contents.file()), sha256())) {
             for (long read = 0; read < contents.documents(); read++) {
-                in.mark(Integer.BYTES);
-                int length = ByteBuffer.wrap(in.readNBytes(Integer.BYTES))
-                        .order(ByteOrder.LITTLE_ENDIAN)
-                        .getInt();
-                in.reset();
-                reader.accept(new RawBsonDocument(in.readNBytes(length)));
+                byte[] head = Arrays.copyOf(in.readNBytes(Integer.BYTES), Integer.BYTES);
+                int length =
+                        ByteBuffer.wrap(head).order(ByteOrder.LITTLE_ENDIAN).getInt();
+                if (length <= Integer.BYTES || length > BsonLimits.MAX_MESSAGE_BYTES) {
+                    throw new IOException("a document of " + contents.namespace() + " is damaged");
+                }
+                byte[] document = Arrays.copyOf(head, length);
+                in.readNBytes(document, Integer.BYTES, length - Integer.BYTES);
+                reader.accept(new RawBsonDocument(document));
             }
+            check(
+                    "the documents of " + contents.namespace(),
+                    in.getMessageDigest().digest(),
+                    contents.checksum());
         }
     }
 

@@ -55,6 +55,10 @@ public final class Backup {
         for (int tries = 0; tries < MAX_TRIES; tries++) {
             try {
                 Manifest before = definitions();
+                String database = cluster.database();
+                if (database != null && before.collections().isEmpty()) {
+                    throw Manifest.nothingIn(database, "the cluster");
+                }
                 openCursors(before);
                 if (before.equals(definitions())) {
                     return before;
@@ -122,18 +126,17 @@ public final class Backup {
         return new Manifest(
                 0,
                 collections,
-                everywhere("usersInfo", "showCredentials", "users"),
-                everywhere("rolesInfo", "showPrivileges", "roles"),
+                access("usersInfo", "showCredentials", "users"),
+                access("rolesInfo", "showPrivileges", "roles"),
                 List.of());
     }
 
-    private List<BsonDocument> everywhere(String command, String option, String field) {
-        return cluster
-                .run(
-                        "admin",
-                        Doc.doc().add(command, Doc.doc().add("forAllDBs", true)).add(option, true))
-                .getArray(field)
-                .stream()
+    private List<BsonDocument> access(String command, String option, String field) {
+        String database = cluster.database();
+        Doc which = database == null
+                ? Doc.doc().add(command, Doc.doc().add("forAllDBs", true))
+                : Doc.doc().add(command, 1);
+        return cluster.run(database == null ? "admin" : database, which.add(option, true)).getArray(field).stream()
                 .map(BsonValue::asDocument)
                 .toList();
     }

@@ -17,24 +17,46 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
+import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.wire.bson.Doc;
 
 /** One session on one router. Cursors live on the router that opened them, so of several in a URI it takes the first. */
 final class Connection implements AutoCloseable {
+    /** One for the session, and one for what must not wait behind it. */
+    private static final int CONNECTIONS = 2;
+
     private final MongoClient client;
     private final ClientSession session;
+    private final @Nullable String database;
 
     Connection(String uri) {
         ConnectionString given = new ConnectionString(uri);
+        database = given.getDatabase();
+        if (given.getCollection() != null) {
+            throw new IllegalArgumentException(
+                    "The URI can name a database, but not a collection: " + database + "." + given.getCollection());
+        }
         client = MongoClients.create(MongoClientSettings.builder()
                 .applyToClusterSettings(cluster -> cluster.serverSelectionTimeout(5, TimeUnit.SECONDS))
                 .applyConnectionString(given)
+                .applyToConnectionPoolSettings(pool -> pool.minSize(0).maxSize(CONNECTIONS))
                 .applyToClusterSettings(cluster ->
                         cluster.hosts(List.of(new ServerAddress(given.getHosts().get(0)))))
                 .build());
         session = client.startSession(
                 ClientSessionOptions.builder().causallyConsistent(false).build());
+    }
+
+    /** The one that the URI names, to which the work is limited. */
+    @Nullable
+    String database() {
+        return database;
+    }
+
+    /** Any thread may call this. */
+    void runWithoutSession(String database, Doc command) {
+        client.getDatabase(database).runCommand(command.build());
     }
 
     RawBsonDocument run(String database, Doc command) {
@@ -100,13 +122,18 @@ final class Connection implements AutoCloseable {
         return documents;
     }
 
-    /** Every collection and view, as {@code $listClusterCatalog} describes it. */
+    /** Every collection and view within the URI's limit, as {@code $listClusterCatalog} describes it. */
     List<BsonDocument> catalog() {
         return list(
-                "admin",
-                Doc.doc()
-                        .add("aggregate", 1)
-                        .add("pipeline", BsonArray.parse("[{$listClusterCatalog: {}}, {$unset: 'shards'}]")));
+                        database == null ? "admin" : database,
+                        Doc.doc()
+                                .add("aggregate", 1)
+                                .add("pipeline", BsonArray.parse("[{$listClusterCatalog: {}}, {$unset: 'shards'}]")))
+                .stream()
+                // Asked of admin, it lists every database.
+                .filter(entry ->
+                        database == null || entry.getString("db").getValue().equals(database))
+                .toList();
     }
 
     /** Ends the session's cursors. */

@@ -1,6 +1,8 @@
 package org.ostraca.server.backup;
 
+import java.io.IOException;
 import java.util.List;
+import java.util.function.Predicate;
 import org.bson.BsonDocument;
 import org.ostraca.cluster.catalog.Namespace;
 
@@ -44,6 +46,36 @@ public record Manifest(
 
     /** One collection's file in the archive, with the SHA-256 of its bytes. */
     public record Contents(String namespace, String file, long documents, byte[] checksum) {}
+
+    /** The collections, users and roles of one database. */
+    Manifest of(String database) {
+        Predicate<BsonDocument> within =
+                entry -> entry.getString("db").getValue().equals(database);
+        return new Manifest(
+                clusterTime,
+                collections.stream()
+                        .filter(each -> each.namespace().database().equals(database))
+                        .toList(),
+                users.stream().filter(within).toList(),
+                roles.stream().filter(within).toList(),
+                contents.stream()
+                        .filter(each -> each.namespace.startsWith(database + "."))
+                        .toList());
+    }
+
+    /** Those that have collections. */
+    public List<String> databases() {
+        return collections.stream()
+                .map(each -> each.namespace().database())
+                .distinct()
+                .toList();
+    }
+
+    /** For a URI that may name its database only as the place to log in. */
+    static IOException nothingIn(String database, String where) {
+        return new IOException("The URI limits this to the database " + database + ", which has no collection in "
+                + where + ". For every database, end it with /?authSource=" + database + " in place of /" + database);
+    }
 
     public long documents() {
         return contents.stream().mapToLong(Contents::documents).sum();

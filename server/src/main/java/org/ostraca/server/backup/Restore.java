@@ -2,6 +2,8 @@ package org.ostraca.server.backup;
 
 import static java.util.Objects.requireNonNull;
 
+import com.mongodb.MongoCommandException;
+import com.mongodb.MongoException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -16,9 +18,10 @@ import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.wire.bson.Doc;
+import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.error.OstracaException;
 
-/** Puts an archive into a cluster of any shape. It checks the archive, and that it overwrites nothing, before it writes. */
+/** Puts an archive into a cluster of any shape. It fills {@link Drafts}, and changes nothing else until all are whole. */
 public final class Restore {
     private static final int BATCH_BYTES = 4 * 1024 * 1024;
     private static final int BATCH_DOCUMENTS = 10_000;
@@ -26,44 +29,57 @@ public final class Restore {
     private final Connection cluster;
     private final Archive archive;
     private final Manifest manifest;
+    private final Drafts drafts;
     private final Progress progress;
     private final List<String> keptAsTheyWere = new ArrayList<>();
+    private final List<String> leftOut = new ArrayList<>();
     private final List<RawBsonDocument> batch = new ArrayList<>();
     private long batchBytes;
     private long done;
 
-    /** Users and roles that the cluster already had stay as they were: one of them is running the restore. */
-    public record Report(Manifest manifest, List<String> keptAsTheyWere) {}
+    /**
+     * What was restored.
+     *
+     * @param keptAsTheyWere the users and roles that the cluster had already: one of them is running the restore
+     * @param leftOut the users who hold a role of another database, which neither this restore nor the cluster has
+     */
+    public record Report(Manifest manifest, List<String> keptAsTheyWere, List<String> leftOut) {}
 
-    private Restore(Connection cluster, Archive archive, Progress progress) {
+    private Restore(Connection cluster, Archive archive, Drafts drafts, Progress progress) throws IOException {
         this.cluster = cluster;
         this.archive = archive;
         this.progress = progress;
-        manifest = archive.manifest();
+        this.drafts = drafts;
+        String database = cluster.database();
+        manifest = database == null ? archive.manifest() : archive.manifest().of(database);
+        if (database != null && manifest.collections().isEmpty()) {
+            throw Manifest.nothingIn(
+                    database, "this archive of " + archive.manifest().databases());
+        }
     }
 
     /** With {@code drop}, it replaces the collections that have the archive's names. */
     public static Report read(String uri, Path file, boolean drop, Progress progress) throws IOException {
         try (Archive archive = Archive.open(file);
-                Connection cluster = new Connection(uri)) {
-            Restore restore = new Restore(cluster, archive, progress);
-            restore.makeRoom(drop);
-            restore.restoreCollections();
+                Connection cluster = new Connection(uri);
+                Drafts drafts = new Drafts(cluster)) {
+            Restore restore = new Restore(cluster, archive, drafts, progress);
+            restore.checkRoom(drop);
+            restore.restoreCollections(drop);
             restore.restoreAccess();
-            return new Report(archive.manifest(), restore.keptAsTheyWere);
+            return new Report(restore.manifest, restore.keptAsTheyWere, restore.leftOut);
         }
     }
 
-    private void makeRoom(boolean drop) throws IOException {
+    /** The commit checks this too, but only after all the work. */
+    private void checkRoom(boolean drop) throws IOException {
         Set<Namespace> wanted = manifest.collections().stream()
                 .map(Manifest.Collection::namespace)
                 .collect(Collectors.toSet());
         List<Manifest.Collection> present = cluster.catalog().stream()
                 .map(entry -> new Manifest.Collection(entry, List.of()))
                 .toList();
-        // A global index must go before its source.
         List<Namespace> taken = present.stream()
-                .sorted(Comparator.comparing(collection -> !collection.isGlobalIndex()))
                 .map(Manifest.Collection::namespace)
                 .filter(wanted::contains)
                 .toList();
@@ -77,11 +93,29 @@ public final class Restore {
                         + index.source() + ", so nothing was restored: drop the index first");
             }
         }
-        taken.forEach(name -> cluster.run(name.database(), Doc.doc().add("drop", name.collection())));
+    }
+
+    private void restoreCollections(boolean drop) throws IOException {
+        String outcome = "Nothing was restored";
+        try {
+            fillDrafts();
+            List<String> committed = new ArrayList<>();
+            for (String database : manifest.databases()) {
+                outcome = (committed.isEmpty() ? "" : "The databases " + committed + " are restored. ")
+                        + "The database " + database + " is wholly as it was, or wholly restored";
+                drafts.commit(database, drop);
+                committed.add(database);
+            }
+        } catch (IOException | MongoException | OstracaException e) {
+            String cause = e instanceof MongoCommandException refusal
+                    ? "the cluster refused, with error " + refusal.getCode() + ": " + refusal.getErrorMessage()
+                    : String.valueOf(e.getMessage());
+            throw new IOException(outcome + ": " + drafts.translate(cause), e);
+        }
     }
 
     /** Limits come last, so that they do not hold up or refuse the documents that were within them. */
-    private void restoreCollections() throws IOException {
+    private void fillDrafts() throws IOException {
         Map<String, Manifest.Collection> byName = manifest.collections().stream()
                 .collect(Collectors.toMap(collection -> collection.namespace().toString(), Function.identity()));
         manifest.collections().stream()
@@ -96,7 +130,7 @@ public final class Restore {
                 .filter(Manifest.Collection::isGlobalIndex)
                 .forEach(this::createGlobalIndex);
         for (Manifest.Collection collection : manifest.collections()) {
-            Namespace name = collection.namespace();
+            Namespace name = drafts.of(collection.namespace());
             if (!collection.indexes().isEmpty()) {
                 cluster.run(
                         name.database(),
@@ -109,14 +143,16 @@ public final class Restore {
                         collection.namespace().database(),
                         Doc.doc()
                                 .add("customAction", "UpdateCollection")
-                                .add("collection", collection.namespace().collection())
+                                .add(
+                                        "collection",
+                                        drafts.of(collection.namespace()).collection())
                                 .addAll(quota));
             }
         }
     }
 
     private void create(Manifest.Collection collection) {
-        Namespace name = collection.namespace();
+        Namespace name = drafts.add(collection.namespace());
         BsonDocument definition = collection.definition();
         cluster.run(
                 name.database(), Doc.doc().add("create", name.collection()).addAll(definition.getDocument("options")));
@@ -129,10 +165,14 @@ public final class Restore {
     }
 
     private void createGlobalIndex(Manifest.Collection index) {
+        Namespace name = drafts.add(index.namespace());
         cluster.run(
-                index.namespace().database(),
-                keyed(Doc.doc().add("createGlobalIndex", index.namespace().collection()), index.definition())
-                        .addAll(index.definition().getDocument("globalIndex")));
+                name.database(),
+                keyed(Doc.doc().add("createGlobalIndex", name.collection()), index.definition())
+                        .add("source", drafts.of(index.source()).collection())
+                        .add(
+                                "include",
+                                index.definition().getDocument("globalIndex").get("include")));
     }
 
     private static Doc keyed(Doc command, BsonDocument definition) {
@@ -152,7 +192,7 @@ public final class Restore {
         if (batch.isEmpty()) {
             return;
         }
-        Namespace name = collection.namespace();
+        Namespace name = drafts.of(collection.namespace());
         BsonDocument reply = cluster.runRetrying(
                 name.database(),
                 Doc.doc()
@@ -205,6 +245,13 @@ public final class Restore {
             keptAsTheyWere.add(kind + " " + saved.getString("_id").getValue());
             return;
         }
-        cluster.run(database, command);
+        try {
+            cluster.run(database, command);
+        } catch (MongoCommandException e) {
+            if (e.getCode() != ErrorCode.ROLE_NOT_FOUND.code()) {
+                throw e;
+            }
+            leftOut.add(kind + " " + saved.getString("_id").getValue() + " (" + e.getErrorMessage() + ")");
+        }
     }
 }
