@@ -77,9 +77,8 @@ public sealed interface Clause {
         @Override
         public boolean matches(BsonDocument document, @Nullable ArrayPosition position) {
             for (Clause child : children) {
-                // A branch that fails halfway must leave no position behind.
                 if (child.matches(document, null)) {
-                    return position == null || child.matches(document, position);
+                    return true;
                 }
             }
             return false;
@@ -163,17 +162,19 @@ public sealed interface Clause {
             return !(test instanceof ElementMatch) && test.test(array);
         }
 
-        /** The next part names a field of each element and, if it is a number, also a position. */
+        /**
+         * The next part names a field of each element and, if it is a number, also a position. An element that the path
+         * names by its position is no match for {@code $}.
+         */
         private boolean followArray(BsonArray array, int depth, @Nullable ArrayPosition position) {
             int named = FieldPath.arrayIndex(path.part(depth));
             for (int i = 0; i < array.size(); i++) {
                 BsonValue element = array.get(i);
-                if ((element instanceof BsonDocument child && follow(child, depth, null))
-                        || (i == named && depth + 1 == path.size() && test.test(element))) {
+                if (element instanceof BsonDocument child && follow(child, depth, null)) {
                     ArrayPosition.record(position, i);
                     return true;
                 }
-                if (i == named && depth + 1 < path.size() && followElement(element, depth + 1, position)) {
+                if (i == named && followElement(element, depth + 1, position)) {
                     return true;
                 }
             }
@@ -181,6 +182,12 @@ public sealed interface Clause {
         }
 
         private boolean followElement(BsonValue element, int depth, @Nullable ArrayPosition position) {
+            if (depth == path.size()) {
+                if (test instanceof ElementMatch && element instanceof BsonArray nested) {
+                    return testArray(nested, position);
+                }
+                return test.test(element);
+            }
             if (element instanceof BsonArray nested) {
                 return followArray(nested, depth, position);
             }

@@ -9,8 +9,8 @@ import org.ostraca.wire.error.ErrorCode;
 
 /** A legacy shape on a plane, within the box from {@code low} to {@code high}. It holds points only. */
 record PlaneRegion(Position low, Position high, Predicate<Position> test) implements Region {
-    /** A point this near to a polygon's edge is on it. */
-    private static final double TOUCHING = 1e-12;
+    /** Widens a circle's box by more than any rounding, in proportion to its numbers. */
+    private static final double ROUNDING = 1e-12;
 
     @Override
     public boolean matches(@Nullable BsonValue value) {
@@ -38,11 +38,25 @@ record PlaneRegion(Position low, Position high, Predicate<Position> test) implem
     }
 
     static PlaneRegion ring(Position center, double min, double max) {
-        double reach = max + TOUCHING;
+        double reach = max + ROUNDING * (max + Math.abs(center.x()) + Math.abs(center.y()));
         return new PlaneRegion(
                 new Position(center.x() - reach, center.y() - reach),
                 new Position(center.x() + reach, center.y() + reach),
-                point -> center.distance(point) >= min && center.distance(point) <= max);
+                point -> beyond(center, min, point) >= 0 && beyond(center, max, point) <= 0);
+    }
+
+    /**
+     * How far outside the circle a point is. Along an axis it adds the radius, as MongoDB does: 10 + 0.3 reaches 10.3,
+     * though 10.3 - 10 exceeds 0.3.
+     */
+    private static double beyond(Position center, double radius, Position point) {
+        if (center.x() == point.x()) {
+            return Math.max(center.y(), point.y()) - (Math.min(center.y(), point.y()) + radius);
+        }
+        if (center.y() == point.y()) {
+            return Math.max(center.x(), point.x()) - (Math.min(center.x(), point.x()) + radius);
+        }
+        return center.distance(point) - radius;
     }
 
     /** The second member of {@code [center, radius]}. */
@@ -73,23 +87,28 @@ record PlaneRegion(Position low, Position high, Predicate<Position> test) implem
         return new PlaneRegion(low, high, test);
     }
 
-    /** A point is inside if it is on an edge, or if a ray from it crosses an odd number of them. */
+    /**
+     * A point is inside if it is a corner or on an edge along an axis, or if a ray from it to the right meets an odd
+     * number of edges. So, as in MongoDB, a sloping edge belongs to the polygon only on the polygon's right.
+     */
     private static boolean isInside(Position point, List<Position> corners) {
         boolean inside = false;
         Position from = corners.get(corners.size() - 1);
         for (Position to : corners) {
-            double dx = to.x() - from.x();
-            double dy = to.y() - from.y();
-            double side = dx * (point.y() - from.y()) - dy * (point.x() - from.x());
-            double length = from.distance(to);
-            if (Math.abs(side) <= TOUCHING * length && Math.max(point.distance(from), point.distance(to)) <= length) {
+            boolean level = from.y() == point.y() && to.y() == point.y() && isBetween(point.x(), from.x(), to.x());
+            boolean upright = from.x() == point.x() && to.x() == point.x() && isBetween(point.y(), from.y(), to.y());
+            if (level || upright || (point.x() == to.x() && point.y() == to.y())) {
                 return true;
             }
-            if ((from.y() > point.y()) != (to.y() > point.y()) && (side > 0) == (dy > 0)) {
-                inside = !inside;
+            if ((from.y() < point.y()) != (to.y() < point.y()) && point.x() <= Math.max(from.x(), to.x())) {
+                inside ^= point.x() <= from.x() + (point.y() - from.y()) * (to.x() - from.x()) / (to.y() - from.y());
             }
             from = to;
         }
         return inside;
+    }
+
+    private static boolean isBetween(double value, double one, double other) {
+        return value >= Math.min(one, other) && value <= Math.max(one, other);
     }
 }

@@ -63,6 +63,9 @@ record Position(double x, double y) {
     }
 
     double distance(Position other) {
-        return Math.hypot(x - other.x, y - other.y);
+        double dx = x - other.x;
+        double dy = y - other.y;
+        // Math.hypot rounds differently from MongoDB, which moves points across the edge of a circle.
+        return Math.sqrt(dx * dx + dy * dy);
     }
 }

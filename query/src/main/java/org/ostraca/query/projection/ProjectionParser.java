@@ -133,7 +133,14 @@ final class ProjectionParser {
         Rule slice = filter != null && first.equals("$slice") ? slice(operand) : null;
         if (slice != null) {
             hasSlice = true;
-            root.add(path, slice);
+            // After a collision MongoDB reads it again as the expression of that name, and reports what that gives.
+            if (mode == Mode.EXCLUDE) {
+                root.add(path, slice, ProjectionError.EXPRESSION_IN_EXCLUSION, ProjectionError.EXPRESSION_IN_EXCLUSION);
+            } else if (!operand.isArray()) {
+                root.add(path, slice, ProjectionError.SLICE_COLLIDES, ProjectionError.SLICE_COLLIDES);
+            } else {
+                root.add(path, slice);
+            }
         } else if (filter != null && first.equals("$elemMatch")) {
             root.add(path, elementMatch(path, operand));
         } else {

@@ -149,8 +149,7 @@ public final class SortOrder {
     }
 
     private List<@Nullable BsonValue[]> tuples(BsonDocument document) {
-        return PathTuples.of(annotate.apply(document), paths, ErrorCode.BAD_VALUE)
-                .tuples();
+        return PathTuples.forSort(annotate.apply(document), paths).tuples();
     }
 
     private byte[] encode(@Nullable BsonValue[] tuple) {

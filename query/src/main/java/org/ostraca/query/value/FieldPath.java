@@ -71,10 +71,28 @@ public final class FieldPath {
         return name.equals("$ref") || name.equals("$id") || name.equals("$db");
     }
 
-    /** The array position that a name spells without sign or leading zero, otherwise -1. */
+    /** The array position that a name spells without sign or leading zero, otherwise -1. Filters read paths so. */
     public static int arrayIndex(String name) {
-        boolean canonical = name.length() == 1 || !name.startsWith("0");
-        return canonical && name.length() <= MAX_INDEX_DIGITS && isDigits(name) ? Integer.parseInt(name) : -1;
+        return name.length() <= MAX_INDEX_DIGITS && isNumber(name) ? Integer.parseInt(name) : -1;
+    }
+
+    /** The array position that a name of digits spells, even {@code 01}, otherwise -1. Updates read paths so. */
+    public static int lenientIndex(String name) {
+        return isDigits(name) ? (int) Double.parseDouble(name) : -1;
+    }
+
+    /** A field of a document, or the element at a {@link #lenientIndex}. */
+    public static @Nullable BsonValue child(@Nullable BsonValue parent, String name) {
+        if (parent instanceof BsonArray array) {
+            int position = lenientIndex(name);
+            return position >= 0 && position < array.size() ? array.get(position) : null;
+        }
+        return parent instanceof BsonDocument document ? document.get(name) : null;
+    }
+
+    /** Whether the name is digits without a leading zero. */
+    public static boolean isNumber(String name) {
+        return (name.length() == 1 || !name.startsWith("0")) && isDigits(name);
     }
 
     public static boolean isDigits(String name) {
@@ -139,9 +157,9 @@ public final class FieldPath {
             collect(document.get(part(depth)), depth + 1, values);
         } else if (value instanceof BsonArray array) {
             int index = arrayIndex(part(depth));
-            if (index < 0) {
+            if (!isDigits(part(depth))) {
                 array.stream().filter(BsonValue::isDocument).forEach(element -> collect(element, depth, values));
-            } else if (index < array.size()) {
+            } else if (index >= 0 && index < array.size()) {
                 collect(array.get(index), depth + 1, values);
             }
         }

@@ -9,6 +9,7 @@ import org.bson.BsonUndefined;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.wire.error.Coded;
+import org.ostraca.wire.error.ErrorCode;
 
 /**
  * The combinations of values that a document has at several paths, which indexes store and sorts choose from. An array
@@ -20,21 +21,24 @@ public final class PathTuples {
 
     private final List<FieldPath> paths;
     private final Coded parallelArrays;
+    private final boolean sorting;
     private final List<@Nullable BsonValue[]> tuples = new ArrayList<>(1);
     private long arrayPaths;
 
-    private PathTuples(List<FieldPath> paths, Coded parallelArrays) {
+    private PathTuples(List<FieldPath> paths, Coded parallelArrays, boolean sorting) {
+        this.sorting = sorting;
         this.paths = paths;
         this.parallelArrays = parallelArrays;
     }
 
     /** Two different arrays would multiply the tuples, and are refused with the given code. */
     public static PathTuples of(BsonDocument document, List<FieldPath> paths, Coded parallelArrays) {
-        PathTuples result = new PathTuples(paths, parallelArrays);
-        @Nullable BsonValue[] values = new BsonValue[paths.size()];
-        Arrays.fill(values, document);
-        result.expand(values, new int[paths.size()]);
-        return result;
+        return new PathTuples(paths, parallelArrays, false).expand(document);
+    }
+
+    /** Here an empty array is undefined even if a position names it. Stored indexes hold that one as it is. */
+    public static PathTuples forSort(BsonDocument document, List<FieldPath> paths) {
+        return new PathTuples(paths, ErrorCode.BAD_VALUE, true).expand(document);
     }
 
     /** At least one tuple. A missing value is null, and an empty array at the end of a path is undefined. */
@@ -47,33 +51,50 @@ public final class PathTuples {
         return arrayPaths;
     }
 
+    private PathTuples expand(BsonDocument document) {
+        @Nullable BsonValue[] values = new BsonValue[paths.size()];
+        Arrays.fill(values, document);
+        expand(values, new int[paths.size()]);
+        return this;
+    }
+
     private void expand(@Nullable BsonValue[] values, int[] depths) {
         BsonArray array = null;
         FieldPath arrayPath = null;
+        @Nullable FieldPath[] met = new FieldPath[values.length];
         for (int i = 0; i < values.length; i++) {
             BsonArray reached = advance(i, values, depths);
             if (reached != null) {
                 FieldPath at = paths.get(i).slice(0, depths[i]);
-                if (arrayPath != null && !arrayPath.equals(at)) {
-                    throw parallelArrays.error(
-                            "One key cannot span two arrays, and both '" + arrayPath + "' and '" + at + "' are arrays");
+                met[i] = at;
+                if (arrayPath == null || at.size() < arrayPath.size()) {
+                    array = reached;
+                    arrayPath = at;
                 }
-                array = reached;
-                arrayPath = at;
             }
         }
-        if (array == null) {
+        if (array == null || arrayPath == null) {
             tuples.add(values);
             return;
+        }
+        for (FieldPath at : met) {
+            // One that was reached by a position in this array waits until this one is expanded.
+            if (at != null && !at.startsWith(arrayPath)) {
+                throw parallelArrays.error(
+                        "One key cannot span two arrays, and both '" + arrayPath + "' and '" + at + "' are arrays");
+            }
         }
         for (BsonValue element : array.isEmpty() ? List.of(EMPTY_ARRAY) : array) {
             @Nullable BsonValue[] nextValues = values.clone();
             int[] nextDepths = depths.clone();
             for (int i = 0; i < values.length; i++) {
+                if (!arrayPath.equals(met[i])) {
+                    continue;
+                }
                 if (depths[i] == paths.get(i).size()) {
                     nextValues[i] = element;
                     nextDepths[i] = FINISHED;
-                } else if (depths[i] != FINISHED) {
+                } else {
                     nextValues[i] = element.isDocument() ? element : null;
                 }
             }
@@ -96,6 +117,9 @@ public final class PathTuples {
                 refuseAmbiguity(array, path.part(depths[index]));
                 values[index] = array.get(position);
                 depths[index] = depths[index] + 1 == path.size() ? FINISHED : depths[index] + 1;
+                if (sorting && depths[index] == FINISHED && values[index] instanceof BsonArray last && last.isEmpty()) {
+                    values[index] = EMPTY_ARRAY;
+                }
             } else if (!atEnd && value instanceof BsonDocument document) {
                 values[index] = document.get(path.part(depths[index]++));
             } else {

@@ -1,5 +1,8 @@
 package org.ostraca.query.value;
 
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.bson.BsonArray;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonNull;
@@ -38,6 +41,18 @@ public final class Values {
             return flag.getValue();
         }
         return !Numbers.isNumber(value) || !Numbers.isZero(value);
+    }
+
+    /** Whether both are missing, or have the same bytes: the same types, and fields in the same order. */
+    public static boolean identical(@Nullable BsonValue one, @Nullable BsonValue other) {
+        if (one instanceof BsonDocument left && other instanceof BsonDocument right) {
+            return RawDocument.of(left).sameBytes(RawDocument.of(right));
+        }
+        if (one instanceof BsonArray left && other instanceof BsonArray right) {
+            return left.size() == right.size()
+                    && IntStream.range(0, left.size()).allMatch(i -> identical(left.get(i), right.get(i)));
+        }
+        return Objects.equals(one, other);
     }
 
     /** The text of a string or a symbol. */
