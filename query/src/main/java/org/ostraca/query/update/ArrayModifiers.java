@@ -11,7 +11,6 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Filter;
-import org.ostraca.query.update.Edit.Modifier;
 import org.ostraca.query.value.BsonOrder;
 import org.ostraca.query.value.Numbers;
 import org.ostraca.query.value.TypeNames;
@@ -28,7 +27,12 @@ final class ArrayModifiers {
         List<ValueKey> additions = candidates(operand).stream()
                 .map(value -> ValueKey.of(value, context.collation()))
                 .toList();
-        return current -> {
+        return new AddToSet(additions, context);
+    }
+
+    private record AddToSet(List<ValueKey> additions, QueryContext context) implements Modifier {
+        @Override
+        public BsonValue apply(@Nullable BsonValue current) {
             BsonArray result = copyOf("$addToSet", current);
             Set<ValueKey> present = keys(result, context);
             for (ValueKey addition : additions) {
@@ -37,7 +41,12 @@ final class ArrayModifiers {
                 }
             }
             return result;
-        };
+        }
+
+        @Override
+        public boolean appends(BsonArray current, BsonArray result) {
+            return true;
+        }
     }
 
     private static List<BsonValue> candidates(BsonValue operand) {

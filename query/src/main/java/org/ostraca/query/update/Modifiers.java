@@ -3,7 +3,6 @@ package org.ostraca.query.update;
 import static java.util.Objects.requireNonNull;
 
 import java.util.Comparator;
-import java.util.List;
 import java.util.Map;
 import java.util.function.BinaryOperator;
 import java.util.function.LongBinaryOperator;
@@ -15,7 +14,8 @@ import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.update.Edit.Modifier;
+import org.ostraca.query.update.UpdateNode.Edit;
+import org.ostraca.query.update.UpdateNode.Kind;
 import org.ostraca.query.value.BsonOrder;
 import org.ostraca.query.value.Numbers;
 import org.ostraca.query.value.TypeNames;
@@ -57,14 +57,14 @@ final class Modifiers {
         return PARSERS.containsKey(operator);
     }
 
-    static Edit edit(String operator, List<String> path, BsonValue operand, QueryContext context) {
-        Edit.Kind kind =
+    static Edit edit(String operator, BsonValue operand, QueryContext context) {
+        Kind kind =
                 switch (operator) {
-                    case "$setOnInsert" -> Edit.Kind.ON_INSERT;
-                    case "$unset" -> Edit.Kind.WHERE_POSSIBLE;
-                    default -> Edit.Kind.ALWAYS;
+                    case "$setOnInsert" -> Kind.ON_INSERT;
+                    case "$unset" -> Kind.WHERE_POSSIBLE;
+                    default -> Kind.ALWAYS;
                 };
-        return new Edit(path, requireNonNull(PARSERS.get(operator)).parse(operand, context), kind);
+        return new Edit(requireNonNull(PARSERS.get(operator)).parse(operand, context), kind);
     }
 
     private record Arithmetic(
@@ -96,7 +96,7 @@ final class Modifiers {
         }
 
         @Override
-        public boolean rewrites(@Nullable BsonValue current) {
+        public boolean rewrites(BsonValue current) {
             return Numbers.isNaN(current);
         }
     }

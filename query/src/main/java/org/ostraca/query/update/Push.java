@@ -16,7 +16,7 @@ import org.ostraca.wire.error.ErrorCode;
 
 /** {@code $push}: inserts, then sorts, then slices. A negative position or slice counts from the end. */
 record Push(List<BsonValue> values, long position, @Nullable Comparator<BsonValue> order, long slice)
-        implements Edit.Modifier {
+        implements Modifier {
     private static final Set<String> OPTIONS = Set.of("$each", "$position", "$sort", "$slice");
 
     static Push parse(BsonValue operand, QueryContext context) {
@@ -57,8 +57,16 @@ record Push(List<BsonValue> values, long position, @Nullable Comparator<BsonValu
     }
 
     @Override
-    public boolean rewrites(@Nullable BsonValue current) {
+    public boolean rewrites(BsonValue current) {
         return !values.isEmpty() || order != null;
+    }
+
+    @Override
+    public boolean appends(BsonArray current, BsonArray result) {
+        return !current.isEmpty()
+                && position > current.size()
+                && order == null
+                && result.size() == current.size() + values.size();
     }
 
     private static int offset(long fromEitherEnd, int size) {

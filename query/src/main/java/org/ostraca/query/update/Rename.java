@@ -6,6 +6,7 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
 import org.ostraca.query.value.FieldPath;
 import org.ostraca.query.value.TypeNames;
 import org.ostraca.wire.error.ErrorCode;
@@ -28,26 +29,22 @@ record Rename(List<String> from, List<String> to) {
         return new Rename(from, to);
     }
 
-    List<Edit> editsFor(BsonDocument document) {
+    /** The value to move, if there is one. */
+    @Nullable
+    BsonValue valueIn(BsonDocument document) {
         BsonValue value = document;
         for (String name : from) {
             if (value != null && !value.isDocument() && !(value.isArray() && FieldPath.isDigits(name))) {
                 throw ErrorCode.PATH_NOT_VIABLE.error(
                         "$rename cannot find the field '" + name + "' in a value of type " + TypeNames.of(value));
             }
-            value = OperatorUpdate.child(value, name);
+            value = FieldPath.child(value, name);
         }
-        if (value == null) {
-            return List.of();
+        if (value != null) {
+            refuseArrays(document, from);
+            refuseArrays(document, to);
         }
-        refuseArrays(document, from);
-        refuseArrays(document, to);
-        return edits(value);
-    }
-
-    List<Edit> edits(BsonValue value) {
-        return List.of(
-                new Edit(from, current -> null, Edit.Kind.ALWAYS), new Edit(to, current -> value, Edit.Kind.ALWAYS));
+        return value;
     }
 
     private static void refuseArrays(BsonDocument document, List<String> path) {
@@ -56,7 +53,7 @@ record Rename(List<String> from, List<String> to) {
             if (value instanceof BsonArray) {
                 throw ErrorCode.BAD_VALUE.error("$rename cannot reach into an array, at " + String.join(".", path));
             }
-            value = OperatorUpdate.child(value, name);
+            value = FieldPath.child(value, name);
         }
     }
 }

@@ -3,6 +3,7 @@ package org.ostraca.query.update;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiPredicate;
 import java.util.function.Supplier;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
@@ -10,6 +11,7 @@ import org.bson.BsonTimestamp;
 import org.bson.BsonType;
 import org.bson.BsonUndefined;
 import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
 import org.ostraca.query.value.FieldPath;
 import org.ostraca.query.value.TypeNames;
 import org.ostraca.query.value.Values;
@@ -76,7 +78,16 @@ public final class StoredDocuments {
         }
     }
 
-    static void checkTopLevelName(String name) {
+    static void checkSameId(BsonDocument current, BsonDocument next, BiPredicate<BsonValue, @Nullable BsonValue> same) {
+        BsonValue before = current.get(ID);
+        BsonValue after = next.get(ID);
+        if (before != null && !same.test(before, after)) {
+            throw ErrorCode.IMMUTABLE_FIELD.error(
+                    "An update cannot change _id, here from " + Values.show(before) + " to " + Values.show(after));
+        }
+    }
+
+    public static void checkTopLevelName(String name) {
         if (FieldPath.isOperator(name)) {
             throw ErrorCode.DOLLAR_PREFIXED_FIELD_NAME.error(
                     "This update cannot write the top-level field '" + name + "': use a pipeline with $setField");

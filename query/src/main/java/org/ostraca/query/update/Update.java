@@ -5,6 +5,7 @@ import java.util.function.Supplier;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Clause;
 import org.ostraca.query.filter.Filter;
@@ -19,13 +20,23 @@ import org.ostraca.wire.error.ErrorCode;
 public final class Update {
     private static final String ID = "_id";
 
-    /** Computes the new document from the old one, with no regard for {@code _id}. */
-    interface Change {
-        BsonDocument apply(BsonDocument current, Filter filter, boolean inserting);
+    /**
+     * What an update made of a document.
+     *
+     * @param modified whether it is a write, which is counted, validated and logged. As in MongoDB, some leave the bytes
+     *     as they were: {@code $inc} on NaN, a {@code $push} that is sliced off again, a replacement without {@code _id}
+     * @param replaced whether a change stream reports a replacement, and not an update
+     * @param delta where operators wrote, for {@link UpdateDescription}
+     */
+    public record Outcome(
+            RawDocument document,
+            boolean modified,
+            boolean replaced,
+            @Nullable BsonDocument delta) {}
 
-        default boolean rewrites(BsonDocument current, Filter filter) {
-            return false;
-        }
+    /** Computes the new document from the old one, whose {@code _id} it must keep. */
+    interface Change {
+        Outcome apply(BsonDocument current, Filter filter, boolean inserting);
     }
 
     private final Change change;
@@ -53,9 +64,7 @@ public final class Update {
             }
             Pipeline pipeline = Pipeline.forUpdate(
                     stages.stream().map(BsonValue::asDocument).toList(), context);
-            return new Update(
-                    (current, filter, inserting) -> rewrite(current, pipeline.apply(current), keepEmptyTimestamps),
-                    false);
+            return new Update(new PipelineUpdate(pipeline, keepEmptyTimestamps), false);
         }
         if (!(update instanceof BsonDocument document)) {
             throw ErrorCode.FAILED_TO_PARSE.error("An update is a document or an array of stages");
@@ -69,53 +78,60 @@ public final class Update {
 
     private record Replacement(BsonDocument document, boolean keepEmptyTimestamps) implements Change {
         @Override
-        public BsonDocument apply(BsonDocument current, Filter filter, boolean inserting) {
-            BsonDocument result = rewrite(current, document, keepEmptyTimestamps);
-            result.keySet().forEach(StoredDocuments::checkTopLevelName);
-            return result;
-        }
-
-        @Override
-        public boolean rewrites(BsonDocument current, Filter filter) {
-            return !RawDocument.of(document).sameBytes(RawDocument.of(current));
+        public Outcome apply(BsonDocument current, Filter filter, boolean inserting) {
+            document.keySet().forEach(StoredDocuments::checkTopLevelName);
+            RawDocument result = rewrite(current, document, keepEmptyTimestamps);
+            return new Outcome(result, differs(current, document, result), true, null);
         }
     }
 
+    private record PipelineUpdate(Pipeline pipeline, boolean keepEmptyTimestamps) implements Change {
+        @Override
+        public Outcome apply(BsonDocument current, Filter filter, boolean inserting) {
+            RawDocument given = RawDocument.of(pipeline.apply(current));
+            RawDocument result = rewrite(current, given, keepEmptyTimestamps);
+            boolean modified = differs(current, given, result);
+            return new Outcome(
+                    result,
+                    modified,
+                    modified && !Difference.between(current, given).isSmallerThan(given),
+                    null);
+        }
+    }
+
+    private static boolean differs(BsonDocument current, BsonDocument given, BsonDocument result) {
+        return !Values.identical(current, result) || (!given.isEmpty() && !Values.identical(current, given));
+    }
+
     /** A copy that starts with its own {@code _id}, or else with that of the current document. */
-    private static BsonDocument rewrite(BsonDocument current, BsonDocument next, boolean keepEmptyTimestamps) {
+    private static RawDocument rewrite(BsonDocument current, BsonDocument next, boolean keepEmptyTimestamps) {
         BsonValue id = current.get(ID);
         BsonDocument result = id == null ? new BsonDocument() : new BsonDocument(ID, id);
         result.putAll(next);
+        StoredDocuments.checkSameId(
+                current, result, (before, after) -> BsonOrder.equal(before, after, Collation.SIMPLE));
         if (!keepEmptyTimestamps) {
             StoredDocuments.fillEmptyTimestamps(result);
         }
-        return result;
+        return RawDocument.of(result);
     }
 
     public boolean isReplacement() {
         return replacement;
     }
 
-    /** The document after the update. The filter is the one that matched it, which gives {@code $} its position. */
-    public BsonDocument apply(BsonDocument current, Filter filter) {
-        RawDocument next = RawDocument.of(changeKeepingId(current, filter, false));
-        StoredDocuments.checkDepth(next);
-        return next;
-    }
-
-    /**
-     * Whether MongoDB counts the document in {@code nModified} even though {@link #apply} left its bytes as they were,
-     * as after {@code $inc} on NaN, a {@code $push} that is sliced off again, or a replacement without {@code _id}.
-     */
-    public boolean countsAsModified(BsonDocument unchanged, Filter filter) {
-        return change.rewrites(unchanged, filter);
+    /** The filter is the one that matched the document, which gives {@code $} its position. */
+    public Outcome apply(BsonDocument current, Filter filter) {
+        Outcome outcome = change.apply(current, filter, false);
+        StoredDocuments.checkDepth(outcome.document());
+        return outcome;
     }
 
     /** The document to insert when nothing matched: what the filter says is equal, then the update. */
     public BsonDocument upsert(Filter filter, Supplier<BsonValue> newId) {
         checkUpsertFilter(filter);
-        BsonDocument next = changeKeepingId(UpsertSeed.of(filter, replacement), filter, true);
-        return StoredDocuments.withValidId(RawDocument.of(next), newId);
+        return StoredDocuments.withValidId(
+                change.apply(UpsertSeed.of(filter, replacement), filter, true).document(), newId);
     }
 
     /** Refuses a filter that an upsert cannot have, which MongoDB does even when a document matches. */
@@ -124,16 +140,5 @@ public final class Update {
                 clause instanceof Clause.Whole whole && whole.operator().equals("$expr"))) {
             throw ErrorCode.QUERY_FEATURE_NOT_ALLOWED.error("The filter of an upsert cannot use $expr");
         }
-    }
-
-    private BsonDocument changeKeepingId(BsonDocument current, Filter filter, boolean inserting) {
-        BsonDocument next = change.apply(current, filter, inserting);
-        BsonValue before = current.get(ID);
-        BsonValue after = next.get(ID);
-        if (before != null && !BsonOrder.equal(before, after, Collation.SIMPLE)) {
-            throw ErrorCode.IMMUTABLE_FIELD.error(
-                    "An update cannot change _id, here from " + Values.show(before) + " to " + Values.show(after));
-        }
-        return next;
     }
 }

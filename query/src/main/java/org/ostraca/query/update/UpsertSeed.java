@@ -7,6 +7,7 @@ import org.bson.BsonValue;
 import org.ostraca.query.filter.Clause;
 import org.ostraca.query.filter.Comparison;
 import org.ostraca.query.filter.Filter;
+import org.ostraca.query.filter.NormalForm;
 import org.ostraca.query.value.Collation;
 import org.ostraca.query.value.FieldPath;
 import org.ostraca.wire.error.ErrorCode;
@@ -19,7 +20,7 @@ final class UpsertSeed {
     /** A replacement takes only {@code _id} from the filter. */
     static BsonDocument of(Filter filter, boolean idOnly) {
         Map<String, BsonValue> equalities = new TreeMap<>(Collation.SIMPLE::compare);
-        for (Clause clause : filter.root().conjuncts()) {
+        for (Clause clause : NormalForm.of(filter.root()).conjuncts()) {
             if (clause instanceof Clause.Field field
                     && field.test() instanceof Comparison comparison
                     && comparison.operator() == Comparison.Operator.EQ

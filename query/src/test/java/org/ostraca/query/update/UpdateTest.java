@@ -30,20 +30,44 @@ class UpdateTest {
     @TestFactory
     Stream<DynamicTest> updates() throws IOException {
         return Scripts.run("updates.txt", inputs -> {
-            BsonDocument options = inputs.size() > 2 ? inputs.get(2).asDocument() : RawDocument.EMPTY;
-            List<BsonDocument> arrayFilters = options.getArray("arrayFilters", new BsonArray()).stream()
-                    .map(BsonValue::asDocument)
-                    .toList();
-            Filter filter = Filter.parse(options.getDocument("q", RawDocument.EMPTY), QueryContext.simple());
-            Update update = Update.parse(inputs.get(1), arrayFilters, QueryContext.simple());
+            Filter filter = filter(inputs);
+            Update update = update(inputs);
             if (inputs.get(0).isNull()) {
                 return update.upsert(filter, NEW_ID);
             }
             BsonDocument mutable = inputs.get(0).asDocument().clone();
-            BsonDocument result = update.apply(mutable, filter);
+            BsonDocument result = update.apply(mutable, filter).document();
             assertThat(mutable).isEqualTo(inputs.get(0));
             return result;
         });
+    }
+
+    @TestFactory
+    Stream<DynamicTest> descriptions() throws IOException {
+        return Scripts.run("descriptions.txt", inputs -> {
+            BsonDocument before = inputs.get(0).asDocument();
+            Update.Outcome outcome = update(inputs).apply(before, filter(inputs));
+            if (outcome.replaced()) {
+                return new BsonString("replace");
+            }
+            BsonDocument description = UpdateDescription.of(before, outcome.document(), outcome.delta());
+            return new BsonArray(List.copyOf(description.values()));
+        });
+    }
+
+    private static BsonDocument options(List<BsonValue> inputs) {
+        return inputs.size() > 2 ? inputs.get(2).asDocument() : RawDocument.EMPTY;
+    }
+
+    private static Filter filter(List<BsonValue> inputs) {
+        return Filter.parse(options(inputs).getDocument("q", RawDocument.EMPTY), QueryContext.simple());
+    }
+
+    private static Update update(List<BsonValue> inputs) {
+        List<BsonDocument> arrayFilters = options(inputs).getArray("arrayFilters", new BsonArray()).stream()
+                .map(BsonValue::asDocument)
+                .toList();
+        return Update.parse(inputs.get(1), arrayFilters, QueryContext.simple());
     }
 
     @TestFactory
@@ -67,8 +91,18 @@ class UpdateTest {
         BsonDocument document = BsonDocument.parse("{_id: 1, nan: NaN, one: 1, list: [1]}");
         Filter all = Filter.parse(RawDocument.EMPTY, QueryContext.simple());
         Update update = Update.parse(BsonDocument.parse(operators), List.of(), QueryContext.simple());
-        assertThat(update.apply(document, all)).isEqualTo(document);
-        assertThat(update.countsAsModified(document, all)).isEqualTo(counts);
+        Update.Outcome outcome = update.apply(document, all);
+        assertThat(outcome.document()).isEqualTo(document);
+        assertThat(outcome.modified()).isEqualTo(counts);
+    }
+
+    @Test
+    void emptyingAnEmptyDocumentDoesNotCount() {
+        List<BsonValue> inputs = List.of(BsonDocument.parse("{_id: 1}"), RawDocument.EMPTY);
+        assertThat(update(inputs)
+                        .apply(inputs.get(0).asDocument(), filter(inputs))
+                        .modified())
+                .isFalse();
     }
 
     @Test

@@ -100,8 +100,8 @@ public final class BatchWrite {
         if (first instanceof Statement.Modify modify) {
             try {
                 QueryContext context = options.context(null, modify.modification());
-                modify.modification().prepareQuery(context);
                 modify.modification().parseUpdate(context);
+                modify.modification().prepareQuery(context);
             } catch (OstracaException e) {
                 fail(first, e);
                 return completedFuture(null);

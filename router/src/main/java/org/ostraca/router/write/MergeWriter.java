@@ -7,6 +7,7 @@ import java.util.stream.Collectors;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonObjectId;
+import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.placement.ShardKey;
@@ -26,11 +27,6 @@ import org.ostraca.wire.error.ErrorCode;
 public final class MergeWriter {
     private static final Coded NOT_UNIQUE = () -> 51183;
     private static final String ID = "_id";
-    private static final String NEW = "new";
-
-    private static final BsonArray MERGE_FIELDS =
-            BsonArray.parse("[{$replaceWith: {$mergeObjects: ['$$ROOT', '$$new']}}]");
-    private static final BsonArray REPLACE = BsonArray.parse("[{$replaceWith: '$$new'}]");
 
     private final Cluster cluster;
     private final WriteOptions options;
@@ -86,10 +82,14 @@ public final class MergeWriter {
         if (spec.on().isEmpty() && target != null && target.placement() instanceof ShardKey key) {
             key.valueOf(document).forEach((path, value) -> filter.put(path, new BsonDocument("$eq", value)));
         }
-        BsonArray update =
+        if (spec.whenMatched() == MergeSpec.WhenMatched.REPLACE) {
+            // It would be taken for an operator.
+            document.keySet().forEach(StoredDocuments::checkTopLevelName);
+        }
+        BsonValue update =
                 switch (spec.whenMatched()) {
-                    case REPLACE -> REPLACE;
-                    case MERGE -> MERGE_FIELDS;
+                    case REPLACE -> document;
+                    case MERGE -> new BsonDocument("$set", document);
                     case KEEP_EXISTING, FAIL -> new BsonArray();
                     case PIPELINE -> new BsonArray(spec.pipeline());
                 };
@@ -100,7 +100,7 @@ public final class MergeWriter {
         boolean upsert = spec.whenNotMatched() == MergeSpec.WhenNotMatched.INSERT;
         BsonDocument variables = spec.whenMatched() == MergeSpec.WhenMatched.PIPELINE
                 ? spec.variablesFor(document, context)
-                : new BsonDocument(NEW, document);
+                : RawDocument.EMPTY;
         batch.addModification(
                 id,
                 () -> new Statement.Modification(

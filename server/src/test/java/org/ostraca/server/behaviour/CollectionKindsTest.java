@@ -67,6 +67,19 @@ class CollectionKindsTest {
     }
 
     @Test
+    void aValidatorJudgesWhatCountsAsModifiedThoughItChangesNothing() {
+        run("collMod: 'c', validator: {n: {$gt: 1}}");
+        assertFails(121, "", () -> items.replaceOne(doc("{k: 1}"), doc("{k: 1, n: 1}")));
+        assertFails(121, "", () -> items.findOneAndReplace(doc("{_id: 1}"), doc("{k: 1, n: 1}")));
+        assertFails(121, "", () -> items.updateMany(doc("{n: 1}"), docs("[{$unset: '_id'}]")));
+        assertThat(List.of(
+                        items.replaceOne(doc("{k: 1}"), doc("{_id: 1, k: 1, n: 1}")),
+                        items.updateOne(doc("{k: 1}"), doc("{$set: {n: 1}}")),
+                        items.updateOne(doc("{k: 1}"), docs("[{$set: {n: 1}}]"))))
+                .allMatch(result -> result.getMatchedCount() == 1 && result.getModifiedCount() == 0);
+    }
+
+    @Test
     void aValidatorHoldsForEveryKindOfWriteAtItsLevel() {
         MongoCollection<Document> elsewhere = CLUSTER.onSecondRouter(items);
         elsewhere.countDocuments();

@@ -13,6 +13,7 @@ import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.ChangeRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
+import org.ostraca.query.update.UpdateDescription;
 import org.ostraca.query.value.FieldPath;
 import org.ostraca.shard.layout.ChangeNote;
 import org.ostraca.shard.layout.LocalCollection;
@@ -42,7 +43,9 @@ final class Events {
                 .add("ns", name(naming.namespace()))
                 .add("documentKey", key(requireNonNull(after != null ? after : before), naming));
         if (update) {
-            event.add("updateDescription", UpdateDescription.between(requireNonNull(before), requireNonNull(after)));
+            event.add(
+                    "updateDescription",
+                    UpdateDescription.of(requireNonNull(before), requireNonNull(after), note.delta()));
         }
         return event.add("fullDocumentBeforeChange", request.before() ? before : null)
                 .build();

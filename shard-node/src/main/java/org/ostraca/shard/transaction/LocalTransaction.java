@@ -16,7 +16,9 @@ import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
+import org.ostraca.shard.layout.ChangeNote;
 import org.ostraca.storage.versioned.StoreView;
+import org.ostraca.wire.bson.RawDocument;
 import org.ostraca.wire.error.ErrorCode;
 
 /** One transaction's part on this shard. */
@@ -54,10 +56,16 @@ public final class LocalTransaction {
      * A write of a document or a guard. Index entries are worked out again at the commit.
      *
      * @param value absent for a deletion
+     * @param delta for its {@link ChangeNote}
      * @param order its place among the transaction's changes on all shards. No two changes on a shard share one, since
      *     two transactions may commit at the same time
      */
-    public record Change(byte[] key, byte @Nullable [] value, boolean replacement, long order) {
+    public record Change(
+            byte[] key,
+            byte @Nullable [] value,
+            boolean replacement,
+            @Nullable RawDocument delta,
+            long order) {
         long number() {
             return order & ((1L << NUMBER_BITS) - 1);
         }
@@ -109,9 +117,10 @@ public final class LocalTransaction {
         table.buffer(this, more);
     }
 
-    public void write(byte[] key, byte @Nullable [] value, boolean replacement) {
+    public void write(byte[] key, byte @Nullable [] value, ChangeNote note) {
         writeSet.put(key, value);
-        changes.add(new Change(key, value, replacement, (long) step << NUMBER_BITS | table.nextChange()));
+        changes.add(new Change(
+                key, value, note.replacement(), note.delta(), (long) step << NUMBER_BITS | table.nextChange()));
     }
 
     public void writeIndexEntry(byte[] key, byte @Nullable [] value) {

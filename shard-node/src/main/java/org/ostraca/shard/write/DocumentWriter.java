@@ -93,7 +93,7 @@ public final class DocumentWriter {
     /** Inserts a document whose {@link #keyOf} is given. */
     void insert(byte[] key, RawDocument document) {
         if (collection.definition().isCapped()) {
-            write(new Write(collection.cappedKey(draft.nextTimestamp()), null, document), true, false);
+            write(new Write(collection.cappedKey(draft.nextTimestamp()), null, document), true, ChangeNote.PLAIN);
             evictOldest();
             return;
         }
@@ -104,7 +104,7 @@ public final class DocumentWriter {
         if (slot.value() != null) {
             throw duplicate(collection.idIndex(), new BsonDocument("_id", LocalCollection.idOf(document)));
         }
-        write(new Write(key, null, document), slot.fresh(), false);
+        write(new Write(key, null, document), slot.fresh(), ChangeNote.PLAIN);
     }
 
     private void evictOldest() {
@@ -120,15 +120,15 @@ public final class DocumentWriter {
         byte[] prefix = collection.documentPrefix();
         try (EngineCursor oldest = draft.view().scan(prefix, Keys.afterPrefix(prefix), false)) {
             while (counts.exceed(maxDocuments, maxBytes) && draft.changes().bytes() < end && oldest.next()) {
-                write(new Write(oldest.key(), new RawDocument(oldest.value(), 0), null), false, false);
+                write(new Write(oldest.key(), new RawDocument(oldest.value(), 0), null), false, ChangeNote.PLAIN);
             }
         }
     }
 
     /** Replaces {@code before}, which is what the key holds, or with null deletes it. */
-    void change(byte[] key, RawDocument before, @Nullable RawDocument after, boolean replacement) {
+    void change(byte[] key, RawDocument before, @Nullable RawDocument after, ChangeNote note) {
         draft.claim(key, transaction);
-        write(new Write(key, before, after), false, replacement);
+        write(new Write(key, before, after), false, note);
     }
 
     /** Changes a document's shard-key value: deletes it here, and leaves its insertion to the transaction's driver. */
@@ -136,17 +136,17 @@ public final class DocumentWriter {
         if (transaction == null) {
             throw new NeedsTransaction();
         }
-        change(key, before, null, false);
+        change(key, before, null, ChangeNote.PLAIN);
         transaction.follow(Keys.tokenOf(keyOf(after)), new Statement.Insert(statement, after));
     }
 
-    private void write(Write write, boolean fresh, boolean replacement) {
+    private void write(Write write, boolean fresh, ChangeNote note) {
         List<Statement.Guard> guards = collection.guards().changes(statement, write.before, write.after);
         if (transaction == null && !guards.isEmpty()) {
             throw new NeedsTransaction();
         }
         List<IndexChange> changes = plan(write, true);
-        long bytes = checkSize(write, changes);
+        long bytes = checkSize(write, changes, note);
         LogicalSizes sizes = draft.logicalSizes(collection);
         if (sizes != null) {
             sizes.checkRoom(write.key, write.latest(), write.growth(), transaction);
@@ -160,11 +160,11 @@ public final class DocumentWriter {
         if (transaction == null) {
             long timestamp = draft.nextTimestamp();
             apply(write, changes, new Mutations.Stamp(timestamp, fresh));
-            draft.log(new LogPosition(timestamp, 0), new ChangeNote(replacement, null));
+            draft.log(new LogPosition(timestamp, 0), note);
             return;
         }
         transaction.reserve(1 + changes.stream().mapToInt(IndexChange::entries).sum(), bytes);
-        transaction.write(write.key, write.after == null ? null : write.after.toBytes(), replacement);
+        transaction.write(write.key, write.after == null ? null : write.after.toBytes(), note);
         for (IndexChange change : changes) {
             change.buffer(transaction, LocalCollection.locatorOf(write.key));
         }
@@ -176,7 +176,9 @@ public final class DocumentWriter {
     /** Does a transaction's write for good. It was checked when it was buffered, and its locks have kept it right. */
     public void commit(LocalTransaction.Change change, long timestamp, WriteRequest.@Nullable Retry client) {
         overwrite(change.key(), draft.view().slot(change.key()), change.value(), timestamp);
-        draft.log(new LogPosition(timestamp, change.order()), new ChangeNote(change.replacement(), client));
+        draft.log(
+                new LogPosition(timestamp, change.order()),
+                new ChangeNote(change.replacement(), change.delta(), client));
     }
 
     /** Replaces what the key holds, with no check and no entry in the change log. Null deletes. */
@@ -189,7 +191,7 @@ public final class DocumentWriter {
     public void copy(byte[] key, @Nullable RawDocument before, @Nullable RawDocument after, boolean fresh) {
         Write write = new Write(key, before, after);
         List<IndexChange> changes = plan(write, true);
-        checkSize(write, changes);
+        checkSize(write, changes, ChangeNote.PLAIN);
         apply(write, changes, new Mutations.Stamp(draft.nextTimestamp(), fresh));
     }
 
@@ -200,7 +202,7 @@ public final class DocumentWriter {
                 .filter(index -> !index.ready())
                 .map(index -> plan(index, write, index.spec().unique()))
                 .toList();
-        checkSize(write, changes);
+        checkSize(write, changes, ChangeNote.PLAIN);
         Mutations.Stamp stamp = new Mutations.Stamp(draft.nextTimestamp(), false);
         changes.forEach(change -> change.apply(draft, collection.id(), LocalCollection.locatorOf(key), stamp));
     }
@@ -270,13 +272,13 @@ public final class DocumentWriter {
     }
 
     /** Returns the size of the write. A deletion is never refused. */
-    private static long checkSize(Write write, List<IndexChange> changes) {
+    private static long checkSize(Write write, List<IndexChange> changes, ChangeNote note) {
         int documentBytes = write.after == null ? 0 : write.after.byteLength();
         if (documentBytes > BsonLimits.MAX_DOCUMENT_BYTES) {
             throw ErrorCode.BSON_OBJECT_TOO_LARGE.error("The document has " + documentBytes
                     + " bytes, and the limit is " + BsonLimits.MAX_DOCUMENT_BYTES + " (16 MB)");
         }
-        long bytes = write.key.length + (long) documentBytes;
+        long bytes = write.key.length + (long) documentBytes + note.deltaBytes();
         for (IndexChange change : changes) {
             bytes += change.bytes() + (long) change.entries() * ENTRY_OVERHEAD_BYTES;
         }

@@ -137,7 +137,7 @@ public final class Draft {
 
     /** Logs a write that change streams skip, but that a move must follow. */
     public void logForMoves(LogPosition position) {
-        changes().logLastWrite(position, new ChangeNote(false, null).toBytes());
+        changes().logLastWrite(position, ChangeNote.PLAIN.toBytes());
     }
 
     void charge(long more) {

@@ -6,6 +6,7 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.catalog.Guards;
 import org.ostraca.cluster.protocol.Statement;
+import org.ostraca.shard.layout.ChangeNote;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.transaction.LocalTransaction;
@@ -35,7 +36,7 @@ public record GuardWriter(
         } else {
             // A prepared transaction is stored with its locks, which repeat the key.
             transaction.reserve(1, 2L * key.length + guard.owner().length);
-            transaction.write(key, value, false);
+            transaction.write(key, value, ChangeNote.PLAIN);
         }
     }
 

@@ -12,6 +12,7 @@ import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.find.PreparedQuery;
 import org.ostraca.query.update.Update;
+import org.ostraca.shard.layout.ChangeNote;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.scan.AccessPath;
 import org.ostraca.shard.scan.DocumentScan;
@@ -75,8 +76,8 @@ final class Modifier {
                 .evaluation()
                 .context(collection.collation(), this::step)
                 .withIndexes(collection::readyIndexes);
-        query = modification.prepareQuery(context);
         update = modification.parseUpdate(context);
+        query = modification.prepareQuery(context);
     }
 
     private void step() {
@@ -126,11 +127,11 @@ final class Modifier {
                     : Result.counted(statement.id(), 0, 0);
         }
         RawDocument before = match.document();
-        RawDocument after = update == null ? null : RawDocument.of(update.apply(before, query.filter()));
+        Update.Outcome outcome = update == null ? null : update.apply(before, query.filter());
+        RawDocument after = outcome == null ? null : outcome.document();
         RawDocument image = image(before, after);
-        boolean changed = after == null || !after.sameBytes(before);
-        boolean modified = update != null && (changed || update.countsAsModified(before, query.filter()));
-        if (changed) {
+        boolean modified = outcome != null && outcome.modified();
+        if (outcome == null || modified) {
             validate(before, after);
             // It would come into the part of a write that another shard has yet to do.
             if (after != null
@@ -144,7 +145,8 @@ final class Modifier {
                     && !Arrays.equals(documents.keyOf(after), match.key())) {
                 move(match, after);
             } else {
-                documents.change(match.key(), before, after, update != null && update.isReplacement());
+                documents.change(
+                        match.key(), before, after, outcome == null ? ChangeNote.PLAIN : ChangeNote.of(outcome));
             }
         }
         return new Result(statement.id(), 1, modified ? 1 : 0, null, image, null, false);
