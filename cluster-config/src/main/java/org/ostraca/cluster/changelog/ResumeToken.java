@@ -13,11 +13,16 @@ import org.ostraca.wire.error.ErrorCode;
 import org.ostraca.wire.time.Timestamps;
 
 /**
- * A position in the merged order. Its text is hexadecimal and sorts as positions do: a format byte, the time, the
+ * A position in the merged order. Its text is hexadecimal and sorts as positions do: the byte 0x82, the time, the
  * order, the shard's name, a zero and the kind.
  */
 public record ResumeToken(long time, long order, String shard, Kind kind) implements Comparable<ResumeToken> {
-    private static final byte FORMAT = 1;
+    /** MongoDB's mark of a timestamp, which connectors check before they read the time. */
+    private static final byte FORMAT = (byte) 0x82;
+
+    /** Starts the tokens that applications have stored from data format 1. The rest of them is the same. */
+    private static final byte FIRST_FORMAT = 1;
+
     private static final int FIXED_BYTES = 3 + 2 * Long.BYTES;
     private static final HexFormat HEX = HexFormat.of().withUpperCase();
     private static final Comparator<ResumeToken> ORDER = Comparator.comparing(ResumeToken::time, Timestamps.ORDER)
@@ -48,7 +53,10 @@ public record ResumeToken(long time, long order, String shard, Kind kind) implem
             long time = bytes.getLong();
             long order = bytes.getLong();
             int kind = bytes.get(shard).getShort();
-            if (format == FORMAT && order >= 0 && kind >= 0 && kind < Kind.values().length) {
+            if ((format == FORMAT || format == FIRST_FORMAT)
+                    && order >= 0
+                    && kind >= 0
+                    && kind < Kind.values().length) {
                 return new ResumeToken(
                         time,
                         order,

@@ -2,6 +2,7 @@ package org.ostraca.router.changestream;
 
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -52,6 +53,7 @@ public final class ChangeStream implements Results {
     private final Deque<BsonDocument> ready = new ArrayDeque<>();
     private volatile BsonDocument given;
     private volatile long waitMillis;
+    private volatile boolean opened;
     private volatile boolean ended;
     private @Nullable ResumeToken invalidation;
 
@@ -73,6 +75,7 @@ public final class ChangeStream implements Results {
     @Override
     public boolean waitUpTo(long millis) {
         waitMillis = millis;
+        opened = true;
         return true;
     }
 
@@ -82,7 +85,7 @@ public final class ChangeStream implements Results {
         List<RawDocument> batch = new ArrayList<>();
         return Futures.repeat(() -> {
                     operation.deadline().check();
-                    return log.fill().exceptionally(ChangeStream::notUpToDate).thenCompose(upToDate -> reads.pool()
+                    return log.fill().exceptionally(this::notUpToDate).thenCompose(upToDate -> reads.pool()
                             .submit(() -> take(batch, count))
                             .thenCompose(satisfied -> {
                                 long left = waitMillis - clock.elapsedMillis();
@@ -97,16 +100,24 @@ public final class ChangeStream implements Results {
                                         : completedFuture(true);
                             }));
                 })
-                .thenApply(done -> batch);
+                .thenApply(done -> batch)
+                .exceptionallyCompose(failure -> failedFuture(resumable(OstracaException.from(failure))));
     }
 
-    /** A shard that waits for a prepared transaction is asked again. If one has no leader, the driver may resume. */
-    private static boolean notUpToDate(Throwable failure) {
+    /**
+     * A shard that waits for a prepared transaction is asked again. One without a leader fails any batch but the first,
+     * since a driver resumes after those, and gives up when it cannot open the stream.
+     */
+    private boolean notUpToDate(Throwable failure) {
         OstracaException error = OstracaException.from(failure);
-        if (GroupClient.isRefusal(error)) {
+        if (GroupClient.isRefusal(error) || (GroupClient.isTransient(error) && !opened)) {
             return false;
         }
-        throw GroupClient.isTransient(error)
+        throw error;
+    }
+
+    private static OstracaException resumable(OstracaException error) {
+        return GroupClient.isTransient(error)
                 ? error.with("errorLabels", Doc.strings(List.of("ResumableChangeStreamError")))
                 : error;
     }

@@ -200,6 +200,7 @@ public final class Dispatcher implements CommandHandler {
         boolean ofShard = GroupClient.isTransient(error)
                 && !services.activity().stopping().isDone();
         BsonDocument fields = (ofShard ? ErrorCode.HOST_UNREACHABLE.error(error.getMessage()) : error).toDocument();
+        fields.putAll(error.details());
         BsonDocument command = request.body();
         boolean ending = command.containsKey("commitTransaction") || command.containsKey("abortTransaction");
         // Of a commit that lost its shard, the outcome is unknown: drivers label that from the retryable error.

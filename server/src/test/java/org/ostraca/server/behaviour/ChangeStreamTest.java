@@ -7,10 +7,14 @@ import static org.ostraca.server.harness.Json.doc;
 import static org.ostraca.server.harness.Json.docs;
 import static org.ostraca.server.harness.Sharding.keyOnEachShard;
 
+import com.mongodb.ConnectionString;
+import com.mongodb.MongoClientSettings;
 import com.mongodb.MongoNamespace;
 import com.mongodb.client.ChangeStreamIterable;
 import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoChangeStreamCursor;
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoClients;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoCursor;
 import com.mongodb.client.MongoDatabase;
@@ -18,9 +22,12 @@ import com.mongodb.client.model.IndexOptions;
 import com.mongodb.client.model.changestream.ChangeStreamDocument;
 import com.mongodb.client.model.changestream.FullDocument;
 import com.mongodb.client.model.changestream.FullDocumentBeforeChange;
+import com.mongodb.event.CommandListener;
+import com.mongodb.event.CommandSucceededEvent;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -38,6 +45,7 @@ import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.query.spill.Workspace;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
+import org.ostraca.server.harness.Shards;
 import org.ostraca.shard.changestream.Retention;
 import org.ostraca.storage.engine.EngineKind;
 
@@ -73,6 +81,64 @@ class ChangeStreamTest {
                   {updatedFields: {'a.b': 2, 'list.1': 2}, removedFields: ['gone'], truncatedArrays: []}},
                  {operationType: 'replace', documentKey: {k: 1, _id: 1}, fullDocument: {_id: 1, k: 1, z: 1}},
                  {operationType: 'delete', documentKey: {k: 1, _id: 1}}]"""));
+        }
+    }
+
+    @Test
+    void aFieldThatWasSetWholeIsReportedWholeByEveryKindOfUpdate() {
+        items.insertOne(doc("{_id: 1, k: 1, o: {p: 1, q: 2}}"));
+        try (MongoCursor<Document> events =
+                        open(items.watch(docs("[{$set: {set: '$updateDescription.updatedFields'}}]")));
+                ClientSession session = CLUSTER.client().startSession()) {
+            items.updateOne(doc("{k: 1}"), doc("{$set: {o: {p: 1, q: 3}}}"));
+            items.updateMany(doc("{}"), doc("{$set: {o: {p: 1, q: 4}}}"));
+            items.findOneAndUpdate(doc("{_id: 1}"), doc("{$set: {o: {p: 1, q: 5}}}"));
+            session.withTransaction(() -> {
+                items.updateOne(session, doc("{k: 1}"), doc("{$set: {o: {p: 1, q: 6}}}"));
+                return items.updateOne(session, doc("{k: 1}"), doc("{$set: {o: {p: 1, q: 7}}}"));
+            });
+            items.aggregate(docs("[{$set: {'o.q': 8}}, {$merge: 'c'}]")).toCollection();
+            assertThat(take(events, 6))
+                    .extracting(event -> event.get("set"))
+                    .isEqualTo(IntStream.rangeClosed(3, 8)
+                            .mapToObj(q -> doc("{o: {p: 1, q: %d}}", q))
+                            .toList());
+        }
+    }
+
+    @Test
+    void aTokenStartsWithItsTimeAsConnectorsReadIt() {
+        try (MongoCursor<Document> events = open(items.watch())) {
+            items.insertOne(doc("{k: 1}"));
+            Document event = events.next();
+            BsonTimestamp time = event.get("clusterTime", BsonTimestamp.class);
+            assertThat(tokenOf(event).getString("_data").getValue())
+                    .startsWith("82%08X%08X".formatted(time.getTime(), time.getInc()));
+        }
+    }
+
+    @Test
+    void aWatcherOutlastsAShardThatIsAway() {
+        Semaphore opened = new Semaphore(0);
+        CommandListener listener = new CommandListener() {
+            @Override
+            public void commandSucceeded(CommandSucceededEvent event) {
+                opened.release(event.getCommandName().equals("aggregate") ? 1 : 0);
+            }
+        };
+        try (LocalCluster cluster = new LocalCluster(EngineKind.ROCKSDB, 2, 2);
+                MongoClient watcher = MongoClients.create(MongoClientSettings.builder()
+                        .applyConnectionString(new ConnectionString(cluster.uri()))
+                        .addCommandListener(listener)
+                        .build())) {
+            MongoCollection<Document> watched = cluster.sharded("k");
+            try (MongoCursor<Document> events = open(watcher.watch())) {
+                CompletableFuture<Void> watching = Background.start(
+                        () -> assertThat(events.next()).containsEntry("fullDocument", doc("{_id: 1, k: 1}")));
+                cluster.withoutNode(1, () -> Shards.await(() -> opened.availablePermits() > 1 || watching.isDone()));
+                watched.insertOne(doc("{_id: 1, k: 1}"));
+                watching.join();
+            }
         }
     }
 

@@ -169,9 +169,17 @@ public final class LocalCluster implements AutoCloseable {
         restartNode(0);
     }
 
-    public synchronized void restartNode(int index) {
+    public void restartNode(int index) {
+        withoutNode(index, () -> {});
+    }
+
+    public synchronized void withoutNode(int index, Runnable meanwhile) {
         nodes.get(index).stop();
-        nodes.get(index).start();
+        try {
+            meanwhile.run();
+        } finally {
+            nodes.get(index).start();
+        }
     }
 
     public void intercept(Interceptor replacement) {
