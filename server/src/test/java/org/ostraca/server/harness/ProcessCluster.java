@@ -23,11 +23,30 @@ public final class ProcessCluster implements AutoCloseable {
         this(folder, engine, routerCount, process -> "127.0.0.1", process -> "127.0.0.1");
     }
 
+    /** With one router, and nodes at the given ports. */
+    public ProcessCluster(Path folder, String engine, List<Integer> nodePorts) {
+        this(
+                folder,
+                engine,
+                Stream.concat(nodePorts.stream(), freePorts(1)),
+                process -> "127.0.0.1",
+                process -> "127.0.0.1");
+    }
+
     /** The functions give each process's hosts, by its place in {@link #all}. */
     public ProcessCluster(
             Path folder, String engine, int routerCount, IntFunction<String> bound, IntFunction<String> advertised) {
+        this(folder, engine, freePorts(NODES + routerCount), bound, advertised);
+    }
+
+    private ProcessCluster(
+            Path folder,
+            String engine,
+            Stream<Integer> ports,
+            IntFunction<String> bound,
+            IntFunction<String> advertised) {
         this.folder = folder;
-        Stream.generate(ServerProcess::freePorts).limit(NODES + routerCount).forEach(memberPorts::add);
+        ports.forEach(memberPorts::add);
         String join = IntStream.range(0, NODES)
                 .mapToObj(i -> advertised.apply(i) + ":" + memberPort(i))
                 .collect(Collectors.joining(",", "--join=", ""));
@@ -60,6 +79,10 @@ public final class ProcessCluster implements AutoCloseable {
                 uris.add("mongodb://" + bound.apply(i) + ":" + port);
             }
         }
+    }
+
+    private static Stream<Integer> freePorts(int processes) {
+        return Stream.generate(ServerProcess::freePorts).limit(processes);
     }
 
     /** The port at which a process takes part in membership. */
