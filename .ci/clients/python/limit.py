@@ -4,6 +4,7 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 
 from pymongo import MongoClient
+
 from server import URI, Document
 
 

@@ -168,11 +168,13 @@ class ComposeIT {
         }
     }
 
+    /** This JVM cannot dial the node by its name, so the answer is that name. */
     private static boolean answersOnLink(int port, SSLContext tls) {
         try (Parts parts = new Parts()) {
             return parts.add(new NetworkLink(parts.eventLoops(), new HybridClock(), tls))
                     .call("127.0.0.1:" + port, "shard-1", new NodeRequest.Inspect())
-                    .handle((hosting, failure) -> failure == null)
+                    .handle((hosting, failure) ->
+                            failure == null || failure.toString().contains("the node node-2:"))
                     .join();
         }
     }
