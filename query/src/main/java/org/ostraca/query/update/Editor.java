@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonNull;
@@ -127,7 +129,19 @@ final class Editor {
                 extend(result, position, enter(Integer.toString(position), child(branch, name), null, null));
             }
         }
+        refuseTwoSpellings(branch);
         return result;
+    }
+
+    private void refuseTwoSpellings(Branch branch) {
+        Set<Integer> positions = new HashSet<>();
+        for (String name : branch.children().keySet()) {
+            int position = FieldPath.lenientIndex(name);
+            if (position >= 0 && !positions.add(position)) {
+                throw ErrorCode.CONFLICTING_UPDATE_OPERATORS.error(
+                        "The update spells position " + position + " of '" + here() + "' in two ways");
+            }
+        }
     }
 
     private void editElement(BsonArray array, int position, UpdateNode node) {

@@ -37,6 +37,7 @@ import org.bson.BsonTimestamp;
 import org.bson.Document;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -118,6 +119,7 @@ class ChangeStreamTest {
     }
 
     @Test
+    @Tag("long")
     void aWatcherOutlastsAShardThatIsAway() {
         Semaphore opened = new Semaphore(0);
         CommandListener listener = new CommandListener() {
