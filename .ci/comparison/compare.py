@@ -96,7 +96,7 @@ def main() -> int:
     parser.add_argument("mongodb", help="its URI")
     parser.add_argument("ostraca", help="its URI")
     parser.add_argument("--seed", type=int, default=1, help="of the first round; each further round takes the next")
-    parser.add_argument("--rounds", type=int, default=40)
+    parser.add_argument("--rounds", type=int, default=100)
     parser.add_argument("--family", action="append", choices=Cases(Random()).families(), help="default: all")
     parser.add_argument("--differences", type=int, default=5, help="stop after so many")
     options = parser.parse_args()
@@ -128,7 +128,7 @@ def main() -> int:
                 differing.add((seed, family))
                 if len(differing) == options.differences:
                     break
-    print(f"{len(differing)} differences in {counts.total()} cases: {dict(counts)}")
+    print(f"{len(differing)} of {counts.total()} cases differ: {dict(counts)}")
     return 1 if differing else 0
 
 
