@@ -162,6 +162,7 @@ class SmallHeapIT {
 
     @Test
     void openTransactionsHoldLimitedMemory() {
+        client.getDatabase("heap").createCollection("unsharded");
         MongoCollection<Document> unsharded = client.getDatabase("heap").getCollection("unsharded");
         List<ClientSession> sessions =
                 Stream.generate(client::startSession).limit(3).toList();
