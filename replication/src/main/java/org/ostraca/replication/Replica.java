@@ -1,5 +1,7 @@
 package org.ostraca.replication;
 
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +17,32 @@ public interface Replica {
      * up to a finished change of members that includes it.
      */
     boolean hasJoined();
+
+    /** Whether it has joined, and has applied everything that was committed before its present leader's term. */
+    boolean hasCaughtUp();
+
+    /** The group's two members, if it has exactly two, no change of them is under way and this one does not lead. */
+    List<Peer> leaderlessPair();
+
+    /** Whether it has left its group's elections and majorities, until it is opened again. */
+    boolean hasStopped();
+
+    /** Why it has stopped. Null while it runs, and if its leader stopped it as no longer a member. */
+    @Nullable
+    Throwable failure();
+
+    /** The directory of its latest checkpoint, which a newer one deletes. */
+    @Nullable
+    Path checkpoint();
+
+    /** The size of the entries that it has applied since. */
+    long bytesSinceCheckpoint();
+
+    /** Takes a checkpoint and purges the log, however little was written, as soon as no follower needs the old one. */
+    void requestCheckpoint();
+
+    /** Reads the finished segments of the log. Damage stops a replica with peers, and a lone one purges it. */
+    void scrubLog() throws IOException;
 
     /** The group's members, as far as this replica knows. Empty while it waits to be added. */
     List<Peer> peers();

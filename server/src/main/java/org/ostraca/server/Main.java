@@ -27,6 +27,7 @@ import picocli.CommandLine.ScopeType;
             ShardNodeCommand.class,
             RouterCommand.class,
             SecretsCommand.class,
+            SalvageCommand.class,
             DemoCommand.class,
             ArchiveCommand.Save.class,
             ArchiveCommand.Load.class

@@ -180,7 +180,7 @@ abstract class ServingCommand implements Callable<Integer> {
     }
 
     /** The file system's exceptions give only a path as their message. */
-    private static String cause(Exception failure) {
+    static String cause(Exception failure) {
         return failure instanceof FileSystemException || failure.getMessage() == null
                 ? failure.toString()
                 : failure.getMessage();

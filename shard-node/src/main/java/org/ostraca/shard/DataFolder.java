@@ -1,40 +1,47 @@
 package org.ostraca.shard;
 
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
-import java.util.Properties;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.replication.ReplicationHost;
+import org.ostraca.cluster.catalog.ReplicaGroup;
+import org.ostraca.replication.StoredLog;
+import org.ostraca.shard.IdentityFile.Standing;
 import org.ostraca.storage.engine.EngineKind;
 import org.ostraca.storage.engine.StoreFiles;
 import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.wire.file.AtomicFiles;
+import org.ostraca.wire.file.DamagedFileException;
 
 /** A node's data folder: locked while the node runs, and marked with the format and the node that it belongs to. */
 public final class DataFolder implements AutoCloseable {
     /** Raised whenever a release stores something that the one before cannot read. */
     public static final int FORMAT = 2;
 
-    private static final String IDENTITY_FILE = "ostraca.properties";
+    /** An upgrade writes a few small files for each replica, and fills the holes in a MapDB file. */
+    private static final long UPGRADE_BYTES_PER_REPLICA = 4 * 1024 * 1024;
+
     private static final String LOCK_FILE = "ostraca.lock";
-    private static final String CLUSTER_FILE = "cluster.id";
     private static final String DELETING = ".deleting";
     private static final String LOGS = "raft";
     private static final String SHARDS = "shards";
 
     private final Path path;
     private final FileChannel lock;
-    private final Identity identity;
-    private volatile @Nullable String cluster;
+    private volatile IdentityFile recorded;
+    private volatile @Nullable DamagedFileException identityDamage;
 
     /**
      * What never changes in a folder.
@@ -43,17 +50,18 @@ public final class DataFolder implements AutoCloseable {
      */
     public record Identity(String nodeId, EngineKind engine, String address) {}
 
-    private DataFolder(Path path, FileChannel lock, Identity identity) throws IOException {
-        cluster = Files.exists(path.resolve(CLUSTER_FILE))
-                ? Files.readString(path.resolve(CLUSTER_FILE)).strip()
-                : null;
+    /** With damage, the contents are those of the copy. */
+    private record Found(IdentityFile contents, @Nullable DamagedFileException damage) {}
+
+    private DataFolder(Path path, FileChannel lock, Found found) {
         this.path = path;
         this.lock = lock;
-        this.identity = identity;
+        recorded = found.contents;
+        identityDamage = found.damage;
     }
 
     /**
-     * Opens or creates a folder. One that cannot be used is left as it was.
+     * Locks a folder and changes nothing in it, or creates one.
      *
      * @param engine null for the one that the folder has, or RocksDB in a new folder
      * @throws IOException with a message for the operator
@@ -68,13 +76,13 @@ public final class DataFolder implements AutoCloseable {
                 throw new OverlappingFileLockException();
             }
             // Another process may have made the folder between the first look and the lock.
-            Identity identity = check(path, read(path), engine, address);
-            if (identity == null) {
-                identity = new Identity(
+            Found found = check(path, read(path), engine, address);
+            if (found == null) {
+                Identity identity = new Identity(
                         UUID.randomUUID().toString(), engine == null ? EngineKind.ROCKSDB : engine, address);
+                found = new Found(new IdentityFile(FORMAT, identity, "", Map.of()).write(path), null);
             }
-            write(path, identity);
-            return new DataFolder(path, lock, identity);
+            return new DataFolder(path, lock, found);
         } catch (OverlappingFileLockException e) {
             lock.close();
             throw new IOException("The data folder " + path + " is locked by another Ostraca process", e);
@@ -84,122 +92,180 @@ public final class DataFolder implements AutoCloseable {
         }
     }
 
-    private static @Nullable Identity read(Path path) throws IOException {
+    /** Locks a folder that exists, whichever node it belongs to. */
+    static DataFolder openExisting(Path path) throws IOException {
+        Found found = read(path);
+        if (found == null) {
+            throw new IOException(path + " is no data folder: it has no " + IdentityFile.NAME);
+        }
+        return open(path, null, found.contents.identity().address());
+    }
+
+    private static @Nullable Found read(Path path) throws IOException {
         if (Files.exists(path) && !Files.isDirectory(path)) {
             throw new IOException("The data folder " + path + " is a file, not a folder");
         }
-        Path file = path.resolve(IDENTITY_FILE);
-        if (!Files.exists(file)) {
-            if (Files.exists(path.resolve(LOGS)) || Files.exists(path.resolve(SHARDS))) {
-                throw new IOException("The data folder " + path + " is damaged: it has data but no " + IDENTITY_FILE);
-            }
+        if (Stream.of(IdentityFile.NAME, IdentityFile.COPY, LOGS, SHARDS)
+                .noneMatch(name -> Files.exists(path.resolve(name)))) {
             return null;
         }
-        Properties properties = new Properties();
-        try (InputStream in = Files.newInputStream(file)) {
-            properties.load(in);
-            int format = Integer.parseInt(required(properties, "format"));
-            if (format > FORMAT) {
-                throw new IOException("The data folder " + path + " was written by a newer Ostraca, in format " + format
-                        + ". This one reads up to format " + FORMAT + ": upgrade it");
+        try {
+            return new Found(IdentityFile.read(path.resolve(IdentityFile.NAME)), null);
+        } catch (DamagedFileException damage) {
+            try {
+                return new Found(IdentityFile.read(path.resolve(IdentityFile.COPY)), damage);
+            } catch (DamagedFileException alsoDamaged) {
+                throw new IOException(
+                        damage.getMessage() + ", and " + IdentityFile.COPY + " cannot stand in for it. Nothing was"
+                                + " changed. Put the file back from a copy of the folder, or start on an empty folder:"
+                                + " replicas that have peers are rebuilt there, and 'ostraca restore' loads a backup",
+                        alsoDamaged);
             }
-            return new Identity(
-                    required(properties, "node"),
-                    EngineKind.valueOf(required(properties, "engine")),
-                    required(properties, "address"));
-        } catch (IllegalArgumentException e) {
-            throw new IOException(file + " is damaged: " + e.getMessage(), e);
         }
     }
 
-    private static String required(Properties properties, String name) {
-        String value = properties.getProperty(name);
-        if (value == null) {
-            throw new IllegalArgumentException("it has no '" + name + "'");
-        }
-        return value.strip();
-    }
-
-    private static @Nullable Identity check(
-            Path path, @Nullable Identity found, @Nullable EngineKind engine, String address) throws IOException {
-        if (found != null && engine != null && found.engine != engine) {
+    private static @Nullable Found check(Path path, @Nullable Found found, @Nullable EngineKind engine, String address)
+            throws IOException {
+        Identity identity = found == null ? null : found.contents.identity();
+        if (identity != null && engine != null && identity.engine != engine) {
             throw new IOException("The data folder " + path + " was made with --engine "
-                    + found.engine.name().toLowerCase(Locale.ROOT) + ", and its engine cannot change");
+                    + identity.engine.name().toLowerCase(Locale.ROOT) + ", and its engine cannot change");
         }
-        if (found != null && !found.address.equals(address)) {
-            throw new IOException("The data folder " + path + " belongs to the node at '" + found.address + "', not '"
-                    + address + "': start it with the command and the address that made it");
+        if (identity != null && !identity.address.equals(address)) {
+            throw new IOException("The data folder " + path + " belongs to the node at '" + identity.address
+                    + "', not '" + address + "': start it with the command and the address that made it");
         }
         return found;
     }
 
-    private static void write(Path path, Identity identity) throws IOException {
-        Properties properties = new Properties();
-        properties.setProperty("format", Integer.toString(FORMAT));
-        properties.setProperty("node", identity.nodeId);
-        properties.setProperty("engine", identity.engine.name());
-        properties.setProperty("address", identity.address);
-        ByteArrayOutputStream text = new ByteArrayOutputStream();
-        properties.store(text, "Ostraca data folder. Do not edit.");
-        StoreFiles.writeAtomically(path.resolve(IDENTITY_FILE), text.toString(StandardCharsets.ISO_8859_1));
-    }
-
     public Identity identity() {
-        return identity;
+        return recorded.identity();
     }
 
     public Path path() {
         return path;
     }
 
+    /** Why the folder's identity had to be read from its copy, until {@link #adopt} has mended that. */
+    @Nullable
+    DamagedFileException identityDamage() {
+        return identityDamage;
+    }
+
+    /**
+     * The replicas that the folder lists or has files of. It changes nothing.
+     *
+     * @param networked whether a replica may have peers, if nothing else tells
+     */
+    NavigableMap<String, Standing> findReplicas(boolean networked) throws IOException {
+        List<String> stores = namesIn(path.resolve(SHARDS));
+        List<String> groups = new ArrayList<>(stores);
+        groups.addAll(StoredLog.groups(logs(), List.of(ReplicaGroup.CATALOG)));
+        NavigableMap<String, Standing> found = new TreeMap<>(recorded.replicas());
+        for (String group : groups) {
+            if (!found.containsKey(group) && group.matches(ReplicaGroup.CATALOG + "|shard-\\d+")) {
+                Boolean lone = log(group).isLone();
+                found.put(group, (lone == null ? !networked : lone) ? Standing.LONE : Standing.SHARED);
+            }
+        }
+        beingDeleted().forEach(found::remove);
+        return found;
+    }
+
+    /** Makes the first change to a folder that has been checked: it lists its replicas, in the present format. */
+    synchronized void adopt(Map<String, Standing> replicas) throws IOException {
+        long needed = UPGRADE_BYTES_PER_REPLICA * Math.max(1, replicas.size());
+        long free = freeBytes();
+        if (recorded.format() < FORMAT && free < needed) {
+            throw new IOException("Upgrading the data folder " + path + " to format " + FORMAT + " needs "
+                    + (needed >> 20) + " MB of free space, and its disk has " + (free >> 20)
+                    + " MB. Nothing was changed");
+        }
+        recorded = new IdentityFile(FORMAT, identity(), recorded.cluster(), Map.copyOf(replicas)).write(path);
+        identityDamage = null;
+        finishDeletions();
+    }
+
+    long freeBytes() {
+        return path.toFile().getUsableSpace();
+    }
+
+    @Nullable
+    Standing standing(String group) {
+        return recorded.replicas().get(group);
+    }
+
+    /** Null for a replica that the folder no longer holds. */
+    synchronized void setStanding(String group, @Nullable Standing standing) {
+        if (standing != standing(group)) {
+            record(recorded.with(group, standing));
+        }
+    }
+
+    private void record(IdentityFile changed) {
+        try {
+            recorded = changed.write(path);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
     boolean isInCluster() {
-        return cluster != null;
+        return !recorded.cluster().isEmpty();
     }
 
     /** Ties a new folder to its cluster. Another cluster would take its replicas for leftovers, and is refused. */
     synchronized void join(UUID clusterId) {
-        if (cluster == null) {
-            mark(CLUSTER_FILE, clusterId + "\n");
-            cluster = clusterId.toString();
+        if (!isInCluster()) {
+            record(recorded.inCluster(clusterId.toString()));
         }
-        if (!clusterId.toString().equals(cluster)) {
+        if (!clusterId.toString().equals(recorded.cluster())) {
             throw ErrorCode.ILLEGAL_OPERATION.error("The data folder " + path + " belongs to another cluster");
         }
     }
 
     /** Deletes a replica that is closed. A mark comes first, so that half of one is never opened after a crash. */
-    void delete(String group) {
-        mark(group + DELETING, "");
+    void delete(String group) throws IOException {
+        AtomicFiles.write(path.resolve(group + DELETING), "");
         finishDeletions();
     }
 
-    void finishDeletions() {
-        try {
-            for (Path mark : StoreFiles.list(path)) {
-                String name = String.valueOf(mark.getFileName());
-                if (name.endsWith(DELETING)) {
-                    String group = name.substring(0, name.length() - DELETING.length());
-                    ReplicationHost.erase(logs(), group);
-                    StoreFiles.deleteTree(shard(group));
-                    Files.delete(mark);
-                    StoreFiles.sync(path);
-                }
-            }
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+    void finishDeletions() throws IOException {
+        for (String group : beingDeleted()) {
+            erase(group);
+            setStanding(group, null);
+            Files.delete(path.resolve(group + DELETING));
+            AtomicFiles.sync(path);
         }
     }
 
-    private void mark(String file, String text) {
-        try {
-            StoreFiles.writeAtomically(path.resolve(file), text);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+    /** Deletes the files of a replica that is closed. It stays on the list, as one that is damaged. */
+    void erase(String group) throws IOException {
+        log(group).erase();
+        StoreFiles.deleteTree(shard(group));
+    }
+
+    private List<String> beingDeleted() throws IOException {
+        return namesIn(path).stream()
+                .filter(name -> name.endsWith(DELETING))
+                .map(name -> name.substring(0, name.length() - DELETING.length()))
+                .toList();
+    }
+
+    private static List<String> namesIn(Path directory) throws IOException {
+        return Files.isDirectory(directory)
+                ? StoreFiles.list(directory).stream()
+                        .map(entry -> String.valueOf(entry.getFileName()))
+                        .toList()
+                : List.of();
     }
 
     Path logs() {
         return path.resolve(LOGS);
+    }
+
+    StoredLog log(String group) {
+        return StoredLog.of(logs(), group);
     }
 
     Path shard(String name) {

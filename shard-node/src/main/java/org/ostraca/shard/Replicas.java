@@ -2,10 +2,13 @@ package org.ostraca.shard;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
@@ -16,44 +19,113 @@ import org.ostraca.cluster.coordinator.CatalogReplica;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.replication.Peer;
+import org.ostraca.replication.Position;
 import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicatedState;
 import org.ostraca.replication.ReplicationHost;
 import org.ostraca.replication.ReplicationOptions;
+import org.ostraca.shard.IdentityFile.Standing;
 import org.ostraca.shard.write.Writer;
+import org.ostraca.wire.file.DamagedFileException;
 import org.ostraca.wire.link.Done;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The replicas on one node, each with its state and its log. Starting and deleting one block. */
+/**
+ * The replicas on one node. Each is either open, with its state and its log, or has an {@link Outage} and takes no part
+ * in its group. Opening, closing and deleting one block.
+ */
 final class Replicas implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Replicas.class);
 
+    private final String nodeId;
     private final DataFolder folder;
     private final NodeServices services;
     private final Supplier<CatalogReplica> newCatalog;
     private final Map<String, ShardReplica> shards = new ConcurrentHashMap<>();
     private final Map<String, Long> instances = new ConcurrentHashMap<>();
+    private final Map<String, Outage> outages = new ConcurrentHashMap<>();
     private final ReplicationHost host;
     private volatile CatalogReplica catalog;
 
+    /** Why a replica is closed. A damaged one is never opened again, and any other is once its disk has room. */
+    record Outage(String reason, boolean damaged) {}
+
+    /** Throws, and leaves the folder as it was, if a replica that has no peers is damaged. */
     Replicas(
             DataFolder folder, ReplicationOptions options, NodeServices services, Supplier<CatalogReplica> newCatalog) {
+        this.nodeId = options.nodeId();
         this.folder = folder;
         this.services = services;
         this.newCatalog = newCatalog;
         catalog = newCatalog.get();
-        folder.finishDeletions();
+        FolderCheck check = check(options.port() != null);
         host = ReplicationHost.start(options, this::stateOf);
+        try {
+            check.replicas().keySet().forEach(group -> openAtStart(group, check));
+        } catch (RuntimeException e) {
+            close();
+            throw e;
+        }
+    }
+
+    private FolderCheck check(boolean networked) {
+        try {
+            FolderCheck check = FolderCheck.of(folder, networked);
+            check.refuseIfLoneAndDamaged();
+            DamagedFileException identity = folder.identityDamage();
+            if (identity != null) {
+                LOG.error("{}. It is written anew from its copy", identity.getMessage());
+            }
+            folder.adopt(check.replicas());
+            return check;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e.getMessage(), e);
+        }
+    }
+
+    private void openAtStart(String group, FolderCheck check) {
+        instances.put(group, ThreadLocalRandom.current().nextLong());
+        ReplicaCheck damaged = check.damaged().get(group);
+        if (damaged != null) {
+            markDamaged(group, damaged.describeDamage());
+            return;
+        }
+        try {
+            host.open(group);
+        } catch (UncheckedIOException e) {
+            if (!(e.getCause() instanceof DamagedFileException damage)) {
+                throw e;
+            }
+            if (isLone(group)) {
+                throw new UncheckedIOException(
+                        FolderCheck.refusal(
+                                folder, damage.getMessage(), "the store is kept, and what followed is lost"),
+                        damage);
+            }
+            release(group);
+            markDamaged(group, damage.getMessage());
+        }
+    }
+
+    private void markDamaged(String group, String damage) {
+        outages.put(group, new Outage(damage, true));
+        LOG.error(
+                isLone(group)
+                        ? "{}. No other replica has {}, so it stays closed. A restart of this node says how to go on"
+                        : "{}. The replica of {} does not vote, and will be rebuilt from the others",
+                damage,
+                group);
     }
 
     private ReplicatedState stateOf(String group) {
-        instances.put(group, ThreadLocalRandom.current().nextLong());
         if (group.equals(ReplicaGroup.CATALOG)) {
             return catalog;
         }
         return shards.computeIfAbsent(
-                group, name -> new ShardReplica(name, folder.identity().engine().open(folder.shard(name)), services));
+                group,
+                name -> new ShardReplica(
+                        name, folder.identity().engine().open(folder.shard(name)), services, () -> isLone(name)));
     }
 
     CatalogReplica catalog() {
@@ -69,9 +141,23 @@ final class Replicas implements AutoCloseable {
         return shards;
     }
 
+    /** Null unless it is open. */
     @Nullable
     Replica replica(String group) {
         return host.replica(group);
+    }
+
+    Set<String> groups() {
+        return instances.keySet();
+    }
+
+    @Nullable
+    Outage outage(String group) {
+        return outages.get(group);
+    }
+
+    boolean isLone(String group) {
+        return folder.standing(group) == Standing.LONE;
     }
 
     boolean isLeading(String group) {
@@ -95,27 +181,141 @@ final class Replicas implements AutoCloseable {
                 done -> new NodeRequest.Applied(state.position().index()));
     }
 
+    /** Lists a replica from when it is made until it is deleted, so that no second one is made under its name. */
     List<NodeRequest.Held> describe() {
         List<NodeRequest.Held> held = new ArrayList<>();
         instances.forEach((group, instance) -> {
             Replica replica = host.replica(group);
-            ShardReplica shard = shards.get(group);
-            if (replica != null) {
-                held.add(new NodeRequest.Held(
-                        group,
-                        instance,
-                        isLeading(group),
-                        replica.hasJoined(),
-                        (shard == null ? catalog : shard).position().index(),
-                        replica.peers().stream().map(Peer::id).toList()));
-            }
+            ReplicatedState state = group.equals(ReplicaGroup.CATALOG) ? catalog : shards.get(group);
+            Outage outage = outages.get(group);
+            held.add(new NodeRequest.Held(
+                    group,
+                    instance,
+                    isLeading(group),
+                    replica != null && replica.hasJoined(),
+                    (state == null ? Position.START : state.position()).index(),
+                    replica == null
+                            ? List.of()
+                            : replica.peers().stream().map(Peer::id).toList(),
+                    outage != null && outage.damaged,
+                    outage != null ? outage.reason : troubleOfOpen(group)));
         });
         return held;
     }
 
+    private @Nullable String troubleOfOpen(String group) {
+        Throwable failure = failure(group);
+        if (failure != null) {
+            return reasonOf(failure);
+        }
+        return folder.standing(group) == Standing.REBUILDING ? "It is being rebuilt" : null;
+    }
+
+    /** What has gone wrong in the log or the store of an open replica. */
+    @Nullable
+    Throwable failure(String group) {
+        Replica replica = host.replica(group);
+        ShardReplica shard = shards.get(group);
+        Throwable failure = replica == null ? null : replica.failure();
+        return failure != null || shard == null ? failure : shard.failure();
+    }
+
+    static String reasonOf(Throwable failure) {
+        return Objects.toString(failure.getMessage(), failure.toString());
+    }
+
+    /** The group's two members, if this replica is one, has all that the group committed, and does not lead. */
+    List<Peer> leaderlessPair(String group) {
+        Replica replica = host.replica(group);
+        return replica == null || folder.standing(group) != Standing.SHARED ? List.of() : replica.leaderlessPair();
+    }
+
+    /** Keeps the folder's word on whether an open replica has peers up to date. */
+    synchronized void recordStanding(String group) {
+        Replica replica = host.replica(group);
+        if (replica != null && (folder.standing(group) != Standing.REBUILDING || replica.hasCaughtUp())) {
+            folder.setStanding(group, standingAmong(replica.peers()));
+        }
+    }
+
+    private Standing standingAmong(List<Peer> peers) {
+        return peers.size() == 1 && peers.get(0).id().equals(nodeId) ? Standing.LONE : Standing.SHARED;
+    }
+
     synchronized Done start(String group, List<Peer> peers) {
-        folder.finishDeletions();
-        host.host(group, peers);
+        if (!instances.containsKey(group)) {
+            try {
+                folder.finishDeletions();
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+            create(group, peers);
+            instances.put(group, ThreadLocalRandom.current().nextLong());
+            folder.setStanding(group, standingAmong(peers));
+        }
+        return Done.DONE;
+    }
+
+    private void create(String group, List<Peer> peers) {
+        try {
+            host.host(group, peers);
+        } catch (RuntimeException e) {
+            release(group);
+            throw e;
+        }
+    }
+
+    /** Closes an open replica after a failure, and keeps its files. */
+    synchronized void suspend(String group, String reason) {
+        if (host.replica(group) != null) {
+            outages.put(group, new Outage(reason, false));
+            release(group);
+        }
+    }
+
+    /** Checks every file of a suspended replica, and opens it unless one is damaged. */
+    synchronized void resume(String group) throws IOException {
+        Outage outage = outages.get(group);
+        if (outage == null || outage.damaged) {
+            return;
+        }
+        ReplicaCheck check = ReplicaCheck.of(folder, group, true);
+        if (check.isDamaged()) {
+            markDamaged(group, check.describeDamage());
+            return;
+        }
+        try {
+            host.open(group);
+        } catch (RuntimeException e) {
+            release(group);
+            outages.put(group, new Outage(reasonOf(e), false));
+            throw e;
+        }
+        outages.remove(group);
+        LOG.info("The replica of {} is open again", group);
+    }
+
+    /**
+     * Replaces a damaged replica by an empty one. The caller knows that the group needs neither its vote nor its log.
+     *
+     * @param instance null for whichever it is
+     * @param peers as for a new replica
+     */
+    synchronized Done rebuild(String group, @Nullable Long instance, List<Peer> peers) {
+        Outage outage = outages.get(group);
+        if (outage == null || !outage.damaged || (instance != null && !instance.equals(instances.get(group)))) {
+            return Done.DONE;
+        }
+        LOG.info("Rebuilding the replica of {}", group);
+        try {
+            folder.erase(group);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        folder.setStanding(group, Standing.REBUILDING);
+        create(group, peers);
+        instances.put(group, ThreadLocalRandom.current().nextLong());
+        outages.remove(group);
         return Done.DONE;
     }
 
@@ -125,24 +325,47 @@ final class Replicas implements AutoCloseable {
             return Done.DONE;
         }
         LOG.info("Deleting the replica of {}, which this node no longer holds", group);
-        host.release(group);
+        outages.put(group, new Outage("It is being deleted", true));
+        release(group);
+        try {
+            folder.delete(group);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
         instances.remove(group);
-        if (shard == null) {
+        outages.remove(group);
+        return Done.DONE;
+    }
+
+    private void release(String group) {
+        host.release(group);
+        if (group.equals(ReplicaGroup.CATALOG)) {
             catalog.close();
             catalog = newCatalog.get();
-        } else {
-            shards.remove(group);
-            shard.close();
         }
-        folder.delete(group);
-        return Done.DONE;
+        closeStore(group);
+    }
+
+    private void closeStore(String group) {
+        ShardReplica shard = shards.remove(group);
+        try {
+            if (shard != null) {
+                shard.close();
+            }
+        } catch (RuntimeException e) {
+            LOG.warn(
+                    "The store of {} was not saved, and will be brought up to date from its log: {}",
+                    group,
+                    reasonOf(e));
+        }
     }
 
     @Override
     public synchronized void close() {
         instances.clear();
+        outages.clear();
         catalog.close();
         host.close();
-        shards.values().forEach(ShardReplica::close);
+        shards.keySet().forEach(this::closeStore);
     }
 }

@@ -34,6 +34,7 @@ import org.ostraca.wire.async.Backoff;
 import org.ostraca.wire.async.Futures;
 import org.ostraca.wire.async.WorkerPool;
 import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.wire.link.Done;
 import org.ostraca.wire.link.Request;
 import org.ostraca.wire.link.RequestHandler;
 import org.ostraca.wire.time.HybridClock;
@@ -47,7 +48,7 @@ public final class ShardNode implements RequestHandler, AutoCloseable {
     private static final int SCAN_THREADS = 64;
 
     /** How far ahead a leader reserves timestamps. Its successor starts that far ahead of the wall clock. */
-    private static final long CEILING_LEAD = HybridClock.ONE_SECOND;
+    static final long CEILING_LEAD = HybridClock.ONE_SECOND;
 
     /** How long a node that is stopping waits for clients to finish the cursors that it holds. */
     private static final Duration CURSOR_PATIENCE = Duration.ofSeconds(5);
@@ -57,6 +58,8 @@ public final class ShardNode implements RequestHandler, AutoCloseable {
     private final NodeServices services;
     private final Replicas replicas;
     private final Succession succession;
+    private final Supervisor supervisor;
+    private final Upkeep upkeep;
     private final DiskWatch disk;
     private final CatalogFounder founder;
     private final boolean first;
@@ -97,6 +100,12 @@ public final class ShardNode implements RequestHandler, AutoCloseable {
                 services,
                 () -> new CatalogReplica(plan, surroundings));
         succession = new Succession(self.id(), replicas, surroundings);
+        supervisor = new Supervisor(folder, replicas, surroundings);
+        upkeep = new Upkeep(folder, replicas);
+        if (durable) {
+            supervisor.start();
+            upkeep.start();
+        }
         disk = new DiskWatch(self.name(), folder.path());
         founder = new CatalogFounder(plan, surroundings, this::catalogPeers, folder::isInCluster);
         long period = Chores.PERIOD.toMillis();
@@ -172,10 +181,26 @@ public final class ShardNode implements RequestHandler, AutoCloseable {
         if (request instanceof NodeRequest.DropReplica drop) {
             return services.pool().submit(() -> replicas.drop(group, drop.instance()));
         }
+        if (request instanceof NodeRequest.RebuildReplica rebuild) {
+            return services.pool().submit(() -> replicas.rebuild(group, rebuild.instance(), List.of()));
+        }
+        if (request instanceof NodeRequest.InspectPair) {
+            return completedFuture(new NodeRequest.Pair(replicas.leaderlessPair(group)));
+        }
         if (request instanceof NodeRequest.TransferLeadership transfer) {
             return succession.handOver(group, transfer.nodeId());
         }
         NodeRequest.Reconfigure change = (NodeRequest.Reconfigure) request;
+        Replica replica = replicas.replica(group);
+        if (replica == null || !replicas.isLeading(group) || replica.peers().containsAll(change.peers())) {
+            return reconfigure(group, change);
+        }
+        return services.pool()
+                .submit(() -> upkeep.checkSource(group))
+                .thenCompose(intact -> reconfigure(group, change));
+    }
+
+    private CompletableFuture<Done> reconfigure(String group, NodeRequest.Reconfigure change) {
         if (change.term() < catalogTerm.accumulateAndGet(change.term(), Math::max)) {
             throw ErrorCode.CONFLICTING_OPERATION_IN_PROGRESS.error("The catalog has a newer leader");
         }
@@ -228,6 +253,8 @@ public final class ShardNode implements RequestHandler, AutoCloseable {
     public void close() {
         founder.close();
         chores.shutdown();
+        supervisor.close();
+        upkeep.close();
         orders.close();
         replicas.close();
         services.pool().close();

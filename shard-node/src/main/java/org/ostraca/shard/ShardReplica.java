@@ -4,8 +4,12 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.protocol.ReadRequest;
@@ -14,20 +18,30 @@ import org.ostraca.replication.Position;
 import org.ostraca.replication.ReplicatedState;
 import org.ostraca.shard.job.Scales;
 import org.ostraca.shard.layout.AppliedState;
+import org.ostraca.shard.layout.Keys;
+import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.read.Reader;
 import org.ostraca.shard.read.SecondaryReads;
 import org.ostraca.shard.read.Signal;
 import org.ostraca.shard.write.Writer;
 import org.ostraca.storage.engine.Engine;
+import org.ostraca.storage.engine.EngineException;
+import org.ostraca.storage.engine.KeyRange;
+import org.ostraca.storage.engine.Space;
+import org.ostraca.storage.versioned.Reclaimer;
 import org.ostraca.storage.versioned.VersionedStore;
 import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.wire.error.OstracaException;
 import org.ostraca.wire.link.Done;
 import org.ostraca.wire.link.Request;
 
 /** One node's replica of one shard. It applies the log, and serves reads, and all else while it leads. */
 final class ShardReplica implements ReplicatedState, AutoCloseable {
     private final String name;
+    private final Engine engine;
+    private final BooleanSupplier lone;
     private final VersionedStore store;
+    private final Reclaimer reclaimer;
     private final NodeServices node;
     private final AppliedState state = new AppliedState();
     private final Reader reader;
@@ -35,13 +49,17 @@ final class ShardReplica implements ReplicatedState, AutoCloseable {
     private final SecondaryReads secondary;
     private final AtomicBoolean keeping = new AtomicBoolean();
     private volatile boolean retiring;
+    private volatile boolean closed;
     private volatile Position position = Position.START;
     private volatile @Nullable ShardLeader leader;
 
-    ShardReplica(String name, Engine engine, NodeServices node) {
+    ShardReplica(String name, Engine engine, NodeServices node, BooleanSupplier lone) {
+        this.engine = engine;
+        this.lone = lone;
         this.name = name;
         this.node = node;
         store = new VersionedStore(engine);
+        reclaimer = new Reclaimer(engine, store);
         reader = new Reader(store, state, node.pool(), node.workspace(), node.linkAddress());
         secondary = new SecondaryReads(name, state, reader, appliedEntry, node.cluster());
         load();
@@ -59,6 +77,71 @@ final class ShardReplica implements ReplicatedState, AutoCloseable {
     }
 
     CompletableFuture<? extends Record> handle(Request<?> request) {
+        try {
+            return dispatch(request).exceptionally(failure -> {
+                throw explained(failure);
+            });
+        } catch (EngineException e) {
+            throw explained(e);
+        }
+    }
+
+    /** A request that meets a failed store goes to another replica, as if this one had lost its lead or its node. */
+    private RuntimeException explained(Throwable failure) {
+        EngineException cause = engine.failure();
+        Throwable thrown =
+                failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
+        boolean uncoded = !(thrown instanceof OstracaException coded) || coded.is(ErrorCode.INTERNAL_ERROR);
+        if (!uncoded || (cause == null && !closed)) {
+            return failure instanceof CompletionException wrapped ? wrapped : new CompletionException(failure);
+        }
+        String reason = cause == null ? "it is closed" : Replicas.reasonOf(cause);
+        return cause != null && lone.getAsBoolean() && !closed
+                ? ErrorCode.INTERNAL_ERROR.error("The only replica of " + name + " cannot read its files. " + reason)
+                : ErrorCode.PRIMARY_STEPPED_DOWN.error("This replica of " + name + " is out of service: " + reason);
+    }
+
+    @Nullable
+    EngineException failure() {
+        return engine.failure();
+    }
+
+    void scrub() {
+        engine.scrub();
+    }
+
+    /**
+     * Gives the space of dropped collections back, and returns whether a new checkpoint would free more.
+     *
+     * @param logBytes how much of the log a checkpoint would purge
+     */
+    boolean reclaim(long logBytes) {
+        // What lies between the keys of two collections belongs to dropped ones.
+        List<KeyRange> dropped = new ArrayList<>();
+        byte[] from = Keys.data(0);
+        for (long id : state.collections().stream()
+                .map(LocalCollection::id)
+                .sorted(Long::compareUnsigned)
+                .toList()) {
+            dropped.add(new KeyRange(Space.CURRENT, from, Keys.data(id)));
+            from = Keys.afterPrefix(Keys.data(id));
+        }
+        dropped.add(new KeyRange(Space.CURRENT, from, Keys.afterPrefix(Keys.data(-1))));
+        if (reclaimer.reclaim(dropped)) {
+            return true;
+        }
+        // Data that was dropped before it reached a table is only in the log.
+        long dataBytes = state.collections().stream()
+                .mapToLong(collection -> state.tally(collection.id()).bytes())
+                .sum();
+        return reclaimer.sawLull() && logBytes > Math.max(Upkeep.WORTH_A_CHECKPOINT_BYTES, 2 * dataBytes);
+    }
+
+    long obsoleteBytes(Path checkpoint) {
+        return engine.obsoleteBytes(checkpoint);
+    }
+
+    private CompletableFuture<? extends Record> dispatch(Request<?> request) {
         // A cursor reads its own snapshot, which stays right whoever leads.
         if (request instanceof ReadRequest.ReadMore more) {
             return reader.readMore(more);
@@ -92,7 +175,9 @@ final class ShardReplica implements ReplicatedState, AutoCloseable {
 
     private CompletableFuture<? extends Record> readAsReplica(ReadRequest.ReadReplica request) {
         ShardLeader current = leader;
-        if (retiring || (current != null && request.secondaryOnly())) {
+        if (retiring
+                || (engine.failure() != null && !lone.getAsBoolean())
+                || (current != null && request.secondaryOnly())) {
             throw ErrorCode.NOT_WRITABLE_PRIMARY.error("This replica is not a secondary that takes reads");
         }
         // The reply carries the clock, and a session must not go back behind what it has read.
@@ -181,6 +266,7 @@ final class ShardReplica implements ReplicatedState, AutoCloseable {
 
     @Override
     public void close() {
+        closed = true;
         leadershipLost();
         reader.open().killAll();
         store.close();

@@ -2,17 +2,9 @@ package org.ostraca.cluster.coordinator;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.cluster.catalog.Catalog;
 import org.ostraca.cluster.catalog.CatalogChange;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Namespace;
@@ -20,18 +12,12 @@ import org.ostraca.cluster.catalog.Provisional;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.replication.Leadership;
 import org.ostraca.replication.Position;
-import org.ostraca.replication.ReplicatedState;
-import org.ostraca.wire.bson.Records;
 import org.ostraca.wire.error.ErrorCode;
 
 /** One node's replica of the catalog. It answers routers while it leads. */
-public final class CatalogReplica implements ReplicatedState, AutoCloseable {
-    private static final String CHECKPOINT_FILE = "catalog.bson";
-
+public final class CatalogReplica extends CatalogState implements AutoCloseable {
     private final ClusterPlan plan;
     private final Surroundings surroundings;
-    private volatile Catalog catalog = new Catalog();
-    private volatile Position position = Position.START;
     private volatile @Nullable Coordinator coordinator;
 
     public CatalogReplica(ClusterPlan plan, Surroundings surroundings) {
@@ -59,7 +45,7 @@ public final class CatalogReplica implements ReplicatedState, AutoCloseable {
         }
         if (request instanceof CatalogRequest.ReadAccess read) {
             return leader.confirmLease()
-                    .thenApply(confirmed -> catalog.access())
+                    .thenApply(confirmed -> catalog().access())
                     .thenApply(access ->
                             new CatalogRequest.AccessUpdate(access.version() == read.knownVersion() ? null : access));
         }
@@ -79,8 +65,8 @@ public final class CatalogReplica implements ReplicatedState, AutoCloseable {
             return leader.confirmLease()
                     .thenCompose(confirmed -> leader.provisionals.awaitCommits(
                             name -> name.database().equals(list.database())))
-                    .thenApply(settled ->
-                            new CatalogRequest.Listing(catalog.topology(), catalog.listed(list.database()), 0, false));
+                    .thenApply(settled -> new CatalogRequest.Listing(
+                            catalog().topology(), catalog().listed(list.database()), 0, false));
         }
         CatalogRequest.Lookup lookup = (CatalogRequest.Lookup) request;
         return leader.confirmLease()
@@ -91,83 +77,23 @@ public final class CatalogReplica implements ReplicatedState, AutoCloseable {
     private synchronized CatalogRequest.Listing lookUp(CatalogRequest.Lookup request) {
         Namespace namespace = request.namespace();
         if (namespace == null) {
-            return new CatalogRequest.Listing(catalog.topology(), List.of(), 0, false);
+            return new CatalogRequest.Listing(catalog().topology(), List.of(), 0, false);
         }
-        Provisional mark = catalog.provisional(namespace);
-        CollectionDefinition found =
-                mark == null || mark.isVisibleTo(request.transaction()) ? catalog.collection(namespace) : null;
+        Provisional mark = catalog().provisional(namespace);
+        CollectionDefinition found = mark == null || mark.isVisibleTo(request.transaction())
+                ? catalog().collection(namespace)
+                : null;
         return new CatalogRequest.Listing(
-                catalog.topology(),
+                catalog().topology(),
                 found == null ? List.of() : List.of(found),
-                catalog.vacatedAt(namespace),
+                catalog().vacatedAt(namespace),
                 mark != null && mark.transaction() != null);
-    }
-
-    @Override
-    public Position position() {
-        return position;
-    }
-
-    @Override
-    public synchronized void apply(Position applied, ByteBuffer entry) {
-        if (entry.hasRemaining()) {
-            byte[] bytes = new byte[entry.remaining()];
-            entry.get(bytes);
-            catalog.apply(Records.fromBytes(bytes, CatalogChange.Batch.class));
-        }
-        position = applied;
-    }
-
-    @Override
-    public void checkpoint(Path directory) {
-        Checkpoint checkpoint;
-        synchronized (this) {
-            checkpoint = new Checkpoint(position, catalog.contents());
-        }
-        byte[] bytes = Records.toBytes(checkpoint);
-        byte[] file = ByteBuffer.allocate(bytes.length + Integer.BYTES)
-                .put(bytes)
-                .putInt(checksum(bytes, bytes.length))
-                .array();
-        try {
-            Files.createDirectories(directory);
-            Files.write(
-                    directory.resolve(CHECKPOINT_FILE), file, StandardOpenOption.CREATE_NEW, StandardOpenOption.SYNC);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    @Override
-    public synchronized void restore(Path directory) {
-        Path path = directory.resolve(CHECKPOINT_FILE);
-        byte[] file;
-        try {
-            file = Files.readAllBytes(path);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-        int length = file.length - Integer.BYTES;
-        if (length < 0 || checksum(file, length) != ByteBuffer.wrap(file).getInt(length)) {
-            throw new IllegalStateException("The catalog's checkpoint " + path + " is damaged");
-        }
-        Checkpoint checkpoint = Records.fromBytes(file, Checkpoint.class);
-        Catalog restored = new Catalog();
-        restored.apply(checkpoint.contents);
-        catalog = restored;
-        position = checkpoint.position;
-    }
-
-    private static int checksum(byte[] bytes, int length) {
-        CRC32C crc = new CRC32C();
-        crc.update(bytes, 0, length);
-        return (int) crc.getValue();
     }
 
     @Override
     public void leadershipGained(Leadership leadership) {
         surroundings.clock().observe(leadership.floor());
-        coordinator = Coordinator.start(new Tenure(leadership, catalog, surroundings), plan);
+        coordinator = Coordinator.start(new Tenure(leadership, catalog(), surroundings), plan);
     }
 
     @Override

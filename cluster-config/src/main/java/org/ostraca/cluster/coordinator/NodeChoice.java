@@ -115,7 +115,7 @@ record NodeChoice(Picture picture) {
                 .allMatch(group -> picture.leader(group) != null
                         && group.nodes().stream().allMatch(node -> {
                             NodeRequest.Held held = picture.held(node, group);
-                            return held != null && held.joined();
+                            return held != null && held.joined() && held.trouble() == null;
                         }));
     }
 

@@ -1,5 +1,7 @@
 package org.ostraca.cluster.coordinator;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -42,6 +44,27 @@ record Picture(Topology topology, List<NodeRequest.Report> reports, Set<String> 
                 })
                 .findFirst()
                 .orElse(null);
+    }
+
+    boolean isDamaged(Node node, ReplicaGroup group) {
+        NodeRequest.Held held = held(node, group);
+        return held != null && held.damaged();
+    }
+
+    /** The holders that the group's leader counts as members. None if it has no leader. */
+    List<Node> members(ReplicaGroup group) {
+        Node leader = leader(group);
+        List<String> ids =
+                leader == null ? List.of() : requireNonNull(held(leader, group)).members();
+        return group.holders().stream().filter(node -> ids.contains(node.id())).toList();
+    }
+
+    /** Those of the nodes that can be members now. One that was taken out to be rebuilt can be added only while it runs. */
+    List<Node> ableMembers(ReplicaGroup group, List<Node> wanted) {
+        List<Node> members = members(group);
+        return wanted.stream()
+                .filter(node -> !isDamaged(node, group) && (node.isAmong(members) || held(node, group) != null))
+                .toList();
     }
 
     boolean isDraining(Node node) {

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.protocol.NodeRequest;
@@ -67,12 +68,12 @@ final class ReplicaMover {
         Node to = requireNonNull(group.move()).to();
         NodeRequest.Held leader = requireNonNull(picture.held(requireNonNull(picture.leader(group)), group));
         if (leader.members().contains(to.id())) {
-            return confirm(group.moved());
+            return confirm(group.moved(), picture, to);
         }
         if (picture.report(to) == null || failures.getOrDefault(group.name(), 0) >= MAX_FAILURES) {
-            return confirm(group.withMove(null));
+            return confirm(group.withMove(null), picture, null);
         }
-        return start(to, group.name(), List.of()).thenCompose(started -> confirm(group.moved()));
+        return start(to, group.name(), List.of()).thenCompose(started -> confirm(group.moved(), picture, to));
     }
 
     CompletableFuture<Done> start(Node node, String group, List<Peer> peers) {
@@ -81,9 +82,16 @@ final class ReplicaMover {
                 .call(node.linkAddress(), group, new NodeRequest.HostReplica(node.id(), peers));
     }
 
-    private CompletableFuture<ReplicaGroup> confirm(ReplicaGroup wanted) {
+    /** A replica that was taken out of the group to be rebuilt stays out, since waiting for it would stop the move. */
+    private CompletableFuture<ReplicaGroup> confirm(ReplicaGroup wanted, Picture picture, @Nullable Node arriving) {
+        List<Node> members =
+                picture.members(picture.topology().findGroup(wanted.name()).orElse(wanted));
+        List<Peer> peers = wanted.nodes().stream()
+                .filter(node -> node.isAmong(members) || node.equals(arriving))
+                .map(Node::peer)
+                .toList();
         return tenure.groups
-                .call(wanted.name(), new NodeRequest.Reconfigure(tenure.term(), wanted.peers()))
+                .call(wanted.name(), new NodeRequest.Reconfigure(tenure.term(), peers))
                 .thenApply(done -> wanted);
     }
 
@@ -98,7 +106,7 @@ final class ReplicaMover {
         }
         Futures.await(tenure.confirmLease());
         if (group != null) {
-            Futures.await(confirm(group));
+            Futures.await(confirm(group, picture, null));
         }
         Futures.await(tenure.surroundings
                 .link()

@@ -29,6 +29,7 @@ final class ReplicaPlacer extends Reconciler {
     private final Tenure tenure;
     private final ClusterPlan plan;
     private final ReplicaMover mover;
+    private final ReplicaRebuilder rebuilder;
     private final Map<String, CompletableFuture<JobRequest.Defined>> givenBuckets = new HashMap<>();
     private @Nullable Deadline sinceFailedHandover;
     private @Nullable String trouble;
@@ -38,6 +39,7 @@ final class ReplicaPlacer extends Reconciler {
         this.tenure = tenure;
         this.plan = plan;
         mover = new ReplicaMover(tenure);
+        rebuilder = new ReplicaRebuilder(tenure);
     }
 
     @Override
@@ -91,9 +93,16 @@ final class ReplicaPlacer extends Reconciler {
                                     shard,
                                     JobRequest.Own.first(topology.buckets().rangesOf(shard))));
         }
-        picture.reports().forEach(report -> report.replicas()
+        picture.reports().forEach(report -> report.replicas().stream()
+                .filter(held -> !rebuilder.isAtWork(held.group()))
                 .forEach(held -> despiteFailure(() -> mover.dropIfLeftOver(report.node(), held, picture))));
         for (ReplicaGroup group : topology.groups()) {
+            if (group.move() == null || rebuilder.isAtWork(group.name())) {
+                despiteFailure(() -> rebuilder.advance(group, picture));
+            }
+            if (rebuilder.isAtWork(group.name())) {
+                continue;
+            }
             if (group.move() != null ? mover.advance(group, picture) : relabel(group, picture)) {
                 return true;
             }

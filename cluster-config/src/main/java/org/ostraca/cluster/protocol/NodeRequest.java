@@ -57,14 +57,33 @@ public sealed interface NodeRequest<R extends Record> extends Request<R> {
     /**
      * One replica on a node.
      *
-     * @param instance new each time that the replica is opened
+     * @param instance new each time that the replica is made, and when its node starts
      * @param applied its position in the log
      * @param members the ids of the group's members, as far as it knows
+     * @param damaged it is closed, and stays so until it is rebuilt
+     * @param trouble why it is not, or not wholly, in service
      */
-    record Held(String group, long instance, boolean leading, boolean joined, long applied, List<String> members) {}
+    record Held(
+            String group,
+            long instance,
+            boolean leading,
+            boolean joined,
+            long applied,
+            List<String> members,
+            boolean damaged,
+            @Nullable String trouble) {}
 
     /** Deletes this instance of a replica, once its cursors have ended. A later instance is left alone. */
     record DropReplica(long instance) implements NodeRequest<Done> {}
+
+    /** Empties this instance of a damaged replica, which is no member now. It then waits for the leader to add it. */
+    record RebuildReplica(long instance) implements NodeRequest<Done> {}
+
+    /** Asks whether the node's replica is one of only two, has all that they committed, and does not lead. */
+    record InspectPair() implements NodeRequest<Pair> {}
+
+    /** Both members if it is, and otherwise none. */
+    record Pair(List<Peer> members) {}
 
     /** Starts a replica on the node with this id. With no peers, it waits for the group's leader to add it. */
     record HostReplica(String nodeId, List<Peer> peers) implements NodeRequest<Done> {}

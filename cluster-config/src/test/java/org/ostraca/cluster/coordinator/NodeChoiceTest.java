@@ -64,7 +64,14 @@ class NodeChoiceTest {
                                         .filter(group -> node.isAmong(group.nodes())
                                                 || group.name().equals(leftovers.get(node)))
                                         .map(group -> new NodeRequest.Held(
-                                                group.name(), 0, node.equals(leaderOf(group)), true, 0, List.of()))
+                                                group.name(),
+                                                0,
+                                                node.equals(leaderOf(group)),
+                                                true,
+                                                0,
+                                                List.of(),
+                                                false,
+                                                null))
                                         .toList()))
                         .toList(),
                 lost));

@@ -16,10 +16,13 @@ import org.apache.ratis.util.FileUtils;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.replication.Position;
 import org.ostraca.replication.ReplicatedState;
+import org.ostraca.wire.file.AtomicFiles;
 
 /** A group's checkpoints on disk. One gets its final name only when it is whole and synced. */
 final class CheckpointStore {
     private static final String NAME = "\\d+_\\d+";
+    private static final String DRAFT = "checkpoint";
+    private static final String SET_ASIDE = "sm\\.tmp.*";
 
     private final Path root;
     private final Path published;
@@ -40,7 +43,7 @@ final class CheckpointStore {
 
     /** Undoes whatever a crash interrupted, and finds the latest checkpoint. */
     void recover() throws IOException {
-        for (Path setAside : Directories.list(root, "sm\\.tmp.*")) {
+        for (Path setAside : Directories.list(root, SET_ASIDE)) {
             if (Directories.list(published, NAME).isEmpty()) {
                 FileUtils.deleteFully(published);
                 Files.move(setAside, published);
@@ -51,6 +54,23 @@ final class CheckpointStore {
         FileUtils.deleteFully(unfinished);
         Files.createDirectories(published);
         load();
+    }
+
+    /** The directory of the checkpoint that {@link #recover} will find. It changes nothing. */
+    @Nullable
+    Path find() throws IOException {
+        List<Path> found = Directories.list(published, NAME);
+        for (Path setAside : Directories.list(root, SET_ASIDE)) {
+            found = found.isEmpty() ? Directories.list(setAside, NAME) : found;
+        }
+        return found.stream()
+                .max(Comparator.comparing(CheckpointStore::labelOf))
+                .orElse(null);
+    }
+
+    static TermIndex labelOf(Path checkpoint) {
+        String[] name = String.valueOf(checkpoint.getFileName()).split("_", 2);
+        return TermIndex.valueOf(Long.parseLong(name[0]), Long.parseLong(name[1]));
     }
 
     @Nullable
@@ -69,21 +89,49 @@ final class CheckpointStore {
 
     /** Has the state write a checkpoint, which becomes the latest unless a received one has overtaken it. */
     void write(TermIndex label, ReplicatedState state) throws IOException {
-        Path draft = Files.createDirectories(unfinished).resolve("checkpoint");
         try {
-            state.checkpoint(draft);
-            Directories.syncTree(draft);
-            publish(draft, label);
+            publish(draft(state), label);
         } finally {
-            FileUtils.deleteFully(draft);
+            FileUtils.deleteFully(unfinished.resolve(DRAFT));
         }
+    }
+
+    /** Has the state write the only checkpoint, whatever there was before. An empty state leaves none. */
+    void replaceAll(TermIndex label, ReplicatedState state) throws IOException {
+        recover();
+        if (label.getIndex() == Position.START.index()) {
+            FileUtils.deleteFully(published);
+        } else {
+            swapIn(draft(state), label);
+        }
+    }
+
+    private Path draft(ReplicatedState state) throws IOException {
+        Path draft = Files.createDirectories(unfinished).resolve(DRAFT);
+        state.checkpoint(draft);
+        Directories.syncTree(draft);
+        return draft;
     }
 
     private synchronized void publish(Path draft, TermIndex label) throws IOException {
         if (!installing && label.getIndex() > latestIndex()) {
             Files.move(draft, directoryOf(label), StandardCopyOption.ATOMIC_MOVE);
             load();
+        } else if (!installing && label.getIndex() == latestIndex()) {
+            swapIn(draft, label);
         }
+    }
+
+    /** Sets the old checkpoints aside as Ratis does, so that {@link #recover} knows what to do after a crash. */
+    private void swapIn(Path draft, TermIndex label) throws IOException {
+        Path setAside = root.resolve("sm.tmp");
+        Path next = Files.createDirectories(unfinished.resolve("sm"));
+        Files.move(draft, next.resolve(directoryOf(label).getFileName()), StandardCopyOption.ATOMIC_MOVE);
+        AtomicFiles.sync(next);
+        Files.move(published, setAside, StandardCopyOption.ATOMIC_MOVE);
+        Files.move(next, published, StandardCopyOption.ATOMIC_MOVE);
+        load();
+        FileUtils.deleteFully(setAside);
     }
 
     /** Records a checkpoint with no content, for a group that is never recovered or copied. */
@@ -116,11 +164,10 @@ final class CheckpointStore {
     }
 
     private void load() throws IOException {
-        Directories.sync(published);
-        Directories.sync(root);
+        AtomicFiles.sync(published);
+        AtomicFiles.sync(root);
         List<TermIndex> labels = Directories.list(published, NAME).stream()
-                .map(directory -> directory.getFileName().toString().split("_", 2))
-                .map(name -> TermIndex.valueOf(Long.parseLong(name[0]), Long.parseLong(name[1])))
+                .map(CheckpointStore::labelOf)
                 .sorted(Comparator.reverseOrder())
                 .toList();
         if (labels.isEmpty()) {

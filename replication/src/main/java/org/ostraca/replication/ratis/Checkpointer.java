@@ -3,8 +3,11 @@ package org.ostraca.replication.ratis;
 import java.io.IOException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 import org.apache.ratis.server.protocol.TermIndex;
+import org.jspecify.annotations.Nullable;
 import org.ostraca.replication.ReplicatedState;
 import org.ostraca.replication.ReplicationOptions;
 import org.slf4j.Logger;
@@ -26,10 +29,12 @@ final class Checkpointer {
     private final RaftMember member;
     private final ExecutorService thread;
     private final ReentrantLock working = new ReentrantLock();
-    private long bytes;
-    private long entries;
+    private final AtomicLong bytes = new AtomicLong();
+    private final AtomicLong entries = new AtomicLong();
     private int postponed;
-    private volatile boolean scheduled;
+    private final AtomicBoolean scheduled = new AtomicBoolean();
+    private volatile boolean requested;
+    private volatile @Nullable TermIndex applied;
     private volatile long restUntilNanos = System.nanoTime();
 
     Checkpointer(
@@ -43,20 +48,42 @@ final class Checkpointer {
 
     /** Counts an entry, on the applying thread. */
     void count(int entryBytes) {
-        bytes += entryBytes;
-        entries++;
+        bytes.addAndGet(entryBytes);
+        entries.incrementAndGet();
+    }
+
+    long bytes() {
+        return bytes.get();
     }
 
     /** The state reflects all of the log up to this entry. Called on the applying thread. */
     void reached(long term, long index) {
-        boolean due = bytes >= options.checkpointBytes() || entries >= options.checkpointEntries();
-        if (!due || scheduled || System.nanoTime() - restUntilNanos < 0) {
+        applied = TermIndex.valueOf(term, index);
+        if (bytes.get() >= options.checkpointBytes() || entries.get() >= options.checkpointEntries()) {
+            schedule();
+        }
+    }
+
+    void request() {
+        requested = true;
+    }
+
+    /** Takes a checkpoint that was requested, once that costs no follower its progress. */
+    void tick() {
+        if (requested && member.slowestFollowerIndex() >= store.latestIndex()) {
+            schedule();
+        }
+    }
+
+    private void schedule() {
+        TermIndex label = applied;
+        if (label == null || System.nanoTime() - restUntilNanos < 0 || !scheduled.compareAndSet(false, true)) {
             return;
         }
-        bytes = 0;
-        entries = 0;
-        scheduled = true;
-        thread.execute(() -> run(TermIndex.valueOf(term, index)));
+        requested = false;
+        bytes.set(0);
+        entries.set(0);
+        thread.execute(() -> run(label));
     }
 
     private void run(TermIndex label) {
@@ -70,7 +97,7 @@ final class Checkpointer {
             working.unlock();
             long end = System.nanoTime();
             restUntilNanos = end + (end - start) * REST_PER_UNIT_OF_WORK;
-            scheduled = false;
+            scheduled.set(false);
         }
     }
 

@@ -1,11 +1,11 @@
 package org.ostraca.replication.ratis;
 
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import org.ostraca.wire.file.AtomicFiles;
 
 /** Listing and syncing, for files that must survive a power loss. */
 final class Directories {
@@ -23,16 +23,10 @@ final class Directories {
         }
     }
 
-    static void sync(Path fileOrDirectory) throws IOException {
-        try (FileChannel channel = FileChannel.open(fileOrDirectory)) {
-            channel.force(true);
-        }
-    }
-
     static void syncTree(Path root) throws IOException {
         for (Path entry : list(root, ".*")) {
             syncTree(entry);
         }
-        sync(root);
+        AtomicFiles.sync(root);
     }
 }

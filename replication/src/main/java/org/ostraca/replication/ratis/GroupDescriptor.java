@@ -3,60 +3,65 @@ package org.ostraca.replication.ratis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
 import java.util.Properties;
 import java.util.UUID;
+import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.protocol.RaftGroupId;
-import org.apache.ratis.util.AtomicFileOutputStream;
+import org.jspecify.annotations.Nullable;
 import org.ostraca.replication.Peer;
+import org.ostraca.wire.file.AtomicFiles;
+import org.ostraca.wire.file.CheckedProperties;
+import org.ostraca.wire.file.DamagedFileException;
 
 /**
- * What Ratis does not remember about a group, in a properties file that is written before the group's directory.
+ * What Ratis does not remember about a group, or without a checksum. It is written before the group's directory.
  *
+ * @param format 1 until the group has a {@link HardState}, and its members are kept here
  * @param firstPeers the members until the log names others; Ratis logs them only once there is a leader
  * @param shared whether any other node has ever been, or been asked to be, a member
+ * @param members the last applied entry that names them
  */
-record GroupDescriptor(String name, String nodeId, List<Peer> firstPeers, boolean shared) {
-    private static final String FORMAT = "1";
+record GroupDescriptor(
+        int format,
+        String name,
+        String nodeId,
+        List<Peer> firstPeers,
+        boolean shared,
+        @Nullable LogEntryProto members) {
+    static final int FORMAT = 2;
 
     static GroupDescriptor create(String name, String nodeId, List<Peer> peers) {
         if (!peers.isEmpty() && peers.stream().noneMatch(peer -> peer.id().equals(nodeId))) {
             throw new IllegalArgumentException("The members of " + name + " do not include this node, " + nodeId);
         }
-        return new GroupDescriptor(name, nodeId, List.copyOf(peers), peers.size() != 1);
+        return new GroupDescriptor(FORMAT, name, nodeId, List.copyOf(peers), peers.size() != 1, null);
     }
 
-    static List<GroupDescriptor> readAll(Path directory) throws IOException {
-        List<GroupDescriptor> groups = new ArrayList<>();
-        for (Path file : Directories.list(directory, ".*\\.group")) {
-            groups.add(read(file));
+    static GroupDescriptor read(Path file) throws IOException {
+        CheckedProperties fields = CheckedProperties.read(file, FORMAT);
+        String name = fields.required("name");
+        if (!file.endsWith(fileName(name))) {
+            throw new DamagedFileException(file, "it names another group");
         }
-        return groups;
-    }
-
-    private static GroupDescriptor read(Path file) throws IOException {
-        Properties fields = new Properties();
-        try (InputStream in = Files.newInputStream(file)) {
-            fields.load(in);
-        }
-        if (!FORMAT.equals(fields.getProperty("format"))
-                || !fields.keySet().containsAll(List.of("name", "node", "shared"))) {
-            throw new IOException(file + " is damaged or was written by a newer version");
-        }
-        List<Peer> peers = fields.stringPropertyNames().stream()
-                .filter(key -> key.startsWith("peer."))
-                .map(key -> new Peer(key.substring("peer.".length()), fields.getProperty(key)))
-                .toList();
+        String members = fields.optional("members");
         return new GroupDescriptor(
-                fields.getProperty("name"),
-                fields.getProperty("node"),
-                peers,
-                !fields.getProperty("shared").equals("false"));
+                fields.format(),
+                name,
+                fields.required("node"),
+                fields.withPrefix("peer.").entrySet().stream()
+                        .map(peer -> new Peer(peer.getKey(), peer.getValue()))
+                        .toList(),
+                !fields.required("shared").equals("false"),
+                members.isEmpty()
+                        ? null
+                        : LogEntryProto.parseFrom(Base64.getDecoder().decode(members)));
+    }
+
+    static String fileName(String group) {
+        return idOf(group).getUuid() + ".group";
     }
 
     RaftGroupId groupId() {
@@ -68,20 +73,22 @@ record GroupDescriptor(String name, String nodeId, List<Peer> firstPeers, boolea
     }
 
     GroupDescriptor asShared() {
-        return new GroupDescriptor(name, nodeId, firstPeers, true);
+        return new GroupDescriptor(format, name, nodeId, firstPeers, true, members);
+    }
+
+    GroupDescriptor withMembers(@Nullable LogEntryProto entry) {
+        return new GroupDescriptor(FORMAT, name, nodeId, firstPeers, shared, entry);
     }
 
     void write(Path directory) throws IOException {
         Properties fields = new Properties();
-        fields.setProperty("format", FORMAT);
         fields.setProperty("name", name);
         fields.setProperty("node", nodeId);
         fields.setProperty("shared", Boolean.toString(shared));
         firstPeers.forEach(peer -> fields.setProperty("peer." + peer.id(), peer.address()));
-        Path file = directory.resolve(groupId().getUuid() + ".group");
-        try (OutputStream out = new AtomicFileOutputStream(file.toFile())) {
-            fields.store(out, null);
+        if (members != null) {
+            fields.setProperty("members", Base64.getEncoder().encodeToString(members.toByteArray()));
         }
-        Directories.sync(directory);
+        AtomicFiles.write(directory.resolve(fileName(name)), CheckedProperties.format(format, fields));
     }
 }

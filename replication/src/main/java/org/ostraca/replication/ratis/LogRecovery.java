@@ -1,120 +1,125 @@
 package org.ostraca.replication.ratis;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.util.Comparator;
 import java.util.List;
-import java.util.stream.IntStream;
-import java.util.zip.CRC32C;
-import org.apache.ratis.thirdparty.com.google.protobuf.CodedInputStream;
-import org.apache.ratis.thirdparty.com.google.protobuf.InvalidProtocolBufferException;
+import org.jspecify.annotations.Nullable;
+import org.ostraca.wire.file.AtomicFiles;
+import org.ostraca.wire.file.DamagedFileException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Repairs what a crash leaves in Ratis's log, before Ratis opens it. Ratis fills a segment with zeros ahead of its
- * writes, so it takes a half-written last entry for corruption, and can only refuse all corruption or ignore all of it.
+ * Tells what a crash leaves in Ratis's log from damage, and repairs the former before Ratis opens it. Ratis can only
+ * refuse all broken entries or ignore them all, and takes a log that has lost its end for a shorter one.
  *
- * <p>A segment is a header, then entries: a varint length, that many bytes, and a big-endian CRC-32C of both.
+ * @param replaced segments that a received checkpoint has taken the place of
+ * @param tail the last of the others, if there is one
+ * @param lastIndex of the log or of the checkpoint, whichever reaches further
  */
-final class LogRecovery {
-    /** Ratis syncs at least this often, so a crash cannot damage an entry that has more than this many after it. */
+record LogRecovery(List<Segment> replaced, @Nullable Tail tail, long lastIndex, long lastTerm) {
+    /** Ratis syncs at least this often, so a crash cannot damage an entry that has this many after it. */
     static final int MAX_UNSYNCED_ENTRIES = 32;
 
     private static final Logger LOG = LoggerFactory.getLogger(LogRecovery.class);
-    private static final int HEADER_BYTES = 8;
-    private static final String OPEN_PREFIX = "log_inprogress_";
 
-    /** A segment's intact entries, which end at byte {@code end}. */
-    private record Run(int entries, int end) {}
-
-    private LogRecovery() {}
+    /** The last segment's unbroken entries end at this byte. It is unfinished if that is not what its name says. */
+    record Tail(Segment segment, int end, boolean clean, boolean unfinished) {}
 
     /**
-     * Cuts off a torn tail, and drops a log that a received checkpoint has replaced.
+     * Reads the whole log, and changes nothing.
      *
-     * @param syncedIndex an index known to have been synced, or -1
-     * @throws IOException if the damage is not what a crash can cause; nothing has been changed then
+     * @param syncedIndex an index known to have been synced
+     * @param tracked false in format 1, which did not record that index. Only a last entry can then pass for unsynced
+     * @throws DamagedFileException if an entry that may have been acknowledged is broken or missing
      */
-    static void recover(Path directory, long checkpointIndex, long syncedIndex) throws IOException {
-        List<Path> segments = Directories.list(directory, "log_(inprogress_\\d+|\\d+-\\d+)").stream()
-                .sorted(Comparator.comparingLong(LogRecovery::firstIndex))
-                .toList();
-        if (segments.isEmpty()) {
+    static LogRecovery examine(Path directory, long checkpointIndex, long syncedIndex, boolean tracked)
+            throws IOException {
+        List<Segment> segments = Segment.list(directory);
+        int replaced = 0;
+        long last = checkpointIndex;
+        long lastTerm = 0;
+        Tail tail = null;
+        for (int i = 0; i < segments.size(); i++) {
+            Segment segment = segments.get(i);
+            if (i == 0 || segment.firstIndex() != last + 1) {
+                checkGapIsCovered(segment, i == 0 ? null : last, checkpointIndex);
+                replaced = i;
+            }
+            Segment.Contents contents = segment.read();
+            last = segment.firstIndex() + contents.unbroken() - 1;
+            boolean unfinished = !segment.isOpen() && last != segment.lastIndex();
+            boolean isTail = i == segments.size() - 1;
+            if (isTail
+                    ? hasLostEntries(contents, last, syncedIndex > checkpointIndex ? syncedIndex : -1, tracked)
+                            || (unfinished && !tracked)
+                    : unfinished || !contents.clean()) {
+                throw new DamagedFileException(
+                        segment.file(),
+                        "entry " + (last + 1) + ", at byte " + contents.end() + ", is "
+                                + (contents.clean() ? "missing, or the segment after it is" : "broken"));
+            }
+            if (contents.unbroken() > 0) {
+                lastTerm = contents.entries().get(contents.unbroken() - 1).getTerm();
+            }
+            tail = new Tail(segment, contents.end(), contents.clean(), unfinished);
+        }
+        if (tail == null && checkpointIndex < syncedIndex) {
+            throw new DamagedFileException(directory, "the segments up to entry " + syncedIndex + " are missing");
+        }
+        return last < checkpointIndex
+                ? new LogRecovery(segments, null, checkpointIndex, lastTerm)
+                : new LogRecovery(segments.subList(0, replaced), tail, last, lastTerm);
+    }
+
+    private static void checkGapIsCovered(Segment segment, @Nullable Long before, long checkpointIndex)
+            throws DamagedFileException {
+        long first = segment.firstIndex();
+        if (first > checkpointIndex + 1 || (before != null && first <= before)) {
+            long from = before == null ? checkpointIndex + 1 : before + 1;
+            throw new DamagedFileException(
+                    segment.file().resolveSibling("log_" + from + "-" + (first - 1)),
+                    "no segment has these entries, and no checkpoint covers them");
+        }
+    }
+
+    private static boolean hasLostEntries(Segment.Contents contents, long last, long syncedIndex, boolean tracked) {
+        if (last < syncedIndex) {
+            return true;
+        }
+        // After a power loss the recorded index may be too low, and the unsynced entries may be there in any order.
+        long firstSynced = last + 1 + (tracked ? MAX_UNSYNCED_ENTRIES : 0);
+        return contents.entries().stream().anyMatch(entry -> entry.getIndex() >= firstSynced);
+    }
+
+    /** Leaves a log that Ratis can open, all of it synced. */
+    void repair() throws IOException {
+        for (Segment segment : replaced) {
+            Files.delete(segment.file());
+        }
+        if (tail == null) {
             return;
         }
-        if (firstIndex(segments.get(0)) > checkpointIndex + 1) {
-            throw new IOException("The log in " + directory + " starts at entry " + firstIndex(segments.get(0))
-                    + ", and no checkpoint covers the entries before it");
+        Path file = tail.segment.file();
+        if (!tail.clean) {
+            LOG.warn("Dropping a half-written entry, which was never acknowledged, at the end of {}", file);
         }
-        Path last = segments.get(segments.size() - 1);
-        String name = last.getFileName().toString();
-        long lastIndex = name.startsWith(OPEN_PREFIX)
-                ? cutTornTail(last, syncedIndex)
-                : Long.parseLong(name.substring(name.indexOf('-') + 1));
-        if (lastIndex < checkpointIndex) {
-            for (Path segment : segments) {
-                Files.delete(segment);
-            }
+        if (lastIndex < tail.segment.firstIndex()) {
+            Files.delete(file);
+            return;
         }
-    }
-
-    private static long firstIndex(Path segment) {
-        return Long.parseLong(segment.getFileName().toString().replaceAll("^\\D+|-.*", ""));
-    }
-
-    /** Returns the index of the last intact entry. */
-    private static long cutTornTail(Path segment, long syncedIndex) throws IOException {
-        byte[] bytes = Files.readAllBytes(segment);
-        Run intact = intactRun(bytes, HEADER_BYTES);
-        long lastIndex = firstIndex(segment) + intact.entries() - 1;
-        if (IntStream.range(intact.end(), bytes.length).allMatch(at -> bytes[at] == 0)) {
-            return lastIndex;
+        try (FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE)) {
+            channel.truncate(tail.end).force(true);
         }
-        int afterDamage = entryEnd(bytes, intact.end());
-        if (lastIndex < syncedIndex
-                || (afterDamage > 0 && intactRun(bytes, afterDamage).entries() >= MAX_UNSYNCED_ENTRIES)) {
-            throw new IOException("Entry " + (lastIndex + 1) + " of " + segment + " is damaged");
+        if (tail.unfinished) {
+            // Ratis cuts a segment short before it renames it.
+            Files.move(file, tail.segment.openFile());
         }
-        LOG.warn("Dropping a half-written entry at the end of {}", segment);
-        try (FileChannel channel = FileChannel.open(segment, StandardOpenOption.WRITE)) {
-            channel.truncate(intact.end()).force(true);
-        }
-        return lastIndex;
-    }
-
-    private static Run intactRun(byte[] bytes, int start) throws IOException {
-        int entries = 0;
-        int at = start;
-        for (int end = entryEnd(bytes, at); end > 0 && checksumMatches(bytes, at, end); end = entryEnd(bytes, at)) {
-            entries++;
-            at = end;
-        }
-        return new Run(entries, at);
-    }
-
-    /** Where the entry that starts here claims to end, or -1 if it cannot be one. */
-    private static int entryEnd(byte[] bytes, int start) throws IOException {
-        if (start >= bytes.length) {
-            return -1;
-        }
-        CodedInputStream in = CodedInputStream.newInstance(bytes, start, bytes.length - start);
-        try {
-            long length = in.readRawVarint32();
-            long end = start + length + in.getTotalBytesRead() + Integer.BYTES;
-            return length > 0 && end <= bytes.length ? (int) end : -1;
-        } catch (InvalidProtocolBufferException e) {
-            return -1;
-        }
-    }
-
-    private static boolean checksumMatches(byte[] bytes, int start, int end) {
-        CRC32C checksum = new CRC32C();
-        checksum.update(bytes, start, end - start - Integer.BYTES);
-        return (int) checksum.getValue() == ByteBuffer.wrap(bytes).getInt(end - Integer.BYTES);
+        AtomicFiles.sync(requireNonNull(file.getParent()));
     }
 }

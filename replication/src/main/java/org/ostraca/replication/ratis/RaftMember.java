@@ -24,6 +24,7 @@ import org.apache.ratis.protocol.TransferLeadershipRequest;
 import org.apache.ratis.server.DivisionInfo;
 import org.apache.ratis.server.RaftConfiguration;
 import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
 import org.apache.ratis.util.LifeCycle;
 import org.apache.ratis.util.function.CheckedSupplier;
@@ -65,7 +66,7 @@ final class RaftMember {
 
     /** Ratis has opened the log. */
     void started() {
-        eviction = EvictionThread.takeFrom(division().getRaftLog());
+        eviction = RatisInternals.takeEvictionThread(division().getRaftLog());
     }
 
     private RaftServer.Division division() {
@@ -92,6 +93,23 @@ final class RaftMember {
                 && members.getPeer(server.getId()) != null
                 && members.getPreviousPeers().isEmpty()
                 && info.getLastAppliedIndex() >= members.getLogEntryIndex();
+    }
+
+    boolean isAlive() {
+        return division().getInfo().isAlive();
+    }
+
+    /** Whether it has applied this entry, which its present leader logged. */
+    boolean hasAppliedInThisTerm(TermIndex entry) {
+        DivisionInfo info = division().getInfo();
+        return entry.getTerm() == info.getCurrentTerm() && info.getLastAppliedIndex() >= entry.getIndex();
+    }
+
+    List<Peer> leaderlessPair() {
+        RaftConfiguration members = division().getRaftConf();
+        List<Peer> peers = peers();
+        boolean pair = peers.size() == 2 && members.getPreviousPeers().isEmpty();
+        return pair && isAlive() && !division().getInfo().isLeader() ? peers : List.of();
     }
 
     List<Peer> peers() {

@@ -9,7 +9,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
@@ -25,7 +24,6 @@ import org.apache.ratis.protocol.RaftPeerId;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.RaftServerConfigKeys;
 import org.apache.ratis.util.ExitUtils;
-import org.apache.ratis.util.FileUtils;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.replication.Peer;
 import org.ostraca.replication.Replica;
@@ -80,6 +78,7 @@ public final class RatisHost implements ReplicationHost {
     private void watch() {
         replicas.forEach((group, replica) -> {
             try {
+                replica.tick();
                 replica.unheardPeers().forEach(redialer::check);
             } catch (RuntimeException e) {
                 LOG.debug("{} is changing its role or closing", group, e);
@@ -90,12 +89,10 @@ public final class RatisHost implements ReplicationHost {
     /** See {@link ReplicationHost#start}. */
     public static ReplicationHost start(ReplicationOptions options, Function<String, ReplicatedState> states) {
         try {
-            List<GroupDescriptor> groups = GroupDescriptor.readAll(Files.createDirectories(options.directory()));
-            groups.forEach(group -> checkHostable(group, options));
+            Files.createDirectories(options.directory());
             RatisHost host = new RatisHost(options, states);
             try {
                 host.listen();
-                groups.forEach(host::open);
             } catch (IOException | RuntimeException e) {
                 host.close();
                 throw e;
@@ -140,6 +137,21 @@ public final class RatisHost implements ReplicationHost {
 
     @Override
     public synchronized Replica host(String group, List<Peer> peers) {
+        GroupFiles files = new GroupFiles(options.directory(), group);
+        if (!closed && !files.exists()) {
+            GroupDescriptor descriptor = GroupDescriptor.create(group, options.nodeId(), peers);
+            checkHostable(descriptor, options);
+            try {
+                files.create(descriptor);
+            } catch (IOException e) {
+                throw new UncheckedIOException("Cannot create the log of " + group + ": " + e.getMessage(), e);
+            }
+        }
+        return open(group);
+    }
+
+    @Override
+    public synchronized Replica open(String group) {
         if (closed) {
             throw new IllegalStateException("Cannot host " + group + " on a closed node");
         }
@@ -147,18 +159,18 @@ public final class RatisHost implements ReplicationHost {
         if (existing != null) {
             return existing;
         }
-        GroupDescriptor descriptor = GroupDescriptor.create(group, options.nodeId(), peers);
-        checkHostable(descriptor, options);
+        GroupFiles files = new GroupFiles(options.directory(), group);
         try {
-            descriptor.write(options.directory());
+            checkHostable(files.descriptor(), options);
+            ReplicatedState state = states.apply(group);
+            GroupDescriptor descriptor = files.recover(state.position());
+            return add(descriptor, new RatisReplica(server, options, descriptor, files.hardStateFile(), state));
         } catch (IOException e) {
-            throw new UncheckedIOException("Cannot create the log of " + group + ": " + e.getMessage(), e);
+            throw new UncheckedIOException(e.getMessage(), e);
         }
-        return open(descriptor);
     }
 
-    private Replica open(GroupDescriptor descriptor) {
-        RatisReplica replica = new RatisReplica(server, options, descriptor, states.apply(descriptor.name()));
+    private Replica add(GroupDescriptor descriptor, RatisReplica replica) {
         machines.put(descriptor.groupId(), replica);
         RaftGroup group = RaftGroup.valueOf(descriptor.groupId(), RaftMember.toRaft(descriptor.firstPeers()));
         try {
@@ -188,14 +200,6 @@ public final class RatisHost implements ReplicationHost {
                     .join();
             machines.remove(id);
         }
-    }
-
-    /** See {@link ReplicationHost#erase}. */
-    public static void erase(Path directory, String group) throws IOException {
-        UUID id = GroupDescriptor.idOf(group).getUuid();
-        Files.deleteIfExists(directory.resolve(id + ".group"));
-        FileUtils.deleteFully(directory.resolve(id.toString()));
-        Directories.sync(directory);
     }
 
     private static String rootMessage(Throwable failure) {

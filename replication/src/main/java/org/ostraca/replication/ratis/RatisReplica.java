@@ -4,10 +4,14 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.channels.ClosedChannelException;
+import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.UnaryOperator;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.proto.RaftProtos.RaftConfigurationProto;
 import org.apache.ratis.protocol.Message;
@@ -23,10 +27,10 @@ import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
 import org.apache.ratis.util.LifeCycle;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.replication.Peer;
-import org.ostraca.replication.Position;
 import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicatedState;
 import org.ostraca.replication.ReplicationOptions;
+import org.ostraca.wire.file.DamagedFileException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -40,16 +44,31 @@ final class RatisReplica extends BaseStateMachine implements Replica {
     private final LeaderRole leader;
     private final CheckpointStore checkpoints;
     private final Checkpointer checkpointer;
+    private final HardStateFile hardState;
+    private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
+
+    /** Held while the descriptor changes. */
+    private final Object describing = new Object();
+
     private volatile GroupDescriptor descriptor;
     private volatile boolean restoring;
     private volatile CompletableFuture<Void> stopping = completedFuture(null);
 
     /** The last applied change of members. Every term starts with one. */
-    private volatile TermIndex configuration = TermIndex.INITIAL_VALUE;
+    private volatile TermIndex configuration;
 
-    RatisReplica(RaftServer server, ReplicationOptions options, GroupDescriptor descriptor, ReplicatedState state) {
+    RatisReplica(
+            RaftServer server,
+            ReplicationOptions options,
+            GroupDescriptor descriptor,
+            Path hardStateFile,
+            ReplicatedState state)
+            throws IOException {
+        this.hardState = new HardStateFile(hardStateFile, this::stop);
         this.options = options;
         this.descriptor = descriptor;
+        LogEntryProto members = descriptor.members();
+        this.configuration = members == null ? TermIndex.INITIAL_VALUE : TermIndex.valueOf(members);
         this.member = new RaftMember(server, descriptor.groupId());
         this.applier = new Applier(state, this::stop);
         this.leader = new LeaderRole(descriptor.name(), member, applier, options.ceilingLead());
@@ -65,6 +84,76 @@ final class RatisReplica extends BaseStateMachine implements Replica {
     @Override
     public boolean hasJoined() {
         return member.hasJoined();
+    }
+
+    @Override
+    public boolean hasCaughtUp() {
+        return member.hasJoined() && member.hasAppliedInThisTerm(configuration);
+    }
+
+    @Override
+    public List<Peer> leaderlessPair() {
+        return hasStopped() ? List.of() : member.leaderlessPair();
+    }
+
+    @Override
+    public boolean hasStopped() {
+        return failure.get() != null || !member.isAlive();
+    }
+
+    @Override
+    public @Nullable Throwable failure() {
+        return failure.get();
+    }
+
+    @Override
+    public @Nullable Path checkpoint() {
+        SnapshotInfo latest = checkpoints.latest();
+        return latest == null || !options.durable() ? null : checkpoints.directoryOf(latest.getTermIndex());
+    }
+
+    @Override
+    public long bytesSinceCheckpoint() {
+        return checkpointer.bytes();
+    }
+
+    @Override
+    public void requestCheckpoint() {
+        checkpointer.request();
+    }
+
+    @Override
+    public void scrubLog() throws IOException {
+        try {
+            new GroupFiles(options.directory(), descriptor.name()).verifyFinishedSegments();
+        } catch (DamagedFileException e) {
+            if (member.peers().size() > 1) {
+                stop(e);
+            } else {
+                checkpointer.request();
+            }
+            throw e;
+        }
+    }
+
+    /** Called once a second. */
+    void tick() {
+        if (hasStopped()) {
+            return;
+        }
+        checkpointer.tick();
+        try {
+            hardState.sync();
+        } catch (ClosedChannelException e) {
+            LOG.debug("{} has closed", descriptor.name(), e);
+        } catch (IOException e) {
+            stop(e);
+        }
+    }
+
+    @Override
+    public DataApi data() {
+        return hardState;
     }
 
     @Override
@@ -89,11 +178,20 @@ final class RatisReplica extends BaseStateMachine implements Replica {
         if (options.port() == null) {
             throw new IllegalStateException("A node that opens no port cannot share a group with other nodes");
         }
-        try {
-            descriptor = descriptor.asShared();
-            descriptor.write(options.directory());
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+        describe(GroupDescriptor::asShared);
+    }
+
+    private void describe(UnaryOperator<GroupDescriptor> change) {
+        synchronized (describing) {
+            GroupDescriptor changed = change.apply(descriptor);
+            if (!changed.equals(descriptor)) {
+                try {
+                    changed.write(options.directory());
+                } catch (IOException e) {
+                    throw new UncheckedIOException(e);
+                }
+                descriptor = changed;
+            }
         }
     }
 
@@ -108,10 +206,7 @@ final class RatisReplica extends BaseStateMachine implements Replica {
         super.initialize(server, groupId, storage);
         member.attach();
         checkpoints.recover();
-        // What a lone member applied, it had synced. Others may be ahead of their log through a received checkpoint.
-        Position synced = descriptor.shared() ? Position.START : applier.position();
-        LogRecovery.recover(
-                storage.getStorageDir().getCurrentDir().toPath(), checkpoints.latestIndex(), synced.index());
+        hardState.replaceFileOf(storage);
         catchUpWithCheckpoint();
     }
 
@@ -129,6 +224,7 @@ final class RatisReplica extends BaseStateMachine implements Replica {
         if (latest != null) {
             setLastAppliedTermIndex(latest.getTermIndex());
             applier.catchUpWith(checkpoints.directoryOf(latest.getTermIndex()), latest.getIndex());
+            checkpointer.reached(latest.getTerm(), latest.getIndex());
         }
     }
 
@@ -146,6 +242,16 @@ final class RatisReplica extends BaseStateMachine implements Replica {
 
     @Override
     public void notifyConfigurationChanged(long term, long index, RaftConfigurationProto members) {
+        LogEntryProto entry = LogEntryProto.newBuilder()
+                .setTerm(term)
+                .setIndex(index)
+                .setConfigurationEntry(members)
+                .build();
+        try {
+            describe(stored -> stored.withMembers(entry));
+        } catch (UncheckedIOException e) {
+            applier.fail(e);
+        }
         configuration = TermIndex.valueOf(term, index);
     }
 
@@ -197,6 +303,7 @@ final class RatisReplica extends BaseStateMachine implements Replica {
         restoring = true;
         try {
             checkpoints.finishInstall();
+            hardState.installed(checkpoints.latestIndex());
             LOG.info("Restoring {} from its leader's checkpoint", descriptor.name());
             checkpointer.exclusively(this::catchUpWithCheckpoint);
         } catch (RuntimeException e) {
@@ -208,7 +315,10 @@ final class RatisReplica extends BaseStateMachine implements Replica {
 
     /** Leaves the group's elections and majorities. Closing the member waits for the thread that calls this. */
     private void stop(Throwable cause) {
-        LOG.error("The replica of {} has stopped; restart this node once the cause is fixed", descriptor.name(), cause);
+        if (!failure.compareAndSet(null, cause)) {
+            return;
+        }
+        LOG.error("The replica of {} has stopped", descriptor.name(), cause);
         leader.deposed();
         ThreadFactory threads = GroupThreads.named(descriptor.name() + "-stop");
         stopping = CompletableFuture.allOf(
@@ -222,5 +332,10 @@ final class RatisReplica extends BaseStateMachine implements Replica {
         stopping.join();
         leader.close();
         checkpointer.close();
+        try {
+            hardState.close();
+        } catch (IOException e) {
+            LOG.warn("Cannot sync the end of the log of {}", descriptor.name(), e);
+        }
     }
 }

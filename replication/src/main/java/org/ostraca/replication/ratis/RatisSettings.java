@@ -21,7 +21,7 @@ import org.ostraca.replication.ReplicationOptions;
 final class RatisSettings {
     private static final long MEGABYTE = 1024 * 1024;
     private static final long MAX_SEGMENT_BYTES = 8 * MEGABYTE;
-    private static final long MAX_LOG_ENTRY_BYTES = Fragment.MAX_DATA_BYTES + 1024;
+    static final long MAX_LOG_ENTRY_BYTES = Fragment.MAX_DATA_BYTES + 1024;
 
     /** A leadership that has more in flight ends. Callers are expected to stay far below. */
     private static final int MAX_ENTRIES_IN_FLIGHT = 100_000;
@@ -76,6 +76,8 @@ final class RatisSettings {
         Log.setWriteBufferSize(properties, SizeInBytes.valueOf(MAX_LOG_ENTRY_BYTES + 1024));
         Log.setForceSyncNum(properties, LogRecovery.MAX_UNSYNCED_ENTRIES);
         Log.setUnsafeFlushEnabled(properties, !options.durable());
+        // Ratis then waits for HardStateFile after it syncs the log, and not before.
+        Log.StateMachineData.setSync(properties, false);
         // Logging each new commit index would double the entries and the syncs.
         Log.setLogMetadataEnabled(properties, false);
     }

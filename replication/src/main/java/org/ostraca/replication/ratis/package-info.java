@@ -6,11 +6,13 @@
  * A group's UUID is derived from its name.
  *
  * <pre>
- * UUID.group               name, node id and first members: see GroupDescriptor
- * UUID/current/            Ratis's term, vote, members and log segments; entries hold Fragments
+ * UUID.group               name, node id and members: see GroupDescriptor
+ * UUID.state               term, vote, and how far the log is synced: see HardState
+ * UUID/current/log_*       Ratis's log segments; entries hold Fragments
+ * UUID/current/raft-meta*  what Ratis needs to start, written anew before each start
  * UUID/sm/TERM_INDEX/      the latest checkpoint, which covers at least the log up to INDEX
  * UUID/tmp/                checkpoints being written or received; emptied at start
- * UUID/sm.tmpDATE/         the previous sm, for a moment while Ratis installs a received checkpoint
+ * UUID/sm.tmpDATE/         the previous sm, for a moment while another takes its place
  * </pre>
  *
  * <h2>Threads</h2>

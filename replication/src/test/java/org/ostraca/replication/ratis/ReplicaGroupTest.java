@@ -152,7 +152,10 @@ class ReplicaGroupTest {
             awaitSameEntries(joiner, founder);
             await().until(() -> joiner.replica().peers().equals(peers()));
         }
-        assertThat(GroupDescriptor.readAll(founder.options.directory())).allMatch(GroupDescriptor::shared);
+        assertThat(new GroupFiles(founder.options.directory(), TestNode.GROUP)
+                        .descriptor()
+                        .shared())
+                .isTrue();
     }
 
     @Test

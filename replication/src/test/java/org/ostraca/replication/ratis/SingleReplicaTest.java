@@ -7,7 +7,6 @@ import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -148,39 +147,6 @@ class SingleReplicaTest {
     }
 
     @Test
-    void restartsAfterATornWrite() throws IOException {
-        create(true);
-        node.write("kept");
-        node.write("torn".repeat(20));
-        node.close();
-        Path segment = node.segments().get(0);
-        byte[] bytes = Files.readAllBytes(segment);
-        Files.write(segment, Arrays.copyOf(Arrays.copyOf(bytes, bytes.length - 30), bytes.length + 1000));
-
-        // This state applied the entry, so the entry had been synced and cannot have been torn.
-        assertThatThrownBy(node::start).hasMessageContaining("is damaged");
-
-        node.startEmpty();
-        node.write("next");
-        assertThat(node.state.entries()).containsExactly("kept", "next");
-    }
-
-    @Test
-    void refusesDamageInTheMiddleOfTheLogAndLeavesItUntouched() throws IOException {
-        create(true);
-        node.write("victim");
-        IntStream.range(0, LogRecovery.MAX_UNSYNCED_ENTRIES).forEach(i -> node.write("x"));
-        node.close();
-        Path segment = node.segments().get(0);
-        byte[] bytes = Files.readAllBytes(segment);
-        bytes[new String(bytes, StandardCharsets.ISO_8859_1).indexOf("victim")]++;
-        Files.write(segment, bytes);
-
-        assertThatThrownBy(node::startEmpty).hasMessageContaining("is damaged");
-        assertThat(segment).hasBinaryContent(bytes);
-    }
-
-    @Test
     void dropsALogThatEndsBeforeTheCheckpoint() throws IOException {
         create(true);
         node.write("first");
@@ -197,6 +163,7 @@ class SingleReplicaTest {
                 Directories.list(node.groupDirectory().resolve("sm"), ".*").get(0);
         Position position = Position.fromBytes(Files.readAllBytes(checkpoint.resolve("position")));
         Files.move(checkpoint, checkpoint.resolveSibling(position.term() + "_" + position.index()));
+        node.recordSynced(position.index());
 
         node.startEmpty();
         node.write("last");

@@ -3,9 +3,11 @@ package org.ostraca.replication.ratis;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.ostraca.replication.Peer;
@@ -13,6 +15,7 @@ import org.ostraca.replication.RaftPort;
 import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicationHost;
 import org.ostraca.replication.ReplicationOptions;
+import org.ostraca.replication.StoredLog;
 
 /** A host with one group, which can be stopped and started again. */
 final class TestNode implements AutoCloseable {
@@ -49,6 +52,14 @@ final class TestNode implements AutoCloseable {
 
     void start() {
         host = ReplicationHost.start(options, group -> state);
+        try {
+            StoredLog.groups(options.directory(), List.of(GROUP)).forEach(host::open);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        } catch (RuntimeException e) {
+            close();
+            throw e;
+        }
     }
 
     /** Starts as after a crash that lost the whole state. */
@@ -67,6 +78,16 @@ final class TestNode implements AutoCloseable {
 
     List<Path> segments() throws IOException {
         return Directories.list(groupDirectory().resolve("current"), "log_.*");
+    }
+
+    Path hardStateFile() {
+        return new GroupFiles(options.directory(), GROUP).hardStateFile();
+    }
+
+    /** Makes a closed node's files say that nothing after this entry was acknowledged. */
+    void recordSynced(long index) throws IOException {
+        Files.write(
+                hardStateFile(), HardState.read(hardStateFile()).syncedTo(index).toBytes());
     }
 
     boolean hasPurged() throws IOException {

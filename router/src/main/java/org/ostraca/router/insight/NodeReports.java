@@ -1,5 +1,7 @@
 package org.ostraca.router.insight;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
@@ -24,16 +26,28 @@ public final class NodeReports {
     private static BsonDocument describe(CatalogRequest.NodeStatus status) {
         Node node = status.node();
         NodeRequest.Report report = status.report();
+        List<BsonDocument> troubles = report == null
+                ? List.of()
+                : report.replicas().stream()
+                        .filter(held ->
+                                held.trouble() != null && status.replicas().contains(held.group()))
+                        .<BsonDocument>map(held -> Doc.doc()
+                                .add("replica", held.group())
+                                .add("damaged", held.damaged())
+                                .add("reason", requireNonNull(held.trouble()))
+                                .build())
+                        .toList();
         Doc description = Doc.doc()
                 .add("name", node.name())
                 .add("id", node.id())
                 .add("host", node.linkAddress())
                 .add("zone", node.zone())
-                .add("state", report == null ? "down" : "up")
+                .add("state", report == null ? "down" : troubles.isEmpty() ? "up" : "degraded")
                 .add("draining", status.draining())
                 .add("replicas", Doc.strings(status.replicas()))
                 .add("arriving", Doc.strings(status.arriving()))
-                .add("leads", Doc.strings(status.leads()));
+                .add("leads", Doc.strings(status.leads()))
+                .addArray("troubles", troubles);
         return (report == null
                         ? description
                         : description.add("freeDiskBytes", report.freeBytes()).add("diskFull", report.diskFull()))

@@ -29,9 +29,9 @@ import java.util.zip.ZipFile;
 import java.util.zip.ZipOutputStream;
 import org.bson.RawBsonDocument;
 import org.ostraca.cluster.catalog.Namespace;
-import org.ostraca.storage.engine.StoreFiles;
 import org.ostraca.wire.bson.BsonLimits;
 import org.ostraca.wire.bson.Records;
+import org.ostraca.wire.file.AtomicFiles;
 
 /**
  * A backup's file. It is a ZIP file of:
@@ -199,10 +199,10 @@ final class Archive implements AutoCloseable {
             add(MANIFEST, bytes);
             add(MANIFEST_CHECKSUM, sha256().digest(bytes));
             zip.close();
-            StoreFiles.sync(draft);
+            AtomicFiles.sync(draft);
             Files.move(draft, file);
             // Until its folder is synced, a loss of power could take the new name away.
-            StoreFiles.sync(requireNonNull(draft.getParent()));
+            AtomicFiles.sync(requireNonNull(draft.getParent()));
             return manifest;
         }
 

@@ -100,7 +100,13 @@ final class Scrape {
             gauge(
                     "node.up",
                     "1 if the node answers the catalog",
-                    node.getString("state").getValue().equals("up") ? 1 : 0,
+                    node.getString("state").getValue().equals("down") ? 0 : 1,
+                    "node",
+                    node.getString("name").getValue());
+            gauge(
+                    "node.troubled.replicas",
+                    "The node's replicas that are damaged, stopped or being rebuilt",
+                    node.getArray("troubles").size(),
                     "node",
                     node.getString("name").getValue());
             if (node.get("freeDiskBytes") instanceof BsonNumber free) {

@@ -17,7 +17,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.UnaryOperator;
 import org.ostraca.server.process.ProcessMemory;
 import org.ostraca.server.secret.SecretFiles;
-import org.ostraca.storage.engine.StoreFiles;
+import org.ostraca.wire.file.AtomicFiles;
 
 /** Starts and stops the processes of the cluster in a folder. */
 final class ClusterFolder {
@@ -159,7 +159,7 @@ final class ClusterFolder {
 
     /** For the processes that start from now on. */
     void setMemory(String size) throws IOException {
-        StoreFiles.writeAtomically(path.resolve(MEMORY_FILE), size + "\n");
+        AtomicFiles.write(path.resolve(MEMORY_FILE), size + "\n");
     }
 
     /** The one that the variable names, or else the folder's own. */

@@ -13,7 +13,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.ostraca.server.process.BadOption;
 import org.ostraca.server.process.Limits;
-import org.ostraca.storage.engine.StoreFiles;
+import org.ostraca.wire.file.AtomicFiles;
 
 /**
  * The shape of a cluster. Its ports run up from {@code port}: the routers' for clients, for HTTP and for membership, the nodes'.
@@ -112,7 +112,7 @@ record Layout(
     }
 
     void write(Path file) throws IOException {
-        StoreFiles.writeAtomically(
+        AtomicFiles.write(
                 file,
                 "format=%s\nport=%s\nnodes=%s\nshards=%s\nreplicas=%s\nrouters=%s\nadded=%s\nremoved=%s\nzones=%s\n"
                         .formatted(

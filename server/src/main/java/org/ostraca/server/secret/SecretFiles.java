@@ -14,7 +14,7 @@ import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.SecureRandom;
 import java.util.HexFormat;
-import org.ostraca.storage.engine.StoreFiles;
+import org.ostraca.wire.file.AtomicFiles;
 
 /** Reads and writes the small text files that hold secrets. No message shows what is in one. */
 public final class SecretFiles {
@@ -54,6 +54,6 @@ public final class SecretFiles {
         Files.writeString(partial, text, StandardOpenOption.WRITE, StandardOpenOption.SYNC);
         Files.setPosixFilePermissions(partial, PosixFilePermissions.fromString(permissions));
         Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
-        StoreFiles.sync(requireNonNull(file.getParent()));
+        AtomicFiles.sync(requireNonNull(file.getParent()));
     }
 }

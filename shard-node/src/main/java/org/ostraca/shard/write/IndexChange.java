@@ -47,7 +47,7 @@ record IndexChange(LocalIndex index, List<byte[]> added, List<byte[]> removed, l
         return new IndexChange(index, added, removed, keys.multikeyFields());
     }
 
-    private static byte[] entry(LocalIndex index, byte[] key, byte[] locator) {
+    static byte[] entry(LocalIndex index, byte[] key, byte[] locator) {
         return ByteBuffer.allocate(Keys.PREFIX_BYTES + key.length + locator.length)
                 .put(index.prefix())
                 .put(key)

@@ -1,6 +1,7 @@
 package org.ostraca.storage.engine;
 
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** An ordered key-value store. Failures are {@link EngineException}s. Arrays passed in or out are never changed. */
@@ -29,6 +30,25 @@ public interface Engine extends AutoCloseable {
 
     /** To be called about once a second, so that the engine can use a lull in the writes. It does not block. */
     default void tidy() {}
+
+    /**
+     * Gives the space of deleted ranges back to the file system, if there is enough of it, and returns whether it did.
+     * It may take long, and runs beside the writer, which it can hold up.
+     *
+     * @param deleted ranges that hold no key; one that does costs time, and loses nothing. The engine measures those
+     *     of the current space, and takes the caller's word that those of history were large
+     */
+    boolean reclaim(List<KeyRange> deleted);
+
+    /** About how much smaller the files of this store and of one of its checkpoints would be with a new one. */
+    long obsoleteBytes(Path checkpoint);
+
+    /** The first time that a file could not be read or written, or null. Such a store should be closed and verified. */
+    @Nullable
+    EngineException failure();
+
+    /** Reads what {@link EngineKind#verifyStore} leaves out unless it is thorough. Damage becomes a {@link #failure}. */
+    default void scrub() {}
 
     long diskBytes();
 

@@ -3,13 +3,12 @@ package org.ostraca.storage.engine;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
+import org.ostraca.wire.file.AtomicFiles;
 
 /** File operations that the engines share. */
 public final class StoreFiles {
@@ -32,19 +31,6 @@ public final class StoreFiles {
         }
     }
 
-    public static void sync(Path fileOrDirectory) throws IOException {
-        try (FileChannel channel = FileChannel.open(fileOrDirectory)) {
-            channel.force(true);
-        }
-    }
-
-    public static void writeAtomically(Path file, String text) throws IOException {
-        Path draft = Files.writeString(file.resolveSibling(file.getFileName() + ".tmp"), text);
-        sync(draft);
-        Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
-        sync(requireNonNull(file.toAbsolutePath().getParent()));
-    }
-
     /** Deletes a directory of plain files, if it exists. */
     public static void delete(Path directory) throws IOException {
         if (Files.exists(directory)) {
@@ -63,7 +49,7 @@ public final class StoreFiles {
                     Files.delete(file);
                 }
             }
-            sync(requireNonNull(directory.toAbsolutePath().getParent()));
+            AtomicFiles.sync(requireNonNull(directory.toAbsolutePath().getParent()));
         }
     }
 }

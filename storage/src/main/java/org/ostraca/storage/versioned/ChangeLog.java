@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineBatch;
 import org.ostraca.storage.engine.EngineCursor;
+import org.ostraca.storage.engine.KeyRange;
 import org.ostraca.storage.engine.Space;
 import org.ostraca.wire.time.Timestamps;
 
@@ -49,6 +50,19 @@ public final class ChangeLog {
     /** What was read from a position is complete only if this is still below it afterwards. */
     public long trimmedUpTo() {
         return extent.trimmedUpTo;
+    }
+
+    /** About the size of all changes that were ever trimmed. */
+    long trimmedBytes() {
+        Extent now = extent;
+        try (EngineCursor marks =
+                engine.scan(Space.HISTORY, Versions.after(MARK, now.trimmedUpTo), new byte[] {MARK + 1}, false)) {
+            return marks.next() ? ByteBuffer.wrap(marks.value()).getLong() : now.bytes;
+        }
+    }
+
+    KeyRange trimmedRange() {
+        return new KeyRange(Space.HISTORY, new byte[] {CHANGE}, Versions.after(CHANGE, trimmedUpTo()));
     }
 
     /** Shows the visitor each change after the position and up to the time, until it returns false. */

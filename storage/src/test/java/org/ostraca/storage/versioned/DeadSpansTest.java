@@ -21,7 +21,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineBatch;
 import org.ostraca.storage.engine.EngineCursor;
+import org.ostraca.storage.engine.EngineException;
 import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.engine.KeyRange;
 import org.ostraca.storage.engine.Space;
 
 /** Scans jump over deleted keys, and never over a live one. */
@@ -232,6 +234,21 @@ class DeadSpansTest {
         @Override
         public void restore(Path directory) {
             engine.restore(directory);
+        }
+
+        @Override
+        public boolean reclaim(List<KeyRange> deleted) {
+            return engine.reclaim(deleted);
+        }
+
+        @Override
+        public long obsoleteBytes(Path checkpoint) {
+            return engine.obsoleteBytes(checkpoint);
+        }
+
+        @Override
+        public EngineException failure() {
+            return engine.failure();
         }
 
         @Override

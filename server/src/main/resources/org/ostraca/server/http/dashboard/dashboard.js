@@ -95,7 +95,8 @@ function outages({catalogAnswers, shards, nodes}) {
   return [
     ...(catalogAnswers ? [] : [["The catalog", "does not answer. Nodes and names are as last seen, and jobs are unknown"]]),
     ...shards.filter(shard => !shard.answers).map(shard => [shard.name, "does not answer, so the figures leave it out"]),
-    ...nodes.filter(node => node.state !== "up").map(node => [node.name, "is down"]),
+    ...nodes.filter(node => node.state === "down").map(node => [node.name, "is down"]),
+    ...nodes.flatMap(node => node.troubles.map(({replica, reason}) => [node.name, `cannot fully serve ${replica}: ${reason}`])),
     ...nodes.filter(node => node.diskFull).map(node => [node.name, "is short of disk space"]),
   ];
 }
@@ -174,7 +175,7 @@ function nodes({nodes}) {
   return [table(["Node", "Replicas", "#Free disk"], nodes.map(node => [
     [element("div.name", node.name), faint([node.zone, node.draining && "draining"].filter(Boolean).join(" · "))],
     [...new Set([...node.replicas, ...node.arriving])].map(group => replica(node, group)),
-    node.state === "up" ? bytes(node.freeDiskBytes) : element("span.bad", "down"),
+    node.state !== "down" ? bytes(node.freeDiskBytes) : element("span.bad", "down"),
   ]))];
 }
 

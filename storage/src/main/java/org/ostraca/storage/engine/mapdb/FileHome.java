@@ -11,6 +11,7 @@ import org.slf4j.LoggerFactory;
 /** Keeps the store in a mapped file. A replaced file is unlinked, never overwritten, since it may still be mapped. */
 final class FileHome implements MapDbHome {
     private static final Logger LOG = LoggerFactory.getLogger(FileHome.class);
+    private static final long SPARE_BYTES = 16 * 1024 * 1024;
 
     private final SealedFile file;
     private final FileChannel lock;
@@ -28,11 +29,17 @@ final class FileHome implements MapDbHome {
         }
         if (file.isSealed()) {
             file.verify();
+            file.fillHoles();
             file.unseal();
         } else if (Files.deleteIfExists(file.data())) {
             LOG.info("Discarded {}, which was not closed cleanly", file.data());
         }
         return MapDbStore.inFile(file.data());
+    }
+
+    @Override
+    public boolean hasRoomFor(long bytes) {
+        return file.directory().toFile().getUsableSpace() > bytes + SPARE_BYTES;
     }
 
     @Override

@@ -10,6 +10,11 @@ final class HeapHome implements MapDbHome {
     }
 
     @Override
+    public boolean hasRoomFor(long bytes) {
+        return true;
+    }
+
+    @Override
     public MapDbStore rebuild(MapDbStore store) {
         MapDbStore copy = MapDbStore.onHeap();
         store.copyTo(copy);

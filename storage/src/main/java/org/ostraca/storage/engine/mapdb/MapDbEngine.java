@@ -3,8 +3,10 @@ package org.ostraca.storage.engine.mapdb;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.StampedLock;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +15,7 @@ import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineBatch;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.engine.EngineException;
+import org.ostraca.storage.engine.KeyRange;
 import org.ostraca.storage.engine.Space;
 
 /**
@@ -20,6 +23,11 @@ import org.ostraca.storage.engine.Space;
  * batch is written or the store is swapped, so they go on during checkpoints and rebuilds.
  */
 public final class MapDbEngine implements Engine {
+    private static final long WORTH_RECLAIMING_BYTES = 4 * 1024 * 1024;
+
+    /** Reclaiming copies the whole store, so it waits until one part in this many is free. */
+    private static final int FREE_SHARE_DIVISOR = 10;
+
     private final MapDbHome home;
     private final StampedLock readers = new StampedLock();
     private MapDbStore store;
@@ -27,6 +35,11 @@ public final class MapDbEngine implements Engine {
 
     /** Set while a change is under way, and for good if it fails: half a batch must never be saved. */
     private boolean torn;
+
+    /** Space that single deletions free is soon used again, so only a deleted range is a reason to reclaim. */
+    private boolean rangeDeleted = true;
+
+    private final AtomicReference<@Nullable EngineException> failure = new AtomicReference<>();
 
     /** Counts restores and closes, each of which ends all cursors. */
     private final AtomicLong generation = new AtomicLong();
@@ -51,6 +64,20 @@ public final class MapDbEngine implements Engine {
         return new MapDbEngine(new HeapHome());
     }
 
+    /** Use {@link EngineKind#verifyStore}. */
+    public static boolean verifyStore(Path directory) throws IOException {
+        SealedFile file = new SealedFile(directory);
+        if (file.isSealed()) {
+            file.verify();
+        }
+        return file.isSealed();
+    }
+
+    /** Use {@link EngineKind#verifyCheckpoint}. */
+    public static void verifyCheckpoint(Path directory) throws IOException {
+        new SealedFile(directory).verify();
+    }
+
     @Override
     public byte @Nullable [] get(Space space, byte[] key) {
         return this.<byte @Nullable []>read(open -> open.tree(space).get(key));
@@ -67,10 +94,21 @@ public final class MapDbEngine implements Engine {
             checkUsable();
             return query.apply(store);
         } catch (DBException e) {
-            throw new EngineException("The store failed", e);
+            throw failed(e);
         } finally {
             readers.unlockRead(stamp);
         }
+    }
+
+    private EngineException failed(Exception cause) {
+        EngineException failed = new EngineException("The store failed", cause);
+        failure.compareAndSet(null, failed);
+        return failed;
+    }
+
+    @Override
+    public @Nullable EngineException failure() {
+        return failure.get();
     }
 
     void checkGeneration(long expected) {
@@ -89,9 +127,37 @@ public final class MapDbEngine implements Engine {
     public synchronized void write(EngineBatch batch) {
         checkUsable();
         change(() -> batch.operations().forEach(store::apply));
+        rangeDeleted |= batch.operations().stream()
+                .anyMatch(operation ->
+                        operation instanceof EngineBatch.DeleteRange && operation.space() == Space.CURRENT);
         if (store.needsRebuild()) {
+            rebuildIfThereIsRoom();
+        }
+    }
+
+    private boolean rebuildIfThereIsRoom() {
+        boolean room = home.hasRoomFor(home.diskBytes() - store.freeBytes());
+        if (room) {
             replace(() -> home.rebuild(store), false);
         }
+        return room;
+    }
+
+    @Override
+    public synchronized boolean reclaim(List<KeyRange> deleted) {
+        checkUsable();
+        if (!rangeDeleted && deleted.stream().noneMatch(range -> range.space() == Space.HISTORY)) {
+            return false;
+        }
+        boolean due = store.freeBytes() >= Math.max(WORTH_RECLAIMING_BYTES, home.diskBytes() / FREE_SHARE_DIVISOR);
+        boolean rebuilt = due && rebuildIfThereIsRoom();
+        rangeDeleted = due && !rebuilt;
+        return rebuilt;
+    }
+
+    @Override
+    public synchronized long obsoleteBytes(Path checkpoint) {
+        return Math.max(0, new SealedFile(checkpoint).data().toFile().length() - home.diskBytes());
     }
 
     private void change(Runnable action) {
@@ -101,7 +167,7 @@ public final class MapDbEngine implements Engine {
             action.run();
             torn = false;
         } catch (DBException e) {
-            throw new EngineException("The store failed", e);
+            throw failed(e);
         } finally {
             readers.unlockWrite(stamp);
         }
@@ -124,7 +190,7 @@ public final class MapDbEngine implements Engine {
             });
             replaced = true;
         } catch (IOException | DBException e) {
-            throw new EngineException("Cannot replace the store's file", e);
+            throw failed(e);
         } finally {
             if (!replaced) {
                 torn = true;
@@ -169,7 +235,7 @@ public final class MapDbEngine implements Engine {
         if (closed) {
             return;
         }
-        boolean intact = !torn;
+        boolean intact = !torn && failure.get() == null;
         try {
             try {
                 change(() -> {

@@ -7,6 +7,8 @@ import java.nio.file.Path;
 interface MapDbHome {
     MapDbStore open() throws IOException;
 
+    boolean hasRoomFor(long bytes);
+
     /** A copy without the original's empty nodes. */
     MapDbStore rebuild(MapDbStore store) throws IOException;
 

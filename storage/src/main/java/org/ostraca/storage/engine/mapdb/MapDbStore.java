@@ -10,6 +10,7 @@ import org.mapdb.BTreeMap;
 import org.mapdb.DB;
 import org.mapdb.DBMaker;
 import org.mapdb.Serializer;
+import org.mapdb.StoreDirect;
 import org.ostraca.storage.engine.EngineBatch;
 import org.ostraca.storage.engine.Space;
 
@@ -52,10 +53,14 @@ final class MapDbStore implements AutoCloseable {
         return new MapDbStore(mapped(file).readOnly().make(), true);
     }
 
+    /**
+     * The file grows by writing zeros, so a full disk is an exception and not a signal. It is unmapped when it closes,
+     * or a replaced file would keep its space until the next garbage collection.
+     */
     private static DBMaker.Maker mapped(Path file) {
         return DBMaker.fileDB(file.toFile())
                 .fileMmapEnable()
-                .fileMmapPreclearDisable()
+                .cleanerHackEnable()
                 .fileLockDisable();
     }
 
@@ -90,6 +95,11 @@ final class MapDbStore implements AutoCloseable {
     /** MapDB never frees an emptied node, and scans walk them all. Only a copy is rid of them. */
     boolean needsRebuild() {
         return deletions > Math.max(MIN_DELETIONS_BEFORE_REBUILD, insertions - deletions);
+    }
+
+    /** The part of the file that holds nothing. MapDB uses it again, but never gives it back. */
+    long freeBytes() {
+        return database.getStore() instanceof StoreDirect file ? file.getFreeSize() : 0;
     }
 
     void copyTo(MapDbStore target) {

@@ -1,15 +1,24 @@
 package org.ostraca.storage.engine.mapdb;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.BufferedInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.zip.CRC32C;
 import java.util.zip.CheckedInputStream;
-import org.ostraca.storage.engine.StoreFiles;
+import org.ostraca.wire.file.AtomicFiles;
+import org.ostraca.wire.file.DamagedFileException;
 
 /** A directory's data file, and the seal which says that it was completely written. */
 record SealedFile(Path directory) {
+    private static final int PAGE_BYTES = 4096;
+
     Path data() {
         return directory.resolve("data.mapdb");
     }
@@ -23,21 +32,45 @@ record SealedFile(Path directory) {
     }
 
     void seal() throws IOException {
-        StoreFiles.sync(data());
-        StoreFiles.writeAtomically(sealFile(), checksum());
+        AtomicFiles.sync(data());
+        AtomicFiles.write(sealFile(), checksum());
     }
 
     /** Comes before any change to the data. */
     void unseal() throws IOException {
         Files.deleteIfExists(sealFile());
-        StoreFiles.sync(directory);
+        AtomicFiles.sync(directory);
     }
 
     void verify() throws IOException {
-        if (!isSealed()
-                || !Files.exists(data())
-                || !Files.readString(sealFile()).equals(checksum())) {
-            throw new IOException(data() + " is damaged: it does not match its checksum");
+        String seal = new String(DamagedFileException.read(sealFile()), ISO_8859_1);
+        if (!seal.matches("\\d+ bytes, CRC-32C [0-9a-f]+")) {
+            throw new DamagedFileException(sealFile(), "it holds no checksum");
+        }
+        try {
+            if (!seal.equals(checksum())) {
+                throw new DamagedFileException(data(), "it does not match the checksum in " + sealFile());
+            }
+        } catch (IOException e) {
+            throw DamagedFileException.ofReading(data(), e);
+        }
+    }
+
+    /**
+     * Has the file system allocate every page. Touching a hole in a mapped file takes space, and with none left that
+     * ends the JVM. Format 1 left holes, and so can the tools that copy a folder.
+     */
+    void fillHoles() throws IOException {
+        byte[] zeros = new byte[PAGE_BYTES];
+        try (InputStream in = new BufferedInputStream(Files.newInputStream(data()), 1 << 16);
+                RandomAccessFile out = new RandomAccessFile(data().toFile(), "rw")) {
+            byte[] page = new byte[PAGE_BYTES];
+            for (long at = 0; in.readNBytes(page, 0, PAGE_BYTES) == PAGE_BYTES; at += PAGE_BYTES) {
+                if (Arrays.equals(page, zeros)) {
+                    out.seek(at);
+                    out.write(zeros);
+                }
+            }
         }
     }
 

@@ -9,12 +9,17 @@ import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineBatch;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.engine.EngineException;
+import org.ostraca.storage.engine.KeyRange;
 import org.ostraca.storage.engine.Space;
 import org.ostraca.storage.engine.StoreFiles;
+import org.ostraca.wire.file.AtomicFiles;
 import org.rocksdb.Checkpoint;
 
 /** The default engine. Its checkpoints share table files with it through hard links, so they cost one flush. */
 public final class RocksEngine implements Engine {
+    static final String LIVE = "db";
+
+    private static final long WORTH_RECLAIMING_BYTES = 4 * 1024 * 1024;
     private static final long WORTH_FLUSHING_BYTES = 4 * 1024 * 1024;
 
     /** It is a lull when the write buffer has grown by less than this fraction since the last look. */
@@ -32,7 +37,7 @@ public final class RocksEngine implements Engine {
     /** Use {@link EngineKind#open}. */
     public RocksEngine(Path directory) throws IOException {
         this.directory = directory;
-        this.live = directory.resolve("db");
+        this.live = directory.resolve(LIVE);
         this.incoming = directory.resolve("incoming");
         this.discarded = directory.resolve("discarded");
         this.store = new RocksStore(live, settings);
@@ -81,7 +86,7 @@ public final class RocksEngine implements Engine {
             store.close();
             Files.move(live, discarded);
             Files.move(incoming, live);
-            StoreFiles.sync(directory);
+            AtomicFiles.sync(directory);
             store = new RocksStore(live, settings);
             deleteLeftovers();
         } catch (IOException e) {
@@ -91,18 +96,16 @@ public final class RocksEngine implements Engine {
 
     /** Copies the checkpoint and proves that it opens, before the live store is given up. */
     private void stage(Path checkpoint) throws IOException {
-        if (!Files.exists(checkpoint.resolve("CURRENT"))) {
-            throw new IOException("it is not a RocksDB checkpoint");
-        }
+        RocksFiles.verifyCheckpoint(checkpoint, true);
         Files.createDirectory(incoming);
         boolean canLink = Files.getFileStore(checkpoint).equals(Files.getFileStore(incoming));
         for (Path file : StoreFiles.list(checkpoint)) {
             Path copy = incoming.resolve(file.getFileName());
             // Tables are never changed, so they can be shared.
-            StoreFiles.sync(
+            AtomicFiles.sync(
                     canLink && RocksStore.isTable(file) ? Files.createLink(copy, file) : Files.copy(file, copy));
         }
-        StoreFiles.sync(incoming);
+        AtomicFiles.sync(incoming);
         new RocksStore(incoming, settings).close();
     }
 
@@ -118,6 +121,42 @@ public final class RocksEngine implements Engine {
             }
             return bufferedBytes;
         });
+    }
+
+    /** A deletion frees nothing until it is compacted, and with no more writes it never would be. */
+    @Override
+    public boolean reclaim(List<KeyRange> deleted) {
+        RocksStore open = store;
+        List<KeyRange> large = deleted.stream()
+                .filter(range -> range.space() == Space.HISTORY || open.sizeOf(range) >= WORTH_RECLAIMING_BYTES)
+                .toList();
+        large.forEach(open::compact);
+        if (large.stream().anyMatch(range -> range.space() == Space.HISTORY)) {
+            open.collectBlobs(WORTH_RECLAIMING_BYTES);
+        }
+        return !large.isEmpty();
+    }
+
+    @Override
+    public long obsoleteBytes(Path checkpoint) {
+        try {
+            return RocksFiles.tablesIn(checkpoint).stream()
+                    .filter(table -> !Files.exists(live.resolve(table.getFileName())))
+                    .mapToLong(table -> table.toFile().length())
+                    .sum();
+        } catch (IOException e) {
+            throw new EngineException("Cannot list " + checkpoint, e);
+        }
+    }
+
+    @Override
+    public @Nullable EngineException failure() {
+        return store.failure();
+    }
+
+    @Override
+    public void scrub() {
+        store.scrub();
     }
 
     @Override

@@ -7,17 +7,25 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.StampedLock;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.storage.engine.EngineBatch;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.engine.EngineException;
+import org.ostraca.storage.engine.KeyRange;
 import org.ostraca.storage.engine.Space;
 import org.ostraca.storage.engine.StoreFiles;
 import org.rocksdb.ColumnFamilyHandle;
+import org.rocksdb.CompactRangeOptions;
 import org.rocksdb.DBOptions;
+import org.rocksdb.MutableColumnFamilyOptions;
+import org.rocksdb.Range;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
+import org.rocksdb.SizeApproximationFlag;
+import org.rocksdb.Slice;
 
 /** One open database. Using a closed native handle crashes the JVM, so every use goes through {@link #use}. */
 final class RocksStore {
@@ -34,6 +42,11 @@ final class RocksStore {
     private final StampedLock lock = new StampedLock();
     private final DBOptions options;
     private final RocksWriter writer;
+    private final CompactRangeOptions compaction = new CompactRangeOptions()
+            .setExclusiveManualCompaction(false)
+            .setBottommostLevelCompaction(CompactRangeOptions.BottommostLevelCompaction.kForceOptimized);
+    private final AtomicBoolean closing = new AtomicBoolean();
+    private final AtomicReference<@Nullable EngineException> failure = new AtomicReference<>();
     private volatile boolean closed;
 
     RocksStore(Path directory, RocksSettings settings) throws IOException {
@@ -45,6 +58,7 @@ final class RocksStore {
             this.database = RocksDB.open(options, directory.toString(), settings.families, families);
         } catch (RocksDBException e) {
             options.close();
+            compaction.close();
             throw new IOException("it is damaged or in use: " + e.getMessage(), e);
         }
         this.writer = new RocksWriter(database, this::family);
@@ -69,10 +83,82 @@ final class RocksStore {
             }
             return access.run(database);
         } catch (RocksDBException e) {
-            throw new EngineException("The store in " + directory + " failed", e);
+            throw failed(e);
         } finally {
             lock.unlockRead(stamp);
         }
+    }
+
+    private EngineException failed(Exception cause) {
+        EngineException failed = new EngineException("The store in " + directory + " failed", cause);
+        if (!closing.get()) {
+            failure.compareAndSet(null, failed);
+        }
+        return failed;
+    }
+
+    @Nullable
+    EngineException failure() {
+        return failure.get();
+    }
+
+    /** Holds no lock while it reads, so a table may be compacted away meanwhile. */
+    void scrub() {
+        for (Path table : use(open -> RocksFiles.liveTables(open, directory))) {
+            try {
+                if (!closing.get()) {
+                    RocksFiles.verifyTable(table);
+                }
+            } catch (IOException e) {
+                if (use(open -> RocksFiles.liveTables(open, directory)).contains(table)) {
+                    throw failed(e);
+                }
+            }
+        }
+    }
+
+    long sizeOf(KeyRange range) {
+        return use(open -> {
+            try (Slice from = new Slice(range.from());
+                    Slice to = new Slice(range.to())) {
+                return open.getApproximateSizes(
+                                family(range.space()),
+                                List.of(new Range(from, to)),
+                                SizeApproximationFlag.INCLUDE_FILES,
+                                SizeApproximationFlag.INCLUDE_MEMTABLES)[0];
+            }
+        });
+    }
+
+    void compact(KeyRange range) {
+        use(open -> {
+            open.compactRange(family(range.space()), range.from(), range.to(), compaction);
+            return range;
+        });
+    }
+
+    /** A file of large values goes with the last of them. If most of what those files hold is gone, the rest is moved. */
+    void collectBlobs(long minBytes) {
+        use(open -> {
+            ColumnFamilyHandle history = family(Space.HISTORY);
+            long garbage = open.getLongProperty(history, "rocksdb.live-blob-file-garbage-size");
+            if (garbage >= Math.max(minBytes, open.getLongProperty(history, "rocksdb.live-blob-file-size") / 2)) {
+                open.setOptions(history, movingBlobs(true));
+                try {
+                    open.compactRange(history, null, null, compaction);
+                } finally {
+                    open.setOptions(history, movingBlobs(false));
+                }
+            }
+            return garbage;
+        });
+    }
+
+    private static MutableColumnFamilyOptions movingBlobs(boolean on) {
+        return MutableColumnFamilyOptions.builder()
+                .setEnableBlobGarbageCollection(on)
+                .setBlobGarbageCollectionAgeCutoff(1)
+                .build();
     }
 
     boolean isClosed() {
@@ -106,6 +192,9 @@ final class RocksStore {
     }
 
     void close() {
+        if (closing.compareAndSet(false, true)) {
+            compaction.setCanceled(true);
+        }
         long stamp = lock.writeLock();
         try {
             if (!closed) {
@@ -123,6 +212,7 @@ final class RocksStore {
         cursors.forEach(RocksCursor::free);
         cursors.clear();
         try (options;
+                compaction;
                 database;
                 writer) {
             database.flush(settings.flushNow, families);

@@ -1,0 +1,125 @@
+package org.ostraca.shard;
+
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.ostraca.cluster.coordinator.Surroundings;
+import org.ostraca.cluster.membership.Member;
+import org.ostraca.cluster.membership.Role;
+import org.ostraca.cluster.protocol.NodeRequest;
+import org.ostraca.replication.Peer;
+import org.ostraca.replication.Replica;
+import org.ostraca.wire.time.Deadline;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Closes a replica whose log or store has failed, and opens it again once the disk has room and its files prove intact.
+ * One that proves damaged waits for the catalog's leader to have it rebuilt.
+ */
+final class Supervisor implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Supervisor.class);
+    private static final long PERIOD_MILLIS = 500;
+    private static final long ANSWER_MILLIS = 1_000;
+    private static final long MAX_PAUSE_MILLIS = 30_000;
+
+    /** With less, a replica would fail again at once. */
+    private static final long ROOM_BYTES = 16 * 1024 * 1024;
+
+    private final DataFolder folder;
+    private final Replicas replicas;
+    private final Surroundings surroundings;
+    private final ScheduledExecutorService thread =
+            Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("supervisor", true));
+
+    /** By group, so that a failure that keeps coming back does not have all files read without a pause. */
+    private final Map<String, Attempt> attempts = new HashMap<>();
+
+    private record Attempt(Deadline since, long pauseMillis) {}
+
+    Supervisor(DataFolder folder, Replicas replicas, Surroundings surroundings) {
+        this.folder = folder;
+        this.replicas = replicas;
+        this.surroundings = surroundings;
+    }
+
+    void start() {
+        thread.scheduleWithFixedDelay(
+                () -> replicas.groups().forEach(this::supervise), PERIOD_MILLIS, PERIOD_MILLIS, TimeUnit.MILLISECONDS);
+    }
+
+    private void supervise(String group) {
+        try {
+            Replica replica = replicas.replica(group);
+            Replicas.Outage outage = replicas.outage(group);
+            if (replica != null) {
+                watch(group, replica);
+            } else if (outage != null && !outage.damaged()) {
+                resume(group);
+            } else if (outage != null && !replicas.isLone(group)) {
+                rebuildFromOnlyPeer(group);
+            }
+        } catch (IOException | RuntimeException e) {
+            LOG.warn("The replica of {} cannot go on yet: {}", group, Replicas.reasonOf(e));
+        }
+    }
+
+    /** A lone replica whose store fails a read stays open, since it can still serve the rest. */
+    private void watch(String group, Replica replica) {
+        Throwable failure = replicas.failure(group);
+        ShardReplica shard = replicas.shard(group);
+        if (failure != null && (replica.hasStopped() || !replicas.isLone(group))) {
+            LOG.error("Closing the replica of {} until its files are checked: {}", group, Replicas.reasonOf(failure));
+            replicas.suspend(group, Replicas.reasonOf(failure));
+        } else if (!replica.hasStopped()) {
+            replicas.recordStanding(group);
+        } else if (shard == null || !shard.retire()) {
+            // Most likely it is no longer a member, and will be deleted. Its cursors have ended.
+            replicas.suspend(group, "It has left its group");
+        }
+    }
+
+    private void resume(String group) throws IOException {
+        Attempt last = attempts.get(group);
+        if (folder.freeBytes() < ROOM_BYTES || (last != null && last.since.elapsedMillis() < last.pauseMillis)) {
+            return;
+        }
+        boolean again = last != null && last.since.elapsedMillis() < 2 * MAX_PAUSE_MILLIS;
+        long pause = last != null && again ? Math.min(MAX_PAUSE_MILLIS, 2 * last.pauseMillis) : PERIOD_MILLIS;
+        try {
+            replicas.resume(group);
+        } finally {
+            attempts.put(group, new Attempt(new Deadline(0), pause));
+        }
+    }
+
+    /**
+     * A group of two has no leader without this replica, so nobody can take it out of the group first. Nor is that
+     * needed: nothing commits without both, so the other has it all, and wins the election against an empty log.
+     */
+    private void rebuildFromOnlyPeer(String group) {
+        String self = folder.identity().nodeId();
+        for (Member node : surroundings.membership().members(Role.SHARD_NODE)) {
+            List<Peer> pair = surroundings
+                    .link()
+                    .call(node.linkAddress(), group, new NodeRequest.InspectPair())
+                    .handle((answer, failure) -> failure == null ? answer.members() : List.<Peer>of())
+                    .completeOnTimeout(List.of(), ANSWER_MILLIS, TimeUnit.MILLISECONDS)
+                    .join();
+            if (pair.stream().anyMatch(peer -> peer.id().equals(self))) {
+                replicas.rebuild(group, null, pair);
+                return;
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        thread.shutdown();
+    }
+}

@@ -1,0 +1,140 @@
+package org.ostraca.shard;
+
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.ostraca.replication.Replica;
+import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.wire.link.Done;
+import org.ostraca.wire.time.Deadline;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The slow work on the files of open replicas: it gives freed space back, and reads them to find damage early. */
+final class Upkeep implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Upkeep.class);
+    private static final Duration RECLAIM_PERIOD = Duration.ofSeconds(5);
+    private static final Duration LOG_SCRUB_PERIOD = Duration.ofMinutes(10);
+    private static final Duration SCRUB_PERIOD = Duration.ofDays(1);
+    static final long WORTH_A_CHECKPOINT_BYTES = 8 * 1024 * 1024;
+
+    /** A busy replica takes checkpoints by itself sooner than this, and is spared further ones. */
+    private static final long MIN_CHECKPOINT_AGE_MILLIS = 20_000;
+
+    private final DataFolder folder;
+    private final Replicas replicas;
+    private final ScheduledExecutorService threads =
+            Executors.newScheduledThreadPool(2, new DefaultThreadFactory("upkeep", true));
+    private final Map<String, Seen> checkpoints = new HashMap<>();
+
+    private record Seen(Path checkpoint, Deadline since) {}
+
+    private interface Task {
+        void run(String group, Replica replica) throws IOException;
+    }
+
+    Upkeep(DataFolder folder, Replicas replicas) {
+        this.folder = folder;
+        this.replicas = replicas;
+    }
+
+    void start() {
+        // A lone replica was read in full before it opened.
+        threads.execute(() -> forEachReplica((group, replica) -> {
+            if (!replicas.isLone(group)) {
+                scrub(group, replica);
+            }
+        }));
+        every(RECLAIM_PERIOD, this::reclaim);
+        every(LOG_SCRUB_PERIOD, (group, replica) -> replica.scrubLog());
+        every(SCRUB_PERIOD, this::scrub);
+    }
+
+    private void every(Duration period, Task task) {
+        threads.scheduleWithFixedDelay(
+                () -> forEachReplica(task), period.toMillis(), period.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    private void forEachReplica(Task task) {
+        for (String group : replicas.groups()) {
+            Replica replica = replicas.replica(group);
+            try {
+                if (replica != null && !replica.hasStopped() && replicas.failure(group) == null) {
+                    task.run(group, replica);
+                }
+            } catch (IOException | RuntimeException e) {
+                if (replica != null && !replica.hasStopped()) {
+                    LOG.error("The upkeep of {} failed: {}", group, Replicas.reasonOf(e));
+                }
+            }
+        }
+    }
+
+    /** Dropped data lives on in the store, in the checkpoint and in the log, and a new checkpoint ends the last two. */
+    private void reclaim(String group, Replica replica) {
+        ShardReplica shard = replicas.shard(group);
+        if (shard != null
+                && (shard.reclaim(replica.bytesSinceCheckpoint()) || hasObsoleteCheckpoint(group, replica, shard))) {
+            replica.requestCheckpoint();
+        }
+    }
+
+    private boolean hasObsoleteCheckpoint(String group, Replica replica, ShardReplica shard) {
+        Path checkpoint = replica.checkpoint();
+        if (checkpoint == null) {
+            return false;
+        }
+        Seen seen = checkpoints.merge(
+                group,
+                new Seen(checkpoint, new Deadline(0)),
+                (earlier, now) -> earlier.checkpoint.equals(checkpoint) ? earlier : now);
+        return seen.since.elapsedMillis() >= MIN_CHECKPOINT_AGE_MILLIS
+                && shard.obsoleteBytes(checkpoint) >= WORTH_A_CHECKPOINT_BYTES;
+    }
+
+    /** Throws unless the files that a new member of the group will be sent are intact. */
+    Done checkSource(String group) {
+        Replica replica = replicas.replica(group);
+        try {
+            if (replica != null) {
+                scrub(group, replica);
+            }
+            return Done.DONE;
+        } catch (IOException e) {
+            LOG.error("The upkeep of {} failed: {}", group, e.getMessage());
+            throw ErrorCode.CONFLICTING_OPERATION_IN_PROGRESS.error(
+                    "The leader of " + group + " cannot be copied yet: " + e.getMessage());
+        }
+    }
+
+    /** The store notes its own damage. A damaged checkpoint of an intact store is simply taken again. */
+    private void scrub(String group, Replica replica) throws IOException {
+        ShardReplica shard = replicas.shard(group);
+        if (shard != null) {
+            shard.scrub();
+        }
+        replica.scrubLog();
+        Path checkpoint = replica.checkpoint();
+        try {
+            if (checkpoint != null) {
+                ReplicaCheck.verifyCheckpoint(folder, group, checkpoint, true);
+            }
+        } catch (IOException e) {
+            if (checkpoint != null && checkpoint.equals(replica.checkpoint())) {
+                replica.requestCheckpoint();
+                throw e;
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        threads.shutdown();
+    }
+}
