@@ -27,7 +27,9 @@ enum Fault {
     CUT_ONE_WAY,
     SPLIT_HAZELCAST,
     JUMP_CLOCK,
-    WIPE_DISK;
+    WIPE_DISK,
+    /** A node is killed, and comes back with some of its files zeroed in part, changed, cut short or missing. */
+    DAMAGE_DISK;
 
     @Override
     public String toString() {

@@ -82,6 +82,10 @@ final class FaultyCluster implements AutoCloseable {
         StoreFiles.deleteTree(processes.data(node));
     }
 
+    Path data(int node) {
+        return processes.data(node);
+    }
+
     void skewClock(int process, long millis) throws IOException {
         Files.move(
                 Files.writeString(folder.resolve("next.skew"), Long.toString(millis)),

@@ -6,6 +6,7 @@ import static org.ostraca.server.fault.FaultyCluster.name;
 
 import com.mongodb.MongoException;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
@@ -16,7 +17,10 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
+import org.bson.Document;
 import org.ostraca.cluster.protocol.TransactionRequest;
+import org.ostraca.server.harness.Damage;
+import org.ostraca.server.harness.Shards;
 import org.ostraca.wire.async.Futures;
 
 /** Inflicts one fault, with the choices that its random numbers make. Afterwards all but the clocks is whole again. */
@@ -74,7 +78,31 @@ record Nemesis(FaultyCluster cluster, Fault fault, Random random, Consumer<Strin
                 cluster.wipe(node);
                 cluster.start(node);
             }
+            case DAMAGE_DISK -> damageDisk(node);
         }
+    }
+
+    /** One log is always among the files, since most of the others are small and many hold nothing of value. */
+    private void damageDisk(int node) throws IOException {
+        cluster.kill(node);
+        for (String kind :
+                List.of("raft/.*/log_inprogress.*", "raft/.*", "shards/.*", "ostraca.properties|shards/.*")) {
+            List<Path> files = Damage.files(cluster.data(node), kind);
+            if (!files.isEmpty()) {
+                Damage damage = Damage.values()[random.nextInt(Damage.values().length)];
+                announce(damage.inflict(files.get(random.nextInt(files.size())), new Random(random.nextLong())));
+            }
+        }
+        cluster.start(node);
+        // Tables are checked after the start, and a second fault before the rebuild could leave a shard one replica.
+        linger();
+        Awaitility.await("every damaged replica to be rebuilt")
+                .atMost(PATIENCE.multipliedBy(2))
+                .pollInterval(Duration.ofMillis(500))
+                .ignoreExceptionsInstanceOf(MongoException.class)
+                .until(() -> new Shards(cluster.clientAvoiding(node))
+                        .admin("{listNodes: 1}").getList("nodes", Document.class).stream()
+                                .allMatch(listed -> listed.getString("state").equals("up")));
     }
 
     private void announce(String target) {
