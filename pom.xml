@@ -18,11 +18,17 @@
   </licenses>
 
   <modules>
+    <module>base</module>
     <module>wire</module>
+    <module>link</module>
     <module>query</module>
+    <module>index</module>
+    <module>planner</module>
+    <module>execution</module>
     <module>storage</module>
     <module>replication</module>
     <module>cluster-config</module>
+    <module>coordinator</module>
     <module>shard-node</module>
     <module>router</module>
     <module>server</module>

@@ -14,17 +14,12 @@
   <dependencies>
     <dependency>
       <groupId>org.ostraca</groupId>
-      <artifactId>ostraca-wire</artifactId>
+      <artifactId>ostraca-link</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>org.ostraca</groupId>
-      <artifactId>ostraca-query</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>org.ostraca</groupId>
-      <artifactId>ostraca-replication</artifactId>
+      <artifactId>ostraca-execution</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -14,12 +14,8 @@
   <dependencies>
     <dependency>
       <groupId>org.ostraca</groupId>
-      <artifactId>ostraca-wire</artifactId>
+      <artifactId>ostraca-base</artifactId>
       <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>com.ibm.icu</groupId>
-      <artifactId>icu4j</artifactId>
     </dependency>
     <dependency>
       <groupId>ch.obermuhlner</groupId>
@@ -34,4 +30,23 @@
       <artifactId>lucene-analysis-common</artifactId>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <!-- The tests of the modules above run their examples with the same helpers. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <skip>false</skip>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

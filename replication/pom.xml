@@ -14,7 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>org.ostraca</groupId>
-      <artifactId>ostraca-wire</artifactId>
+      <artifactId>ostraca-base</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -17,5 +17,10 @@
       <artifactId>ostraca-cluster-config</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>org.ostraca</groupId>
+      <artifactId>ostraca-wire</artifactId>
+      <version>${project.version}</version>
+    </dependency>
   </dependencies>
 </project>

@@ -51,7 +51,8 @@ build_if_stale() {
 }
 
 build_server() {
-  build_if_stale server/target/ostraca.jar server wire query storage replication cluster-config shard-node router
+  build_if_stale server/target/ostraca.jar server base wire link query index planner execution storage replication \
+    cluster-config coordinator shard-node router
   if $built; then
     archive_classes
   fi

@@ -14,7 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>org.ostraca</groupId>
-      <artifactId>ostraca-cluster-config</artifactId>
+      <artifactId>ostraca-coordinator</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

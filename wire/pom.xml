@@ -9,12 +9,13 @@
   </parent>
 
   <artifactId>ostraca-wire</artifactId>
-  <description>MongoDB's wire protocol, raw BSON, error codes and the link between processes</description>
+  <description>MongoDB's wire protocol</description>
 
   <dependencies>
     <dependency>
-      <groupId>org.mongodb</groupId>
-      <artifactId>bson</artifactId>
+      <groupId>org.ostraca</groupId>
+      <artifactId>ostraca-base</artifactId>
+      <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>io.netty</groupId>

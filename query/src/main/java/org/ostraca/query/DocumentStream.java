@@ -5,6 +5,7 @@ import java.util.Iterator;
 import java.util.List;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.memory.MemoryBudget;
 
 /** Documents pulled one at a time, by one thread at a time. Closing a stream closes what it reads from. */
 public interface DocumentStream extends AutoCloseable {
@@ -18,6 +19,19 @@ public interface DocumentStream extends AutoCloseable {
     static DocumentStream of(Iterable<? extends BsonDocument> documents) {
         Iterator<? extends BsonDocument> iterator = documents.iterator();
         return () -> iterator.hasNext() ? iterator.next() : null;
+    }
+
+    /** Reads the rest within the budget, and closes the stream. */
+    default List<BsonDocument> toList(MemoryBudget budget, QueryContext context) {
+        try (DocumentStream self = this) {
+            List<BsonDocument> documents = new ArrayList<>();
+            for (BsonDocument document = self.next(); document != null; document = self.next()) {
+                context.checkInterrupt();
+                budget.add(MemoryBudget.sizeOf(document));
+                documents.add(document);
+            }
+            return documents;
+        }
     }
 
     /** Reads the rest and closes the stream. */

@@ -6,11 +6,10 @@ import org.bson.BsonDbPointer;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.bson.types.ObjectId;
-import org.ostraca.query.index.IndexSpec;
-import org.ostraca.query.spill.Workspace;
-import org.ostraca.query.value.Collation;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.bson.RawDocument;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.memory.Workspace;
+import org.ostraca.base.value.Collation;
+import org.ostraca.base.value.Values;
 
 /** What one command fixes for all of its filters and expressions. Immutable. */
 public final class QueryContext {
@@ -23,14 +22,14 @@ public final class QueryContext {
     private final Collation collation;
     private final BsonDocument variables;
     private final Runnable interruptCheck;
-    private final Supplier<List<IndexSpec>> indexes;
+    private final Supplier<? extends List<? extends SearchIndex>> indexes;
     private final Workspace workspace;
 
     private QueryContext(
             Collation collation,
             BsonDocument variables,
             Runnable interruptCheck,
-            Supplier<List<IndexSpec>> indexes,
+            Supplier<? extends List<? extends SearchIndex>> indexes,
             Workspace workspace) {
         this.collation = collation;
         this.variables = variables;
@@ -70,7 +69,7 @@ public final class QueryContext {
     }
 
     /** A context on a collection with these finished indexes, which give {@code $text} and {@code $geoNear} their fields. */
-    public QueryContext withIndexes(Supplier<List<IndexSpec>> finished) {
+    public QueryContext withIndexes(Supplier<? extends List<? extends SearchIndex>> finished) {
         return new QueryContext(collation, variables, interruptCheck, finished, workspace);
     }
 
@@ -83,7 +82,7 @@ public final class QueryContext {
         return workspace;
     }
 
-    public List<IndexSpec> indexes() {
+    public List<? extends SearchIndex> indexes() {
         return indexes.get();
     }
 }

@@ -3,8 +3,8 @@ package org.ostraca.replication;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.file.DamagedFileException;
 import org.ostraca.replication.ratis.RatisHost;
-import org.ostraca.wire.file.DamagedFileException;
 
 /** A process's Raft server, which hosts one replica each of any number of groups. */
 public interface ReplicationHost extends AutoCloseable {

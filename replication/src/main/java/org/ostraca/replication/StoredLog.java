@@ -5,8 +5,8 @@ import java.nio.file.Path;
 import java.util.Collection;
 import java.util.NavigableSet;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.file.DamagedFileException;
 import org.ostraca.replication.ratis.GroupFiles;
-import org.ostraca.wire.file.DamagedFileException;
 
 /** The log, the vote and the checkpoints of a group that no host has open. */
 public interface StoredLog {

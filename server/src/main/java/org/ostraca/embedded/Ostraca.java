@@ -11,7 +11,7 @@ import org.ostraca.server.process.Parts;
 import org.ostraca.server.process.SingleProcess;
 import org.ostraca.shard.changestream.Retention;
 import org.ostraca.storage.engine.EngineKind;
-import org.ostraca.wire.protocol.ClientPort;
+import org.ostraca.wire.ClientPort;
 
 /**
  * A sharded cluster in this JVM: a router, and one replica of each shard. Any MongoDB driver can connect to it, from this

@@ -15,7 +15,7 @@ import org.ostraca.server.process.BadOption;
 import org.ostraca.server.process.Limits;
 import org.ostraca.server.secret.ClientTls;
 import org.ostraca.server.secret.SecretFiles;
-import org.ostraca.wire.protocol.ClientPort;
+import org.ostraca.wire.ClientPort;
 import picocli.CommandLine.Option;
 
 /** How a router takes its clients. A password is no option, since a command line is visible to other users. */

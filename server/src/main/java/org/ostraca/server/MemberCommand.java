@@ -8,10 +8,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.link.HostAndPort;
 import org.ostraca.server.process.ClusterProcess;
 import org.ostraca.server.process.Hosts;
 import org.ostraca.server.secret.ClusterKey;
-import org.ostraca.wire.link.HostAndPort;
 import picocli.CommandLine.Option;
 
 /** A subcommand for one process of a cluster of several. */

@@ -13,7 +13,7 @@ import org.ostraca.server.process.Hosts;
 import org.ostraca.server.process.Parts;
 import org.ostraca.server.process.SingleProcess;
 import org.ostraca.storage.engine.EngineKind;
-import org.ostraca.wire.protocol.ClientPort;
+import org.ostraca.wire.ClientPort;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;

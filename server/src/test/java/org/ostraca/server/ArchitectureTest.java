@@ -36,10 +36,10 @@ class ArchitectureTest {
 
     @ParameterizedTest
     @CsvSource({
-        "query, wire.link wire.protocol wire.async storage replication cluster",
-        "cluster, storage shard router",
+        "query, base.async",
+        "cluster, storage replication shard router",
         "router, storage replication shard",
-        "shard, router wire.protocol"
+        "shard, router wire"
     })
     void aModuleStaysAwayFrom(String module, String others) {
         String[] packages = Stream.of(others.split(" "))

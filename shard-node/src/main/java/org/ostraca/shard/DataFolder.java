@@ -16,14 +16,14 @@ import java.util.TreeMap;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.file.AtomicFiles;
+import org.ostraca.base.file.DamagedFileException;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.replication.StoredLog;
 import org.ostraca.shard.IdentityFile.Standing;
 import org.ostraca.storage.engine.EngineKind;
 import org.ostraca.storage.engine.StoreFiles;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.file.AtomicFiles;
-import org.ostraca.wire.file.DamagedFileException;
 
 /** A node's data folder: locked while the node runs, and marked with the format and the node that it belongs to. */
 public final class DataFolder implements AutoCloseable {

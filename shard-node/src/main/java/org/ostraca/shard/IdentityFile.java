@@ -10,10 +10,10 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.file.AtomicFiles;
+import org.ostraca.base.file.CheckedProperties;
+import org.ostraca.base.file.DamagedFileException;
 import org.ostraca.storage.engine.EngineKind;
-import org.ostraca.wire.file.AtomicFiles;
-import org.ostraca.wire.file.CheckedProperties;
-import org.ostraca.wire.file.DamagedFileException;
 
 /**
  * What a data folder says about itself. It is kept twice, since no peer could give it back.

@@ -7,13 +7,13 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
+import org.ostraca.base.file.DamagedFileException;
+import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.catalog.ReplicaGroup;
-import org.ostraca.cluster.coordinator.CatalogState;
+import org.ostraca.coordinator.CatalogState;
 import org.ostraca.replication.Position;
 import org.ostraca.replication.StoredLog;
 import org.ostraca.storage.engine.EngineKind;
-import org.ostraca.wire.file.DamagedFileException;
-import org.ostraca.wire.time.HybridClock;
 
 /**
  * What a look at the files of a closed replica found. It changes nothing.

@@ -10,8 +10,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.file.DamagedFileException;
 import org.ostraca.cluster.catalog.ReplicaGroup;
-import org.ostraca.cluster.coordinator.CatalogState;
+import org.ostraca.coordinator.CatalogState;
 import org.ostraca.replication.Leadership;
 import org.ostraca.replication.Position;
 import org.ostraca.replication.ReplicatedState;
@@ -25,7 +26,6 @@ import org.ostraca.storage.engine.KeyRange;
 import org.ostraca.storage.engine.StoreFiles;
 import org.ostraca.storage.engine.rocksdb.RocksSalvage;
 import org.ostraca.storage.versioned.VersionedStore;
-import org.ostraca.wire.file.DamagedFileException;
 
 /** Makes the damaged lone replicas of a folder start again, with what is left of them. It can be repeated. */
 public final class Salvage {

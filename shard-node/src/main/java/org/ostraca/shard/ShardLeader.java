@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.protocol.ChangeRequest;
 import org.ostraca.cluster.protocol.InsightRequest;
 import org.ostraca.cluster.protocol.JobRequest;
@@ -11,6 +12,8 @@ import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
+import org.ostraca.link.Done;
+import org.ostraca.link.Request;
 import org.ostraca.replication.Leadership;
 import org.ostraca.shard.changestream.ChangeReader;
 import org.ostraca.shard.changestream.LogKeeper;
@@ -36,9 +39,6 @@ import org.ostraca.shard.write.OwnTransactions;
 import org.ostraca.shard.write.Writer;
 import org.ostraca.shard.write.Writes;
 import org.ostraca.storage.versioned.VersionedStore;
-import org.ostraca.wire.link.Done;
-import org.ostraca.wire.link.Request;
-import org.ostraca.wire.time.HybridClock;
 
 /** What a shard's replica does while it leads. */
 final class ShardLeader implements AutoCloseable {

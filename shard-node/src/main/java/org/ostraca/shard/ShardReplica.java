@@ -12,7 +12,11 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.protocol.ReadRequest;
+import org.ostraca.link.Done;
+import org.ostraca.link.Request;
 import org.ostraca.replication.Leadership;
 import org.ostraca.replication.Position;
 import org.ostraca.replication.ReplicatedState;
@@ -30,10 +34,6 @@ import org.ostraca.storage.engine.KeyRange;
 import org.ostraca.storage.engine.Space;
 import org.ostraca.storage.versioned.Reclaimer;
 import org.ostraca.storage.versioned.VersionedStore;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
-import org.ostraca.wire.link.Done;
-import org.ostraca.wire.link.Request;
 
 /** One node's replica of one shard. It applies the log, and serves reads, and all else while it leads. */
 final class ShardReplica implements ReplicatedState, AutoCloseable {

@@ -8,13 +8,13 @@ import java.util.Map;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import org.ostraca.cluster.coordinator.Surroundings;
+import org.ostraca.base.time.Deadline;
+import org.ostraca.cluster.Surroundings;
 import org.ostraca.cluster.membership.Member;
 import org.ostraca.cluster.membership.Role;
 import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.replication.Peer;
 import org.ostraca.replication.Replica;
-import org.ostraca.wire.time.Deadline;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

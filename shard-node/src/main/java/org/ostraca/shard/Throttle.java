@@ -4,6 +4,8 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.Quota;
 import org.ostraca.cluster.catalog.Setting;
 import org.ostraca.cluster.client.ClusterClient;
@@ -11,8 +13,6 @@ import org.ostraca.cluster.protocol.RequestUnits;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.Budget;
 import org.ostraca.shard.layout.LocalCollection;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.error.ErrorCode;
 
 /** Holds a leader's requests to its even share of each collection's budget. */
 record Throttle(AppliedState state, ClusterClient cluster) {

@@ -9,10 +9,10 @@ import java.util.Map;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.time.Deadline;
+import org.ostraca.link.Done;
 import org.ostraca.replication.Replica;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.link.Done;
-import org.ostraca.wire.time.Deadline;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

@@ -8,11 +8,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import org.ostraca.base.async.Backoff;
+import org.ostraca.base.async.Futures;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.shard.write.Writer;
-import org.ostraca.wire.async.Backoff;
-import org.ostraca.wire.async.Futures;
 
 /**
  * Clears the way for a handover. A change of leader fails the writes that cannot be sent again, and open transactions.

@@ -9,8 +9,8 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.time.Timestamps;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.time.Timestamps;
 
 /** The applied state of the catalog. It is small, so it lives in memory; its log and checkpoints make it durable. */
 public final class Catalog {

@@ -7,12 +7,12 @@ import java.util.UUID;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.Collation;
 import org.ostraca.cluster.placement.Placement;
 import org.ostraca.cluster.placement.ShardKey;
-import org.ostraca.query.index.IndexSpec;
-import org.ostraca.query.value.Collation;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.index.IndexSpec;
 
 /**
  * A collection as the catalog, the routers and its shards know it.

@@ -5,11 +5,11 @@ import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.value.FieldPath;
 import org.ostraca.cluster.changelog.ResumeToken;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.projection.Projection;
-import org.ostraca.query.value.FieldPath;
 
 /**
  * Makes a collection a read-only copy of another, under its own shard key.

@@ -9,16 +9,16 @@ import java.util.Set;
 import java.util.TreeSet;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.value.Collation;
+import org.ostraca.base.value.KeyEncoding;
 import org.ostraca.cluster.placement.Placement;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.Tally;
-import org.ostraca.query.index.IndexSpec;
-import org.ostraca.query.value.Collation;
-import org.ostraca.query.value.KeyEncoding;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
+import org.ostraca.index.IndexSpec;
 
 /**
  * The unique indexes of a collection that no single shard can enforce. Each key of such an index has a guard: an entry

@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.Set;
 import java.util.UUID;
 import java.util.regex.Pattern;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
 
 /** A collection's full name. */
 public record Namespace(String database, String collection) {

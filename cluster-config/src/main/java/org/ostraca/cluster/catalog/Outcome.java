@@ -1,8 +1,8 @@
 package org.ostraca.cluster.catalog;
 
 import org.bson.BsonDocument;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.OstracaException;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.OstracaException;
 
 /** How a job ended: the fields of its reply, or of its error. */
 public record Outcome(BsonDocument fields, boolean failed) {

@@ -3,9 +3,9 @@ package org.ostraca.cluster.catalog;
 import org.bson.BsonDocument;
 import org.bson.BsonNumber;
 import org.bson.BsonString;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.placement.Placement;
 import org.ostraca.cluster.placement.ShardKey;
-import org.ostraca.wire.error.ErrorCode;
 
 /**
  * The limits that were put on a collection. Zero is no limit.

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.wire.time.Timestamps;
+import org.ostraca.base.time.Timestamps;
 
 /**
  * The shards and the nodes that are on their way into or out of the cluster.

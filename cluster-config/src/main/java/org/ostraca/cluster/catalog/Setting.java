@@ -2,8 +2,8 @@ package org.ostraca.cluster.catalog;
 
 import java.util.stream.Stream;
 import org.bson.BsonValue;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.Numbers;
 
 /** A cluster parameter that operators can change. Every one is a whole number. */
 public enum Setting {

@@ -8,9 +8,8 @@ import java.util.HexFormat;
 import java.util.List;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
-import org.ostraca.cluster.protocol.ChangeRequest;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.time.Timestamps;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.time.Timestamps;
 
 /**
  * A position in the merged order. Its text is hexadecimal and sorts as positions do: the byte 0x82, the time, the
@@ -81,17 +80,6 @@ public record ResumeToken(long time, long order, String shard, Kind kind) implem
 
     public ResumeToken as(Kind other) {
         return new ResumeToken(time, order, shard, other);
-    }
-
-    /** The place in one shard's log after which to read. An announcement is read again, to see if it ends the stream. */
-    ChangeRequest.Place placeIn(String other) {
-        int side = other.compareTo(shard);
-        if (side < 0 || (side == 0 && kind != Kind.ANNOUNCEMENT) || order == Long.MAX_VALUE) {
-            return new ChangeRequest.Place(time, order);
-        }
-        return order == 0
-                ? new ChangeRequest.Place(Timestamps.justBefore(time), Long.MAX_VALUE)
-                : new ChangeRequest.Place(time, order - 1);
     }
 
     @Override

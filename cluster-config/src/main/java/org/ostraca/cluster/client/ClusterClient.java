@@ -9,6 +9,9 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.time.Deadline;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.catalog.Setting;
@@ -18,11 +21,8 @@ import org.ostraca.cluster.membership.Membership;
 import org.ostraca.cluster.membership.Role;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.link.Link;
-import org.ostraca.wire.link.Request;
-import org.ostraca.wire.time.Deadline;
-import org.ostraca.wire.time.Timestamps;
+import org.ostraca.link.Link;
+import org.ostraca.link.Request;
 
 /** Reaches the catalog and the shards, by the topology that the catalog last gave it. */
 public final class ClusterClient {

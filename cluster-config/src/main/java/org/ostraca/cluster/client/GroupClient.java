@@ -8,13 +8,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.wire.async.Backoff;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
-import org.ostraca.wire.link.Link;
-import org.ostraca.wire.link.Request;
-import org.ostraca.wire.time.Deadline;
+import org.ostraca.base.async.Backoff;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.time.Deadline;
+import org.ostraca.link.Link;
+import org.ostraca.link.Request;
 
 /** Sends a request to the leader of a group. It waits out an election, but not the lack of a majority. */
 public final class GroupClient {

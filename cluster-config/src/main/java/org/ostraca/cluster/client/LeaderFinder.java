@@ -5,9 +5,9 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.protocol.NodeRequest;
-import org.ostraca.wire.link.Link;
-import org.ostraca.wire.time.Deadline;
+import org.ostraca.link.Link;
 
 /** What a process knows of one group's replicas: which of them leads, and which do not answer. */
 final class LeaderFinder {

@@ -2,8 +2,8 @@ package org.ostraca.cluster.placement;
 
 import java.util.Map;
 import org.bson.BsonDocument;
+import org.ostraca.base.value.Collation;
 import org.ostraca.query.filter.Filter;
-import org.ostraca.query.value.Collation;
 
 /** How a collection gives its documents their tokens. */
 public sealed interface Placement permits ShardKey, Unsharded {

@@ -13,11 +13,11 @@ import org.bson.BsonNull;
 import org.bson.BsonString;
 import org.bson.BsonType;
 import org.bson.BsonValue;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.Collation;
+import org.ostraca.base.value.KeyEncoding;
 import org.ostraca.query.filter.Filter;
-import org.ostraca.query.value.Collation;
-import org.ostraca.query.value.KeyEncoding;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
 
 /**
  * The placement of a sharded collection: the values at these paths are hashed together.

@@ -3,8 +3,8 @@ package org.ostraca.cluster.placement;
 import java.util.List;
 import java.util.Map;
 import org.bson.BsonDocument;
+import org.ostraca.base.value.Collation;
 import org.ostraca.query.filter.Filter;
-import org.ostraca.query.value.Collation;
 
 /** The placement of an unsharded collection: all its documents are one logical shard. */
 public record Unsharded(Token token) implements Placement {

@@ -11,8 +11,8 @@ import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.Outcome;
 import org.ostraca.cluster.catalog.Topology;
-import org.ostraca.wire.link.Done;
-import org.ostraca.wire.link.Request;
+import org.ostraca.link.Done;
+import org.ostraca.link.Request;
 
 /** Requests to the catalog's leader. */
 public sealed interface CatalogRequest<R extends Record> extends Request<R> {

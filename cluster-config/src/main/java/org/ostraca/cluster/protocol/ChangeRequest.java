@@ -2,10 +2,10 @@ package org.ostraca.cluster.protocol;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.cluster.catalog.Namespace;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.link.Done;
-import org.ostraca.wire.link.Request;
+import org.ostraca.link.Done;
+import org.ostraca.link.Request;
 
 /** A change stream's reads of a shard's change log. */
 public sealed interface ChangeRequest<R extends Record> extends Request<R> {

@@ -2,8 +2,8 @@ package org.ostraca.cluster.protocol;
 
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.value.Collation;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.value.Collation;
 
 /**
  * What a shard needs to evaluate a client's expressions as the router would.

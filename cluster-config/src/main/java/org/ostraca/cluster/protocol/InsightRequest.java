@@ -3,8 +3,8 @@ package org.ostraca.cluster.protocol;
 import java.util.List;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.link.Request;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.link.Request;
 
 /** Questions to a shard's leader about how a collection's data and traffic are spread over its keys. */
 public sealed interface InsightRequest<R extends Record> extends Request<R> {

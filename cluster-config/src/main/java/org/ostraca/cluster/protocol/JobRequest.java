@@ -3,15 +3,15 @@ package org.ostraca.cluster.protocol;
 import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.cluster.catalog.Announcement;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Phase;
 import org.ostraca.cluster.placement.BucketRange;
 import org.ostraca.cluster.placement.Placement;
 import org.ostraca.cluster.placement.Token;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.link.Done;
-import org.ostraca.wire.link.Request;
+import org.ostraca.link.Done;
+import org.ostraca.link.Request;
 
 /** The steps of the coordinator's jobs on a shard. Each may be repeated. */
 public sealed interface JobRequest<R extends Record> extends Request<R> {

@@ -1,6 +1,6 @@
 package org.ostraca.cluster.protocol;
 
-import org.ostraca.wire.link.MessageTypes;
+import org.ostraca.link.MessageTypes;
 
 /** The list of every request family. */
 public final class Messages {

@@ -4,9 +4,9 @@ import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.catalog.Node;
+import org.ostraca.link.Done;
+import org.ostraca.link.Request;
 import org.ostraca.replication.Peer;
-import org.ostraca.wire.link.Done;
-import org.ostraca.wire.link.Request;
 
 /** Requests about the replicas that a shard node hosts. */
 public sealed interface NodeRequest<R extends Record> extends Request<R> {

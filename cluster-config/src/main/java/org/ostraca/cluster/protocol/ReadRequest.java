@@ -3,11 +3,11 @@ package org.ostraca.cluster.protocol;
 import java.util.List;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.cluster.placement.Token;
-import org.ostraca.query.find.Query;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.link.Done;
-import org.ostraca.wire.link.Request;
+import org.ostraca.link.Done;
+import org.ostraca.link.Request;
+import org.ostraca.planner.Query;
 
 /** A router's reads from a shard. */
 public sealed interface ReadRequest<R extends Record> extends Request<R> {

@@ -3,9 +3,9 @@ package org.ostraca.cluster.protocol;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.OstracaException;
-import org.ostraca.wire.time.Timestamps;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.time.Timestamps;
 
 /**
  * What one statement did.

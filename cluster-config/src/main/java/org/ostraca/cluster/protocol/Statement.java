@@ -5,17 +5,17 @@ import java.util.function.Supplier;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.placement.Placement;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.Token;
+import org.ostraca.execution.PreparedQuery;
+import org.ostraca.planner.Query;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Filter;
-import org.ostraca.query.find.PreparedQuery;
-import org.ostraca.query.find.Query;
 import org.ostraca.query.update.StoredDocuments;
 import org.ostraca.query.update.Update;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
 
 /** One statement of a write command. */
 public sealed interface Statement {

@@ -1,8 +1,8 @@
 package org.ostraca.cluster.protocol;
 
 import java.util.List;
-import org.ostraca.wire.link.Done;
-import org.ostraca.wire.link.Request;
+import org.ostraca.link.Done;
+import org.ostraca.link.Request;
 
 /** The steps that end a transaction. In all of them, a commit time of zero stands for an abort. */
 public sealed interface TransactionRequest<R extends Record> extends Request<R> {

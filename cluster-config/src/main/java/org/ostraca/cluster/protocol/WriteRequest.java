@@ -4,10 +4,10 @@ import java.util.List;
 import java.util.UUID;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.Token;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.link.Request;
+import org.ostraca.link.Request;
 
 /** A router's writes to a shard, and the steps that make a write without a shard key apply once. */
 public sealed interface WriteRequest<R extends Record> extends Request<R> {

@@ -9,11 +9,11 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.link.Done;
-import org.ostraca.wire.link.LocalLink;
+import org.ostraca.link.Done;
+import org.ostraca.link.LocalLink;
 
 /** Three replicas that the test pauses, stops and elects. */
 class GroupClientTest {

@@ -12,18 +12,18 @@ import org.bson.BsonNull;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.BsonOrder;
+import org.ostraca.base.value.Collation;
+import org.ostraca.base.value.KeyEncoding;
+import org.ostraca.base.value.Numbers;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.expression.Arguments;
 import org.ostraca.query.expression.Expression;
-import org.ostraca.query.expression.Operands;
 import org.ostraca.query.sort.SortOrder;
-import org.ostraca.query.value.BsonOrder;
-import org.ostraca.query.value.Collation;
-import org.ostraca.query.value.KeyEncoding;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.query.value.Arguments;
+import org.ostraca.query.value.Operands;
 
 /** The table of accumulators. */
 public final class Accumulators {

@@ -3,7 +3,7 @@ package org.ostraca.query.accumulator;
 import java.util.function.Function;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
-import org.ostraca.wire.bson.RawDocument;
+import org.ostraca.base.bson.RawDocument;
 
 /**
  * A parsed use of an accumulator.

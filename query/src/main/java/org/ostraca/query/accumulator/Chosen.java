@@ -3,8 +3,8 @@ package org.ostraca.query.accumulator;
 import java.util.Comparator;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.MemoryBudget;
-import org.ostraca.query.value.Values;
+import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.value.Values;
 
 /** Keeps one of the values: {@code $first}, {@code $last}, {@code $min} and {@code $max}. */
 final class Chosen implements Accumulator {

@@ -7,10 +7,10 @@ import java.util.Set;
 import org.bson.BsonArray;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.MemoryBudget;
-import org.ostraca.query.value.Collation;
-import org.ostraca.query.value.ValueKey;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.value.Collation;
+import org.ostraca.base.value.ValueKey;
 
 /** Gathers values in an array: {@code $push}, and with a collation to tell duplicates, {@code $addToSet}. */
 final class Collected implements Accumulator {

@@ -7,7 +7,7 @@ import org.bson.BsonNull;
 import org.bson.BsonNumber;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.value.Numbers;
+import org.ostraca.base.value.Numbers;
 
 /** The standard deviation, by Welford's method. */
 final class Deviation implements Accumulator {

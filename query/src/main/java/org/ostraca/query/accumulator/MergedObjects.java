@@ -3,11 +3,11 @@ package org.ostraca.query.accumulator;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.MemoryBudget;
-import org.ostraca.query.expression.Operands;
-import org.ostraca.query.spill.Compaction;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.Coded;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.memory.Compaction;
+import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.value.Values;
+import org.ostraca.query.value.Operands;
 
 /** {@code $mergeObjects}: a later field replaces an earlier one of the same name. */
 final class MergedObjects implements Accumulator {

@@ -8,9 +8,9 @@ import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.MemoryBudget;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.value.Values;
 
 /** Keeps n of the values, by arrival or by rank: {@code $firstN}, {@code $minN}, {@code $topN} and their kin. */
 final class Selection implements Accumulator {

@@ -15,8 +15,8 @@ import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.bson.types.Decimal128;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.value.Decimals;
-import org.ostraca.query.value.Numbers;
+import org.ostraca.base.value.Decimals;
+import org.ostraca.base.value.Numbers;
 
 /** {@code $sum} and {@code $avg}. Integers add exactly, and doubles carry their rounding error along. */
 final class Sum implements Accumulator {

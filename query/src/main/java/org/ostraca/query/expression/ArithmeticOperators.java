@@ -16,12 +16,13 @@ import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.bson.types.Decimal128;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.value.Decimals;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.value.Decimals;
+import org.ostraca.base.value.Numbers;
+import org.ostraca.base.value.Values;
+import org.ostraca.query.value.Operands;
 
 /** The four basic operations, the remainder, rounding and bitwise operators. */
 final class ArithmeticOperators {

@@ -14,11 +14,11 @@ import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.bson.types.ObjectId;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.query.value.TypeNames;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.value.Numbers;
+import org.ostraca.base.value.TypeNames;
+import org.ostraca.base.value.Values;
 
 /** Converts values that are not null from one type to another. A failure has the code that {@code onError} catches. */
 final class Conversions {

@@ -10,9 +10,11 @@ import org.bson.BsonNull;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.expression.Dates.Zone;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.Coded;
+import org.ostraca.query.value.Arguments;
+import org.ostraca.query.value.Operands;
 
 /** {@code $dateAdd}, {@code $dateSubtract}, {@code $dateDiff} and {@code $dateTrunc}. */
 final class DateArithmeticOperators {

@@ -5,8 +5,8 @@ import java.time.format.TextStyle;
 import java.time.temporal.IsoFields;
 import java.util.Locale;
 import org.bson.BsonTimestamp;
+import org.ostraca.base.error.Coded;
 import org.ostraca.query.expression.Dates.Zone;
-import org.ostraca.wire.error.Coded;
 
 /** Writes dates in formats with percent signs. */
 final class DateFormat {

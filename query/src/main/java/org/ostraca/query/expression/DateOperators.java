@@ -25,10 +25,12 @@ import org.bson.BsonNull;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.expression.Dates.Zone;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.query.value.Arguments;
+import org.ostraca.query.value.Operands;
 
 /** Operators between dates and their parts or their text. */
 final class DateOperators {

@@ -7,9 +7,9 @@ import java.time.temporal.ChronoUnit;
 import java.time.temporal.TemporalAdjusters;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.query.expression.Dates.Zone;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
 
 /** The units of date arithmetic. From a day up they follow the calendar, and below they have a fixed length. */
 public enum DateUnit {

@@ -20,7 +20,9 @@ import org.bson.BsonString;
 import org.bson.BsonTimestamp;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.wire.error.Coded;
+import org.ostraca.base.error.Coded;
+import org.ostraca.query.value.Arguments;
+import org.ostraca.query.value.Operands;
 
 /** Reads dates and time zones from operands. */
 final class Dates {

@@ -8,8 +8,8 @@ import java.util.function.DoubleUnaryOperator;
 import java.util.function.UnaryOperator;
 import org.bson.BsonDecimal128;
 import org.bson.types.Decimal128;
-import org.ostraca.query.value.Decimals;
-import org.ostraca.query.value.Numbers;
+import org.ostraca.base.value.Decimals;
+import org.ostraca.base.value.Numbers;
 
 /** Transcendental functions of decimals. Extreme operands are settled first, so that no series runs for long. */
 final class DecimalFunctions {

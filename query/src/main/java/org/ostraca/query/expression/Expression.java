@@ -4,11 +4,11 @@ import java.util.List;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.value.FieldPath;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.value.ComputedValues;
-import org.ostraca.query.value.FieldPath;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.Coded;
 
 /** A parsed aggregation expression. */
 public final class Expression {

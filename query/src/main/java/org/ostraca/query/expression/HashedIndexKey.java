@@ -12,8 +12,8 @@ import org.bson.BsonNumber;
 import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.wire.bson.RawDocument;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.value.Numbers;
 
 /** The number that MongoDB's hashed indexes store for a value: the start of an MD5 digest of its canonical form. */
 final class HashedIndexKey {

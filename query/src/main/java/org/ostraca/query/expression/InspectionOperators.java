@@ -10,10 +10,11 @@ import org.bson.BsonInt32;
 import org.bson.BsonInt64;
 import org.bson.BsonTimestamp;
 import org.bson.BsonValue;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.value.Metadata;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.Coded;
+import org.ostraca.query.value.Operands;
 
 /** Operators that tell what a document does not show: sizes, parts of a timestamp, hashes, metadata and chance. */
 final class InspectionOperators {

@@ -9,10 +9,12 @@ import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.value.BsonOrder;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.BsonOrder;
+import org.ostraca.base.value.Values;
+import org.ostraca.query.value.Arguments;
+import org.ostraca.query.value.Operands;
 
 /** Comparisons, boolean and conditional operators, {@code $literal}, {@code $let} and the refused {@code $function}. */
 final class LogicOperators {
@@ -156,7 +158,7 @@ final class LogicOperators {
         Node body = parser.parseWith(List.copyOf(variables.keySet()), in);
         return frame -> {
             // The definitions may use these same slots, so all are evaluated before any is stored.
-            List<@Nullable BsonValue> evaluated = Operands.evaluate(values, frame);
+            List<@Nullable BsonValue> evaluated = Node.evaluateAll(values, frame);
             for (int i = 0; i < evaluated.size(); i++) {
                 frame.slots()[firstSlot + i] = evaluated.get(i);
             }

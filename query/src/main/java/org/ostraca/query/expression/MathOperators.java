@@ -12,9 +12,10 @@ import org.bson.BsonNumber;
 import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.bson.types.Decimal128;
-import org.ostraca.query.value.Decimals;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.wire.error.Coded;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.value.Decimals;
+import org.ostraca.base.value.Numbers;
+import org.ostraca.query.value.Operands;
 
 /** Roots, powers, logarithms and trigonometry. A decimal operand gives a decimal, and any other number a double. */
 final class MathOperators {

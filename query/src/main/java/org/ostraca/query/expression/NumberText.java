@@ -13,11 +13,11 @@ import org.bson.BsonInt64;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.bson.types.Decimal128;
-import org.ostraca.query.value.Decimals;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.value.Decimals;
+import org.ostraca.base.value.Numbers;
+import org.ostraca.base.value.Values;
 
 /** Numbers to and from text, in the notation of C. */
 final class NumberText {

@@ -6,9 +6,9 @@ import java.util.Map;
 import org.bson.BsonNull;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.Coded;
 
 /** The table of expression operators, and the shapes in which families register them. */
 final class Operators {
@@ -115,7 +115,7 @@ final class Operators {
         add(name, (unused, spec, parser) -> {
             List<Node> operands = operands(name, spec, parser, min, max);
             QueryContext context = parser.context();
-            return frame -> operator.apply(Operands.evaluate(operands, frame), context);
+            return frame -> operator.apply(Node.evaluateAll(operands, frame), context);
         });
     }
 

@@ -11,13 +11,13 @@ import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.value.FieldPath;
 import org.ostraca.query.value.Metadata;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
 
 /** Turns the BSON of one expression into nodes, resolving variables to slots and folding constants. */
 final class Parser {

@@ -4,7 +4,7 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.value.FieldPath;
+import org.ostraca.base.value.FieldPath;
 
 /** A field path below the root document, or below another value. It maps over the arrays on its way. */
 record PathNode(@Nullable Node base, FieldPath path) implements Node {

@@ -13,10 +13,12 @@ import org.bson.BsonRegularExpression;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.MemoryBudget;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.memory.MemoryBudget;
 import org.ostraca.query.QueryContext;
+import org.ostraca.query.value.Arguments;
+import org.ostraca.query.value.Operands;
 import org.ostraca.query.value.Regexes;
-import org.ostraca.wire.error.Coded;
 
 /** {@code $regexMatch}, {@code $regexFind} and {@code $regexFindAll}. */
 final class RegexOperators {

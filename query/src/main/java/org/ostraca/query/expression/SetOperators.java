@@ -10,10 +10,11 @@ import org.bson.BsonBoolean;
 import org.bson.BsonNull;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.value.ValueKey;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.value.ValueKey;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.Coded;
+import org.ostraca.query.value.Operands;
 
 /** Operators that treat arrays as sets under the collation. */
 final class SetOperators {

@@ -7,11 +7,13 @@ import org.bson.BsonArray;
 import org.bson.BsonNull;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.value.Collation;
 import org.ostraca.query.accumulator.Accumulator;
 import org.ostraca.query.accumulator.Accumulators;
 import org.ostraca.query.accumulator.Aggregate;
-import org.ostraca.query.value.Collation;
-import org.ostraca.wire.error.Coded;
+import org.ostraca.query.value.Arguments;
+import org.ostraca.query.value.Operands;
 
 /** Accumulators used as expressions, over their operands or the elements of an array. */
 final class SummaryOperators {
@@ -56,7 +58,7 @@ final class SummaryOperators {
     private static Node percentile(String name, BsonValue spec, Parser parser) {
         Aggregate aggregate = requireNonNull(Accumulators.parse(name, spec, parser.context()));
         List<Node> input = List.of(parser.parse(aggregate.input()));
-        return frame -> summarize(aggregate.start(BsonNull.VALUE), Operands.evaluate(input, frame));
+        return frame -> summarize(aggregate.start(BsonNull.VALUE), Node.evaluateAll(input, frame));
     }
 
     private enum Problem implements Coded {

@@ -5,8 +5,8 @@ import java.util.Comparator;
 import java.util.List;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.value.Collation;
 import org.ostraca.query.filter.Comparison.Operator;
-import org.ostraca.query.value.Collation;
 
 /**
  * Receives the position of the array element that made a filter match.

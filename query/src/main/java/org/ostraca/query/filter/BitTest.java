@@ -6,8 +6,8 @@ import org.bson.BsonArray;
 import org.bson.BsonBinary;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.Numbers;
 
 /**
  * The four {@code $bits} operators.

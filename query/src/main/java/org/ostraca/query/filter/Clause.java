@@ -7,8 +7,8 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.value.FieldPath;
 import org.ostraca.query.text.TextSearch;
-import org.ostraca.query.value.FieldPath;
 
 /** A condition on a document. */
 public sealed interface Clause {

@@ -11,17 +11,17 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonUndefined;
 import org.bson.BsonValue;
+import org.ostraca.base.bson.BsonLimits;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.base.value.Numbers;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
+import org.ostraca.query.SearchIndex;
 import org.ostraca.query.expression.Expression;
-import org.ostraca.query.index.IndexSpec;
 import org.ostraca.query.text.TextFields;
 import org.ostraca.query.text.TextSearch;
-import org.ostraca.query.value.FieldPath;
 import org.ostraca.query.value.Metadata;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.bson.BsonLimits;
-import org.ostraca.wire.error.ErrorCode;
 
 /** Reads the level of a filter that holds field names and operators such as {@code $or}. */
 final class ClauseParser {
@@ -111,7 +111,7 @@ final class ClauseParser {
             throw ErrorCode.BAD_VALUE.error("$text searches a collection, so it is not allowed in this kind of filter");
         }
         TextFields fields = context.indexes().stream()
-                .map(IndexSpec::textFields)
+                .map(SearchIndex::textFields)
                 .filter(Objects::nonNull)
                 .findAny()
                 .orElse(null);

@@ -4,10 +4,10 @@ import org.bson.BsonMaxKey;
 import org.bson.BsonMinKey;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.value.BsonOrder;
-import org.ostraca.query.value.Collation;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.query.value.Values;
+import org.ostraca.base.value.BsonOrder;
+import org.ostraca.base.value.Collation;
+import org.ostraca.base.value.Numbers;
+import org.ostraca.base.value.Values;
 
 /** Compares with an operand of the same kind: {@code {$gt: 1}} matches no string. */
 public record Comparison(Operator operator, BsonValue operand, Collation collation) implements ValueTest {

@@ -6,11 +6,11 @@ import java.util.function.Predicate;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.Collation;
+import org.ostraca.base.value.ValueKey;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.text.TextSearch;
-import org.ostraca.query.value.Collation;
-import org.ostraca.query.value.ValueKey;
-import org.ostraca.wire.error.ErrorCode;
 
 /** A parsed query predicate. */
 public final class Filter {

@@ -1,6 +1,6 @@
 package org.ostraca.query.filter;
 
-import org.ostraca.wire.error.Coded;
+import org.ostraca.base.error.Coded;
 
 /** The codes without a name that filters raise. */
 enum FilterError implements Coded {

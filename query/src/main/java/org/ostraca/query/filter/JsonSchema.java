@@ -19,16 +19,16 @@ import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonType;
 import org.bson.BsonValue;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.Collation;
+import org.ostraca.base.value.Decimals;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.base.value.Numbers;
+import org.ostraca.base.value.TypeNames;
+import org.ostraca.base.value.ValueKey;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.value.Collation;
-import org.ostraca.query.value.Decimals;
-import org.ostraca.query.value.FieldPath;
-import org.ostraca.query.value.Numbers;
 import org.ostraca.query.value.Regexes;
-import org.ostraca.query.value.TypeNames;
-import org.ostraca.query.value.ValueKey;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.ErrorCode;
 
 /** Turns a {@code $jsonSchema} (draft 4 with {@code bsonType}) into a test. A keyword ignores types it is not about. */
 final class JsonSchema {

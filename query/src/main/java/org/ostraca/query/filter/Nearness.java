@@ -6,8 +6,8 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.value.FieldPath;
 import org.ostraca.query.geo.Near;
-import org.ostraca.query.value.FieldPath;
 
 /** The {@code $near} of a filter, which also orders the results. */
 public record Nearness(FieldPath path, Near near) {

@@ -4,10 +4,10 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.ostraca.base.value.Collation;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.base.value.ValueKey;
 import org.ostraca.query.filter.Comparison.Operator;
-import org.ostraca.query.value.Collation;
-import org.ostraca.query.value.FieldPath;
-import org.ostraca.query.value.ValueKey;
 
 /**
  * A filter as MongoDB simplifies it. It matches the same documents, but its form decides the position of {@code $} and

@@ -13,18 +13,18 @@ import org.bson.BsonType;
 import org.bson.BsonUndefined;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.base.value.Numbers;
+import org.ostraca.base.value.TypeNames;
+import org.ostraca.base.value.ValueKey;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.ClauseParser.Place;
 import org.ostraca.query.filter.Comparison.Operator;
 import org.ostraca.query.geo.Near;
 import org.ostraca.query.geo.Region;
-import org.ostraca.query.value.FieldPath;
-import org.ostraca.query.value.Numbers;
 import org.ostraca.query.value.Regexes;
-import org.ostraca.query.value.TypeNames;
-import org.ostraca.query.value.ValueKey;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.ErrorCode;
 
 /** Reads what a filter says about one path. */
 final class OperatorParser {

@@ -11,11 +11,11 @@ import org.bson.BsonSymbol;
 import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.value.Collation;
-import org.ostraca.query.value.Numbers;
+import org.ostraca.base.value.Collation;
+import org.ostraca.base.value.Numbers;
+import org.ostraca.base.value.ValueKey;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.value.Regexes;
-import org.ostraca.query.value.ValueKey;
-import org.ostraca.query.value.Values;
 
 /** A condition on one value. */
 public interface ValueTest {

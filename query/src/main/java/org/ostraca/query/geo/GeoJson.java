@@ -12,10 +12,10 @@ import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.value.FieldPath;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.base.value.Values;
 
 /** Reads and checks GeoJSON geometry. */
 final class GeoJson {

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.function.Predicate;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.wire.error.OstracaException;
+import org.ostraca.base.error.OstracaException;
 
 /**
  * Points, lines and polygons on the sphere. A boundary belongs to its shape.

@@ -1,6 +1,6 @@
 package org.ostraca.query.geo;
 
-import org.ostraca.wire.error.Coded;
+import org.ostraca.base.error.Coded;
 
 /** The codes for values that a geospatial index cannot hold. */
 enum GridError implements Coded {

@@ -9,10 +9,10 @@ import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.Numbers;
+import org.ostraca.base.value.Values;
 
 /** {@code $near} and {@code $nearSphere}: places within a range of distances from a point, nearest first. */
 public final class Near implements Region {

@@ -4,8 +4,8 @@ import java.util.ArrayList;
 import java.util.List;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.query.value.Values;
+import org.ostraca.base.value.Numbers;
+import org.ostraca.base.value.Values;
 
 /** A square of cells in Z-order: a cell's number interleaves the bits of its column and its row. */
 record PlaneGrid(double min, double max) implements Grid {

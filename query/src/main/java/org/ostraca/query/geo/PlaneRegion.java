@@ -4,8 +4,8 @@ import java.util.List;
 import java.util.function.Predicate;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.Numbers;
 
 /** A legacy shape on a plane, within the box from {@code low} to {@code high}. It holds points only. */
 record PlaneRegion(Position low, Position high, Predicate<Position> test) implements Region {

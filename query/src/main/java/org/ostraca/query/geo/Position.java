@@ -7,9 +7,9 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.Numbers;
+import org.ostraca.base.value.Values;
 
 /** Two finite coordinates. On the sphere they are longitude and latitude, in degrees. */
 record Position(double x, double y) {

@@ -5,7 +5,7 @@ import java.util.Map;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.base.error.ErrorCode;
 
 /** The places that a geospatial operator accepts. */
 public interface Region {

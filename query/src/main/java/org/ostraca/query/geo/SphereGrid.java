@@ -10,8 +10,8 @@ import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.OstracaException;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.value.Values;
 
 /** S2's cells. A point is indexed by its smallest cell, and a shape by a few larger ones that cover it. */
 final class SphereGrid implements Grid {

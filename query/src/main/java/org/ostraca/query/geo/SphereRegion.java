@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.function.Predicate;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.base.error.ErrorCode;
 
 /** A condition on geometry on the sphere. Whatever passes it has a part in one of the caps. */
 record SphereRegion(List<S2Cap> bounds, Predicate<Geometry> test) implements Region {

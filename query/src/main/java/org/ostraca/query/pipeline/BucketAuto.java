@@ -9,22 +9,22 @@ import org.bson.BsonDocument;
 import org.bson.BsonNull;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.memory.Compaction;
+import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.memory.Reservation;
+import org.ostraca.base.value.BsonOrder;
+import org.ostraca.base.value.KeyEncoding;
+import org.ostraca.base.value.Numbers;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.DocumentStream;
-import org.ostraca.query.MemoryBudget;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.accumulator.Accumulator;
-import org.ostraca.query.expression.Arguments;
 import org.ostraca.query.expression.Expression;
-import org.ostraca.query.expression.Operands;
-import org.ostraca.query.spill.Compaction;
 import org.ostraca.query.spill.Keyed;
-import org.ostraca.query.spill.Reservation;
 import org.ostraca.query.spill.Sorter;
-import org.ostraca.query.value.BsonOrder;
-import org.ostraca.query.value.KeyEncoding;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.Coded;
+import org.ostraca.query.value.Arguments;
+import org.ostraca.query.value.Operands;
 
 /** {@code $bucketAuto}: sorts the documents, and cuts them into runs of about equal length between different values. */
 record BucketAuto(

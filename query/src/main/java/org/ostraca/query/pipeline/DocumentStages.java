@@ -12,17 +12,17 @@ import org.bson.BsonNull;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.DocumentStream;
-import org.ostraca.query.expression.Arguments;
+import org.ostraca.query.Streams;
 import org.ostraca.query.expression.Expression;
-import org.ostraca.query.expression.Operands;
 import org.ostraca.query.filter.Filter;
-import org.ostraca.query.find.Streams;
-import org.ostraca.query.value.FieldPath;
+import org.ostraca.query.value.Arguments;
 import org.ostraca.query.value.Metadata;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.Coded;
+import org.ostraca.query.value.Operands;
 
 /** Stages that look at one document at a time. */
 final class DocumentStages {

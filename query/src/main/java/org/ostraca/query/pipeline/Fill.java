@@ -6,11 +6,11 @@ import org.bson.BsonDocument;
 import org.bson.BsonNull;
 import org.bson.BsonString;
 import org.bson.BsonValue;
-import org.ostraca.query.expression.Arguments;
-import org.ostraca.query.expression.Operands;
-import org.ostraca.query.value.FieldPath;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.query.value.Arguments;
+import org.ostraca.query.value.Operands;
 
 /** {@code $fill}, as the window and field stages that it stands for. */
 final class Fill {

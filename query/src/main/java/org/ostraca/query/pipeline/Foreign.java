@@ -7,12 +7,12 @@ import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.FieldPath;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.expression.Arguments;
-import org.ostraca.query.expression.Operands;
-import org.ostraca.query.value.FieldPath;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.query.value.Arguments;
+import org.ostraca.query.value.Operands;
 
 /** The collection that a stage reads besides its input. A null database is that of the command. */
 record Foreign(@Nullable String database, String collection) {

@@ -10,21 +10,21 @@ import org.bson.BsonInt32;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.BsonLimits;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.base.value.Numbers;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.expression.Arguments;
 import org.ostraca.query.expression.Expression;
-import org.ostraca.query.expression.Operands;
 import org.ostraca.query.filter.Filter;
 import org.ostraca.query.geo.Near;
-import org.ostraca.query.value.FieldPath;
+import org.ostraca.query.value.Arguments;
 import org.ostraca.query.value.Metadata;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.bson.BsonLimits;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.query.value.Operands;
 
 /** {@code $geoNear}. Its search becomes the filter of the query, and as a stage it only records what that found. */
 final class GeoNear implements Stage {

@@ -7,10 +7,10 @@ import java.util.stream.Stream;
 import org.bson.BsonDecimal128;
 import org.bson.BsonDouble;
 import org.bson.BsonValue;
-import org.ostraca.query.expression.Operands;
-import org.ostraca.query.value.Decimals;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.wire.error.Coded;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.value.Decimals;
+import org.ostraca.base.value.Numbers;
+import org.ostraca.query.value.Operands;
 
 /** A series of preferred numbers to which {@code $bucketAuto} rounds its boundaries. */
 final class Granularity {

@@ -9,18 +9,18 @@ import org.bson.BsonDocument;
 import org.bson.BsonInt64;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.MemoryBudget;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.value.Collation;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.base.value.Numbers;
+import org.ostraca.base.value.ValueKey;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.expression.Arguments;
 import org.ostraca.query.expression.Expression;
-import org.ostraca.query.expression.Operands;
 import org.ostraca.query.filter.Filter;
-import org.ostraca.query.value.Collation;
-import org.ostraca.query.value.FieldPath;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.query.value.ValueKey;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.query.value.Arguments;
+import org.ostraca.query.value.Operands;
 
 /** {@code $graphLookup}: a breadth-first search that asks the other collection once for each level. */
 record GraphLookup(
@@ -102,7 +102,8 @@ record GraphLookup(
             List<BsonDocument> stages = List.of(
                     new BsonDocument("$match", Foreign.equalToAny(connectTo, fresh)),
                     new BsonDocument("$match", restriction));
-            for (BsonDocument match : memory.readAll(Foreign.read(from, stages, context, setting), context)) {
+            for (BsonDocument match :
+                    Foreign.read(from, stages, context, setting).toList(memory, context)) {
                 if (visited.add(ValueKey.of(match.get("_id", match), Collation.SIMPLE))) {
                     reached.add(depthField == null ? match : depthField.with(match, new BsonInt64(depth)));
                     frontier.addAll(connectFrom.valuesIn(match));

@@ -9,10 +9,10 @@ import org.bson.BsonDocument;
 import org.bson.BsonNull;
 import org.bson.BsonString;
 import org.bson.BsonValue;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.value.Numbers;
 import org.ostraca.query.expression.Expression;
-import org.ostraca.query.expression.Operands;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.wire.error.Coded;
+import org.ostraca.query.value.Operands;
 
 /** {@code $group}, whole or in the two halves that shards and router run. */
 final class Group {

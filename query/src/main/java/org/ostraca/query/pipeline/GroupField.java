@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
+import org.ostraca.base.error.Coded;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.accumulator.Accumulators;
 import org.ostraca.query.accumulator.Aggregate;
 import org.ostraca.query.expression.Expression;
-import org.ostraca.query.expression.Operands;
-import org.ostraca.wire.error.Coded;
+import org.ostraca.query.value.Operands;
 
 /** One output field of a group, such as {@code total: {$sum: "$price"}}. */
 record GroupField(String name, Expression input, Aggregate aggregate) {

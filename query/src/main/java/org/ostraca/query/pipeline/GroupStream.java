@@ -10,19 +10,19 @@ import java.util.Map;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.memory.Compaction;
+import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.memory.Reservation;
+import org.ostraca.base.value.ValueKey;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.DocumentStream;
-import org.ostraca.query.MemoryBudget;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.accumulator.Accumulator;
 import org.ostraca.query.expression.Expression;
 import org.ostraca.query.pipeline.Group.Phase;
-import org.ostraca.query.spill.Compaction;
 import org.ostraca.query.spill.Keyed;
-import org.ostraca.query.spill.Reservation;
 import org.ostraca.query.spill.SortedRuns;
-import org.ostraca.query.value.ValueKey;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.bson.RawDocument;
 
 /**
  * One run of a {@code $group}. When its table is full, a shard sends the partial states on and starts afresh, since the

@@ -14,19 +14,19 @@ import org.bson.BsonNull;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.base.value.ValueKey;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.DocumentStream;
-import org.ostraca.query.MemoryBudget;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.expression.Arguments;
-import org.ostraca.query.expression.Operands;
+import org.ostraca.query.Streams;
 import org.ostraca.query.filter.Filter;
-import org.ostraca.query.find.Streams;
-import org.ostraca.query.value.FieldPath;
-import org.ostraca.query.value.ValueKey;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.query.value.Arguments;
+import org.ostraca.query.value.Operands;
 
 /** {@code $lookup}. A plain equality join asks the other collection once for a whole batch of documents. */
 final class Lookup implements Stage {
@@ -135,8 +135,8 @@ final class Lookup implements Stage {
             all.add(position, new BsonDocument("$match", Foreign.equalToAny(join.foreign(), join.keys(document))));
         }
         QueryContext context = setting.context().withVariables(variables.valuesFor(document));
-        return new BsonArray(new MemoryBudget("The result of $lookup for one document", Problem.TOO_LARGE)
-                .readAll(Foreign.read(from, all, context, setting), context));
+        return new BsonArray(Foreign.read(from, all, context, setting)
+                .toList(new MemoryBudget("The result of $lookup for one document", Problem.TOO_LARGE), context));
     }
 
     private @Nullable DocumentStream joinBatch(DocumentStream input, Join on, int size) {

@@ -6,10 +6,10 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.value.FieldPath;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.Coded;
 
 /**
  * A validated {@code $merge}.

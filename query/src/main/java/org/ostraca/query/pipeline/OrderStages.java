@@ -6,15 +6,15 @@ import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.memory.Compaction;
+import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.value.Numbers;
 import org.ostraca.query.DocumentStream;
-import org.ostraca.query.MemoryBudget;
-import org.ostraca.query.expression.Arguments;
-import org.ostraca.query.expression.Operands;
-import org.ostraca.query.find.Streams;
+import org.ostraca.query.Streams;
 import org.ostraca.query.sort.SortOrder;
-import org.ostraca.query.spill.Compaction;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.wire.error.Coded;
+import org.ostraca.query.value.Arguments;
+import org.ostraca.query.value.Operands;
 
 /** Stages that choose and order documents without changing them. */
 final class OrderStages {

@@ -11,16 +11,16 @@ import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.DocumentStream;
-import org.ostraca.query.expression.Arguments;
-import org.ostraca.query.expression.Operands;
-import org.ostraca.query.find.Streams;
+import org.ostraca.query.Streams;
 import org.ostraca.query.pipeline.MergeSpec.WhenMatched;
 import org.ostraca.query.pipeline.MergeSpec.WhenNotMatched;
-import org.ostraca.query.value.FieldPath;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.query.value.Arguments;
+import org.ostraca.query.value.Operands;
 
 /** Reads {@code $out} and {@code $merge}. The environment does their writing. */
 final class OutputStages {

@@ -5,12 +5,12 @@ import java.util.List;
 import java.util.Set;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.value.Metadata;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
 
 /** A parsed and validated aggregation pipeline. */
 public final class Pipeline {

@@ -1,9 +1,9 @@
 package org.ostraca.query.pipeline;
 
 import org.bson.BsonValue;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.expression.Expression;
-import org.ostraca.wire.error.ErrorCode;
 
 /**
  * What a stage is parsed in.

@@ -10,11 +10,11 @@ import org.bson.BsonNull;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.expression.Arguments;
-import org.ostraca.query.expression.Operands;
-import org.ostraca.query.value.BsonOrder;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.Coded;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.value.BsonOrder;
+import org.ostraca.base.value.Values;
+import org.ostraca.query.value.Arguments;
+import org.ostraca.query.value.Operands;
 
 /** Stages that stand for other stages. Expanding them lets shards do their grouping too. */
 final class Shorthands {

@@ -6,7 +6,7 @@ import java.util.function.Predicate;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonInt64;
-import org.ostraca.query.value.Numbers;
+import org.ostraca.base.value.Numbers;
 
 /** Decides which steps of a pipeline the shards run. */
 final class Splitter {

@@ -6,7 +6,7 @@ import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.find.Streams;
+import org.ostraca.query.Streams;
 import org.ostraca.query.spill.HeldDocuments;
 
 /** A step of a pipeline. Closing its output closes its input. */

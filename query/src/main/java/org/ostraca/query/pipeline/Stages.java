@@ -10,15 +10,15 @@ import java.util.function.BiFunction;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.expression.Operands;
-import org.ostraca.query.find.Streams;
+import org.ostraca.query.Streams;
 import org.ostraca.query.projection.Projection;
 import org.ostraca.query.value.Metadata;
+import org.ostraca.query.value.Operands;
 import org.ostraca.query.window.Densify;
 import org.ostraca.query.window.WindowFields;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
 
 /** The table of stages. */
 final class Stages {

@@ -9,15 +9,15 @@ import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.value.FieldPath;
 import org.ostraca.query.DocumentStream;
-import org.ostraca.query.MemoryBudget;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.expression.Arguments;
-import org.ostraca.query.expression.Operands;
-import org.ostraca.query.find.Streams;
-import org.ostraca.query.value.FieldPath;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.query.Streams;
+import org.ostraca.query.value.Arguments;
+import org.ostraca.query.value.Operands;
 
 /** {@code $facet} and {@code $unionWith}, which hold pipelines of their own. */
 final class SubPipelines {
@@ -67,11 +67,11 @@ final class SubPipelines {
         QueryContext context = setting.context();
         Stage stage = Stage.inMemory("$facet", context, input -> {
             List<BsonDocument> documents =
-                    new MemoryBudget("The input of $facet").readAll(Streams.unclosed(input), context);
+                    Streams.unclosed(input).toList(new MemoryBudget("The input of $facet"), context);
             MemoryBudget memory = new MemoryBudget("The output of $facet", Problem.FACET_TOO_LARGE);
             BsonDocument result = new BsonDocument();
-            facets.forEach((name, facet) ->
-                    result.put(name, new BsonArray(memory.readAll(facet.run(DocumentStream.of(documents)), context))));
+            facets.forEach((name, facet) -> result.put(
+                    name, new BsonArray(facet.run(DocumentStream.of(documents)).toList(memory, context))));
             return List.of(result);
         });
         return facets.values().stream().anyMatch(Pipeline::needsRouter) ? Stage.onRouter(stage) : stage;

@@ -6,12 +6,12 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.projection.Projection.Mode;
 import org.ostraca.query.value.ComputedValues;
-import org.ostraca.query.value.FieldPath;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.Coded;
 
 /** The rules for the fields of one document, or of each document in an array. Only parsing changes it. */
 final class Level implements Rule {

@@ -3,8 +3,8 @@ package org.ostraca.query.projection;
 import java.util.List;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
+import org.ostraca.base.value.FieldPath;
 import org.ostraca.query.filter.Filter;
-import org.ostraca.query.value.FieldPath;
 
 /** The positional projection {@code "path.$"}: the first array on the path keeps only the element that matched. */
 record MatchedElement(FieldPath path, Filter filter) {

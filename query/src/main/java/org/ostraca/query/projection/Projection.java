@@ -6,12 +6,12 @@ import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.expression.Expression;
 import org.ostraca.query.filter.Filter;
-import org.ostraca.query.value.FieldPath;
 import org.ostraca.query.value.Metadata;
-import org.ostraca.query.value.Values;
 
 /** A parsed projection. */
 public final class Projection {

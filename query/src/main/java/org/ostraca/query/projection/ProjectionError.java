@@ -1,6 +1,6 @@
 package org.ostraca.query.projection;
 
-import org.ostraca.wire.error.Coded;
+import org.ostraca.base.error.Coded;
 
 /** The codes without a name that projections raise. */
 enum ProjectionError implements Coded {

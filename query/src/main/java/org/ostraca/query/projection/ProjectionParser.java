@@ -7,14 +7,14 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.base.value.Numbers;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.expression.Expression;
 import org.ostraca.query.filter.Filter;
 import org.ostraca.query.projection.Projection.Mode;
-import org.ostraca.query.value.FieldPath;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.Coded;
 
 /** Reads the specification of a find's projection or of {@code $project}, and works out if it includes or excludes. */
 final class ProjectionParser {

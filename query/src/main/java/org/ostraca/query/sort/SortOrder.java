@@ -14,20 +14,20 @@ import org.bson.BsonDocument;
 import org.bson.BsonDouble;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.Collation;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.base.value.KeyEncoding;
+import org.ostraca.base.value.Numbers;
+import org.ostraca.base.value.TypeNames;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Filter;
 import org.ostraca.query.filter.Nearness;
-import org.ostraca.query.value.Collation;
-import org.ostraca.query.value.FieldPath;
-import org.ostraca.query.value.KeyEncoding;
 import org.ostraca.query.value.Metadata;
-import org.ostraca.query.value.Numbers;
 import org.ostraca.query.value.PathTuples;
-import org.ostraca.query.value.TypeNames;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
 
 /** A parsed sort specification. An empty one leaves documents as they come. */
 public final class SortOrder {

@@ -4,9 +4,11 @@ import java.util.List;
 import java.util.function.Function;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.memory.Compaction;
+import org.ostraca.base.memory.Reservation;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
-import org.ostraca.wire.bson.RawDocument;
 
 /** The output of work that needs all its input in memory. The input counts against the workspace until the end. */
 public final class HeldDocuments implements DocumentStream {

@@ -2,7 +2,7 @@ package org.ostraca.query.spill;
 
 import java.util.Arrays;
 import java.util.Comparator;
-import org.ostraca.wire.bson.RawDocument;
+import org.ostraca.base.bson.RawDocument;
 
 /** A document and the bytes by which it is ordered. */
 public record Keyed(byte[] key, RawDocument document) {

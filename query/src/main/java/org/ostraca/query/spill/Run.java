@@ -6,7 +6,8 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.wire.bson.RawDocument;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.memory.SpillStore;
 
 /**
  * A sequence that is written to a store once and then read once. A block holds whole entries: the key and the

@@ -6,6 +6,9 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.PriorityQueue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.memory.Reservation;
+import org.ostraca.base.memory.SpillStore;
+import org.ostraca.base.memory.Workspace;
 import org.ostraca.query.QueryContext;
 
 /** What one stage has spilled. It is read back in key order, and equal keys come in the order they were written. */

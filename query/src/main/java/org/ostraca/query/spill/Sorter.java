@@ -9,6 +9,8 @@ import java.util.List;
 import java.util.function.Function;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.memory.Compaction;
+import org.ostraca.base.memory.Reservation;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
 

@@ -11,10 +11,10 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
-import org.ostraca.query.expression.Operands;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.Numbers;
+import org.ostraca.query.value.Operands;
 
 /** The strings of a document that a text index reads, and what each term in them is worth. */
 public final class TextFields {

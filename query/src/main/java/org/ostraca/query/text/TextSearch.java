@@ -11,9 +11,9 @@ import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.expression.Arguments;
-import org.ostraca.query.expression.Operands;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.query.value.Arguments;
+import org.ostraca.query.value.Operands;
 
 /** A parsed {@code $text}: any of its terms, all of its phrases, and nothing that it negates. */
 public final class TextSearch {

@@ -11,10 +11,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Clause;
 import org.ostraca.query.filter.Filter;
-import org.ostraca.wire.error.ErrorCode;
 
 /** The conditions behind {@code $[identifier]}, by identifier. */
 record ArrayFilters(Map<String, Filter> byIdentifier) {

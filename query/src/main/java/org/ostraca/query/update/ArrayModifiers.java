@@ -9,13 +9,13 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.BsonOrder;
+import org.ostraca.base.value.Numbers;
+import org.ostraca.base.value.TypeNames;
+import org.ostraca.base.value.ValueKey;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Filter;
-import org.ostraca.query.value.BsonOrder;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.query.value.TypeNames;
-import org.ostraca.query.value.ValueKey;
-import org.ostraca.wire.error.ErrorCode;
 
 /** The update operators that treat an array as a set, or take elements out of it. */
 final class ArrayModifiers {

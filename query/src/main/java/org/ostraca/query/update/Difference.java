@@ -11,9 +11,9 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.value.Collation;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.bson.RawDocument;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.value.Collation;
+import org.ostraca.base.value.Values;
 
 /**
  * The {@link Delta} between two versions of a document, for an update that names no paths, such as a pipeline.

@@ -15,13 +15,13 @@ import org.bson.BsonDocument;
 import org.bson.BsonNull;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.base.value.TypeNames;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.filter.Filter;
 import org.ostraca.query.update.UpdateNode.Branch;
 import org.ostraca.query.update.UpdateNode.Kind;
-import org.ostraca.query.value.FieldPath;
-import org.ostraca.query.value.TypeNames;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.ErrorCode;
 
 /** Applies a tree of operators to one document, and notes what they write. A missing value is null. */
 final class Editor {

@@ -13,15 +13,15 @@ import org.bson.BsonInt64;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.time.WallClock;
+import org.ostraca.base.value.BsonOrder;
+import org.ostraca.base.value.Numbers;
+import org.ostraca.base.value.TypeNames;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.update.UpdateNode.Edit;
 import org.ostraca.query.update.UpdateNode.Kind;
-import org.ostraca.query.value.BsonOrder;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.query.value.TypeNames;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.time.WallClock;
 
 /** The table of update operators, and the family of those that work on single values. */
 final class Modifiers {

@@ -5,14 +5,14 @@ import java.util.Collections;
 import java.util.List;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
+import org.ostraca.base.bson.BsonLimits;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.base.value.TypeNames;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Filter;
-import org.ostraca.query.value.FieldPath;
-import org.ostraca.query.value.TypeNames;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.bson.BsonLimits;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
 
 /** An update by operators such as {@code $set}. */
 final class OperatorUpdate implements Update.Change {

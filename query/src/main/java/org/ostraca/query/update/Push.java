@@ -8,11 +8,11 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.Numbers;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.sort.ElementOrder;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.query.value.ElementOrder;
 
 /** {@code $push}: inserts, then sorts, then slices. A negative position or slice counts from the end. */
 record Push(List<BsonValue> values, long position, @Nullable Comparator<BsonValue> order, long slice)

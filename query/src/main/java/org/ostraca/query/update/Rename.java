@@ -7,9 +7,9 @@ import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.value.FieldPath;
-import org.ostraca.query.value.TypeNames;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.base.value.TypeNames;
 
 /** {@code $rename}: a removal and an assignment, neither of them inside an array. */
 record Rename(List<String> from, List<String> to) {

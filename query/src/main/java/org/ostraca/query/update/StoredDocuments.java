@@ -12,14 +12,14 @@ import org.bson.BsonType;
 import org.bson.BsonUndefined;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.value.FieldPath;
-import org.ostraca.query.value.TypeNames;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.bson.BsonLimits;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.time.Timestamps;
-import org.ostraca.wire.time.WallClock;
+import org.ostraca.base.bson.BsonLimits;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.time.Timestamps;
+import org.ostraca.base.time.WallClock;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.base.value.TypeNames;
+import org.ostraca.base.value.Values;
 
 /** The rules that a document obeys before it is stored. */
 public final class StoredDocuments {

@@ -6,15 +6,15 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.BsonOrder;
+import org.ostraca.base.value.Collation;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Clause;
 import org.ostraca.query.filter.Filter;
 import org.ostraca.query.pipeline.Pipeline;
-import org.ostraca.query.value.BsonOrder;
-import org.ostraca.query.value.Collation;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
 
 /** A parsed update. */
 public final class Update {

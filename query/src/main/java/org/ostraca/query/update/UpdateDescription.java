@@ -9,8 +9,8 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.bson.Doc;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.value.Values;
 
 /** What an update did, as a change event says it. */
 public final class UpdateDescription {

@@ -7,10 +7,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Queue;
-import org.ostraca.query.value.Collation;
-import org.ostraca.query.value.FieldPath;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.value.Collation;
+import org.ostraca.base.value.FieldPath;
 
 /** An update's operators as a tree of their paths. No two of them touch the same value. */
 sealed interface UpdateNode {

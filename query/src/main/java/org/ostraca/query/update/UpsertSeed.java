@@ -4,14 +4,14 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.value.Collation;
+import org.ostraca.base.value.FieldPath;
 import org.ostraca.query.filter.Clause;
 import org.ostraca.query.filter.Comparison;
 import org.ostraca.query.filter.Filter;
 import org.ostraca.query.filter.NormalForm;
-import org.ostraca.query.value.Collation;
-import org.ostraca.query.value.FieldPath;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
 
 /** The document that an upsert starts from: the fields that its filter fixes by equality, in order of name. */
 final class UpsertSeed {

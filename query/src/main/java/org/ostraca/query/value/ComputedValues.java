@@ -6,9 +6,10 @@ import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.wire.bson.BsonLimits;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.base.bson.BsonLimits;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.Values;
 
 /**
  * Bounds what expressions build. Values share their parts, so a few stages could otherwise describe one that is too

@@ -8,8 +8,9 @@ import org.bson.BsonDocument;
 import org.bson.BsonUndefined;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.FieldPath;
 
 /**
  * The combinations of values that a document has at several paths, which indexes store and sorts choose from. An array

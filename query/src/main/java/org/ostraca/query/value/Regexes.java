@@ -7,9 +7,9 @@ import java.util.concurrent.FutureTask;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
 
 /** Regular expressions in MongoDB's dialect, PCRE, run by {@code java.util.regex}. */
 public final class Regexes {

@@ -1,7 +1,4 @@
-/**
- * What every operator agrees on about values: their order, their key bytes, their arithmetic and their paths.
- * Everything here is immutable and safe to share between threads. A missing value is Java's null.
- */
+/** What several families of operators share: checks of operands, regular expressions, and paths through arrays. */
 @NullMarked
 package org.ostraca.query.value;
 

@@ -10,15 +10,15 @@ import org.bson.BsonInt32;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.Numbers;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.expression.Arguments;
 import org.ostraca.query.expression.DateUnit;
 import org.ostraca.query.expression.Expression;
-import org.ostraca.query.expression.Operands;
 import org.ostraca.query.sort.SortOrder;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.query.value.Arguments;
+import org.ostraca.query.value.Operands;
 
 /**
  * The documents around the current one that a window function sees.

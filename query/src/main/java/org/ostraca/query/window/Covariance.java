@@ -1,17 +1,17 @@
 package org.ostraca.query.window;
 
-import static org.ostraca.query.value.Numbers.divide;
-import static org.ostraca.query.value.Numbers.subtract;
+import static org.ostraca.base.value.Numbers.divide;
+import static org.ostraca.base.value.Numbers.subtract;
 
 import org.bson.BsonArray;
 import org.bson.BsonDouble;
 import org.bson.BsonNull;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.value.Collation;
+import org.ostraca.base.value.Numbers;
 import org.ostraca.query.accumulator.Accumulator;
 import org.ostraca.query.accumulator.Accumulators;
-import org.ostraca.query.value.Collation;
-import org.ostraca.query.value.Numbers;
 
 /** The covariance of pairs of numbers, updated one pair at a time. Anything that is not such a pair is skipped. */
 final class Covariance implements Accumulator {

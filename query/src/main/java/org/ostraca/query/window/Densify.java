@@ -11,19 +11,19 @@ import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.value.BsonOrder;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.base.value.Numbers;
+import org.ostraca.base.value.ValueKey;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.DocumentStream;
-import org.ostraca.query.MemoryBudget;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.expression.Arguments;
 import org.ostraca.query.expression.DateUnit;
-import org.ostraca.query.expression.Operands;
-import org.ostraca.query.value.BsonOrder;
-import org.ostraca.query.value.FieldPath;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.query.value.ValueKey;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.query.value.Arguments;
+import org.ostraca.query.value.Operands;
 
 /** A parsed {@code $densify}, which adds a document for each step of a series that has none. */
 public final class Densify {
@@ -109,7 +109,7 @@ public final class Densify {
 
     /** Reads all the input. Documents without the field come first, then each partition in ascending order. */
     public List<BsonDocument> apply(DocumentStream input) {
-        List<BsonDocument> documents = new MemoryBudget("$densify").readAll(input, context);
+        List<BsonDocument> documents = input.toList(new MemoryBudget("$densify"), context);
         documents.sort(Comparator.comparing(this::position, this::compare));
         List<BsonDocument> results = new ArrayList<>();
         Map<ValueKey, List<BsonDocument>> partitions = new TreeMap<>();

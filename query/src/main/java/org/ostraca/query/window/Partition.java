@@ -7,11 +7,11 @@ import java.util.List;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.expression.Expression;
 import org.ostraca.query.sort.SortOrder;
-import org.ostraca.query.value.FieldPath;
-import org.ostraca.query.value.Values;
 
 /** The documents of one partition, in order. The sort is null if the stage has none. */
 record Partition(

@@ -1,7 +1,7 @@
 package org.ostraca.query.window;
 
-import static org.ostraca.query.value.Numbers.divide;
-import static org.ostraca.query.value.Numbers.subtract;
+import static org.ostraca.base.value.Numbers.divide;
+import static org.ostraca.base.value.Numbers.subtract;
 
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -19,18 +19,18 @@ import org.bson.BsonNumber;
 import org.bson.BsonValue;
 import org.bson.types.Decimal128;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.Collation;
+import org.ostraca.base.value.Numbers;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.accumulator.Accumulators;
-import org.ostraca.query.expression.Arguments;
 import org.ostraca.query.expression.DateUnit;
 import org.ostraca.query.expression.Expression;
-import org.ostraca.query.expression.Operands;
-import org.ostraca.query.value.Collation;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.query.value.Values;
+import org.ostraca.query.value.Arguments;
+import org.ostraca.query.value.Operands;
 import org.ostraca.query.window.Bounds.Span;
 import org.ostraca.query.window.WindowFunctions.Call;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
 
 /** Window functions that treat a partition as a series of measurements. */
 final class SeriesFunctions {

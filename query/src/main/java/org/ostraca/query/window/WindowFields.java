@@ -10,23 +10,23 @@ import org.bson.BsonDocument;
 import org.bson.BsonNull;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.base.value.KeyEncoding;
+import org.ostraca.base.value.ValueKey;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.DocumentStream;
-import org.ostraca.query.MemoryBudget;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.expression.Arguments;
 import org.ostraca.query.expression.Expression;
-import org.ostraca.query.expression.Operands;
 import org.ostraca.query.sort.SortOrder;
 import org.ostraca.query.spill.HeldDocuments;
 import org.ostraca.query.spill.Keyed;
 import org.ostraca.query.spill.Sorter;
-import org.ostraca.query.value.FieldPath;
-import org.ostraca.query.value.KeyEncoding;
-import org.ostraca.query.value.ValueKey;
-import org.ostraca.query.value.Values;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
+import org.ostraca.query.value.Arguments;
+import org.ostraca.query.value.Operands;
 
 /** A parsed {@code $setWindowFields}. */
 public final class WindowFields {
@@ -86,7 +86,7 @@ public final class WindowFields {
     }
 
     private List<BsonDocument> compute(ValueKey key, DocumentStream members) {
-        List<BsonDocument> documents = new MemoryBudget(PARTITION).readAll(members, context);
+        List<BsonDocument> documents = members.toList(new MemoryBudget(PARTITION), context);
         Partition partition = new Partition(documents, key.value(), sort, context);
         List<BsonDocument> results = new ArrayList<>(documents);
         outputs.forEach((path, function) -> {

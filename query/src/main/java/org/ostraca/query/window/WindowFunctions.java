@@ -17,19 +17,19 @@ import org.bson.BsonNull;
 import org.bson.BsonNumber;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.MemoryBudget;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.value.Numbers;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.accumulator.Accumulators;
 import org.ostraca.query.accumulator.Aggregate;
-import org.ostraca.query.expression.Arguments;
 import org.ostraca.query.expression.Expression;
-import org.ostraca.query.expression.Operands;
 import org.ostraca.query.sort.SortOrder;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.query.value.Values;
+import org.ostraca.query.value.Arguments;
+import org.ostraca.query.value.Operands;
 import org.ostraca.query.window.Bounds.Span;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
 
 /** Parses window functions, and holds those that accumulate, rank or shift. */
 final class WindowFunctions {

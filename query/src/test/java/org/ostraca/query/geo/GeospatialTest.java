@@ -17,16 +17,16 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.ostraca.base.value.Collation;
+import org.ostraca.index.AvailableIndex;
+import org.ostraca.index.IndexSpec;
+import org.ostraca.index.KeyRange;
+import org.ostraca.index.Plan;
+import org.ostraca.index.Planner;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Filter;
-import org.ostraca.query.index.AvailableIndex;
-import org.ostraca.query.index.IndexSpec;
-import org.ostraca.query.index.KeyRange;
-import org.ostraca.query.index.Plan;
-import org.ostraca.query.index.Planner;
 import org.ostraca.query.sort.SortOrder;
-import org.ostraca.query.value.Collation;
 import org.ostraca.query.value.Scripts;
 
 class GeospatialTest {

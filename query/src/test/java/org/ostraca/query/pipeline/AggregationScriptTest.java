@@ -7,10 +7,10 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.expression.Expression;
 import org.ostraca.query.value.Scripts;
-import org.ostraca.wire.bson.RawDocument;
 
 class AggregationScriptTest {
 

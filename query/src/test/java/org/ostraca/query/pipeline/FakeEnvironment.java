@@ -5,9 +5,9 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
-import org.ostraca.wire.bson.RawDocument;
 
 /** Every collection holds the same documents. Remembers how often one was read and closed. */
 final class FakeEnvironment implements Environment {

@@ -14,12 +14,12 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.memory.SpillStore;
+import org.ostraca.base.memory.Workspace;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.spill.SpillStore;
-import org.ostraca.query.spill.Workspace;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.OstracaException;
 
 /** With little memory, blocking stages give what they give with plenty, and leave nothing behind. */
 class SpillTest {

@@ -15,11 +15,11 @@ import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Filter;
 import org.ostraca.query.sort.SortOrder;
-import org.ostraca.wire.bson.RawDocument;
 
 /** Random pipelines give the same documents, to the byte, however the input is spread over shards. */
 class SplitTest {

@@ -6,10 +6,10 @@ import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Filter;
 import org.ostraca.query.value.Scripts;
-import org.ostraca.wire.bson.RawDocument;
 
 class ProjectionTest {
     @TestFactory

@@ -19,10 +19,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.value.Scripts;
-import org.ostraca.wire.bson.RawDocument;
 
 class SortOrderTest {
     private static final SortOrder BY_A = SortOrder.parse(BsonDocument.parse("{a: -1}"), QueryContext.simple());

@@ -17,12 +17,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.ostraca.base.bson.BsonLimits;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.value.FieldPath;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Filter;
-import org.ostraca.query.value.FieldPath;
 import org.ostraca.query.value.Scripts;
-import org.ostraca.wire.bson.BsonLimits;
-import org.ostraca.wire.bson.RawDocument;
 
 class UpdateTest {
     private static final Supplier<BsonValue> NEW_ID = () -> new BsonString("new");

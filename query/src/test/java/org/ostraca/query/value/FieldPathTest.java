@@ -6,6 +6,7 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.ostraca.base.value.FieldPath;
 
 class FieldPathTest {
     /** What {@code distinct} gives, and {@code $lookup} joins by. */

@@ -20,6 +20,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.ostraca.base.value.BsonOrder;
+import org.ostraca.base.value.Collation;
+import org.ostraca.base.value.KeyEncoding;
 
 class KeyEncodingTest {
     /** The specification's table is the test, so the two cannot drift apart. */

@@ -12,6 +12,8 @@ import org.bson.BsonInt32;
 import org.bson.BsonInt64;
 import org.bson.BsonValue;
 import org.bson.types.Decimal128;
+import org.ostraca.base.value.Decimals;
+import org.ostraca.base.value.FieldPath;
 
 /** Values from a small universe, so that equal and nearly equal ones meet often. */
 public final class RandomValues {

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import org.junit.jupiter.api.Test;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.base.error.ErrorCode;
 
 class RegexesTest {
     @Test

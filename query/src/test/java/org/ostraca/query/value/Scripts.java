@@ -13,8 +13,9 @@ import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.junit.jupiter.api.DynamicTest;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.OstracaException;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.value.TypeNames;
 
 /**
  * Runs a file of examples. A line is JSON values separated by {@code " | "}, then {@code " => "} and the result, which

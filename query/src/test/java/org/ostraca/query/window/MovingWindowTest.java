@@ -13,9 +13,9 @@ import org.bson.BsonValue;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.ostraca.base.value.Collation;
 import org.ostraca.query.accumulator.Accumulator;
 import org.ostraca.query.accumulator.Accumulators;
-import org.ostraca.query.value.Collation;
 import org.ostraca.query.window.Bounds.Span;
 
 class MovingWindowTest {

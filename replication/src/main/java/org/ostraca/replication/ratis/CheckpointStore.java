@@ -14,9 +14,9 @@ import org.apache.ratis.statemachine.SnapshotInfo;
 import org.apache.ratis.statemachine.impl.FileListSnapshotInfo;
 import org.apache.ratis.util.FileUtils;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.file.AtomicFiles;
 import org.ostraca.replication.Position;
 import org.ostraca.replication.ReplicatedState;
-import org.ostraca.wire.file.AtomicFiles;
 
 /** A group's checkpoints on disk. One gets its final name only when it is whole and synced. */
 final class CheckpointStore {

@@ -5,7 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
-import org.ostraca.wire.file.AtomicFiles;
+import org.ostraca.base.file.AtomicFiles;
 
 /** Listing and syncing, for files that must survive a power loss. */
 final class Directories {

@@ -11,10 +11,10 @@ import java.util.UUID;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.protocol.RaftGroupId;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.file.AtomicFiles;
+import org.ostraca.base.file.CheckedProperties;
+import org.ostraca.base.file.DamagedFileException;
 import org.ostraca.replication.Peer;
-import org.ostraca.wire.file.AtomicFiles;
-import org.ostraca.wire.file.CheckedProperties;
-import org.ostraca.wire.file.DamagedFileException;
 
 /**
  * What Ratis does not remember about a group, or without a checksum. It is written before the group's directory.

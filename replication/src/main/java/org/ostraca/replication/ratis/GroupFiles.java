@@ -18,12 +18,12 @@ import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.thirdparty.com.google.protobuf.InvalidProtocolBufferException;
 import org.apache.ratis.util.FileUtils;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.file.AtomicFiles;
+import org.ostraca.base.file.DamagedFileException;
 import org.ostraca.replication.Peer;
 import org.ostraca.replication.Position;
 import org.ostraca.replication.ReplicatedState;
 import org.ostraca.replication.StoredLog;
-import org.ostraca.wire.file.AtomicFiles;
-import org.ostraca.wire.file.DamagedFileException;
 
 /** One group's files, while Ratis does not have them open. The package's description lists them. */
 public final class GroupFiles implements StoredLog {

@@ -6,8 +6,8 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.zip.CRC32C;
+import org.ostraca.base.file.DamagedFileException;
 import org.ostraca.replication.Position;
-import org.ostraca.wire.file.DamagedFileException;
 
 /**
  * What a replica has promised its group. Stored in less than a sector, big-endian: the index and the term, 8 bytes each;

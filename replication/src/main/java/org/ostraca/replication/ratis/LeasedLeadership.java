@@ -10,9 +10,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.replication.Leadership;
 import org.ostraca.replication.LeadershipLostException;
-import org.ostraca.wire.time.Timestamps;
 
 /**
  * Numbers one term's batches and keeps its lease. Each applied batch gives a lease counted from when it was proposed.

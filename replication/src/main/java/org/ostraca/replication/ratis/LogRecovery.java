@@ -9,8 +9,8 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.wire.file.AtomicFiles;
-import org.ostraca.wire.file.DamagedFileException;
+import org.ostraca.base.file.AtomicFiles;
+import org.ostraca.base.file.DamagedFileException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

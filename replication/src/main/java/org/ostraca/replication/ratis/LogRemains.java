@@ -5,8 +5,8 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.file.DamagedFileException;
 import org.ostraca.replication.StoredLog;
-import org.ostraca.wire.file.DamagedFileException;
 
 /**
  * How far a damaged log can be followed. An entry beyond a gap is of no use, since it was decided on those before it.

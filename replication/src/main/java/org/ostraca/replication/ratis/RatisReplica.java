@@ -26,11 +26,11 @@ import org.apache.ratis.statemachine.impl.BaseStateMachine;
 import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
 import org.apache.ratis.util.LifeCycle;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.file.DamagedFileException;
 import org.ostraca.replication.Peer;
 import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicatedState;
 import org.ostraca.replication.ReplicationOptions;
-import org.ostraca.wire.file.DamagedFileException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

@@ -15,7 +15,7 @@ import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.thirdparty.com.google.protobuf.CodedInputStream;
 import org.apache.ratis.thirdparty.com.google.protobuf.InvalidProtocolBufferException;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.wire.file.DamagedFileException;
+import org.ostraca.base.file.DamagedFileException;
 
 /**
  * One file of Ratis's log: a header, then entries, then the zeros that Ratis writes ahead. An entry is a varint length,

@@ -8,8 +8,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.replication.LeadershipLostException;
-import org.ostraca.wire.time.Timestamps;
 
 class LeaseTest implements LeasedLeadership.Log {
     private final List<Fragment> log = new ArrayList<>();

@@ -16,9 +16,9 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.ostraca.base.file.DamagedFileException;
 import org.ostraca.replication.Position;
 import org.ostraca.replication.StoredLog;
-import org.ostraca.wire.file.DamagedFileException;
 
 class LogRecoveryTest {
     @TempDir

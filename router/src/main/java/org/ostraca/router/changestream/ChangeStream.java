@@ -13,26 +13,26 @@ import org.bson.BsonDocument;
 import org.bson.BsonNull;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.BsonLimits;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.catalog.Topology;
-import org.ostraca.cluster.changelog.MergedLog;
 import org.ostraca.cluster.changelog.ResumeToken;
 import org.ostraca.cluster.client.GroupClient;
+import org.ostraca.cluster.client.MergedLog;
+import org.ostraca.planner.Query;
 import org.ostraca.query.DocumentStream;
-import org.ostraca.query.find.Query;
 import org.ostraca.query.pipeline.Environment;
 import org.ostraca.query.pipeline.Pipeline;
 import org.ostraca.router.read.ReadPlans;
 import org.ostraca.router.read.Reads;
 import org.ostraca.router.read.Results;
 import org.ostraca.router.routing.Operation;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.BsonLimits;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
-import org.ostraca.wire.time.Deadline;
 
 /** One client's change stream: the merged log, through the client's stages, cut into batches. */
 public final class ChangeStream implements Results {

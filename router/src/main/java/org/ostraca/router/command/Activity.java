@@ -10,8 +10,8 @@ import org.bson.BsonInt64;
 import org.bson.BsonObjectId;
 import org.bson.types.ObjectId;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.wire.protocol.WireServer;
-import org.ostraca.wire.time.Deadline;
+import org.ostraca.base.time.Deadline;
+import org.ostraca.wire.WireServer;
 
 /** What this router has been doing since it started. */
 public final class Activity {

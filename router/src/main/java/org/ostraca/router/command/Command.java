@@ -8,9 +8,9 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
+import org.ostraca.base.bson.Doc;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.option.Fields;
-import org.ostraca.wire.bson.Doc;
 
 /** A row of the command table. */
 public record Command(String name, Fields fields, Set<Trait> traits, Handler handler) {

@@ -5,11 +5,11 @@ import org.bson.BsonNumber;
 import org.bson.BsonString;
 import org.bson.BsonType;
 import org.bson.BsonValue;
-import org.ostraca.query.value.Numbers;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.Numbers;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.option.Fields;
-import org.ostraca.wire.error.ErrorCode;
 
 /** Checks read and write concerns. Every read is of committed data, and every write waits for a synced majority. */
 final class Concerns {

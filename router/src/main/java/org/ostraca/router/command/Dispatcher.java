@@ -12,6 +12,14 @@ import org.bson.BsonString;
 import org.bson.BsonTimestamp;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.time.Deadline;
+import org.ostraca.base.time.Timestamps;
+import org.ostraca.base.time.WallClock;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.client.Transaction;
@@ -19,17 +27,9 @@ import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.routing.Cost;
 import org.ostraca.router.routing.QuerySnapshot;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
-import org.ostraca.wire.protocol.ClientCommand;
-import org.ostraca.wire.protocol.ClientConnection;
-import org.ostraca.wire.protocol.CommandHandler;
-import org.ostraca.wire.time.Deadline;
-import org.ostraca.wire.time.Timestamps;
-import org.ostraca.wire.time.WallClock;
+import org.ostraca.wire.ClientCommand;
+import org.ostraca.wire.ClientConnection;
+import org.ostraca.wire.CommandHandler;
 
 /** Looks a command up, enforces its row, runs its handler, and turns the result or the error into the reply. */
 public final class Dispatcher implements CommandHandler {

@@ -3,10 +3,10 @@ package org.ostraca.router.command;
 import org.bson.BsonNumber;
 import org.bson.BsonType;
 import org.bson.BsonValue;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.option.Fields;
-import org.ostraca.wire.error.ErrorCode;
 
 /** The fields that drivers may add to any command. */
 public final class GenericOptions {

@@ -12,11 +12,17 @@ import org.bson.BsonString;
 import org.bson.BsonTimestamp;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.memory.Workspace;
+import org.ostraca.base.time.Deadline;
+import org.ostraca.base.time.Timestamps;
+import org.ostraca.base.time.WallClock;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.client.Transaction;
 import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.query.expression.Expression;
-import org.ostraca.query.spill.Workspace;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.read.ClientCursors;
 import org.ostraca.router.read.Reads;
@@ -27,13 +33,7 @@ import org.ostraca.router.routing.Operation;
 import org.ostraca.router.routing.QuerySnapshot;
 import org.ostraca.router.security.Caller;
 import org.ostraca.router.security.Requirements;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.protocol.ClientCommand;
-import org.ostraca.wire.time.Deadline;
-import org.ostraca.wire.time.Timestamps;
-import org.ostraca.wire.time.WallClock;
+import org.ostraca.wire.ClientCommand;
 
 /** One command of one client, with its options checked. */
 public record Invocation(

@@ -3,7 +3,7 @@ package org.ostraca.router.command;
 import static java.util.Objects.requireNonNullElse;
 
 import io.netty.util.AttributeKey;
-import org.ostraca.wire.protocol.ClientConnection;
+import org.ostraca.wire.ClientConnection;
 
 /** What a connection's latest command took. */
 public record LastRequest(String command, double requestUnits, long millis) {

@@ -8,10 +8,10 @@ import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonString;
 import org.bson.BsonValue;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.Numbers;
 import org.ostraca.cluster.client.ReadPreference;
-import org.ostraca.query.value.Numbers;
 import org.ostraca.router.option.Arguments;
-import org.ostraca.wire.error.ErrorCode;
 
 /** Reads the {@code $readPreference} that drivers add to a command. */
 final class ReadPreferences {

@@ -15,6 +15,9 @@ import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.router.insight.JobReports;
 import org.ostraca.router.routing.QuerySnapshot;
@@ -22,9 +25,6 @@ import org.ostraca.router.security.AccessDocuments;
 import org.ostraca.router.security.Caller;
 import org.ostraca.router.security.Need;
 import org.ostraca.router.security.StoredValues;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.error.ErrorCode;
 
 /** The commands that this router is running, for {@code $currentOp} and {@code killOp}. */
 public final class RunningCommands {

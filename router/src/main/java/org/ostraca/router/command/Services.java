@@ -1,11 +1,11 @@
 package org.ostraca.router.command;
 
 import java.util.Map;
+import org.ostraca.base.async.WorkerPool;
 import org.ostraca.router.read.ClientCursors;
 import org.ostraca.router.read.Reads;
 import org.ostraca.router.routing.Cluster;
 import org.ostraca.router.security.Security;
-import org.ostraca.wire.async.WorkerPool;
 
 /** What handlers work with. */
 public record Services(

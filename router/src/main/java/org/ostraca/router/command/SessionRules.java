@@ -1,9 +1,9 @@
 package org.ostraca.router.command;
 
 import java.util.Set;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.router.option.Arguments;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
 
 /** Which commands take {@code txnNumber}, {@code autocommit} and {@code startTransaction}, and in which combinations. */
 final class SessionRules {

@@ -6,11 +6,11 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.client.Transaction;
 import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.router.routing.Cluster;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.time.Deadline;
 
 /** The latest transaction of each session on this router. The shards abort those that a router forgets. */
 public final class SessionTransactions {

@@ -5,10 +5,10 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
+import org.ostraca.base.bson.Doc;
 import org.ostraca.cluster.catalog.Setting;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.routing.Cost;
-import org.ostraca.wire.bson.Doc;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

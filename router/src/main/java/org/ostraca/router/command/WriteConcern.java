@@ -13,18 +13,18 @@ import org.bson.BsonDocument;
 import org.bson.BsonNumber;
 import org.bson.BsonString;
 import org.bson.BsonValue;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.time.Deadline;
+import org.ostraca.base.value.Numbers;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.protocol.NodeRequest;
-import org.ostraca.query.value.Numbers;
+import org.ostraca.link.Done;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.routing.Cluster;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
-import org.ostraca.wire.link.Done;
-import org.ostraca.wire.time.Deadline;
 
 /**
  * Waits for more replicas than the majority that every write has, and gives up on a group that cannot commit. As on

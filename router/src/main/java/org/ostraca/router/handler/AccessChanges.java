@@ -4,14 +4,14 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.bson.BsonType;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.security.AccessDocuments;
 import org.ostraca.router.security.Roles;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.error.ErrorCode;
 
 /** What the commands that change users and those that change roles share. */
 final class AccessChanges {

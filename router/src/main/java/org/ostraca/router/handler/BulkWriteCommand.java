@@ -14,6 +14,10 @@ import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.router.command.Command;
@@ -24,10 +28,6 @@ import org.ostraca.router.option.Fields;
 import org.ostraca.router.routing.Operation;
 import org.ostraca.router.write.BatchWrite;
 import org.ostraca.router.write.GeneratedIds;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
 
 /** bulkWrite: inserts, updates and deletes on any collections. Each run on one collection is a batch of its own. */
 final class BulkWriteCommand {

@@ -9,6 +9,9 @@ import org.bson.BsonNumber;
 import org.bson.BsonString;
 import org.bson.BsonType;
 import org.bson.BsonValue;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.Job;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.catalog.Setting;
@@ -20,9 +23,6 @@ import org.ostraca.router.insight.ConfigCollections;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.routing.Cluster;
 import org.ostraca.router.routing.Route;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.error.ErrorCode;
 
 /** Listing, adding and removing shards, the balancer, and the cluster's parameters. */
 final class ClusterCommands {

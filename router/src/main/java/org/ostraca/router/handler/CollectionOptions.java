@@ -13,21 +13,21 @@ import org.bson.BsonString;
 import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.Collation;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.catalog.Quota;
 import org.ostraca.cluster.protocol.Ddl;
+import org.ostraca.index.IndexSpec;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Filter;
-import org.ostraca.query.index.IndexSpec;
 import org.ostraca.query.pipeline.Environment;
 import org.ostraca.query.pipeline.Pipeline;
-import org.ostraca.query.value.Collation;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.option.Fields;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
 
 /** Checks the options of {@code create} and {@code collMod}, and gives them the form that the catalog keeps. */
 final class CollectionOptions {

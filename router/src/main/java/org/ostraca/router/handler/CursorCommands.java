@@ -7,6 +7,8 @@ import java.util.stream.Collectors;
 import org.bson.BsonDocument;
 import org.bson.BsonType;
 import org.bson.BsonValue;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
@@ -16,8 +18,6 @@ import org.ostraca.router.option.Fields;
 import org.ostraca.router.read.ClientCursors;
 import org.ostraca.router.read.Reads;
 import org.ostraca.router.security.Need;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.error.OstracaException;
 
 /** getMore and killCursors, and what the commands that return a cursor share. */
 final class CursorCommands {

@@ -3,6 +3,8 @@ package org.ostraca.router.handler;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.protocol.CatalogRequest;
@@ -11,8 +13,6 @@ import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
 import org.ostraca.router.option.DraftOptions;
 import org.ostraca.router.option.Field;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
 
 /** Keeping and committing the {@linkplain Namespace#isDraft drafts} of a restore, which the usual commands make and fill. */
 final class DraftCommands {

@@ -4,6 +4,8 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
 import org.ostraca.router.insight.Product;
@@ -12,8 +14,6 @@ import org.ostraca.router.option.Field;
 import org.ostraca.router.read.Explainer;
 import org.ostraca.router.read.ReadPlans;
 import org.ostraca.router.routing.Operation;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.error.ErrorCode;
 
 /** Says which shards a command asks and how each finds its documents. A write is planned, never done. */
 final class ExplainCommand {

@@ -5,6 +5,7 @@ import java.util.concurrent.CompletableFuture;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonType;
+import org.ostraca.base.bson.Doc;
 import org.ostraca.cluster.catalog.GlobalIndex;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.catalog.ReplicaGroup;
@@ -15,7 +16,6 @@ import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
-import org.ostraca.wire.bson.Doc;
 
 /** Creating global secondary indexes, and asking how far behind they are. They are dropped like collections. */
 final class GlobalIndexCommands {

@@ -13,16 +13,16 @@ import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonObjectId;
 import org.bson.BsonType;
+import org.ostraca.base.bson.BsonLimits;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
 import org.ostraca.router.insight.Product;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
-import org.ostraca.wire.bson.BsonLimits;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.protocol.ClientConnection;
-import org.ostraca.wire.protocol.Compression;
+import org.ostraca.wire.ClientConnection;
+import org.ostraca.wire.Compression;
 
 /** How a driver learns what it is talking to. */
 final class HandshakeCommands {

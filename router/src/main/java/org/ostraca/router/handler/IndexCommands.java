@@ -4,13 +4,13 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
 import org.bson.BsonType;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.protocol.Ddl;
-import org.ostraca.query.index.IndexSpec;
+import org.ostraca.index.IndexSpec;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
 import org.ostraca.router.option.Field;
-import org.ostraca.wire.error.ErrorCode;
 
 /** Creating, listing and dropping indexes. */
 final class IndexCommands {

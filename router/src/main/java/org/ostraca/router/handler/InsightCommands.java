@@ -4,6 +4,9 @@ import java.util.List;
 import org.bson.BsonDocument;
 import org.bson.BsonNumber;
 import org.bson.BsonString;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.InsightRequest;
@@ -23,9 +26,6 @@ import org.ostraca.router.read.RouterEnvironment;
 import org.ostraca.router.routing.Operation;
 import org.ostraca.router.routing.Route;
 import org.ostraca.router.security.Need;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.error.ErrorCode;
 
 /** partitionStats and analyzeShardKey. */
 final class InsightCommands {

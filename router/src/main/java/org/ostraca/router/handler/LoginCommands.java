@@ -11,6 +11,9 @@ import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonType;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
@@ -20,10 +23,7 @@ import org.ostraca.router.option.Fields;
 import org.ostraca.router.security.AccessDocuments;
 import org.ostraca.router.security.Caller;
 import org.ostraca.router.security.Logins;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.protocol.Seats;
+import org.ostraca.wire.Seats;
 
 /** Logging in and out, and asking who one is. */
 final class LoginCommands {

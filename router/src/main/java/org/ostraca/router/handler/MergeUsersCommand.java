@@ -11,9 +11,12 @@ import java.util.stream.Collectors;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.cluster.catalog.Namespace;
-import org.ostraca.query.find.Query;
+import org.ostraca.planner.Query;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
 import org.ostraca.router.option.Arguments;
@@ -23,9 +26,6 @@ import org.ostraca.router.read.ReadPlans;
 import org.ostraca.router.routing.Operation;
 import org.ostraca.router.security.AccessDocuments;
 import org.ostraca.router.security.Roles;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
 
 /**
  * How mongorestore restores users and roles: it loads those of a dump into two collections, and has them merged into

@@ -6,13 +6,13 @@ import org.bson.BsonDocument;
 import org.bson.BsonNumber;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.option.Fields;
 import org.ostraca.router.routing.Operation;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
 
 /** Reads the statements of update, delete, findAndModify and bulkWrite into one form. */
 final class Modifications {

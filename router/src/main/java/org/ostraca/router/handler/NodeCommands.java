@@ -1,11 +1,11 @@
 package org.ostraca.router.handler;
 
 import java.util.List;
+import org.ostraca.base.bson.Doc;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.insight.NodeReports;
 import org.ostraca.router.option.Field;
-import org.ostraca.wire.bson.Doc;
 
 /** Listing the shard nodes, and draining one. */
 final class NodeCommands {

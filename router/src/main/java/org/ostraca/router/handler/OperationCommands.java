@@ -4,12 +4,12 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
+import org.ostraca.base.bson.Doc;
 import org.ostraca.query.filter.Filter;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.GenericOptions;
 import org.ostraca.router.command.Invocation;
 import org.ostraca.router.option.Field;
-import org.ostraca.wire.bson.Doc;
 
 /** currentOp and killOp, for the commands of this router. */
 final class OperationCommands {

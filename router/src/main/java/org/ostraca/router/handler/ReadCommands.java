@@ -11,14 +11,18 @@ import org.bson.BsonNumber;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.BsonLimits;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.BsonOrder;
+import org.ostraca.base.value.Collation;
+import org.ostraca.base.value.Numbers;
 import org.ostraca.cluster.catalog.Namespace;
-import org.ostraca.query.find.Batcher;
-import org.ostraca.query.find.DistinctValues;
-import org.ostraca.query.find.Query;
+import org.ostraca.execution.Batcher;
+import org.ostraca.execution.DistinctValues;
+import org.ostraca.planner.Query;
 import org.ostraca.query.projection.Projection;
-import org.ostraca.query.value.BsonOrder;
-import org.ostraca.query.value.Collation;
-import org.ostraca.query.value.Numbers;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
 import org.ostraca.router.command.Services;
@@ -30,10 +34,6 @@ import org.ostraca.router.read.Reads;
 import org.ostraca.router.read.RouterEnvironment;
 import org.ostraca.router.read.Tail;
 import org.ostraca.router.routing.Operation;
-import org.ostraca.wire.bson.BsonLimits;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
 
 /** find, aggregate, count and distinct. */
 final class ReadCommands {

@@ -6,11 +6,11 @@ import java.util.UUID;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.bson.BsonBinary;
+import org.ostraca.base.bson.Doc;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.GenericOptions;
 import org.ostraca.router.command.Invocation;
 import org.ostraca.router.option.Field;
-import org.ostraca.wire.bson.Doc;
 
 /** A session is only an id: its retry records are on the shards, and a router holds its cursors and open transaction. */
 final class SessionCommands {

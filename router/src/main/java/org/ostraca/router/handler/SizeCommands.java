@@ -9,6 +9,9 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.query.filter.Filter;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
@@ -17,9 +20,6 @@ import org.ostraca.router.insight.SizeReports;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.security.Caller;
 import org.ostraca.router.security.Need;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.error.ErrorCode;
 
 /** listDatabases, dbStats and collStats. */
 final class SizeCommands {

@@ -8,6 +8,9 @@ import java.util.concurrent.TimeUnit;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.router.command.Activity;
 import org.ostraca.router.command.Command;
@@ -15,10 +18,7 @@ import org.ostraca.router.command.Invocation;
 import org.ostraca.router.insight.Product;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.routing.Cluster;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.protocol.WireServer;
+import org.ostraca.wire.WireServer;
 
 /** What a router says about itself. */
 final class StatusCommands {

@@ -8,6 +8,8 @@ import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonTimestamp;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.cluster.client.Transaction;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
@@ -17,8 +19,6 @@ import org.ostraca.router.command.Invocation;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.option.Fields;
 import org.ostraca.router.routing.Cluster;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.bson.RawDocument;
 
 /** commitTransaction and abortTransaction. */
 final class TransactionCommands {

@@ -10,6 +10,11 @@ import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import org.bson.BsonType;
 import org.bson.BsonValue;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.query.filter.Filter;
 import org.ostraca.router.command.Command;
@@ -20,11 +25,6 @@ import org.ostraca.router.security.AccessDocuments;
 import org.ostraca.router.security.Roles;
 import org.ostraca.router.security.Scram;
 import org.ostraca.router.security.Security;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
 
 /** Creating, changing, dropping and listing users. */
 final class UserCommands {

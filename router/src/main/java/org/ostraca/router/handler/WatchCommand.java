@@ -6,6 +6,9 @@ import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
 import org.bson.BsonTimestamp;
 import org.bson.BsonType;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.changelog.ResumeToken;
 import org.ostraca.cluster.protocol.ChangeRequest;
@@ -17,9 +20,6 @@ import org.ostraca.router.option.Field;
 import org.ostraca.router.option.Fields;
 import org.ostraca.router.read.Reads;
 import org.ostraca.router.routing.Operation;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.time.HybridClock;
 
 /** An aggregation that starts with {@code $changeStream}. */
 final class WatchCommand {

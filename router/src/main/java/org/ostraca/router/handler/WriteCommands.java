@@ -13,6 +13,12 @@ import org.bson.BsonNull;
 import org.bson.BsonTimestamp;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.BsonLimits;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.Statement;
@@ -25,12 +31,6 @@ import org.ostraca.router.routing.Operation;
 import org.ostraca.router.write.BatchWrite;
 import org.ostraca.router.write.GeneratedIds;
 import org.ostraca.router.write.WriteOptions;
-import org.ostraca.wire.bson.BsonLimits;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
-import org.ostraca.wire.time.Timestamps;
 
 /** insert, update, delete and findAndModify. */
 final class WriteCommands {

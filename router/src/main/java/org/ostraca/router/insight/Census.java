@@ -8,6 +8,7 @@ import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.IndexDefinition;
 import org.ostraca.cluster.catalog.Namespace;
@@ -17,7 +18,6 @@ import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.router.routing.Cluster;
 import org.ostraca.router.routing.Route;
-import org.ostraca.wire.async.Futures;
 
 /** What the shards hold of some collections, counted when it was taken. Sizes are in bytes before compression. */
 public record Census(

@@ -9,18 +9,18 @@ import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.Coded;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.protocol.ReadRequest;
-import org.ostraca.query.index.IndexSpec;
+import org.ostraca.index.IndexSpec;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.option.Fields;
 import org.ostraca.router.routing.Cluster;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.Coded;
 
 /** {@code $collStats} and {@code $indexStats}: one report for each shard of a collection. */
 record CollectionStages(Cluster cluster, Namespace namespace) {

@@ -17,6 +17,9 @@ import org.bson.BsonObjectId;
 import org.bson.BsonTimestamp;
 import org.bson.BsonValue;
 import org.bson.types.ObjectId;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.catalog.Setting;
@@ -28,9 +31,6 @@ import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.router.routing.Cluster;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.time.HybridClock;
 
 /** The {@code config} database and each database's {@code system.views}: read-only views of the catalog. */
 public final class ConfigCollections {

@@ -6,14 +6,14 @@ import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.time.WallClock;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Job;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.router.routing.Cluster;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.time.WallClock;
 
 /** The cluster's long jobs, as entries of {@code currentOp}. */
 public final class JobReports {

@@ -12,16 +12,16 @@ import org.bson.BsonDocument;
 import org.bson.BsonDouble;
 import org.bson.BsonNull;
 import org.bson.BsonString;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.value.FieldPath;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.InsightRequest;
 import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.query.DocumentStream;
-import org.ostraca.query.value.FieldPath;
 import org.ostraca.router.routing.Cluster;
 import org.ostraca.router.routing.Route;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.OstracaException;
 
 /** Judges a candidate shard key, by the groups that it makes of a collection's documents and by the recent queries. */
 public final class KeyAnalysis {

@@ -5,12 +5,12 @@ import static java.util.Objects.requireNonNull;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
+import org.ostraca.base.bson.Doc;
 import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.router.routing.Cluster;
-import org.ostraca.wire.bson.Doc;
 
 /** The shard nodes, as entries of {@code listNodes}. */
 public final class NodeReports {

@@ -12,6 +12,8 @@ import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
 import org.bson.BsonNull;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.Doc;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Setting;
 import org.ostraca.cluster.catalog.Topology;
@@ -19,11 +21,9 @@ import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.InsightRequest;
 import org.ostraca.cluster.protocol.RequestUnits;
 import org.ostraca.cluster.protocol.Tally;
+import org.ostraca.link.Request;
 import org.ostraca.router.routing.Cluster;
 import org.ostraca.router.routing.Route;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.link.Request;
 
 /** Where a collection's data and traffic are, and what is wrong with that. An unsharded collection has no keys to list. */
 public record PartitionStats(

@@ -5,16 +5,16 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import org.bson.BsonDocument;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.value.Collation;
 import org.ostraca.cluster.placement.BucketMap;
 import org.ostraca.cluster.placement.Placement;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.protocol.InsightRequest;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Filter;
-import org.ostraca.query.value.Collation;
 import org.ostraca.router.routing.Route;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.OstracaException;
 
 /** A sample of a collection's latest reads, from all routers. Each stands for some number of a client's queries. */
 final class RecentQueries {

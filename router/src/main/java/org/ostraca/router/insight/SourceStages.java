@@ -6,6 +6,9 @@ import java.util.function.BiFunction;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.GlobalIndex;
 import org.ostraca.cluster.catalog.Namespace;
@@ -15,9 +18,6 @@ import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.option.Fields;
 import org.ostraca.router.routing.Cluster;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.error.ErrorCode;
 
 /** The first stages of a pipeline that report on the cluster instead of reading a collection. */
 public final class SourceStages {

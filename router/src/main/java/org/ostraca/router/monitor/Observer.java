@@ -18,6 +18,8 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.catalog.Setting;
@@ -32,8 +34,6 @@ import org.ostraca.router.insight.NodeReports;
 import org.ostraca.router.insight.PartitionStats;
 import org.ostraca.router.routing.Cluster;
 import org.ostraca.router.routing.Route;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.time.Deadline;
 
 /** Takes overviews. All who ask within a second share one, so the cluster's work does not grow with their number. */
 public final class Observer {

@@ -5,6 +5,7 @@ import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.Doc;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.GlobalIndex;
 import org.ostraca.cluster.catalog.Setting;
@@ -14,7 +15,6 @@ import org.ostraca.router.insight.PartitionStats;
 import org.ostraca.router.insight.Product;
 import org.ostraca.router.security.Caller;
 import org.ostraca.router.security.Need;
-import org.ostraca.wire.bson.Doc;
 
 /**
  * The cluster at one moment.

@@ -12,8 +12,8 @@ import org.bson.BsonNumber;
 import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.query.value.Numbers;
-import org.ostraca.wire.bson.RawDocument;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.value.Numbers;
 
 /** Options that have passed their {@link Fields}, read by type. */
 public final class Arguments {

@@ -3,9 +3,9 @@ package org.ostraca.router.option;
 import java.util.ArrayList;
 import java.util.List;
 import org.bson.BsonString;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.Job;
 import org.ostraca.cluster.catalog.Namespace;
-import org.ostraca.wire.error.ErrorCode;
 
 /** Reads {@code commitDrafts: {draft: "name", ...}}. */
 public final class DraftOptions {

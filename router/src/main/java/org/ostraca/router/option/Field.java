@@ -6,8 +6,8 @@ import java.util.Set;
 import java.util.function.BiConsumer;
 import org.bson.BsonType;
 import org.bson.BsonValue;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
 
 /**
  * One field that a document of options may have.

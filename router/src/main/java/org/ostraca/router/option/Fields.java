@@ -7,8 +7,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
 
 /** All the fields that a document of options may have. */
 public final class Fields {

@@ -15,16 +15,16 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.BsonLimits;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.time.Deadline;
 import org.ostraca.router.routing.Cost;
 import org.ostraca.router.routing.Operation;
 import org.ostraca.router.routing.QuerySnapshot;
 import org.ostraca.router.security.Caller;
 import org.ostraca.router.security.Need;
-import org.ostraca.wire.bson.BsonLimits;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.time.Deadline;
 
 /** The cursors that clients hold on this router. */
 public final class ClientCursors {

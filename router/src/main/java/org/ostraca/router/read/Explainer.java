@@ -11,19 +11,19 @@ import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.ToLongFunction;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.Target;
-import org.ostraca.query.find.Query;
-import org.ostraca.query.find.Streams;
+import org.ostraca.planner.Query;
+import org.ostraca.query.Streams;
 import org.ostraca.router.routing.Cluster;
 import org.ostraca.router.routing.Operation;
 import org.ostraca.router.routing.Refusals;
 import org.ostraca.router.routing.Route;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.time.Deadline;
 
 /** Asks the shards of a read for their plans, and reports them as a mongos does. */
 public record Explainer(Reads reads, Cluster cluster, boolean execute) {

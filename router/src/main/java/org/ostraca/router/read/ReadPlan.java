@@ -5,9 +5,9 @@ import java.util.Map;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.placement.Scope;
+import org.ostraca.planner.Query;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.find.Query;
 import org.ostraca.router.routing.Route;
 
 /**

@@ -10,20 +10,20 @@ import java.util.Set;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.KeyEncoding;
 import org.ostraca.cluster.placement.Scope;
+import org.ostraca.planner.Query;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
+import org.ostraca.query.Streams;
 import org.ostraca.query.filter.Filter;
-import org.ostraca.query.find.Query;
-import org.ostraca.query.find.Streams;
 import org.ostraca.query.pipeline.Environment;
 import org.ostraca.query.pipeline.Pipeline;
 import org.ostraca.query.pipeline.Source;
 import org.ostraca.query.pipeline.Split;
 import org.ostraca.query.sort.SortOrder;
-import org.ostraca.query.value.KeyEncoding;
 import org.ostraca.router.routing.Route;
-import org.ostraca.wire.error.ErrorCode;
 
 /** Divides each kind of read so that the shards do all that they can. */
 public final class ReadPlans {
@@ -67,7 +67,7 @@ public final class ReadPlans {
                 .sum();
         long afterSkip = Math.max(0, total - query.skip());
         return DocumentStream.of(
-                List.of(Streams.counted(query.limit() == 0 ? afterSkip : Math.min(afterSkip, query.limit()))));
+                List.of(Query.counted(query.limit() == 0 ? afterSkip : Math.min(afterSkip, query.limit()))));
     }
 
     private static DocumentStream distinct(List<DocumentStream> streams, QueryContext context) {

@@ -4,8 +4,8 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.query.DocumentStream;
-import org.ostraca.wire.bson.RawDocument;
 
 /** What a read returns, in batches or as a stream. Used by one caller at a time. */
 public interface Results extends AutoCloseable {

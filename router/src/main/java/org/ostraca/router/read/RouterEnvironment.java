@@ -4,6 +4,7 @@ import java.util.List;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
@@ -13,7 +14,6 @@ import org.ostraca.router.routing.Operation;
 import org.ostraca.router.write.MergeWriter;
 import org.ostraca.router.write.OutWriter;
 import org.ostraca.router.write.WriteOptions;
-import org.ostraca.wire.async.Futures;
 
 /** What a pipeline reaches beyond its own input. Its methods run on the pool, and block. */
 public record RouterEnvironment(Reads reads, Namespace namespace, Operation operation, boolean bypassValidation)

@@ -11,17 +11,17 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Backoff;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.ReadTime;
+import org.ostraca.link.Request;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.router.routing.Cost;
 import org.ostraca.router.routing.Operation;
-import org.ostraca.wire.async.Backoff;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.link.Request;
-import org.ostraca.wire.time.Deadline;
 
 /** One shard's results: its first batch, and the cursor that it keeps for the rest. */
 final class ShardCursor implements Results {

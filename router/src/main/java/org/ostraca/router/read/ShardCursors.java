@@ -5,7 +5,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.ostraca.cluster.client.ReadPreference;
 import org.ostraca.cluster.protocol.ReadRequest;
-import org.ostraca.query.find.Batcher;
+import org.ostraca.execution.Batcher;
 import org.ostraca.router.routing.Cluster;
 import org.ostraca.router.routing.Operation;
 

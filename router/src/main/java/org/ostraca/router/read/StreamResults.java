@@ -5,11 +5,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.WorkerPool;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.execution.Batcher;
+import org.ostraca.link.Done;
 import org.ostraca.query.DocumentStream;
-import org.ostraca.query.find.Batcher;
-import org.ostraca.wire.async.WorkerPool;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.link.Done;
 
 /** Results that the router computes. The stream is made and read on the pool. */
 final class StreamResults implements Results {

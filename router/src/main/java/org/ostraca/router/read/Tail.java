@@ -10,21 +10,21 @@ import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.time.Deadline;
+import org.ostraca.base.value.BsonOrder;
+import org.ostraca.base.value.Collation;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.Target;
-import org.ostraca.query.find.Query;
-import org.ostraca.query.value.BsonOrder;
-import org.ostraca.query.value.Collation;
+import org.ostraca.planner.Query;
 import org.ostraca.router.routing.Cluster;
 import org.ostraca.router.routing.Operation;
 import org.ostraca.router.routing.Refusals;
 import org.ostraca.router.routing.Route;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.time.Deadline;
 
 /** A tailable cursor. It holds a position in a capped collection, and asks the shard for what lies beyond. */
 public final class Tail implements Results {

@@ -8,15 +8,15 @@ import org.bson.BsonInt32;
 import org.bson.BsonInt64;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.execution.PreparedQuery;
+import org.ostraca.index.Plan;
+import org.ostraca.planner.Query;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.find.PreparedQuery;
-import org.ostraca.query.find.Query;
-import org.ostraca.query.index.Plan;
 import org.ostraca.router.routing.Operation;
 import org.ostraca.router.routing.Route;
-import org.ostraca.wire.error.ErrorCode;
 
 /** A read of a view: an aggregation of the view's source, with as much of the read appended as stages can say. */
 final class ViewRead {

@@ -3,16 +3,16 @@ package org.ostraca.router.routing;
 import org.bson.BsonDocument;
 import org.bson.BsonTimestamp;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.memory.Workspace;
+import org.ostraca.base.time.Deadline;
+import org.ostraca.base.value.Collation;
 import org.ostraca.cluster.client.ReadPreference;
 import org.ostraca.cluster.client.Transaction;
 import org.ostraca.cluster.protocol.Evaluation;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.spill.Workspace;
-import org.ostraca.query.value.Collation;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.time.Deadline;
 
 /**
  * What all the steps of one client command share.

@@ -7,9 +7,9 @@ import java.util.Optional;
 import java.util.Set;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.catalog.PipelineSources;
-import org.ostraca.wire.time.Deadline;
 
 /**
  * The snapshot of a query that reads more than once, as one with {@code $lookup} does. It is taken with the first read,

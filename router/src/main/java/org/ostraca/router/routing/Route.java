@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Map;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.value.Collation;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Guards;
 import org.ostraca.cluster.catalog.Topology;
@@ -11,7 +12,6 @@ import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Filter;
-import org.ostraca.query.value.Collation;
 
 /** A collection with the bucket map that places it. */
 public record Route(

@@ -10,14 +10,14 @@ import org.bson.BsonString;
 import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.option.Fields;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
 
 /** Users, roles and privileges in the form that commands give and show them. */
 public final class AccessDocuments {

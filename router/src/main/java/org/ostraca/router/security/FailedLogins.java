@@ -3,8 +3,8 @@ package org.ostraca.router.security;
 import java.net.InetAddress;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.Access;
-import org.ostraca.wire.time.Deadline;
 
 /**
  * Decides how long the answer to a login waits, by the failures that came before it from the same address. A right password

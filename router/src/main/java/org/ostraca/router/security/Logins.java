@@ -12,13 +12,13 @@ import java.util.concurrent.CompletableFuture;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.router.routing.Cluster;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.protocol.ClientConnection;
-import org.ostraca.wire.protocol.Seats;
+import org.ostraca.wire.ClientConnection;
+import org.ostraca.wire.Seats;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

@@ -12,6 +12,7 @@ import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonNumber;
 import org.bson.BsonString;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.cluster.catalog.Job;
 import org.ostraca.cluster.catalog.Namespace;
@@ -19,7 +20,6 @@ import org.ostraca.cluster.catalog.Quota;
 import org.ostraca.router.command.Invocation;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.DraftOptions;
-import org.ostraca.wire.error.ErrorCode;
 
 /** What each command takes. One that is not listed is refused to all but those who may do anything. */
 public final class Requirements {

@@ -13,9 +13,9 @@ import javax.crypto.Mac;
 import javax.crypto.SecretKeyFactory;
 import javax.crypto.spec.PBEKeySpec;
 import javax.crypto.spec.SecretKeySpec;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.catalog.Access;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
 
 /** The two SCRAM mechanisms (RFC 5802 and 7677), with MongoDB's preparation of passwords. */
 public enum Scram {

@@ -6,9 +6,9 @@ import java.security.MessageDigest;
 import java.util.Base64;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.catalog.Access;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
 
 /** The server's side of one SCRAM conversation, after the client's first message. It takes one proof. */
 record ScramExchange(

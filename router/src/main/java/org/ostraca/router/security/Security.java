@@ -8,13 +8,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.router.command.Invocation;
 import org.ostraca.router.routing.Cluster;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
-import org.ostraca.wire.protocol.ClientConnection;
+import org.ostraca.wire.ClientConnection;
 
 /** The one place that decides whether a command may run. */
 public final class Security {

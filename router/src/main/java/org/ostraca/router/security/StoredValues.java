@@ -2,11 +2,11 @@ package org.ostraca.router.security;
 
 import java.util.Set;
 import org.bson.BsonDocument;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.error.OstracaException;
 
 /** Keeps the values of documents from those who may manage a collection, but not {@code find} in it. */
 public final class StoredValues {

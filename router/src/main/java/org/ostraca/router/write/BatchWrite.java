@@ -13,6 +13,9 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.protocol.Result;
@@ -21,9 +24,6 @@ import org.ostraca.query.QueryContext;
 import org.ostraca.router.routing.Cluster;
 import org.ostraca.router.routing.Refusals;
 import org.ostraca.router.routing.Route;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
 
 /**
  * Runs the statements of one write command. Those that their shard key places go to their shards in groups, side by

@@ -12,13 +12,13 @@ import org.bson.BsonDocument;
 import org.bson.BsonObjectId;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Backoff;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.router.routing.Cluster;
-import org.ostraca.wire.async.Backoff;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.bson.RawDocument;
 
 /** The ids for documents that a client inserts without one. A retry gets the same, since an id can be a shard key. */
 public final class GeneratedIds {

@@ -9,6 +9,11 @@ import org.bson.BsonDocument;
 import org.bson.BsonObjectId;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.FieldPath;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.Statement;
@@ -16,12 +21,7 @@ import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.pipeline.MergeSpec;
 import org.ostraca.query.update.StoredDocuments;
-import org.ostraca.query.value.FieldPath;
 import org.ostraca.router.routing.Cluster;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.Coded;
-import org.ostraca.wire.error.ErrorCode;
 
 /** {@code $merge}: turns each document into an insert or an update of the target. */
 public final class MergeWriter {

@@ -2,14 +2,14 @@ package org.ostraca.router.write;
 
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.error.Coded;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.router.routing.Cluster;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.error.Coded;
 
 /** {@code $out}: fills a new collection like the target, and then puts it in the target's place in one step. */
 public record OutWriter(Cluster cluster, WriteOptions options) {

@@ -3,15 +3,15 @@ package org.ostraca.router.write;
 import java.util.List;
 import java.util.function.Consumer;
 import org.bson.BsonObjectId;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.Statement;
+import org.ostraca.execution.Batcher;
 import org.ostraca.query.DocumentStream;
-import org.ostraca.query.find.Batcher;
 import org.ostraca.query.update.StoredDocuments;
 import org.ostraca.router.routing.Cluster;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.OstracaException;
 
 /** Writes a pipeline's output, a batch at a time. It blocks, and stops at the first error. */
 final class StreamWriter {

@@ -12,6 +12,10 @@ import org.bson.BsonDocument;
 import org.bson.BsonObjectId;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.bson.Records;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.Token;
@@ -24,10 +28,6 @@ import org.ostraca.query.update.Update;
 import org.ostraca.router.routing.Cluster;
 import org.ostraca.router.routing.Refusals;
 import org.ostraca.router.routing.Route;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.bson.Records;
-import org.ostraca.wire.error.ErrorCode;
 
 /**
  * Changes one document without knowing its shard key: asks the shards for a candidate, then has its shard change it if

@@ -6,6 +6,11 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.value.Collation;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.catalog.Topology;
@@ -15,16 +20,11 @@ import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.WriteRequest;
+import org.ostraca.link.Request;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.value.Collation;
 import org.ostraca.router.routing.Cluster;
 import org.ostraca.router.routing.Operation;
 import org.ostraca.router.routing.Route;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
-import org.ostraca.wire.link.Request;
 
 /** What holds for every statement of a write command. */
 public record WriteOptions(

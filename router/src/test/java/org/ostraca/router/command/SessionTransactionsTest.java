@@ -7,14 +7,14 @@ import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.ostraca.base.memory.Workspace;
+import org.ostraca.base.time.HybridClock;
+import org.ostraca.cluster.Surroundings;
 import org.ostraca.cluster.client.Transaction;
-import org.ostraca.cluster.coordinator.Surroundings;
 import org.ostraca.cluster.membership.SoloMembership;
 import org.ostraca.cluster.protocol.WriteRequest;
-import org.ostraca.query.spill.Workspace;
+import org.ostraca.link.LocalLink;
 import org.ostraca.router.routing.Cluster;
-import org.ostraca.wire.link.LocalLink;
-import org.ostraca.wire.time.HybridClock;
 
 class SessionTransactionsTest {
     private final SessionTransactions sessions = new SessionTransactions(new Cluster(

@@ -28,10 +28,10 @@ import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 import java.util.zip.ZipOutputStream;
 import org.bson.RawBsonDocument;
+import org.ostraca.base.bson.BsonLimits;
+import org.ostraca.base.bson.Records;
+import org.ostraca.base.file.AtomicFiles;
 import org.ostraca.cluster.catalog.Namespace;
-import org.ostraca.wire.bson.BsonLimits;
-import org.ostraca.wire.bson.Records;
-import org.ostraca.wire.file.AtomicFiles;
 
 /**
  * A backup's file. It is a ZIP file of:

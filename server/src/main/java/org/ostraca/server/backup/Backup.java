@@ -12,10 +12,10 @@ import org.bson.BsonDocument;
 import org.bson.BsonTimestamp;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.Namespace;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.time.Deadline;
 
 /**
  * Writes one snapshot of a live cluster to an archive. It opens a cursor on every collection at one time before it reads

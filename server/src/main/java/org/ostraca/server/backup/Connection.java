@@ -18,8 +18,8 @@ import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.Doc;
 import org.ostraca.cluster.catalog.Namespace;
-import org.ostraca.wire.bson.Doc;
 
 /** One session on one router. Cursors live on the router that opened them, so of several in a URI it takes the first. */
 final class Connection implements AutoCloseable {

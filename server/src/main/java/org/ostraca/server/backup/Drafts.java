@@ -13,8 +13,8 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.ostraca.base.bson.Doc;
 import org.ostraca.cluster.catalog.Namespace;
-import org.ostraca.wire.bson.Doc;
 
 /** The hidden collections that one restore fills. If it dies, the cluster stops hearing of them and drops them. */
 final class Drafts implements AutoCloseable {

@@ -16,10 +16,10 @@ import java.util.stream.Collectors;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.catalog.Namespace;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
 
 /** Puts an archive into a cluster of any shape. It fills {@link Drafts}, and changes nothing else until all are whole. */
 public final class Restore {

@@ -20,8 +20,8 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.IntStream;
 import me.tongfei.progressbar.ProgressBar;
 import org.bson.Document;
+import org.ostraca.base.time.Deadline;
 import org.ostraca.server.ProgressBars;
-import org.ostraca.wire.time.Deadline;
 
 /** The demo's steps. Every figure that it prints comes from the cluster. */
 final class Demo {

@@ -14,12 +14,12 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.WorkerPool;
+import org.ostraca.base.error.OstracaException;
 import org.ostraca.router.Router;
 import org.ostraca.server.process.Parts;
 import org.ostraca.server.process.Ports;
 import org.ostraca.shard.ShardNode;
-import org.ostraca.wire.async.WorkerPool;
-import org.ostraca.wire.error.OstracaException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

@@ -20,7 +20,7 @@ import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.router.command.Activity;
 import org.ostraca.router.insight.PartitionStats;
 import org.ostraca.router.monitor.Overview;
-import org.ostraca.wire.protocol.WireServer;
+import org.ostraca.wire.WireServer;
 
 /**
  * One answer to Prometheus. It has a registry of its own, so no series outlives its shard or collection. No label is a

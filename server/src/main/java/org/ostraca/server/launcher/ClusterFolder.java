@@ -15,9 +15,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.UnaryOperator;
+import org.ostraca.base.file.AtomicFiles;
 import org.ostraca.server.process.ProcessMemory;
 import org.ostraca.server.secret.SecretFiles;
-import org.ostraca.wire.file.AtomicFiles;
 
 /** Starts and stops the processes of the cluster in a folder. */
 final class ClusterFolder {

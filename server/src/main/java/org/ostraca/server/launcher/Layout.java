@@ -11,9 +11,9 @@ import java.util.List;
 import java.util.Properties;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.ostraca.base.file.AtomicFiles;
 import org.ostraca.server.process.BadOption;
 import org.ostraca.server.process.Limits;
-import org.ostraca.wire.file.AtomicFiles;
 
 /**
  * The shape of a cluster. Its ports run up from {@code port}: the routers' for clients, for HTTP and for membership, the nodes'.

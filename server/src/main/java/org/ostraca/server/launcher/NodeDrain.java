@@ -7,19 +7,19 @@ import java.util.Optional;
 import java.util.UUID;
 import javax.net.ssl.SSLContext;
 import org.bson.BsonDocument;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.Ddl;
+import org.ostraca.link.Link;
+import org.ostraca.link.NetworkLink;
 import org.ostraca.server.process.ClusterProcess;
 import org.ostraca.server.process.Parts;
 import org.ostraca.server.secret.ClusterKey;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
-import org.ostraca.wire.link.Link;
-import org.ostraca.wire.link.NetworkLink;
-import org.ostraca.wire.time.HybridClock;
 
 /** Drains a node of a local cluster by asking the catalog directly, so that no router needs to be running. */
 final class NodeDrain {

@@ -2,7 +2,7 @@ package org.ostraca.server.process;
 
 import io.netty.channel.EventLoopGroup;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.cluster.coordinator.Surroundings;
+import org.ostraca.cluster.Surroundings;
 import org.ostraca.router.Router;
 
 /**

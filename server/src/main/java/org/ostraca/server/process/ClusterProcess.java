@@ -8,15 +8,20 @@ import java.util.List;
 import java.util.UUID;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.memory.Workspace;
+import org.ostraca.base.time.HybridClock;
+import org.ostraca.cluster.Surroundings;
 import org.ostraca.cluster.clock.ClockWatch;
-import org.ostraca.cluster.coordinator.ClusterPlan;
-import org.ostraca.cluster.coordinator.Surroundings;
 import org.ostraca.cluster.membership.Member;
 import org.ostraca.cluster.membership.Membership;
 import org.ostraca.cluster.membership.Role;
 import org.ostraca.cluster.membership.hazelcast.HazelcastMembership;
 import org.ostraca.cluster.protocol.Messages;
-import org.ostraca.query.spill.Workspace;
+import org.ostraca.coordinator.ClusterPlan;
+import org.ostraca.link.HostAndPort;
+import org.ostraca.link.LinkServer;
+import org.ostraca.link.NetworkLink;
 import org.ostraca.replication.RaftPort;
 import org.ostraca.router.Router;
 import org.ostraca.router.routing.Cluster;
@@ -24,12 +29,7 @@ import org.ostraca.server.secret.ClusterKey;
 import org.ostraca.shard.DataFolder;
 import org.ostraca.shard.ShardNode;
 import org.ostraca.shard.changestream.Retention;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.link.HostAndPort;
-import org.ostraca.wire.link.LinkServer;
-import org.ostraca.wire.link.NetworkLink;
-import org.ostraca.wire.protocol.ClientPort;
-import org.ostraca.wire.time.HybridClock;
+import org.ostraca.wire.ClientPort;
 
 /** One role of a cluster of several processes. */
 public final class ClusterProcess {

@@ -2,7 +2,7 @@ package org.ostraca.server.process;
 
 import java.nio.file.Path;
 import java.util.function.Supplier;
-import org.ostraca.query.spill.SpillStore;
+import org.ostraca.base.memory.SpillStore;
 import org.ostraca.storage.engine.mapdb.SpillFile;
 
 /** Joins the queries' need for a spill store to the storage module's file, since neither module sees the other. */

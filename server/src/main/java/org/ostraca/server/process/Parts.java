@@ -9,8 +9,8 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import org.ostraca.link.EventLoops;
 import org.ostraca.storage.engine.StoreFiles;
-import org.ostraca.wire.async.EventLoops;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

@@ -6,20 +6,20 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.cluster.coordinator.ClusterPlan;
-import org.ostraca.cluster.coordinator.Surroundings;
+import org.ostraca.base.memory.Workspace;
+import org.ostraca.base.time.HybridClock;
+import org.ostraca.cluster.Surroundings;
 import org.ostraca.cluster.membership.Member;
 import org.ostraca.cluster.membership.Role;
 import org.ostraca.cluster.membership.SoloMembership;
-import org.ostraca.query.spill.Workspace;
+import org.ostraca.coordinator.ClusterPlan;
+import org.ostraca.link.LocalLink;
 import org.ostraca.router.Router;
 import org.ostraca.shard.DataFolder;
 import org.ostraca.shard.ShardNode;
 import org.ostraca.shard.changestream.Retention;
 import org.ostraca.storage.engine.EngineKind;
-import org.ostraca.wire.link.LocalLink;
-import org.ostraca.wire.protocol.ClientPort;
-import org.ostraca.wire.time.HybridClock;
+import org.ostraca.wire.ClientPort;
 
 /** A whole cluster in this process: a router and one node, with one replica of each shard. */
 public final class SingleProcess {

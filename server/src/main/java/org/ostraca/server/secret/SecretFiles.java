@@ -14,7 +14,7 @@ import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.SecureRandom;
 import java.util.HexFormat;
-import org.ostraca.wire.file.AtomicFiles;
+import org.ostraca.base.file.AtomicFiles;
 
 /** Reads and writes the small text files that hold secrets. No message shows what is in one. */
 public final class SecretFiles {

@@ -19,11 +19,11 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.protocol.ChangeRequest;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.SharedSession;
 import org.ostraca.storage.engine.EngineKind;
-import org.ostraca.wire.time.HybridClock;
 
 /** The cluster's time leaps ahead, or is too far ahead for a router to take a client's word for it. */
 class ClockSkewTest {

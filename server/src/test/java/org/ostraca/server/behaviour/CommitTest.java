@@ -31,17 +31,17 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.protocol.ChangeRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
+import org.ostraca.link.Request;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.SharedSession;
 import org.ostraca.storage.engine.EngineKind;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.link.Request;
-import org.ostraca.wire.time.HybridClock;
 
 /** Two-phase commit, stopped at each of its messages. Shard 1 takes the first write, so it decides. */
 class CommitTest {

@@ -37,7 +37,7 @@ import org.ostraca.shard.Salvage;
 import org.ostraca.shard.changestream.Retention;
 import org.ostraca.storage.engine.EngineKind;
 import org.ostraca.storage.engine.StoreFiles;
-import org.ostraca.wire.protocol.ClientPort;
+import org.ostraca.wire.ClientPort;
 
 /** A lone replica with a damaged file has all its data, or refuses to start until it is told to lose some. */
 class DamagedFolderTest {

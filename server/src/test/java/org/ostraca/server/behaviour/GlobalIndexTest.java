@@ -25,13 +25,13 @@ import org.awaitility.Awaitility;
 import org.bson.Document;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.protocol.ChangeRequest;
 import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.Shards;
 import org.ostraca.storage.engine.EngineKind;
-import org.ostraca.wire.error.ErrorCode;
 
 /** Global secondary indexes. */
 class GlobalIndexTest {

@@ -31,16 +31,16 @@ import java.util.stream.Stream;
 import org.bson.Document;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.ostraca.base.async.Futures;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
+import org.ostraca.link.Request;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.Shards;
 import org.ostraca.storage.engine.EngineKind;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.link.Request;
 
 /** Adding, removing and splitting shards while clients work. */
 class GrowthTest {

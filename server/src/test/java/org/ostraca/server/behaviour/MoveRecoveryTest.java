@@ -16,12 +16,12 @@ import java.util.stream.IntStream;
 import org.bson.Document;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.protocol.JobRequest;
+import org.ostraca.link.Request;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.Shards;
 import org.ostraca.storage.engine.EngineKind;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.link.Request;
 
 /** A move ends well whichever of its three nodes stops at whichever step. */
 class MoveRecoveryTest {

@@ -25,11 +25,11 @@ import org.ostraca.cluster.catalog.Phase;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.cluster.protocol.JobRequest;
+import org.ostraca.link.Request;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.Shards;
 import org.ostraca.storage.engine.EngineKind;
-import org.ostraca.wire.link.Request;
 
 /** Collections that a transaction or an {@code $out} makes exist only if it ends well. */
 class ProvisionalCollectionTest {

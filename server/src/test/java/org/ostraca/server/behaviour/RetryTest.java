@@ -19,12 +19,12 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.SharedSession;
 import org.ostraca.storage.engine.EngineKind;
-import org.ostraca.wire.error.ErrorCode;
 
 /** A command that is sent again with its session and number applies once, and returns its first result. */
 class RetryTest {

@@ -24,10 +24,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.ostraca.cluster.protocol.ReadRequest;
+import org.ostraca.link.Request;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.storage.engine.EngineKind;
-import org.ostraca.wire.link.Request;
 
 /** A plain query reads one snapshot of all shards and collections. */
 class SnapshotTest {

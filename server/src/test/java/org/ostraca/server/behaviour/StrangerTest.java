@@ -39,12 +39,12 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.ostraca.base.bson.BsonOutput;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.Shards;
 import org.ostraca.storage.engine.EngineKind;
-import org.ostraca.wire.bson.BsonOutput;
 
 /** What a client learns and takes without a login, or without the privilege to find. */
 class StrangerTest {

@@ -38,10 +38,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
+import org.ostraca.link.Request;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.storage.engine.EngineKind;
-import org.ostraca.wire.link.Request;
 
 /** A unique index holds in the whole collection, whatever its shard key, and a document may change that key. */
 class UniqueTest {

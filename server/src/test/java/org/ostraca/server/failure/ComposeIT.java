@@ -45,7 +45,9 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.protocol.NodeRequest;
+import org.ostraca.link.NetworkLink;
 import org.ostraca.server.Main;
 import org.ostraca.server.harness.Checkout;
 import org.ostraca.server.harness.ComposeService;
@@ -54,8 +56,6 @@ import org.ostraca.server.harness.ServerProcess;
 import org.ostraca.server.harness.Shards;
 import org.ostraca.server.process.Parts;
 import org.ostraca.server.secret.ClusterKey;
-import org.ostraca.wire.link.NetworkLink;
-import org.ostraca.wire.time.HybridClock;
 
 /**
  * Runs the services of docker-compose.yml without Docker. Their names resolve to loopback, each of their ports becomes a

@@ -33,10 +33,10 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
+import org.ostraca.base.bson.BsonOutput;
 import org.ostraca.server.Main;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.ServerProcess;
-import org.ostraca.wire.bson.BsonOutput;
 
 /** Clients that ask for many times the heap are slowed down or refused, and the processes live. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)

@@ -20,12 +20,12 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
 import org.awaitility.Awaitility;
 import org.bson.BsonDocument;
+import org.ostraca.base.async.Futures;
 import org.ostraca.server.fault.checker.Op;
 import org.ostraca.server.fault.workload.History;
 import org.ostraca.server.fault.workload.Workload;
 import org.ostraca.server.harness.Background;
 import org.ostraca.storage.engine.StoreFiles;
-import org.ostraca.wire.async.Futures;
 
 /** Runs all workloads on one cluster under faults and moves, then checks what their clients saw. */
 final class FaultRun {

@@ -13,9 +13,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.awaitility.Awaitility;
 import org.bson.Document;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.server.fault.workload.History;
 import org.ostraca.server.fault.workload.Workload;
-import org.ostraca.wire.error.ErrorCode;
 
 /** Moves the workloads' data as an operator would, repeating each command that a fault cuts off. */
 final class Mover {

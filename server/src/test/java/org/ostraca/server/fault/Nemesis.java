@@ -18,10 +18,10 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 import org.bson.Document;
+import org.ostraca.base.async.Futures;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.server.harness.Damage;
 import org.ostraca.server.harness.Shards;
-import org.ostraca.wire.async.Futures;
 
 /** Inflicts one fault, with the choices that its random numbers make. Afterwards all but the clocks is whole again. */
 record Nemesis(FaultyCluster cluster, Fault fault, Random random, Consumer<String> log) {

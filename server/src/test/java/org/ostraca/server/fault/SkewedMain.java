@@ -8,9 +8,9 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import org.ostraca.base.time.WallClock;
 import org.ostraca.server.Main;
 import org.ostraca.server.harness.ServerProcess;
-import org.ostraca.wire.time.WallClock;
 
 /** Runs Ostraca with a wall clock that is off by the milliseconds in a file, and ends it when the test is gone. */
 public final class SkewedMain {

@@ -10,8 +10,16 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.async.WorkerPool;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.bson.Records;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.time.Deadline;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.catalog.Announcement;
 import org.ostraca.cluster.protocol.ChangeRequest;
+import org.ostraca.link.Done;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.Naming;
@@ -21,14 +29,6 @@ import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.ChangeLog;
 import org.ostraca.storage.versioned.LogPosition;
 import org.ostraca.storage.versioned.VersionedStore;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.async.WorkerPool;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.bson.Records;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.link.Done;
-import org.ostraca.wire.time.Deadline;
-import org.ostraca.wire.time.Timestamps;
 
 /** Answers a router's change streams. */
 public record ChangeReader(

@@ -8,20 +8,20 @@ import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonTimestamp;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.time.HybridClock;
+import org.ostraca.base.value.FieldPath;
 import org.ostraca.cluster.catalog.Announcement;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.ChangeRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.query.update.UpdateDescription;
-import org.ostraca.query.value.FieldPath;
 import org.ostraca.shard.layout.ChangeNote;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.layout.Naming;
 import org.ostraca.storage.versioned.ChangeLog;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.time.HybridClock;
 
 /** Change events in MongoDB's form, but for their resume token. */
 final class Events {

@@ -3,11 +3,11 @@ package org.ostraca.shard.changestream;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.function.BiPredicate;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.write.Writer;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.VersionedStore;
-import org.ostraca.wire.time.Timestamps;
 
 /** Keeps the change log within its retention, with the names that its events need. */
 public record LogKeeper(VersionedStore store, Writer writer, Retention retention) {

@@ -6,9 +6,13 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.Records;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.protocol.RetryRecord;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
+import org.ostraca.link.Done;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.transaction.LocalTransaction;
 import org.ostraca.shard.transaction.TransactionTable;
@@ -20,10 +24,6 @@ import org.ostraca.shard.write.Writer;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.LogPosition;
 import org.ostraca.storage.versioned.VersionedStore;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.Records;
-import org.ostraca.wire.link.Done;
-import org.ostraca.wire.time.Timestamps;
 
 /** Answers the steps of two-phase commit. */
 public record Commits(Writer writer, TransactionTable table) {

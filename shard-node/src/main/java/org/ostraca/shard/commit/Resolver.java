@@ -7,17 +7,17 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.Records;
 import org.ostraca.cluster.client.ClusterClient;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
+import org.ostraca.link.Done;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.transaction.LocalTransaction;
 import org.ostraca.shard.transaction.TransactionTable;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.VersionedStore;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.Records;
-import org.ostraca.wire.link.Done;
 
 /** Settles, unasked, the transactions whose driver has gone quiet. What fails is due again at the next run. */
 public final class Resolver {

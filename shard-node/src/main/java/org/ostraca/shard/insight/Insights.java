@@ -12,6 +12,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.WorkerPool;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.placement.BucketRange;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.placement.Token;
@@ -24,9 +27,6 @@ import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.layout.UsageCounts;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.VersionedStore;
-import org.ostraca.wire.async.WorkerPool;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.time.Deadline;
 
 /** Answers a router's questions about keys. */
 public final class Insights {

@@ -6,6 +6,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.Statement;
@@ -18,10 +22,6 @@ import org.ostraca.shard.write.Draft;
 import org.ostraca.shard.write.OwnTransactions;
 import org.ostraca.shard.write.Writer;
 import org.ostraca.storage.engine.EngineCursor;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
 
 /** Fills the indexes that are being built, a page of documents at a time: their entries, and then their guards. */
 public record Backfiller(Writer writer, OwnTransactions own) {

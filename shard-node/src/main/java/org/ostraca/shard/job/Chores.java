@@ -16,13 +16,20 @@ import java.util.concurrent.TimeUnit;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 import org.bson.BsonNumber;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.bson.Records;
+import org.ostraca.base.time.HybridClock;
+import org.ostraca.base.time.Timestamps;
+import org.ostraca.base.time.WallClock;
 import org.ostraca.cluster.catalog.Phase;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.Unsharded;
 import org.ostraca.cluster.protocol.Evaluation;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.WriteRequest;
-import org.ostraca.query.index.IndexSpec;
+import org.ostraca.index.IndexSpec;
 import org.ostraca.shard.changestream.LogKeeper;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.Keys;
@@ -36,13 +43,6 @@ import org.ostraca.shard.write.RetryLog;
 import org.ostraca.shard.write.Writer;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.VersionedStore;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.Doc;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.bson.Records;
-import org.ostraca.wire.time.HybridClock;
-import org.ostraca.wire.time.Timestamps;
-import org.ostraca.wire.time.WallClock;
 
 /** What a leader does unasked: it lets old versions, copied collections, old sessions and expired documents go. */
 public final class Chores {

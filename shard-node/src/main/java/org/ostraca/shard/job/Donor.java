@@ -17,6 +17,8 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.WorkerPool;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.placement.BucketRange;
 import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.cluster.protocol.RetryRecord;
@@ -32,8 +34,6 @@ import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.LogPosition;
 import org.ostraca.storage.versioned.Snapshot;
 import org.ostraca.storage.versioned.VersionedStore;
-import org.ostraca.wire.async.WorkerPool;
-import org.ostraca.wire.time.Timestamps;
 
 /** Gives the copier snapshots, changes and retry records, page by page. */
 public record Donor(VersionedStore store, AppliedState state, Writer writer, WorkerPool pool, ReadPoints points) {

@@ -1,5 +1,6 @@
 package org.ostraca.shard.job;
 
+import org.ostraca.base.bson.Records;
 import org.ostraca.cluster.catalog.Phase;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.protocol.JobRequest;
@@ -9,7 +10,6 @@ import org.ostraca.shard.write.DocumentWriter;
 import org.ostraca.shard.write.Draft;
 import org.ostraca.storage.versioned.LogPosition;
 import org.ostraca.storage.versioned.PendingView;
-import org.ostraca.wire.bson.Records;
 
 /** Applies a batch of changes to a global index. They share one timestamp, so no reader sees a document twice or not at all. */
 final class IndexMirror {

@@ -8,10 +8,15 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.Records;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Phase;
 import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.cluster.protocol.Statement;
+import org.ostraca.link.Done;
 import org.ostraca.shard.layout.Holding;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
@@ -21,11 +26,6 @@ import org.ostraca.shard.write.MultiWrites;
 import org.ostraca.shard.write.RetryLog;
 import org.ostraca.shard.write.Writer;
 import org.ostraca.storage.versioned.LogPosition;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.Records;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
-import org.ostraca.wire.link.Done;
 
 /** Answers the coordinator: takes definitions, fills indexes, and gives or receives a copy. */
 public record JobSteps(Writer writer, MultiWrites multiWrites, Backfiller backfiller, Donor donor, MoveSteps moves) {

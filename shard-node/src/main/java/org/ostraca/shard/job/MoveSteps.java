@@ -10,10 +10,12 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Phase;
 import org.ostraca.cluster.placement.BucketRange;
 import org.ostraca.cluster.protocol.JobRequest;
+import org.ostraca.link.Done;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.Holding;
 import org.ostraca.shard.layout.KeySpans;
@@ -26,8 +28,6 @@ import org.ostraca.shard.write.GuardWriter;
 import org.ostraca.shard.write.MultiWrites;
 import org.ostraca.shard.write.Writer;
 import org.ostraca.storage.versioned.PendingView;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.link.Done;
 
 /** A shard's part in moving buckets: it takes changes of ownership, receives data, and deletes what it has lost. */
 public record MoveSteps(Writer writer, MultiWrites multiWrites, AppliedState state) {

@@ -1,6 +1,9 @@
 package org.ostraca.shard.job;
 
 import org.bson.BsonDocument;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.placement.Placement;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.JobRequest;
@@ -8,9 +11,6 @@ import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.write.DocumentWriter;
 import org.ostraca.shard.write.Draft;
 import org.ostraca.storage.versioned.PendingView;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
 
 /** Takes documents into a copy. Two that differed under the old placement must not become one under the new. */
 record Recipient(Draft draft, LocalCollection collection, Placement origin) {

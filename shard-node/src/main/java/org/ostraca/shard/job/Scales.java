@@ -5,6 +5,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.stream.Stream;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.placement.BucketRange;
 import org.ostraca.cluster.placement.Unsharded;
 import org.ostraca.cluster.protocol.JobRequest;
@@ -15,8 +17,6 @@ import org.ostraca.shard.layout.KeySpans;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.layout.Ownership;
 import org.ostraca.storage.versioned.VersionedStore;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
 
 /** Says how much a shard holds. Methods may scan, so they run on the pool. */
 public record Scales(VersionedStore store, AppliedState state) {

@@ -4,11 +4,11 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import org.ostraca.base.time.HybridClock;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.write.Writer;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.VersionedStore;
-import org.ostraca.wire.time.HybridClock;
 
 /**
  * How long a shard has run, under all its leaders. What it keeps for a while is aged by this and not by a date, so

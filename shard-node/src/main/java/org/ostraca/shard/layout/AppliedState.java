@@ -9,12 +9,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.Records;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.VersionedStore;
-import org.ostraca.wire.bson.Records;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.time.Timestamps;
 
 /** The definitions, counts and ownership that this replica has applied. It follows the store's plain keys. */
 public final class AppliedState implements VersionedStore.PlainListener {

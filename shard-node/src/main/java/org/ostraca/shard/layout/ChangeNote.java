@@ -4,9 +4,9 @@ import java.nio.ByteBuffer;
 import java.util.UUID;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.query.update.Update;
-import org.ostraca.wire.bson.RawDocument;
 
 /**
  * What the change log says of a write besides its two versions: 'r' for a replacement, 'o' and the delta of an update by

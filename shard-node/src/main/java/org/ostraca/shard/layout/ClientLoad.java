@@ -1,7 +1,7 @@
 package org.ostraca.shard.layout;
 
 import java.util.concurrent.atomic.LongAdder;
-import org.ostraca.wire.time.Deadline;
+import org.ostraca.base.time.Deadline;
 
 /** How many operations clients ask of this replica. It is not stored. */
 public final class ClientLoad {

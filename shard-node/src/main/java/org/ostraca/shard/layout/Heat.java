@@ -11,10 +11,10 @@ import org.apache.datasketches.frequencies.ErrorType;
 import org.apache.datasketches.frequencies.ItemsSketch;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.InsightRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
-import org.ostraca.wire.bson.RawDocument;
 
 /** The recent traffic of one collection on this replica: its rate, its most used logical shards, and a sample of its queries. */
 public final class Heat {

@@ -9,6 +9,10 @@ import java.util.List;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.value.Collation;
+import org.ostraca.base.value.KeyEncoding;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Guards;
 import org.ostraca.cluster.catalog.IndexDefinition;
@@ -16,11 +20,7 @@ import org.ostraca.cluster.catalog.Phase;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.placement.Unsharded;
 import org.ostraca.cluster.protocol.Tally;
-import org.ostraca.query.index.IndexSpec;
-import org.ostraca.query.value.Collation;
-import org.ostraca.query.value.KeyEncoding;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
+import org.ostraca.index.IndexSpec;
 
 /** A collection on this shard, with its definition parsed. Immutable. */
 public final class LocalCollection {

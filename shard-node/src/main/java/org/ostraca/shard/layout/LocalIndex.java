@@ -2,7 +2,7 @@ package org.ostraca.shard.layout;
 
 import java.nio.ByteBuffer;
 import java.util.Arrays;
-import org.ostraca.query.index.IndexSpec;
+import org.ostraca.index.IndexSpec;
 
 /** An index whose entries this shard stores. */
 public record LocalIndex(long id, IndexSpec spec, boolean ready, byte[] prefix, boolean checksUniqueness) {

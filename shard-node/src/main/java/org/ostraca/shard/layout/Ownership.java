@@ -3,13 +3,13 @@ package org.ostraca.shard.layout;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.placement.BucketRange;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.Unsharded;
 import org.ostraca.cluster.protocol.JobRequest;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.time.Timestamps;
 
 /**
  * A shard's stored record of its buckets.

@@ -10,7 +10,7 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.ostraca.cluster.protocol.ReadRequest;
-import org.ostraca.query.index.IndexSpec;
+import org.ostraca.index.IndexSpec;
 
 /** How a collection has been used on this replica since it started. It is not stored. */
 public final class UsageCounts {

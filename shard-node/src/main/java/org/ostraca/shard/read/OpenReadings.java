@@ -11,12 +11,12 @@ import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.time.Deadline;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.protocol.ReadRequest;
-import org.ostraca.query.find.Batcher;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.time.Deadline;
-import org.ostraca.wire.time.Timestamps;
+import org.ostraca.execution.Batcher;
 
 /** The readings that outlast a moment. They hold back the horizon, and the deletion of a collection that was copied. */
 public final class OpenReadings {

@@ -5,6 +5,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.time.HybridClock;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.protocol.ReadTime;
 import org.ostraca.cluster.protocol.Target;
 import org.ostraca.cluster.protocol.TransactionRequest;
@@ -15,8 +17,6 @@ import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.transaction.TransactionTable;
 import org.ostraca.shard.write.Writer;
 import org.ostraca.storage.versioned.VersionedStore;
-import org.ostraca.wire.time.HybridClock;
-import org.ostraca.wire.time.Timestamps;
 
 /** Makes a leader's reads safe: it holds the lease, and waits for the writes that a read must see. */
 public record ReadPoints(

@@ -6,26 +6,26 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.async.WorkerPool;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.memory.Workspace;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.Evaluation;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.ReadTime;
 import org.ostraca.cluster.protocol.Target;
+import org.ostraca.execution.Batcher;
+import org.ostraca.link.Backlog;
+import org.ostraca.link.Done;
+import org.ostraca.planner.Query;
 import org.ostraca.query.DocumentStream;
-import org.ostraca.query.find.Batcher;
-import org.ostraca.query.find.Query;
-import org.ostraca.query.find.Streams;
-import org.ostraca.query.spill.Workspace;
+import org.ostraca.query.Streams;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.VersionedStore;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.async.WorkerPool;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.link.Backlog;
-import org.ostraca.wire.link.Done;
 
 /** Answers a router's queries. The caller has made sure that this replica may serve them. */
 public final class Reader {

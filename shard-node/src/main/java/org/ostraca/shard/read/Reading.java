@@ -3,15 +3,19 @@ package org.ostraca.shard.read;
 import java.util.function.Supplier;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.memory.Workspace;
+import org.ostraca.base.time.Deadline;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.protocol.Evaluation;
 import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.cluster.protocol.Target;
+import org.ostraca.execution.PreparedQuery;
+import org.ostraca.planner.Query;
 import org.ostraca.query.DocumentStream;
-import org.ostraca.query.find.PreparedQuery;
-import org.ostraca.query.find.Query;
-import org.ostraca.query.find.Streams;
-import org.ostraca.query.spill.Workspace;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.layout.Ownership;
@@ -19,11 +23,6 @@ import org.ostraca.shard.scan.AccessPath;
 import org.ostraca.shard.scan.DocumentScan;
 import org.ostraca.shard.transaction.LocalTransaction;
 import org.ostraca.storage.versioned.VersionedStore;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
-import org.ostraca.wire.time.Deadline;
-import org.ostraca.wire.time.Timestamps;
 
 /** One query's scan of one snapshot. Its methods are called one at a time, on any thread. */
 public final class Reading {
@@ -157,7 +156,7 @@ public final class Reading {
                         && ownership.equals(state.ownership())
                         && query.query()
                                 .equals(Query.matching(RawDocument.EMPTY).yielding(Query.Output.COUNT))
-                ? Streams.counted(documents)
+                ? Query.counted(documents)
                 : null;
     }
 

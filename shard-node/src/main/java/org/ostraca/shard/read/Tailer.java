@@ -3,19 +3,19 @@ package org.ostraca.shard.read;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.ostraca.base.async.WorkerPool;
+import org.ostraca.base.bson.BsonLimits;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.protocol.ReadRequest;
-import org.ostraca.query.find.PreparedQuery;
+import org.ostraca.execution.PreparedQuery;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.Snapshot;
 import org.ostraca.storage.versioned.VersionedStore;
-import org.ostraca.wire.async.WorkerPool;
-import org.ostraca.wire.bson.BsonLimits;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.time.Deadline;
 
 /** Reads what a capped collection has gained. It keeps nothing between requests, so a tail outlives its leader. */
 public record Tailer(VersionedStore store, AppliedState state, WorkerPool pool, Signal applied) {

@@ -6,25 +6,25 @@ import java.util.List;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.Coded;
 import org.ostraca.cluster.placement.BucketRange;
 import org.ostraca.cluster.placement.Prefix;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.Tally;
-import org.ostraca.query.find.PreparedQuery;
-import org.ostraca.query.find.Query;
+import org.ostraca.execution.PreparedQuery;
+import org.ostraca.index.AvailableIndex;
+import org.ostraca.index.IndexScan;
+import org.ostraca.index.KeyRange;
+import org.ostraca.index.Plan;
+import org.ostraca.index.Planner;
+import org.ostraca.planner.Query;
 import org.ostraca.query.geo.Near;
-import org.ostraca.query.index.AvailableIndex;
-import org.ostraca.query.index.IndexScan;
-import org.ostraca.query.index.KeyRange;
-import org.ostraca.query.index.Plan;
-import org.ostraca.query.index.Planner;
 import org.ostraca.shard.layout.KeySpans;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.layout.LocalIndex;
-import org.ostraca.wire.error.Coded;
 
 /** The planner's choice for one request, laid onto this shard's keys. */
 public final class AccessPath {

@@ -8,6 +8,7 @@ import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.RequestUnits;
 import org.ostraca.query.DocumentStream;
@@ -15,7 +16,6 @@ import org.ostraca.query.sort.SortOrder;
 import org.ostraca.shard.layout.LocalIndex;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.StoreView;
-import org.ostraca.wire.bson.RawDocument;
 
 /** Reads an access path and yields the documents that match. While paused, it holds nothing in the engine. */
 public final class DocumentScan implements DocumentStream {

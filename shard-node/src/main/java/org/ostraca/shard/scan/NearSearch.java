@@ -7,9 +7,9 @@ import java.util.PriorityQueue;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.index.IndexScan;
 import org.ostraca.query.filter.Nearness;
 import org.ostraca.query.geo.Near;
-import org.ostraca.query.index.IndexScan;
 
 /** Reads a {@code $near} in ever wider circles, and stops at the first that holds as many matches as are wanted. */
 final class NearSearch {

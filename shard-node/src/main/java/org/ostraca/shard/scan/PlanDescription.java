@@ -2,11 +2,11 @@ package org.ostraca.shard.scan;
 
 import java.util.List;
 import org.bson.BsonDocument;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.index.IndexScan;
+import org.ostraca.index.Plan;
+import org.ostraca.planner.Query;
 import org.ostraca.query.filter.Nearness;
-import org.ostraca.query.find.Query;
-import org.ostraca.query.index.IndexScan;
-import org.ostraca.query.index.Plan;
-import org.ostraca.wire.bson.Doc;
 
 /** Describes an access path with the stage names that MongoDB's {@code explain} uses. */
 record PlanDescription(AccessPath path, Plan plan) {

@@ -10,6 +10,8 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.RetryRecord;
 import org.ostraca.cluster.protocol.Statement;
@@ -18,8 +20,6 @@ import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.shard.layout.ChangeNote;
 import org.ostraca.storage.versioned.StoreView;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
 
 /** One transaction's part on this shard. */
 public final class LocalTransaction {

@@ -22,6 +22,11 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.time.Deadline;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.client.Transaction;
 import org.ostraca.cluster.placement.BucketRange;
 import org.ostraca.cluster.placement.Token;
@@ -30,11 +35,6 @@ import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
-import org.ostraca.wire.time.Deadline;
-import org.ostraca.wire.time.Timestamps;
 
 /** The open and prepared transactions of one leadership, and their locks. */
 public final class TransactionTable {

@@ -4,8 +4,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.cluster.protocol.Tally;
-import org.ostraca.wire.bson.RawDocument;
 
 /** A collection's tally while the writer changes it. */
 final class Counts {

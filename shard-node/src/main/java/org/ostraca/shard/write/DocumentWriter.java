@@ -9,13 +9,17 @@ import java.util.function.Predicate;
 import org.bson.BsonDocument;
 import org.bson.BsonInt64;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.BsonLimits;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.catalog.Guards;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.RequestUnits;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.cluster.protocol.WriteRequest;
-import org.ostraca.query.index.IndexSpec;
+import org.ostraca.index.IndexSpec;
 import org.ostraca.shard.layout.ChangeNote;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
@@ -27,10 +31,6 @@ import org.ostraca.storage.versioned.LogPosition;
 import org.ostraca.storage.versioned.Mutations;
 import org.ostraca.storage.versioned.PendingView;
 import org.ostraca.storage.versioned.StoreView;
-import org.ostraca.wire.bson.BsonLimits;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
 
 /**
  * Writes a document together with its index entries and counts: into the open batch, or into a transaction. A call that

@@ -13,6 +13,10 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.Records;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.time.HybridClock;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.cluster.protocol.TransactionRequest;
@@ -33,10 +37,6 @@ import org.ostraca.storage.versioned.Mutations;
 import org.ostraca.storage.versioned.PendingView;
 import org.ostraca.storage.versioned.StoreView;
 import org.ostraca.storage.versioned.VersionedStore;
-import org.ostraca.wire.bson.Records;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.time.HybridClock;
-import org.ostraca.wire.time.Timestamps;
 
 /** The shard as it will be once all that has been decided is applied. Only the writer's thread touches it. */
 public final class Draft {

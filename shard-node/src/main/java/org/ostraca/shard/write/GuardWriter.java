@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.cluster.catalog.Guards;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.shard.layout.ChangeNote;
@@ -11,7 +12,6 @@ import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.transaction.LocalTransaction;
 import org.ostraca.storage.versioned.Mutations;
-import org.ostraca.wire.bson.RawDocument;
 
 /** Takes and gives up the guards of unique indexes that span shards. Doing either again for one owner is harmless. */
 public record GuardWriter(

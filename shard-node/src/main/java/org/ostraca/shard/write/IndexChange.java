@@ -6,14 +6,14 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.cluster.catalog.Guards;
-import org.ostraca.query.index.IndexKeys;
+import org.ostraca.index.IndexKeys;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalIndex;
 import org.ostraca.shard.transaction.LocalTransaction;
 import org.ostraca.storage.versioned.Mutations;
 import org.ostraca.storage.versioned.StoreView;
-import org.ostraca.wire.bson.RawDocument;
 
 /** The entries that one write of a document adds to an index and removes from it. */
 record IndexChange(LocalIndex index, List<byte[]> added, List<byte[]> removed, long multikeyFields) {

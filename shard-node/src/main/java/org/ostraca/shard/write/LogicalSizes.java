@@ -5,6 +5,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.shard.layout.KeySpans;
@@ -13,8 +15,6 @@ import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.transaction.LocalTransaction;
 import org.ostraca.shard.transaction.Locked;
 import org.ostraca.storage.versioned.StoreView;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
 
 /**
  * Holds a collection's logical shards to their limit. Their sizes are not stored: each is counted when a write first

@@ -6,22 +6,22 @@ import java.util.Arrays;
 import org.bson.BsonObjectId;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.BsonLimits;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.Tally;
+import org.ostraca.execution.PreparedQuery;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.find.PreparedQuery;
 import org.ostraca.query.update.Update;
 import org.ostraca.shard.layout.ChangeNote;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.scan.AccessPath;
 import org.ostraca.shard.scan.DocumentScan;
 import org.ostraca.shard.transaction.LocalTransaction;
-import org.ostraca.wire.bson.BsonLimits;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
-import org.ostraca.wire.time.Deadline;
 
 /** An update or delete, parsed, and what it does to one document. Used within one decision. */
 final class Modifier {

@@ -10,6 +10,11 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.bson.Records;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.protocol.Result;
@@ -22,11 +27,6 @@ import org.ostraca.shard.read.Reading;
 import org.ostraca.shard.scan.DocumentScan;
 import org.ostraca.shard.transaction.LocalTransaction;
 import org.ostraca.shard.transaction.Locked;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.bson.Records;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
 
 /** One write to many documents. It scans on the pool, and has the writer recheck and change each chunk that it found. No thread waits for either, or for a lock. */
 final class MultiWrite {

@@ -6,14 +6,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.async.WorkerPool;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.Target;
 import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.read.ReadPoints;
 import org.ostraca.shard.read.Reader;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.async.WorkerPool;
 
 /** The multi-document writes under way. A fence waits for them, so each does all its part or is refused whole. */
 public final class MultiWrites {

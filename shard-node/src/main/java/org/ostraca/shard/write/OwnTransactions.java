@@ -10,17 +10,17 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
+import org.ostraca.base.async.Backoff;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.client.ClusterClient;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.client.Transaction;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.WriteRequest;
-import org.ostraca.wire.async.Backoff;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
-import org.ostraca.wire.time.HybridClock;
 
 /** Runs a write that no client's transaction covers, but that reaches other shards, in a transaction of its own. */
 public record OwnTransactions(String shard, ClusterClient cluster, HybridClock clock) {

@@ -7,8 +7,10 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.bson.Records;
 import org.ostraca.cluster.protocol.Tally;
-import org.ostraca.query.index.IndexKeys;
+import org.ostraca.index.IndexKeys;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
@@ -17,8 +19,6 @@ import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.engine.KeyRange;
 import org.ostraca.storage.versioned.Mutations;
 import org.ostraca.storage.versioned.VersionedStore;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.bson.Records;
 
 /** Makes the indexes and counts of a store that has lost some keys, and all of its history, agree with its documents. */
 public final class Reindexer {

@@ -11,14 +11,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.Records;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.RetryRecord;
 import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.transaction.LocalTransaction;
-import org.ostraca.wire.bson.Records;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.time.Timestamps;
 
 /** What one session's latest command has done on this shard. Opened and saved within one decision. */
 public final class RetryLog {

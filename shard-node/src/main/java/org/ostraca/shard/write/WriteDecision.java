@@ -3,6 +3,8 @@ package org.ostraca.shard.write;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.protocol.RequestUnits;
 import org.ostraca.cluster.protocol.Result;
@@ -15,8 +17,6 @@ import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.scan.DocumentScan;
 import org.ostraca.shard.transaction.LocalTransaction;
 import org.ostraca.shard.transaction.Locked;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
 
 /** Decides as many of a request's single-document statements as one turn on the writer allows. */
 final class WriteDecision {

@@ -16,11 +16,11 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.time.HybridClock;
+import org.ostraca.link.Done;
 import org.ostraca.replication.Leadership;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
-import org.ostraca.wire.link.Done;
-import org.ostraca.wire.time.HybridClock;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

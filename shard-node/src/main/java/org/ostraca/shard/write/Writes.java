@@ -8,6 +8,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.WorkerPool;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.Result;
@@ -24,10 +28,6 @@ import org.ostraca.shard.read.Reader;
 import org.ostraca.shard.read.Reading;
 import org.ostraca.shard.scan.DocumentScan;
 import org.ostraca.shard.transaction.Locked;
-import org.ostraca.wire.async.WorkerPool;
-import org.ostraca.wire.bson.RawDocument;
-import org.ostraca.wire.error.OstracaException;
-import org.ostraca.wire.time.Timestamps;
 
 /** Answers a router's write requests, keeping long searches and all waiting off the writer's thread. */
 public record Writes(

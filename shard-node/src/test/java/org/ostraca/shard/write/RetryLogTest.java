@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.RetryRecord;
 import org.ostraca.cluster.protocol.WriteRequest;
@@ -14,7 +15,6 @@ import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.transaction.TransactionTable;
 import org.ostraca.storage.engine.EngineKind;
 import org.ostraca.storage.versioned.VersionedStore;
-import org.ostraca.wire.time.HybridClock;
 
 class RetryLogTest {
 

@@ -13,6 +13,11 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.time.HybridClock;
+import org.ostraca.link.Done;
 import org.ostraca.replication.Leadership;
 import org.ostraca.replication.LeadershipLostException;
 import org.ostraca.shard.layout.AppliedState;
@@ -20,11 +25,6 @@ import org.ostraca.shard.read.ReadPoints;
 import org.ostraca.shard.transaction.TransactionTable;
 import org.ostraca.storage.engine.EngineKind;
 import org.ostraca.storage.versioned.VersionedStore;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.error.ErrorCode;
-import org.ostraca.wire.error.OstracaException;
-import org.ostraca.wire.link.Done;
-import org.ostraca.wire.time.HybridClock;
 
 /** The writer against a log whose entries commit only when the test says so. */
 class WriterTest {

@@ -6,11 +6,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
+import org.ostraca.base.file.AtomicFiles;
+import org.ostraca.base.file.DamagedFileException;
 import org.ostraca.storage.engine.mapdb.MapDbEngine;
 import org.ostraca.storage.engine.rocksdb.RocksEngine;
 import org.ostraca.storage.engine.rocksdb.RocksFiles;
-import org.ostraca.wire.file.AtomicFiles;
-import org.ostraca.wire.file.DamagedFileException;
 
 /** The engines. A store's directory names its engine and format in a file called {@code ENGINE}. */
 public enum EngineKind {

@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
-import org.ostraca.wire.file.AtomicFiles;
+import org.ostraca.base.file.AtomicFiles;
 
 /** File operations that the engines share. */
 public final class StoreFiles {

@@ -8,11 +8,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineBatch;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.engine.Space;
-import org.ostraca.wire.time.Timestamps;
 
 /** Turns one entry's mutations into an engine batch. The result depends only on the entry and on what is stored. */
 final class Application {

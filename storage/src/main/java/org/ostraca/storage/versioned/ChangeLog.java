@@ -4,12 +4,12 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineBatch;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.engine.KeyRange;
 import org.ostraca.storage.engine.Space;
-import org.ostraca.wire.time.Timestamps;
 
 /**
  * The logged writes of one replica, each with the value before and after, in the order of their positions. It is kept

@@ -3,10 +3,10 @@ package org.ostraca.storage.versioned;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.SkippingCursor.Range;
-import org.ostraca.wire.time.Timestamps;
 
 /**
  * Remembers, in memory, ranges that hold only deleted keys, so that scans jump over them. Otherwise each look at the

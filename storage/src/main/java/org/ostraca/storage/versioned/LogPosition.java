@@ -1,7 +1,7 @@
 package org.ostraca.storage.versioned;
 
 import java.util.Comparator;
-import org.ostraca.wire.time.Timestamps;
+import org.ostraca.base.time.Timestamps;
 
 /** A place in the change log. The order tells apart the changes that commit at one timestamp. */
 public record LogPosition(long timestamp, long order) implements Comparable<LogPosition> {

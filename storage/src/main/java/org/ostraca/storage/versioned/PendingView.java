@@ -5,10 +5,10 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.engine.Space;
-import org.ostraca.wire.time.Timestamps;
 
 /** The newest stored state with the batches still in flight laid over it: what a shard's writer decides against. */
 public final class PendingView implements StoreView {

@@ -1,10 +1,10 @@
 package org.ostraca.storage.versioned;
 
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.engine.Space;
-import org.ostraca.wire.time.Timestamps;
 
 /**
  * The store as of a timestamp that is fully applied. It holds no resource. What was read through it is right only if

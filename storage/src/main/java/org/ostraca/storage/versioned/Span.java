@@ -4,7 +4,7 @@ import static java.util.Arrays.compareUnsigned;
 
 import java.util.ArrayList;
 import java.util.List;
-import org.ostraca.wire.time.Timestamps;
+import org.ostraca.base.time.Timestamps;
 
 /**
  * A range of keys, none of which is live at any timestamp from {@code since} on.

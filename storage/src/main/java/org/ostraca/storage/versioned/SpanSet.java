@@ -6,7 +6,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.wire.time.Timestamps;
+import org.ostraca.base.time.Timestamps;
 
 /**
  * Spans that do not overlap, in key order. Immutable.

@@ -4,10 +4,10 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.engine.Space;
-import org.ostraca.wire.time.Timestamps;
 
 /** One replica's data: versions, plain keys, the change log, and how far the replicated log has been applied. */
 public final class VersionedStore implements AutoCloseable {

@@ -26,8 +26,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.wire.link.LinkTls;
-import org.ostraca.wire.time.Deadline;
+import org.ostraca.base.time.Deadline;
+import org.ostraca.link.LinkTls;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

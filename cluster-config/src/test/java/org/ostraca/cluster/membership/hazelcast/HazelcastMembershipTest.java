@@ -27,7 +27,7 @@ import org.junit.jupiter.api.Test;
 import org.ostraca.cluster.membership.Member;
 import org.ostraca.cluster.membership.Membership;
 import org.ostraca.cluster.membership.Role;
-import org.ostraca.wire.link.HostAndPort;
+import org.ostraca.link.HostAndPort;
 
 class HazelcastMembershipTest {
     private static final String LOOPBACK = "127.0.0.1";

@@ -15,8 +15,8 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.server.fault.checker.Op;
-import org.ostraca.wire.error.ErrorCode;
 
 /** What the clients of one kind of operation asked and were told. */
 public final class History<T> {

@@ -12,9 +12,9 @@ import java.util.Random;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import org.bson.Document;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.server.harness.Sharding;
-import org.ostraca.wire.async.Futures;
-import org.ostraca.wire.error.ErrorCode;
 
 /** Clients with collections of their own, and the check of what they saw. */
 public abstract class Workload {

@@ -12,8 +12,8 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.zip.CRC32C;
 import java.util.zip.CheckedInputStream;
-import org.ostraca.wire.file.AtomicFiles;
-import org.ostraca.wire.file.DamagedFileException;
+import org.ostraca.base.file.AtomicFiles;
+import org.ostraca.base.file.DamagedFileException;
 
 /** A directory's data file, and the seal which says that it was completely written. */
 record SealedFile(Path directory) {

@@ -8,7 +8,7 @@ import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.zip.CRC32C;
-import org.ostraca.wire.file.DamagedFileException;
+import org.ostraca.base.file.DamagedFileException;
 
 /**
  * Checks a file of large values, which RocksDB has no call for. Numbers are little-endian.

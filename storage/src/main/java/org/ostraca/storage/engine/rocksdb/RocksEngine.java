@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.file.AtomicFiles;
 import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineBatch;
 import org.ostraca.storage.engine.EngineCursor;
@@ -12,7 +13,6 @@ import org.ostraca.storage.engine.EngineException;
 import org.ostraca.storage.engine.KeyRange;
 import org.ostraca.storage.engine.Space;
 import org.ostraca.storage.engine.StoreFiles;
-import org.ostraca.wire.file.AtomicFiles;
 import org.rocksdb.Checkpoint;
 
 /** The default engine. Its checkpoints share table files with it through hard links, so they cost one flush. */

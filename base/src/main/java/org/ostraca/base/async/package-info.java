@@ -1,0 +1,5 @@
+/** Small tools for work that waits without holding a thread. */
+@NullMarked
+package org.ostraca.base.async;
+
+import org.jspecify.annotations.NullMarked;

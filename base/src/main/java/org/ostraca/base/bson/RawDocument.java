@@ -1,0 +1,172 @@
+package org.ostraca.base.bson;
+
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Map;
+import java.util.NoSuchElementException;
+import java.util.Set;
+import org.bson.BsonDocument;
+import org.bson.BsonType;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An immutable document that is a view of well-formed bytes. Looking up a field decodes that field alone, and nested
+ * documents are views of the same bytes. The driver's {@code RawBsonDocument} builds a reader and decodes every name
+ * on each lookup, which is too slow for scans.
+ */
+public final class RawDocument extends BsonDocument {
+    private static final long serialVersionUID = 1;
+
+    public static final RawDocument EMPTY = new RawDocument(new byte[] {5, 0, 0, 0, 0}, 0);
+
+    private final byte[] bytes;
+    private final int offset;
+
+    /** Views the document that starts at {@code offset}. The caller never changes the bytes again. */
+    public RawDocument(byte[] bytes, int offset) {
+        this.bytes = bytes;
+        this.offset = offset;
+    }
+
+    /** The document itself if it is raw already, otherwise its encoding. */
+    public static RawDocument of(BsonDocument document) {
+        return document instanceof RawDocument raw ? raw : new RawDocument(BsonOutput.encode(document), 0);
+    }
+
+    /** The backing array, which may hold more than this document. */
+    public byte[] array() {
+        return bytes;
+    }
+
+    public int offset() {
+        return offset;
+    }
+
+    public int byteLength() {
+        return RawElements.int32(bytes, offset);
+    }
+
+    /** Exactly this document's bytes, shared where possible: do not change them. */
+    public byte[] toBytes() {
+        int length = byteLength();
+        return length == bytes.length ? bytes : Arrays.copyOfRange(bytes, offset, offset + length);
+    }
+
+    /** Whether both are the same to the byte, field order and numeric types included. */
+    public boolean sameBytes(RawDocument other) {
+        return Arrays.equals(
+                bytes, offset, offset + byteLength(), other.bytes, other.offset, other.offset + other.byteLength());
+    }
+
+    @Override
+    public @Nullable BsonValue get(Object name) {
+        int element = find((String) name);
+        return element < 0 ? null : RawElements.value(bytes, bytes[element], RawElements.valueStart(bytes, element));
+    }
+
+    @Override
+    public boolean containsKey(Object name) {
+        return find((String) name) >= 0;
+    }
+
+    /** Whether a top-level field has this type. */
+    public boolean hasFieldOfType(BsonType type) {
+        int element = offset + Integer.BYTES;
+        while (bytes[element] != 0 && bytes[element] != (byte) type.getValue()) {
+            int value = RawElements.valueStart(bytes, element);
+            element = value + RawElements.valueLength(bytes, bytes[element], value);
+        }
+        return bytes[element] != 0;
+    }
+
+    private int find(String name) {
+
+        int element = offset + Integer.BYTES;
+        while (bytes[element] != 0) {
+            int value = RawElements.valueStart(bytes, element);
+            if (RawElements.isNamed(bytes, element, value, name)) {
+                return element;
+            }
+            element = value + RawElements.valueLength(bytes, bytes[element], value);
+        }
+        return -1;
+    }
+
+    /** A mutable copy of the top level. Nested documents stay raw. */
+    public BsonDocument unpack() {
+        BsonDocument fields = new BsonDocument();
+        int element = offset + Integer.BYTES;
+        while (bytes[element] != 0) {
+            int value = RawElements.valueStart(bytes, element);
+            fields.putIfAbsent(
+                    RawElements.name(bytes, element, value), RawElements.value(bytes, bytes[element], value));
+            element = value + RawElements.valueLength(bytes, bytes[element], value);
+        }
+        return fields;
+    }
+
+    @Override
+    public boolean isEmpty() {
+        return bytes[offset + Integer.BYTES] == 0;
+    }
+
+    @Override
+    public String getFirstKey() {
+        if (isEmpty()) {
+            throw new NoSuchElementException();
+        }
+        int element = offset + Integer.BYTES;
+        return RawElements.name(bytes, element, RawElements.valueStart(bytes, element));
+    }
+
+    @Override
+    public int size() {
+        return unpack().size();
+    }
+
+    @Override
+    public Set<Map.Entry<String, BsonValue>> entrySet() {
+        return unpack().entrySet();
+    }
+
+    @Override
+    public Set<String> keySet() {
+        return unpack().keySet();
+    }
+
+    @Override
+    public Collection<BsonValue> values() {
+        return unpack().values();
+    }
+
+    @Override
+    public boolean containsValue(Object value) {
+        return unpack().containsValue(value);
+    }
+
+    /** A deep, mutable copy. */
+    @Override
+    public BsonDocument clone() {
+        return unpack().clone();
+    }
+
+    @Override
+    public BsonValue put(String name, BsonValue value) {
+        throw immutable();
+    }
+
+    @Override
+    public BsonValue remove(Object name) {
+        throw immutable();
+    }
+
+    @Override
+    public void clear() {
+        throw immutable();
+    }
+
+    private static UnsupportedOperationException immutable() {
+        return new UnsupportedOperationException("A raw document is immutable: unpack it first");
+    }
+}

@@ -1,0 +1,56 @@
+package org.ostraca.base.time;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+
+/** When an operation must stop: its {@code maxTimeMS} has passed, or someone killed it. */
+public final class Deadline {
+    private volatile long limitMillis;
+    private volatile long startNanos = System.nanoTime();
+    private volatile boolean killed;
+
+    /** A limit of zero means none. */
+    public Deadline(long limitMillis) {
+        this.limitMillis = limitMillis;
+    }
+
+    /** Gives a cursor's next batch its own time. */
+    public void restart(long newLimitMillis) {
+        startNanos = System.nanoTime();
+        limitMillis = newLimitMillis;
+    }
+
+    public void kill() {
+        killed = true;
+    }
+
+    /** The limit to hand to another process: at least 1, or 0 for none. */
+    public long remainingMillis() {
+        return limitMillis == 0 ? 0 : Math.max(1, limitMillis - elapsedMillis());
+    }
+
+    public long elapsedMillis() {
+        return TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startNanos);
+    }
+
+    public void check() {
+        if (killed) {
+            throw ErrorCode.INTERRUPTED.error("The operation was killed");
+        }
+        if (limitMillis != 0 && elapsedMillis() >= limitMillis) {
+            throw expired();
+        }
+    }
+
+    /** Fails when the time is up, whatever the work is waiting for. The work stops at its next {@link #check}. */
+    public <T> CompletableFuture<T> bound(CompletableFuture<T> work) {
+        return limitMillis == 0 ? work : Futures.within(remainingMillis(), work, Deadline::expired);
+    }
+
+    private static OstracaException expired() {
+        return ErrorCode.MAX_TIME_MS_EXPIRED.error("The operation exceeded its time limit (maxTimeMS)");
+    }
+}

@@ -1,0 +1,179 @@
+package org.ostraca.coordinator;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.time.Deadline;
+import org.ostraca.cluster.catalog.CollectionDefinition;
+import org.ostraca.cluster.catalog.Job;
+import org.ostraca.cluster.catalog.Reshaping;
+import org.ostraca.cluster.catalog.Setting;
+import org.ostraca.cluster.catalog.Topology;
+import org.ostraca.cluster.placement.Unsharded;
+import org.ostraca.cluster.protocol.Ddl;
+import org.ostraca.cluster.protocol.JobRequest;
+import org.ostraca.cluster.protocol.ReadRequest;
+import org.ostraca.cluster.protocol.Tally;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The thread that drains, splits and balances shards, one job at a time, and lets removed shards go. */
+final class Balancer implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Balancer.class);
+    private static final long POLL_MILLIS = 250;
+
+    /** How often it looks at the shards' sizes while nothing changes. */
+    private static final long IDLE_MILLIS = 5_000;
+
+    /** A removed shard may be asked how a transaction ended for as long as a session lasts. */
+    private static final long KEEP_RETIRED_MILLIS = TimeUnit.HOURS.toMillis(1);
+
+    private final Tenure tenure;
+    private final Coordinator coordinator;
+    private final Thread thread = new Thread(this::run, "balancer");
+    private final AtomicLong rounds = new AtomicLong();
+
+    /** By name. A new leader of the catalog starts these times anew, which can only keep a shard for longer. */
+    private final Map<String, Deadline> retirements = new HashMap<>();
+
+    /** The version of the latest topology in which it found nothing to do. */
+    private volatile long balancedAt;
+
+    Balancer(Tenure tenure, Coordinator coordinator) {
+        this.tenure = tenure;
+        this.coordinator = coordinator;
+        thread.setDaemon(true);
+    }
+
+    void start() {
+        thread.start();
+    }
+
+    long rounds() {
+        return rounds.get();
+    }
+
+    boolean isBalanced() {
+        return balancedAt == tenure.catalog.topology().version();
+    }
+
+    private void run() {
+        Deadline sinceRound = new Deadline(0);
+        long seen = 0;
+        try {
+            while (!tenure.hasEnded()) {
+                Topology topology = tenure.catalog.topologyIfFormed();
+                // Waiting in line behind a long job would keep all other changes of definitions waiting too.
+                boolean free = tenure.catalog.jobs().stream().allMatch(job -> job.work() instanceof Job.Publish);
+                if (topology != null
+                        && free
+                        && (topology.version() != seen || sinceRound.elapsedMillis() > IDLE_MILLIS)) {
+                    seen = attempt(topology) ? 0 : topology.version();
+                    sinceRound.restart(0);
+                } else {
+                    Thread.sleep(POLL_MILLIS);
+                }
+            }
+        } catch (InterruptedException stopped) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    /** Returns whether it should go on at once. */
+    private boolean attempt(Topology topology) {
+        try {
+            topology.reshaping().retired().forEach(this::dropIfVacant);
+            return topology.setting(Setting.BALANCER) != 0 && round(topology);
+        } catch (RuntimeException e) {
+            if (!tenure.hasEnded()) {
+                LOG.info(
+                        "The balancer will try again: {}",
+                        OstracaException.from(e).getMessage());
+            }
+            return false;
+        }
+    }
+
+    private boolean round(Topology topology) {
+        ClusterPlanner planner = new ClusterPlanner(tenure);
+        if (topology.shards().size() < Topology.MAX_SHARDS
+                && planner.needingMoreThan(topology.stayingShards().size()) != null) {
+            coordinator.runAlone(topology, () -> planner.add(null));
+            return true;
+        }
+        Map<String, Long> bytes = new HashMap<>();
+        tenure.askEach(topology.shardNames(), shard -> new ReadRequest.Measure(List.of(), true))
+                .forEach((shard, sizes) -> bytes.put(shard, sizes.totalBytes()));
+        Shares.Action action = new Shares(topology, bytes, (shard, buckets, limit) -> tenure.ask(
+                                shard, new JobRequest.Weigh(buckets, limit))
+                        .bytes())
+                .next();
+        balancedAt = action == null ? topology.version() : 0;
+        if (action instanceof Shares.Shift shift) {
+            move(topology, shift);
+            rounds.incrementAndGet();
+        } else if (action instanceof Shares.BeginSplit split) {
+            LOG.info("Splitting {}, which holds {} bytes", split.shard(), bytes.get(split.shard()));
+            coordinator.runAlone(topology, () -> planner.add(split.shard()));
+        } else if (action instanceof Shares.EndSplit) {
+            tenure.changeTopology(current -> current.withReshaping(reshaping -> reshaping.withSplit(null)));
+        } else if (action instanceof Shares.Retire retire) {
+            LOG.info("Removing {}, which is drained", retire.shard());
+            tenure.changeTopology(current -> current.withRetired(retire.shard(), tenure.nextNumber()));
+        }
+        return action != null;
+    }
+
+    /** A large unsharded collection goes ahead of its bucket, in a job that locks nothing else. */
+    private void move(Topology topology, Shares.Shift shift) {
+        Job.Move move = shift.move();
+        if (shift.bytes() > 2 * Shares.SLICE_BYTES && topology.buckets().countOf(move.recipient()) > 0) {
+            List<CollectionDefinition> whole = tenure.catalog.listed(null).stream()
+                    .filter(collection -> !collection.isView()
+                            && collection.placement() instanceof Unsharded place
+                            && move.buckets().contains(place.token().bucket()))
+                    .toList();
+            List<Tally> sizes = tenure.ask(
+                            move.donor(),
+                            new ReadRequest.Measure(
+                                    whole.stream().map(CollectionDefinition::id).toList()))
+                    .tallies();
+            for (int i = 0; i < whole.size(); i++) {
+                if (sizes.get(i).bytes() > Shares.SLICE_BYTES) {
+                    Futures.await(coordinator.run(
+                                    UUID.randomUUID(),
+                                    new Ddl.Gather(whole.get(i).namespace(), move.recipient(), false)))
+                            .orThrow();
+                    return;
+                }
+            }
+        }
+        coordinator.runAlone(topology, () -> Copier.begin(move));
+    }
+
+    private void dropIfVacant(Reshaping.Retired shard) {
+        String name = shard.group().name();
+        if (retirements.computeIfAbsent(name, first -> new Deadline(0)).elapsedMillis() > KEEP_RETIRED_MILLIS) {
+            // Its node may have been switched off, and that must hold nothing else up.
+            JobRequest.Remains unknown = new JobRequest.Remains(true, 0);
+            JobRequest.Remains remains = Futures.await(tenure.groups
+                    .call(name, new JobRequest.InspectRemains())
+                    .exceptionally(failure -> unknown)
+                    .completeOnTimeout(unknown, POLL_MILLIS, TimeUnit.MILLISECONDS));
+            if (!remains.any()) {
+                tenure.changeTopology(topology ->
+                        topology.withReshaping(reshaping -> reshaping.withoutRetired(name, remains.logTrimmedUpTo())));
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        thread.interrupt();
+    }
+}

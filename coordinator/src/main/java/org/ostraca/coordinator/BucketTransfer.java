@@ -1,0 +1,102 @@
+package org.ostraca.coordinator;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.cluster.catalog.CollectionDefinition;
+import org.ostraca.cluster.catalog.Job;
+import org.ostraca.cluster.catalog.Outcome;
+import org.ostraca.cluster.catalog.Topology;
+import org.ostraca.cluster.protocol.JobRequest;
+import org.ostraca.cluster.protocol.RetryRecord;
+import org.ostraca.link.Done;
+
+/** Moves some buckets of every collection to another shard. No definition changes meanwhile: the job locks them all. */
+record BucketTransfer(Tenure tenure, Job.Move move) implements Transfer, Transfer.Handover {
+    @Override
+    public Handover handover() {
+        return this;
+    }
+
+    @Override
+    public Set<String> donors() {
+        return Set.of(move.donor());
+    }
+
+    @Override
+    public JobRequest.Selection selection() {
+        return new JobRequest.Selection(0, move.buckets());
+    }
+
+    @Override
+    public long prepare() {
+        Topology before = tenure.catalog.topology();
+        Topology after = moved(before);
+        List<CollectionDefinition> arriving = tenure.catalog.collections(null).stream()
+                .filter(collection -> after.owners(collection).containsKey(move.recipient())
+                        && !before.owners(collection).containsKey(move.recipient()))
+                .toList();
+        tenure.own(move.recipient(), transit(JobRequest.Side.RECEIVING), arriving);
+        return tenure.own(move.donor(), transit(JobRequest.Side.SENDING), List.of())
+                .historyFrom();
+    }
+
+    @Override
+    public CompletableFuture<?> deliver(List<JobRequest.Item> items, boolean remove) {
+        return items.isEmpty()
+                ? completedFuture(Done.DONE)
+                : tenure.groups.call(move.recipient(), new JobRequest.Receive(tenure.nextEpoch(), items, remove));
+    }
+
+    @Override
+    public void deliverRetries(List<RetryRecord> records) {
+        tenure.ask(move.recipient(), new JobRequest.ImportRetries(records));
+    }
+
+    /** Its one donor waits before it puts up the fence. */
+    @Override
+    public boolean awaitQuiet() {
+        return true;
+    }
+
+    @Override
+    public void fence() {
+        tenure.own(move.donor(), transit(JobRequest.Side.FENCED), List.of());
+    }
+
+    @Override
+    public Transition flip(Job.Copy done) {
+        return Transition.reshape(this::moved, new Job.Settle(move, Outcome.OK));
+    }
+
+    @Override
+    public Transition undo(OstracaException cause) {
+        return Transition.to(new Job.Settle(move, Outcome.of(cause)));
+    }
+
+    /** The donor hears first: it stops its reads before the recipient takes a write, or is rid of its fence at once. */
+    Transition settle(Outcome outcome) {
+        boolean flipped =
+                tenure.catalog.topology().buckets().owner(move.buckets().from()).equals(move.recipient());
+        JobRequest.Transit sweeping = transit(JobRequest.Side.SWEEPING);
+        tenure.own(move.donor(), flipped ? sweeping : null, List.of());
+        tenure.own(move.recipient(), flipped ? null : sweeping, List.of());
+        String loser = flipped ? move.donor() : move.recipient();
+        new ShardScans(tenure, ShardScans.fromStart(List.of(loser)))
+                .paced()
+                .runToEnd((shard, position) -> new JobRequest.Sweep(tenure.nextEpoch(), position), ShardScans.IGNORE);
+        tenure.own(loser, null, List.of());
+        return Transition.to(Transition.end(outcome));
+    }
+
+    private Topology moved(Topology topology) {
+        return topology.withBuckets(topology.buckets().reassign(move.buckets(), move.recipient()));
+    }
+
+    private JobRequest.Transit transit(JobRequest.Side side) {
+        return new JobRequest.Transit(move.buckets(), side);
+    }
+}

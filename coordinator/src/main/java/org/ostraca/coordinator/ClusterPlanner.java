@@ -1,0 +1,141 @@
+package org.ostraca.coordinator;
+
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.cluster.catalog.CatalogChange;
+import org.ostraca.cluster.catalog.CollectionDefinition;
+import org.ostraca.cluster.catalog.Job;
+import org.ostraca.cluster.catalog.Outcome;
+import org.ostraca.cluster.catalog.ReplicaGroup;
+import org.ostraca.cluster.catalog.Reshaping;
+import org.ostraca.cluster.catalog.Setting;
+import org.ostraca.cluster.catalog.Topology;
+import org.ostraca.cluster.protocol.Ddl;
+import org.ostraca.cluster.protocol.JobRequest;
+import org.ostraca.cluster.protocol.NodeRequest;
+import org.ostraca.link.Done;
+
+/** Plans the changes to the cluster itself. It only says which shards there are: the balancer moves their buckets. */
+record ClusterPlanner(Tenure tenure) {
+    Transition plan(Ddl.OfCluster change) {
+        if (change instanceof Ddl.ChangeAccess access) {
+            if (access.version() != tenure.catalog.access().version()) {
+                throw ErrorCode.WRITE_CONFLICT.error("The users or roles were changed meanwhile");
+            }
+            return new Transition(
+                    List.of(new CatalogChange.ChangeAccess(tenure.nextNumber(), access.change())),
+                    Transition.end(Outcome.OK));
+        }
+        if (change instanceof Ddl.SetParameter set) {
+            return Transition.reshape(
+                    topology -> topology.withSetting(set.setting(), set.value()), Transition.end(Outcome.OK));
+        }
+        if (change instanceof Ddl.DrainNode drain) {
+            return new DrainPlanner(Futures.await(tenure.surveyor.survey())).plan(drain);
+        }
+        return change instanceof Ddl.RemoveShard remove ? remove(remove.shard()) : add(null);
+    }
+
+    /** Adds a shard, which takes an equal share of the buckets, or else half of the data of the one that splits. */
+    Transition add(@Nullable String splitting) {
+        Topology current = tenure.catalog.topology();
+        if (current.shards().size() >= Topology.MAX_SHARDS) {
+            throw ErrorCode.ILLEGAL_OPERATION.error("A cluster has at most " + Topology.MAX_SHARDS + " shards");
+        }
+        String name = current.nextShardName();
+        ReplicaGroup shard =
+                new ReplicaGroup(name, new NodeChoice(Futures.await(tenure.surveyor.survey())).forNewShard());
+        return Transition.reshape(
+                topology -> topology.withShard(shard)
+                        .withReshaping(reshaping -> splitting == null
+                                ? reshaping
+                                : reshaping.withSplit(new Reshaping.Split(splitting, name))),
+                new Job.StartShard(
+                        name, Outcome.of(Doc.doc().add("shardAdded", name).build())));
+    }
+
+    /** A node that is down now gets its replica from the placer when it is back. */
+    Transition start(Job.StartShard job) {
+        ReplicaGroup shard = tenure.catalog.topology().group(job.shard());
+        Futures.await(Futures.all(shard.nodes().stream()
+                .map(node -> tenure.surroundings
+                        .link()
+                        .call(node.linkAddress(), shard.name(), new NodeRequest.HostReplica(node.id(), shard.peers()))
+                        .completeOnTimeout(Done.DONE, 10, TimeUnit.SECONDS)
+                        .exceptionally(failure -> Done.DONE))
+                .toList()));
+        tenure.ask(shard.name(), JobRequest.Own.first(List.of()));
+        return Transition.to(Transition.end(job.outcome()));
+    }
+
+    private Transition remove(String shard) {
+        Topology topology = tenure.catalog.topology();
+        if (topology.reshaping().isRetired(shard)) {
+            return Transition.unchanged(Doc.doc()
+                    .add("msg", "removeshard completed successfully")
+                    .add("state", "completed")
+                    .add("shard", shard)
+                    .build());
+        }
+        if (!topology.shardNames().contains(shard)) {
+            throw Topology.noShard(shard);
+        }
+        String note = topology.setting(Setting.BALANCER) == 0
+                ? "The balancer is stopped: nothing moves until balancerStart"
+                : "Unsharded collections move too: there is nothing to do by hand";
+        Doc advice = Doc.doc()
+                .add("shard", shard)
+                .add("note", note)
+                .addArray("dbsToMove", List.of())
+                .addArray("collectionsToMove", List.of());
+        if (topology.reshaping().draining().contains(shard)) {
+            long collections = tenure.catalog.collections(null).stream()
+                    .filter(collection -> !collection.isSharded()
+                            && topology.owners(collection).containsKey(shard))
+                    .count();
+            Doc remaining = Doc.doc()
+                    .add("chunks", (long) topology.buckets().rangesOf(shard).size())
+                    .add("collectionsToMove", collections)
+                    .add("dbs", 0L)
+                    .add("jumboChunks", 0L)
+                    .add("buckets", topology.buckets().countOf(shard));
+            return Transition.unchanged(Doc.doc()
+                    .add("msg", "draining ongoing")
+                    .add("state", "ongoing")
+                    .add("remaining", remaining)
+                    .addAll(advice.build())
+                    .build());
+        }
+        if (topology.stayingShards().size() == 1) {
+            throw ErrorCode.ILLEGAL_OPERATION.error(
+                    shard + " is the last shard, so it cannot be removed: add another first");
+        }
+        CollectionDefinition needy = needingMoreThan(topology.stayingShards().size() - 1);
+        if (needy != null) {
+            throw ErrorCode.ILLEGAL_OPERATION.error(
+                    "The budget of " + needy.namespace() + " needs every shard: lower it, or add a shard first");
+        }
+        return Transition.reshape(
+                current -> current.withReshaping(reshaping -> reshaping.withDraining(shard)),
+                Transition.end(Outcome.of(Doc.doc()
+                        .add("msg", "draining started successfully")
+                        .add("state", "started")
+                        .addAll(advice.build())
+                        .build())));
+    }
+
+    /** A collection whose budget is too large for this many shards. */
+    @Nullable
+    CollectionDefinition needingMoreThan(int shards) {
+        Topology topology = tenure.catalog.topology();
+        return tenure.catalog.collections(null).stream()
+                .filter(collection ->
+                        collection.isSharded() && collection.quota().shardsNeeded(topology) > shards)
+                .findFirst()
+                .orElse(null);
+    }
+}

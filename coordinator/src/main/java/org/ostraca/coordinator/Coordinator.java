@@ -1,0 +1,282 @@
+package org.ostraca.coordinator;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.async.WorkerPool;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.cluster.catalog.Announcement;
+import org.ostraca.cluster.catalog.CatalogChange;
+import org.ostraca.cluster.catalog.Job;
+import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.cluster.catalog.Node;
+import org.ostraca.cluster.catalog.Outcome;
+import org.ostraca.cluster.catalog.Topology;
+import org.ostraca.cluster.client.GroupClient;
+import org.ostraca.cluster.protocol.CatalogRequest;
+import org.ostraca.cluster.protocol.Ddl;
+import org.ostraca.cluster.protocol.JobRequest;
+import org.ostraca.link.Done;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Drives jobs for one tenure: those that routers ask for, and those that an earlier leader left unfinished. */
+final class Coordinator implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Coordinator.class);
+    private static final int MAX_RUNNING_JOBS = 32;
+    private static final long RETRY_MILLIS = 200;
+
+    /** The balancer leaves the line after this long, since all who came later wait behind it. */
+    private static final long BALANCER_WAIT_MILLIS = 1_000;
+
+    private final Tenure tenure;
+    private final DdlPlanner planner;
+    private final ReplicaPlacer placer;
+    private final Balancer balancer;
+    final GlobalIndexFollowers globalIndexes;
+    final ProvisionalReaper provisionals;
+    private final Set<UUID> aborting = ConcurrentHashMap.newKeySet();
+    private final NamespaceLocks locks = new NamespaceLocks();
+    private final WorkerPool pool = new WorkerPool("coordinator", MAX_RUNNING_JOBS);
+    private final Map<UUID, CompletableFuture<Outcome>> running = new ConcurrentHashMap<>();
+
+    private Coordinator(Tenure tenure, ClusterPlan plan) {
+        this.tenure = tenure;
+        planner = new DdlPlanner(tenure);
+        placer = new ReplicaPlacer(tenure, plan);
+        balancer = new Balancer(tenure, this);
+        globalIndexes = new GlobalIndexFollowers(tenure, this);
+        provisionals = new ProvisionalReaper(tenure, this);
+    }
+
+    static Coordinator start(Tenure tenure, ClusterPlan plan) {
+        Coordinator coordinator = new Coordinator(tenure, plan);
+        for (Job job : tenure.catalog.jobs()) {
+            LOG.info("Resuming the job on {}", job.locks());
+            coordinator.schedule(
+                    job.id(), job.locks(), job.work() instanceof Job.Publish, () -> coordinator.drive(job));
+        }
+        coordinator.placer.start();
+        coordinator.balancer.start();
+        coordinator.provisionals.start();
+        coordinator.globalIndexes.followAll();
+        return coordinator;
+    }
+
+    CompletableFuture<Void> confirmLease() {
+        return tenure.confirmLease();
+    }
+
+    CompletableFuture<Outcome> run(UUID id, Ddl ddl) {
+        return schedule(
+                id,
+                ddl.locks(),
+                ddl instanceof Ddl.Create
+                        || ddl instanceof Ddl.InTransaction
+                        || ddl instanceof Ddl.BeginCommit
+                        || ddl instanceof Ddl.Settle
+                        || ddl instanceof Ddl.Drop
+                        || ddl instanceof Ddl.DropDatabase,
+                () -> {
+                    Outcome earlier = tenure.catalog.outcome(id);
+                    return earlier != null ? earlier : begin(id, ddl);
+                });
+    }
+
+    /** Runs a job of the balancer's with every lock, on its thread, unless the topology that it was planned for is past. */
+    void runAlone(Topology planned, Supplier<Transition> first) {
+        UUID id = UUID.randomUUID();
+        try {
+            boolean granted = Futures.await(locks.acquire(id, List.of(NamespaceLocks.ALL))
+                    .thenApply(turn -> true)
+                    .completeOnTimeout(false, BALANCER_WAIT_MILLIS, TimeUnit.MILLISECONDS));
+            Job job = granted ? record(id, planned, first) : null;
+            if (job != null) {
+                drive(job).orThrow();
+            }
+        } finally {
+            locks.release(id);
+        }
+    }
+
+    /** No command can change the topology, to stop the balancer for one, between the look at it and the record. */
+    private @Nullable Job record(UUID id, Topology planned, Supplier<Transition> first) {
+        UUID turn = UUID.randomUUID();
+        try {
+            Futures.await(locks.acquire(turn, List.of(NamespaceLocks.CLUSTER)));
+            return planned.version() == tenure.catalog.topology().version()
+                    ? advance(id, List.of(NamespaceLocks.ALL), first.get())
+                    : null;
+        } finally {
+            locks.release(turn);
+        }
+    }
+
+    CompletableFuture<CatalogRequest.Nodes> nodes() {
+        return tenure.surveyor
+                .survey()
+                .thenApply(picture -> new CatalogRequest.Nodes(picture.nodes().stream()
+                        .sorted(Comparator.comparing(Node::name))
+                        .map(picture::status)
+                        .toList()));
+    }
+
+    CatalogRequest.Jobs jobs() {
+        return new CatalogRequest.Jobs(tenure.catalog.jobs(), balancer.isBalanced(), balancer.rounds());
+    }
+
+    CompletableFuture<Done> abortCopy(Namespace namespace) {
+        for (Job job : tenure.catalog.jobs()) {
+            CompletableFuture<Outcome> outcome = running.get(job.id());
+            if (outcome != null
+                    && job.work() instanceof Job.Copy copy
+                    && copy.subject() instanceof Job.Replacement
+                    && job.locks().contains(namespace.toString())) {
+                aborting.add(job.id());
+                return outcome.whenComplete((ended, failure) -> aborting.remove(job.id()))
+                        .thenApply(ended -> {
+                            if (!ended.failed()) {
+                                throw ErrorCode.RESHARD_COLLECTION_COMMITTED.error(
+                                        "The copy of " + namespace + " had finished, so it was not undone");
+                            }
+                            return Done.DONE;
+                        });
+            }
+        }
+        throw ErrorCode.NO_SUCH_RESHARD_COLLECTION.error(namespace + " is not being resharded, unsharded or moved");
+    }
+
+    private CompletableFuture<Outcome> schedule(UUID id, List<String> names, boolean light, Supplier<Outcome> work) {
+        CompletableFuture<Outcome> outcome = new CompletableFuture<>();
+        CompletableFuture<Outcome> already = running.putIfAbsent(id, outcome);
+        if (already != null) {
+            return already;
+        }
+        locks.acquire(id, names, light)
+                .thenCompose(granted -> pool.submit(work))
+                .whenComplete((result, failure) -> {
+                    running.remove(id);
+                    locks.release(id);
+                    if (failure == null) {
+                        outcome.complete(result);
+                    } else {
+                        outcome.completeExceptionally(failure);
+                    }
+                });
+        return outcome;
+    }
+
+    private Outcome begin(UUID id, Ddl ddl) {
+        // A refusal or a no-op commits nothing, so only the lease shows that this catalog is the current one.
+        Futures.await(tenure.confirmLease());
+        provisionals
+                .inTheWayOf(ddl)
+                .forEach(settle -> drive(advance(UUID.randomUUID(), ddl.locks(), planner.plan(settle))));
+        Transition first = planner.plan(ddl);
+        if (first.changes().isEmpty() && first.reshape() == null && first.next() instanceof Job.Publish publish) {
+            return publish.outcome();
+        }
+        return drive(advance(id, ddl.locks(), first));
+    }
+
+    private Job advance(UUID id, List<String> names, Transition transition) {
+        Job job = new Job(id, names, transition.next());
+        List<CatalogChange> changes = new ArrayList<>(transition.changes());
+        changes.add(new CatalogChange.PutJob(job));
+        if (transition.reshape() == null) {
+            tenure.commit(changes);
+        } else {
+            tenure.changeTopology(transition.reshape(), changes);
+        }
+        return job;
+    }
+
+    /** Runs a recorded job to its end. Only the end of the tenure stops it. */
+    private Outcome drive(Job recorded) {
+        Job job = recorded;
+        while (true) {
+            try {
+                if (job.work() instanceof Job.Publish publish) {
+                    publish(job.id(), publish);
+                    // The shards' answers have put this clock past every snapshot that they read the names at.
+                    List<CatalogChange> end =
+                            new ArrayList<>(List.of(new CatalogChange.FinishJob(job.id(), publish.outcome())));
+                    publish.vacated().forEach(name -> end.add(new CatalogChange.Vacate(name, tenure.nextNumber())));
+                    tenure.commit(end);
+                    globalIndexes.followAll();
+                    return publish.outcome();
+                }
+                job = advance(job.id(), job.locks(), step(job));
+            } catch (RuntimeException e) {
+                tenure.checkNotEnded();
+                LOG.warn(
+                        "The job on {} will try again: {}",
+                        job.locks(),
+                        OstracaException.from(e).getMessage());
+                Futures.await(Futures.delay(RETRY_MILLIS));
+            }
+        }
+    }
+
+    private void publish(UUID job, Job.Publish publish) {
+        int announced = 0;
+        for (Job.Assignment step : publish.assignments()) {
+            Set<String> owners = tenure.define(step.collection(), step.phase()).keySet();
+            String shard = owners.stream()
+                    .findFirst()
+                    .orElse(tenure.catalog.topology().shards().get(0).name());
+            for (Announcement announcement : step.announcements()) {
+                Futures.await(tenure.groups.call(shard, new JobRequest.Announce(job, announced++, announcement)));
+            }
+        }
+    }
+
+    private Transition step(Job job) {
+        if (job.work() instanceof Job.Settle settle) {
+            locks.beginCleanup(job.id());
+            return new BucketTransfer(tenure, settle.move()).settle(settle.outcome());
+        }
+        if (job.work() instanceof Job.CommitDrafts commit) {
+            return planner.drafts.commit(commit);
+        }
+        if (job.work() instanceof Job.StartShard start) {
+            return new ClusterPlanner(tenure).start(start);
+        }
+        Steps steps = job.work() instanceof Job.Copy copy
+                ? new Copier(tenure, copy)
+                : new IndexBuilder(tenure, (Job.BuildIndexes) job.work());
+        if (aborting.contains(job.id())) {
+            return steps.undo(
+                    ErrorCode.RESHARD_COLLECTION_ABORTED.error("The copy was aborted, and nothing was changed"));
+        }
+        try {
+            return steps.next();
+        } catch (OstracaException error) {
+            tenure.checkNotEnded();
+            if ((GroupClient.isTransient(error) && steps.waitsForShards())
+                    || error.is(ErrorCode.TEMPORARILY_UNAVAILABLE)) {
+                throw error;
+            }
+            return steps.undo(error);
+        }
+    }
+
+    @Override
+    public void close() {
+        tenure.end();
+        placer.close();
+        balancer.close();
+        pool.close();
+        running.values().forEach(outcome -> outcome.completeExceptionally(Tenure.steppedDown()));
+    }
+}

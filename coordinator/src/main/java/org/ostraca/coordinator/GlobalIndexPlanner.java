@@ -1,0 +1,57 @@
+package org.ostraca.coordinator;
+
+import static java.util.Objects.requireNonNull;
+
+import org.bson.BsonDocument;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.cluster.catalog.CollectionDefinition;
+import org.ostraca.cluster.catalog.GlobalIndex;
+import org.ostraca.cluster.catalog.Job;
+import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.cluster.protocol.Ddl;
+
+/** Plans the making of a global index, and keeps its source from being dropped or renamed under it. */
+record GlobalIndexPlanner(Tenure tenure, NewCollections newCollections) {
+    Transition create(Ddl.CreateGlobalIndex request) {
+        CollectionDefinition existing = tenure.catalog.collection(request.namespace());
+        CollectionDefinition source = tenure.catalog.collection(request.index().source());
+        if (source == null || (request.rebuild() && existing == null)) {
+            throw request.index().source().notFound();
+        }
+        if (existing == null) {
+            request.namespace().checkWritable();
+            BsonDocument options = Doc.doc()
+                    .add("collation", source.writable().options().get("collation"))
+                    .build();
+            return Copier.begin(new Job.Indexing(
+                    source,
+                    newCollections
+                            .placed(request.namespace(), request.key(), options)
+                            .asGlobalIndex(request.index()),
+                    null));
+        }
+        if (!request.index().equals(existing.globalIndex()) || !request.key().equals(existing.placement())) {
+            throw ErrorCode.NAMESPACE_EXISTS.error(
+                    request.namespace() + " already exists, and is not this global index");
+        }
+        return request.rebuild()
+                ? Copier.begin(new Job.Indexing(
+                        source,
+                        existing.successor(tenure.nextNumber(), existing.uuid(), existing.placement()),
+                        existing))
+                : Transition.unchanged(RawDocument.EMPTY);
+    }
+
+    /** Throws if a global index follows the collection by this name. */
+    void checkNotFollowed(Namespace source) {
+        for (GlobalIndex.Progress progress : tenure.catalog.globalIndexes()) {
+            CollectionDefinition index = tenure.catalog.collection(progress.index());
+            if (index != null && requireNonNull(index.globalIndex()).source().equals(source)) {
+                throw ErrorCode.OPERATION_FAILED.error(
+                        source + " is the source of the global index " + progress.index() + ": drop that first");
+            }
+        }
+    }
+}

@@ -1,0 +1,111 @@
+package org.ostraca.coordinator;
+
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import org.bson.BsonDocument;
+import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.time.Deadline;
+import org.ostraca.cluster.catalog.CollectionDefinition;
+import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.cluster.catalog.Quota;
+import org.ostraca.cluster.catalog.ReplicaGroup;
+import org.ostraca.cluster.catalog.Topology;
+import org.ostraca.cluster.placement.BucketRange;
+import org.ostraca.cluster.placement.Placement;
+import org.ostraca.cluster.placement.Token;
+import org.ostraca.cluster.placement.Unsharded;
+import org.ostraca.cluster.protocol.ReadRequest;
+
+/** Defines new collections, and puts each unsharded one on the least loaded shard. */
+final class NewCollections {
+    /** A collection is expected to grow, so an empty one counts as this much. */
+    private static final long BYTES_PER_COLLECTION = 1024 * 1024;
+
+    private static final long LOAD_MAX_AGE_MILLIS = 1_000;
+    private static final long LOAD_WAIT_MILLIS = 500;
+
+    private final Tenure tenure;
+    private final Map<String, Long> loads = new TreeMap<>();
+    private final Deadline loadAge = new Deadline(0);
+
+    NewCollections(Tenure tenure) {
+        this.tenure = tenure;
+    }
+
+    CollectionDefinition unsharded(Namespace namespace, BsonDocument options) {
+        namespace.checkCreatable();
+        return placed(namespace, placeOn(null), options);
+    }
+
+    /** A place on the shard, or on the least loaded one. */
+    Unsharded placeOn(@Nullable String shard) {
+        Topology topology = tenure.catalog.topology();
+        List<BucketRange> ranges = topology.buckets().rangesOf(shard != null ? shard : claimLeastLoaded(topology));
+        if (ranges.isEmpty()) {
+            throw ErrorCode.ILLEGAL_OPERATION.error(
+                    shard + " has no buckets yet: try again once the balancer has given it some");
+        }
+        ThreadLocalRandom random = ThreadLocalRandom.current();
+        BucketRange range = ranges.get(random.nextInt(ranges.size()));
+        return new Unsharded(Token.firstIn(random.nextInt(range.from(), range.to())));
+    }
+
+    /** The definition has a placement like any other, but no shard is told of it. */
+    CollectionDefinition view(Namespace namespace, BsonDocument options) {
+        CollectionDefinition view = placed(namespace, new Unsharded(Token.firstIn(0)), options);
+        if (!namespace.isDraft()) {
+            ViewGraph.check(view, tenure.catalog);
+        }
+        return view;
+    }
+
+    CollectionDefinition placed(Namespace namespace, Placement placement, BsonDocument options) {
+        namespace.checkCreatable();
+        long id = tenure.nextNumber();
+        return new CollectionDefinition(
+                id, id, UUID.randomUUID(), namespace, placement, options, List.of(), Quota.NONE, null);
+    }
+
+    private synchronized String claimLeastLoaded(Topology topology) {
+        List<String> candidates = topology.shardNames().stream()
+                .filter(shard -> topology.buckets().countOf(shard) > 0)
+                .toList();
+        if (!loads.keySet().containsAll(candidates) || loadAge.elapsedMillis() > LOAD_MAX_AGE_MILLIS) {
+            measure();
+        }
+        String shard = Collections.min(
+                candidates,
+                Comparator.<String, Boolean>comparing(topology.reshaping().draining()::contains)
+                        .thenComparingLong(name -> loads.getOrDefault(name, 0L)));
+        loads.merge(shard, BYTES_PER_COLLECTION, Long::sum);
+        return shard;
+    }
+
+    /** A shard that does not answer at once counts as full. */
+    private void measure() {
+        long silent = Long.MAX_VALUE / 2;
+        Map<String, CompletableFuture<Long>> answers = new HashMap<>();
+        for (ReplicaGroup shard : tenure.catalog.topology().shards()) {
+            answers.put(
+                    shard.name(),
+                    tenure.groups
+                            .call(shard.name(), new ReadRequest.Measure(List.of()))
+                            .thenApply(sizes -> sizes.totalBytes() + sizes.totalCollections() * BYTES_PER_COLLECTION)
+                            .exceptionally(failure -> silent)
+                            .completeOnTimeout(silent, LOAD_WAIT_MILLIS, TimeUnit.MILLISECONDS));
+        }
+        loads.clear();
+        answers.forEach((shard, load) -> loads.put(shard, Futures.await(load)));
+        loadAge.restart(0);
+    }
+}

@@ -1,0 +1,207 @@
+package org.ostraca.coordinator;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+import org.ostraca.cluster.catalog.Node;
+import org.ostraca.cluster.catalog.ReplicaGroup;
+import org.ostraca.cluster.catalog.Setting;
+import org.ostraca.cluster.catalog.Topology;
+import org.ostraca.cluster.protocol.NodeRequest;
+
+/**
+ * Decides which nodes hold a group's replicas, and which leads it. Repairs and drains come first, then spreading each
+ * group over zones, then equal numbers of replicas, and last equal numbers of leaders.
+ */
+record NodeChoice(Picture picture) {
+    /** A leader takes no writes while its successor catches up, so that must be at most this many entries behind. */
+    private static final long MAX_SUCCESSOR_LAG = 1_000;
+
+    sealed interface Action {}
+
+    record Relocate(ReplicaGroup group, Node from, Node to, String reason) implements Action {}
+
+    record HandOver(ReplicaGroup group, Node to) implements Action {}
+
+    /** The shards of a new cluster. Each starts its list with another node, as far as zones and equal loads allow. */
+    static List<ReplicaGroup> forNewCluster(List<Node> nodes, int shardCount, int replicas) {
+        List<ReplicaGroup> shards = new ArrayList<>();
+        for (int shard = 0; shard < shardCount; shard++) {
+            List<Node> order = new ArrayList<>(nodes);
+            Collections.rotate(order, -shard);
+            List<Node> chosen = pick(order, replicas, shards, Comparator.comparingInt(node -> 0));
+            chosen.sort(Comparator.comparingLong(node -> shards.stream()
+                    .filter(earlier -> earlier.nodes().get(0).is(node))
+                    .count()));
+            shards.add(new ReplicaGroup(Topology.shardName(shard + 1), chosen));
+        }
+        return shards;
+    }
+
+    /** As many nodes as the other shards have. Those that are down, full or draining come last. */
+    List<Node> forNewShard() {
+        return pick(
+                picture.nodes(),
+                shards().get(0).nodes().size(),
+                shards(),
+                Comparator.<Node, Boolean>comparing(picture::isDraining)
+                        .thenComparing(node -> picture.report(node) == null)
+                        .thenComparing(node -> !picture.accepts(node)));
+    }
+
+    private static List<Node> pick(List<Node> nodes, int count, List<ReplicaGroup> shards, Comparator<Node> first) {
+        List<Node> chosen = new ArrayList<>();
+        while (chosen.size() < count) {
+            chosen.add(nodes.stream()
+                    .filter(node -> !node.isAmong(chosen))
+                    .min(first.thenComparing(bestBeside(chosen, shards)))
+                    .orElseThrow());
+        }
+        return chosen;
+    }
+
+    private static Comparator<Node> bestBeside(List<Node> others, List<ReplicaGroup> shards) {
+        return Comparator.<Node>comparingLong(node -> zoneMates(node, others))
+                .thenComparingLong(node -> load(node, shards));
+    }
+
+    private static long zoneMates(Node node, List<Node> others) {
+        return node.zone().isEmpty()
+                ? 0
+                : others.stream()
+                        .filter(other -> other.zone().equals(node.zone()))
+                        .count();
+    }
+
+    /** The catalog and removed shards are small, and do not count. */
+    private static long load(Node node, List<ReplicaGroup> shards) {
+        return shards.stream().filter(shard -> node.isAmong(shard.nodes())).count();
+    }
+
+    /** Null when there is nothing to do, or nothing that can be done now. */
+    @Nullable
+    Action next() {
+        // A group without a leader cannot change, and must not hold up the others.
+        List<ReplicaGroup> led = picture.topology().groups().stream()
+                .filter(group -> picture.leader(group) != null)
+                .toList();
+        if (led.stream().anyMatch(group -> group.move() != null)) {
+            return null;
+        }
+        Optional<? extends Action> action =
+                best(led, this::repair, Comparator.comparing(move -> picture.report(move.from) != null));
+        if (action.isEmpty() && picture.topology().setting(Setting.BALANCER) != 0 && isCalm()) {
+            action = best(
+                    led,
+                    this::improvement,
+                    Comparator.comparingLong(this::crowding)
+                            .thenComparingLong(move -> -relief(move))
+                            .thenComparingLong(move -> -leads(move.from))
+                            .thenComparing(move -> !move.from.is(requireNonNull(picture.leader(move.group)))));
+            action = action.isPresent() ? action : handOver();
+        }
+        return action.orElse(null);
+    }
+
+    /** Nothing moves for the sake of balance while a node is down or catching up. */
+    private boolean isCalm() {
+        return picture.topology().groups().stream()
+                .allMatch(group -> picture.leader(group) != null
+                        && group.nodes().stream().allMatch(node -> {
+                            NodeRequest.Held held = picture.held(node, group);
+                            return held != null && held.joined() && held.trouble() == null;
+                        }));
+    }
+
+    private static Optional<Relocate> best(
+            List<ReplicaGroup> groups,
+            BiFunction<ReplicaGroup, Node, Optional<Relocate>> option,
+            Comparator<Relocate> order) {
+        return groups.stream()
+                .flatMap(group -> group.nodes().stream().flatMap(node -> option.apply(group, node).stream()))
+                .min(order);
+    }
+
+    private Optional<Relocate> repair(ReplicaGroup group, Node from) {
+        // Another id at a replica's address is that node with an empty disk.
+        Optional<Node> successor = picture.running().stream()
+                .filter(node -> node.raftAddress().equals(from.raftAddress()) && !node.is(from))
+                .findFirst();
+        if (successor.isPresent()) {
+            return successor
+                    .filter(node -> canTake(node, group))
+                    .or(() -> target(group, from))
+                    .map(to -> new Relocate(group, from, to, "it came back empty"));
+        }
+        boolean lost = picture.lost().contains(from.id());
+        return lost || picture.isDraining(from)
+                ? target(group, from).map(to -> new Relocate(group, from, to, lost ? "it is gone" : "it is draining"))
+                : Optional.empty();
+    }
+
+    private Optional<Relocate> improvement(ReplicaGroup group, Node from) {
+        return target(group, from)
+                .map(to -> new Relocate(group, from, to, "that spreads the replicas"))
+                .filter(move ->
+                        crowding(move) < 0 || (crowding(move) == 0 && relief(move) > 1 && shards().contains(group)));
+    }
+
+    private Optional<Node> target(ReplicaGroup group, Node from) {
+        return picture.running().stream()
+                .filter(node -> canTake(node, group))
+                .min(bestBeside(without(group, from), shards()));
+    }
+
+    /** A node that still has an old replica of the group must delete it first. */
+    private boolean canTake(Node node, ReplicaGroup group) {
+        return picture.accepts(node) && !node.isAmong(group.nodes()) && picture.held(node, group) == null;
+    }
+
+    private static List<Node> without(ReplicaGroup group, Node leaving) {
+        return group.nodes().stream().filter(node -> !node.is(leaving)).toList();
+    }
+
+    /** How many more pairs of the group's replicas share a zone after the move. */
+    private long crowding(Relocate move) {
+        List<Node> others = without(move.group, move.from);
+        return zoneMates(move.to, others) - zoneMates(move.from, others);
+    }
+
+    private long relief(Relocate move) {
+        return load(move.from, shards()) - load(move.to, shards());
+    }
+
+    private Optional<HandOver> handOver() {
+        return shards().stream()
+                .flatMap(shard -> {
+                    Node leader = requireNonNull(picture.leader(shard));
+                    long applied = requireNonNull(picture.held(leader, shard)).applied();
+                    return shard.nodes().stream()
+                            .filter(node -> picture.accepts(node)
+                                    && leads(leader) - leads(node) > 1
+                                    && applied
+                                                    - requireNonNull(picture.held(node, shard))
+                                                            .applied()
+                                            <= MAX_SUCCESSOR_LAG)
+                            .map(node -> new HandOver(shard, node));
+                })
+                .min(Comparator.comparingLong(change -> leads(change.to)));
+    }
+
+    private long leads(Node node) {
+        return shards().stream()
+                .map(shard -> picture.held(node, shard))
+                .filter(held -> held != null && held.leading())
+                .count();
+    }
+
+    private List<ReplicaGroup> shards() {
+        return picture.topology().shards();
+    }
+}

@@ -1,0 +1,120 @@
+package org.ostraca.coordinator;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
+import org.ostraca.cluster.catalog.Node;
+import org.ostraca.cluster.catalog.ReplicaGroup;
+import org.ostraca.cluster.protocol.NodeRequest;
+import org.ostraca.link.Done;
+import org.ostraca.replication.Peer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Carries out the moves of replicas that the catalog records, and deletes what they leave behind. Every step may be
+ * repeated, by this leader of the catalog or the next. Only the placer's thread calls it.
+ */
+final class ReplicaMover {
+    private static final Logger LOG = LoggerFactory.getLogger(ReplicaMover.class);
+
+    /** After this, a move is called off, and may be planned anew with an empty replica. */
+    private static final int MAX_FAILURES = 5;
+
+    /** A copy may take hours, so it goes on beside the placer once it has taken this long. */
+    private static final long WAIT_MILLIS = 2_000;
+
+    private final Tenure tenure;
+
+    /** By group. Each ends with the group as its leader has confirmed it. */
+    private final Map<String, CompletableFuture<ReplicaGroup>> underWay = new HashMap<>();
+
+    private final Map<String, Integer> failures = new HashMap<>();
+
+    ReplicaMover(Tenure tenure) {
+        this.tenure = tenure;
+    }
+
+    /** Takes the group's move a step further, and returns whether it has ended. */
+    boolean advance(ReplicaGroup group, Picture picture) {
+        if (!underWay.containsKey(group.name()) && picture.leader(group) == null) {
+            return false;
+        }
+        CompletableFuture<ReplicaGroup> attempt =
+                underWay.computeIfAbsent(group.name(), name -> attempt(group, picture));
+        if (!endsSoon(attempt)) {
+            return false;
+        }
+        underWay.remove(group.name());
+        failures.merge(group.name(), 1, Integer::sum);
+        ReplicaGroup confirmed = Futures.await(attempt);
+        failures.remove(group.name());
+        tenure.changeTopology(
+                topology -> topology.findGroup(group.name()).isPresent() ? topology.withGroup(confirmed) : topology);
+        LOG.info(
+                "The replicas of {} are on {}",
+                group.name(),
+                confirmed.nodes().stream().map(Node::name).toList());
+        return true;
+    }
+
+    private CompletableFuture<ReplicaGroup> attempt(ReplicaGroup group, Picture picture) {
+        Node to = requireNonNull(group.move()).to();
+        NodeRequest.Held leader = requireNonNull(picture.held(requireNonNull(picture.leader(group)), group));
+        if (leader.members().contains(to.id())) {
+            return confirm(group.moved(), picture, to);
+        }
+        if (picture.report(to) == null || failures.getOrDefault(group.name(), 0) >= MAX_FAILURES) {
+            return confirm(group.withMove(null), picture, null);
+        }
+        return start(to, group.name(), List.of()).thenCompose(started -> confirm(group.moved(), picture, to));
+    }
+
+    CompletableFuture<Done> start(Node node, String group, List<Peer> peers) {
+        return tenure.surroundings
+                .link()
+                .call(node.linkAddress(), group, new NodeRequest.HostReplica(node.id(), peers));
+    }
+
+    /** A replica that was taken out of the group to be rebuilt stays out, since waiting for it would stop the move. */
+    private CompletableFuture<ReplicaGroup> confirm(ReplicaGroup wanted, Picture picture, @Nullable Node arriving) {
+        List<Node> members =
+                picture.members(picture.topology().findGroup(wanted.name()).orElse(wanted));
+        List<Peer> peers = wanted.nodes().stream()
+                .filter(node -> node.isAmong(members) || node.equals(arriving))
+                .map(Node::peer)
+                .toList();
+        return tenure.groups
+                .call(wanted.name(), new NodeRequest.Reconfigure(tenure.term(), peers))
+                .thenApply(done -> wanted);
+    }
+
+    /**
+     * Deletes a replica that the catalog does not give the node, if the group's own leader agrees that it is no member.
+     * The order cannot come too late: it names this instance, which is never made a member again.
+     */
+    void dropIfLeftOver(Node node, NodeRequest.Held held, Picture picture) {
+        ReplicaGroup group = picture.topology().findGroup(held.group()).orElse(null);
+        if (group != null && (node.isAmong(group.holders()) || group.move() != null || picture.leader(group) == null)) {
+            return;
+        }
+        Futures.await(tenure.confirmLease());
+        if (group != null) {
+            Futures.await(confirm(group, picture, null));
+        }
+        Futures.await(tenure.surroundings
+                .link()
+                .call(node.linkAddress(), held.group(), new NodeRequest.DropReplica(held.instance())));
+    }
+
+    private static boolean endsSoon(CompletableFuture<?> work) {
+        return Futures.await(
+                work.handle((result, failure) -> true).completeOnTimeout(false, WAIT_MILLIS, TimeUnit.MILLISECONDS));
+    }
+}

@@ -1,0 +1,171 @@
+package org.ostraca.coordinator;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.time.Deadline;
+import org.ostraca.cluster.catalog.CatalogChange;
+import org.ostraca.cluster.catalog.Node;
+import org.ostraca.cluster.catalog.ReplicaGroup;
+import org.ostraca.cluster.catalog.Topology;
+import org.ostraca.cluster.membership.Member;
+import org.ostraca.cluster.protocol.JobRequest;
+import org.ostraca.cluster.protocol.NodeRequest;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Lays out a new cluster, sees that each replica in the catalog runs, and does what {@link NodeChoice} decides. */
+final class ReplicaPlacer extends Reconciler {
+    private static final Logger LOG = LoggerFactory.getLogger(ReplicaPlacer.class);
+
+    /** Each try to hand a lead over holds the shard's writes, so one that failed is not soon repeated. */
+    private static final long HANDOVER_REST_MILLIS = 15_000;
+
+    private final Tenure tenure;
+    private final ClusterPlan plan;
+    private final ReplicaMover mover;
+    private final ReplicaRebuilder rebuilder;
+    private final Map<String, CompletableFuture<JobRequest.Defined>> givenBuckets = new HashMap<>();
+    private @Nullable Deadline sinceFailedHandover;
+    private @Nullable String trouble;
+
+    ReplicaPlacer(Tenure tenure, ClusterPlan plan) {
+        super("placer", tenure.surroundings.membership());
+        this.tenure = tenure;
+        this.plan = plan;
+        mover = new ReplicaMover(tenure);
+        rebuilder = new ReplicaRebuilder(tenure);
+    }
+
+    @Override
+    @Nullable
+    String reconcile(List<Member> members) {
+        if (tenure.catalog.topologyIfFormed() == null) {
+            List<Node> visible = members.stream().map(Node::of).toList();
+
+            List<Member> seeds = ClusterPlan.find(plan.seeds(), members);
+            if (seeds == null || visible.size() < plan.replicas()) {
+                return "the cluster forms once " + plan.seeds() + " and at least " + plan.replicas()
+                        + " nodes are running";
+            }
+            form(seeds.stream().map(Node::of).toList(), visible);
+        }
+        boolean changed = true;
+        while (changed) {
+            tenure.checkNotEnded();
+            trouble = null;
+            changed = round(Futures.await(tenure.surveyor.survey()));
+        }
+        return trouble;
+    }
+
+    private void form(List<Node> seeds, List<Node> visible) {
+        List<ReplicaGroup> shards = NodeChoice.forNewCluster(
+                Stream.concat(seeds.stream(), visible.stream()).distinct().toList(), plan.shards(), plan.replicas());
+        ReplicaGroup catalog = new ReplicaGroup(
+                ReplicaGroup.CATALOG, seeds.subList(0, plan.founders().size()));
+        tenure.commit(List.of(new CatalogChange.SetTopology(Topology.formed(tenure.nextNumber(), catalog, shards))));
+        LOG.info("Formed a cluster of {} shards with {} replicas each", plan.shards(), plan.replicas());
+        Picture picture = Futures.await(tenure.surveyor.survey());
+        shards.forEach(shard -> host(shard, picture));
+        // No client waits yet, so this is the cheapest time to spread the leaders.
+        Futures.await(Futures.all(shards.stream()
+                .filter(shard -> shard.nodes().size() > 1)
+                .map(shard -> handOver(shard, shard.nodes().get(0)))
+                .toList()));
+    }
+
+    /** Returns whether it changed the catalog, which outdates the picture. */
+    private boolean round(Picture picture) {
+        Topology topology = picture.topology();
+        topology.groups().forEach(group -> despiteFailure(() -> host(group, picture)));
+        for (String shard : topology.shardNames()) {
+            givenBuckets.compute(
+                    shard,
+                    (name, earlier) -> earlier != null && !earlier.isCompletedExceptionally()
+                            ? earlier
+                            : tenure.groups.call(
+                                    shard,
+                                    JobRequest.Own.first(topology.buckets().rangesOf(shard))));
+        }
+        picture.reports().forEach(report -> report.replicas().stream()
+                .filter(held -> !rebuilder.isAtWork(held.group()))
+                .forEach(held -> despiteFailure(() -> mover.dropIfLeftOver(report.node(), held, picture))));
+        for (ReplicaGroup group : topology.groups()) {
+            if (group.move() == null || rebuilder.isAtWork(group.name())) {
+                despiteFailure(() -> rebuilder.advance(group, picture));
+            }
+            if (rebuilder.isAtWork(group.name())) {
+                continue;
+            }
+            if (group.move() != null ? mover.advance(group, picture) : relabel(group, picture)) {
+                return true;
+            }
+        }
+        return act(new NodeChoice(picture).next());
+    }
+
+    private void despiteFailure(Runnable step) {
+        try {
+            step.run();
+        } catch (OstracaException e) {
+            trouble = e.getMessage();
+        }
+    }
+
+    /** Only a group's first members can lack their replica: any other had it before the catalog named it. */
+    private void host(ReplicaGroup group, Picture picture) {
+        for (Node node : group.nodes()) {
+            if (picture.report(node) != null && picture.held(node, group) == null) {
+                Futures.await(mover.start(node, group.name(), group.peers()));
+            }
+        }
+    }
+
+    /** Records the names and zones that nodes have restarted with. */
+    private boolean relabel(ReplicaGroup group, Picture picture) {
+        List<Node> nodes = group.nodes().stream()
+                .map(node ->
+                        picture.running().stream().filter(node::is).findFirst().orElse(node))
+                .toList();
+        if (nodes.equals(group.nodes())) {
+            return false;
+        }
+        tenure.changeTopology(topology -> topology.withGroup(new ReplicaGroup(group.name(), nodes)));
+        return true;
+    }
+
+    private boolean act(NodeChoice.@Nullable Action action) {
+        if (action instanceof NodeChoice.Relocate move) {
+            LOG.info(
+                    "Moving the replica of {} from {} to {}: {}",
+                    move.group().name(),
+                    move.from().name(),
+                    move.to().name(),
+                    move.reason());
+            tenure.changeTopology(topology ->
+                    topology.withGroup(move.group().withMove(new ReplicaGroup.Move(move.from(), move.to()))));
+            return true;
+        }
+        if (action instanceof NodeChoice.HandOver change
+                && (sinceFailedHandover == null || sinceFailedHandover.elapsedMillis() > HANDOVER_REST_MILLIS)) {
+            LOG.info(
+                    "Handing the lead of {} to {}",
+                    change.group().name(),
+                    change.to().name());
+            sinceFailedHandover = Futures.await(handOver(change.group(), change.to())) ? null : new Deadline(0);
+        }
+        return false;
+    }
+
+    private CompletableFuture<Boolean> handOver(ReplicaGroup group, Node to) {
+        return tenure.groups
+                .call(group.name(), new NodeRequest.TransferLeadership(to.id()))
+                .handle((done, failure) -> failure == null);
+    }
+}

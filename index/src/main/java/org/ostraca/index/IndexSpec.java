@@ -1,0 +1,302 @@
+package org.ostraca.index;
+
+import java.util.List;
+import java.util.Objects;
+import org.bson.BsonBoolean;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonNumber;
+import org.bson.BsonString;
+import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.value.BsonOrder;
+import org.ostraca.base.value.Collation;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.index.KeyField.Kind;
+import org.ostraca.query.SearchIndex;
+import org.ostraca.query.filter.Filter;
+import org.ostraca.query.text.TextFields;
+
+/** The definition of an index. */
+public final class IndexSpec implements SearchIndex {
+    public static final String ID_INDEX_NAME = "_id_";
+
+    private static final int MAX_INDEXES = 64;
+    private static final BsonDocument ID_PATTERN = new BsonDocument("_id", new BsonInt32(1));
+    private static final List<String> NOT_FOR_ID =
+            List.of("unique", "sparse", "hidden", "partialFilterExpression", "expireAfterSeconds", "background");
+
+    private final BsonDocument options;
+    private final List<KeyField> fields;
+    private final Collation collation;
+    private final boolean isId;
+    private final @Nullable Filter partialFilter;
+    private final @Nullable WildcardPaths wildcard;
+    private final @Nullable TextFields text;
+    private final KeyGenerator generator;
+
+    private IndexSpec(BsonDocument options) {
+        this.options = options;
+        this.fields = KeyField.parseAll(options);
+        this.collation = Collation.parse(options.getDocument("collation", RawDocument.EMPTY));
+        this.isId = BsonOrder.equal(options.get("key"), ID_PATTERN, Collation.SIMPLE);
+        this.partialFilter = options.get("partialFilterExpression") instanceof BsonDocument filter
+                ? PartialFilters.parse(filter, collation)
+                : null;
+        this.wildcard = WildcardPaths.parse(fields, options.get("wildcardProjection"));
+        this.text = has(Kind.TEXT) ? new TextFields(options) : null;
+        this.generator = new KeyGenerator(
+                fields,
+                collation,
+                wildcard,
+                text,
+                BsonBoolean.TRUE.equals(options.get("sparse")),
+                !BsonBoolean.FALSE.equals(options.get("enableLargeIndexKeys")));
+    }
+
+    /** Reads one entry of {@code createIndexes}. To read what {@link #toDocument} wrote, pass the simple collation. */
+    public static IndexSpec parse(BsonDocument spec, Collation collectionDefault) {
+        IndexSpec index = new IndexSpec(IndexOptions.normalize(spec, collectionDefault));
+        index.checkIdRules();
+        index.checkCombinations();
+        return index.isId ? id(index.collation) : index;
+    }
+
+    public static BsonDocument withoutUnknownOptions(BsonDocument spec) {
+        BsonDocument known = spec.clone();
+        known.keySet().removeIf(option -> !IndexOptions.isKnown(option));
+        return known;
+    }
+
+    /** The index that every collection has. */
+    public static IndexSpec id(Collation collation) {
+        BsonDocument spec = new BsonDocument("key", ID_PATTERN).append("name", new BsonString(ID_INDEX_NAME));
+        return new IndexSpec(IndexOptions.normalize(spec, collation));
+    }
+
+    private void checkIdRules() {
+        if (isId) {
+            for (String option : NOT_FOR_ID) {
+                if (options.containsKey(option)) {
+                    throw ErrorCode.INVALID_INDEX_SPECIFICATION_OPTION.error("The _id index cannot have " + option);
+                }
+            }
+        } else if (name().equals(ID_INDEX_NAME)) {
+            throw ErrorCode.BAD_VALUE.error("Only the index on {_id: 1} can be named " + ID_INDEX_NAME);
+        } else if (keyPattern().keySet().equals(ID_PATTERN.keySet()) && has(Kind.ORDERED)) {
+            throw ErrorCode.BAD_VALUE.error("The index on _id is {_id: 1}, which also serves a descending sort");
+        }
+    }
+
+    private void checkCombinations() {
+        if (unique() && has(Kind.HASHED)) {
+            throw IndexError.UNIQUE_HASHED.error("A hashed index cannot be unique: index the field with 1");
+        }
+        if (sparse() && partialFilter != null) {
+            throw ErrorCode.CANNOT_CREATE_INDEX.error("An index is sparse or partial, not both");
+        }
+        if (expireAfterSeconds() != null && fields.size() > 1) {
+            throw ErrorCode.CANNOT_CREATE_INDEX.error("An index with expireAfterSeconds has only one field");
+        }
+        if (wildcard != null && (unique() || sparse() || expireAfterSeconds() != null)) {
+            throw ErrorCode.CANNOT_CREATE_INDEX.error("A wildcard index cannot be unique or sparse, or expire");
+        }
+        if ((has(Kind.PLANE) || text != null) && !collation.isSimple()) {
+            throw ErrorCode.CANNOT_CREATE_INDEX.error("A 2d or text index needs the collation {locale: 'simple'}");
+        }
+        if (options.getInt32("v").getValue() == 1 && (wildcard != null || !collation.isSimple())) {
+            throw ErrorCode.CANNOT_CREATE_INDEX.error("An index with a wildcard or a collation needs v: 2");
+        }
+    }
+
+    private boolean has(Kind kind) {
+        return fields.stream().anyMatch(field -> field.kind() == kind);
+    }
+
+    /** As {@code listIndexes} shows it. */
+    public BsonDocument toDocument() {
+        return options.clone();
+    }
+
+    public String name() {
+        return options.getString("name").getValue();
+    }
+
+    public BsonDocument keyPattern() {
+        return options.getDocument("key");
+    }
+
+    public boolean isId() {
+        return isId;
+    }
+
+    public boolean unique() {
+        return isId || BsonBoolean.TRUE.equals(options.get("unique"));
+    }
+
+    /** Whether writes may add no duplicate, though the index may hold some from before. */
+    public boolean refusesDuplicates() {
+        return unique() || options.containsKey("prepareUnique");
+    }
+
+    boolean sparse() {
+        return BsonBoolean.TRUE.equals(options.get("sparse"));
+    }
+
+    @Override
+    public boolean hidden() {
+        return options.containsKey("hidden");
+    }
+
+    public Collation collation() {
+        return collation;
+    }
+
+    /** A text index may have the option, but it holds no dates. */
+    public @Nullable Long expireAfterSeconds() {
+        return text == null && options.get("expireAfterSeconds") instanceof BsonNumber seconds
+                ? seconds.longValue()
+                : null;
+    }
+
+    public @Nullable Filter partialFilter() {
+        return partialFilter;
+    }
+
+    /** The keys of a document that a partial filter would admit. */
+    public IndexKeys keysIfAdmitted(BsonDocument document) {
+        return generator.keys(document);
+    }
+
+    /** Whether it is plain to see that a partial filter leaves out no match of the query. */
+    public boolean admitsAll(Filter query) {
+        return partialFilter == null || PartialFilters.implies(query.root(), partialFilter.root(), collation());
+    }
+
+    /** Whether the key pattern is this one, whatever the numeric types of its directions. */
+    public boolean hasKeyPattern(BsonDocument pattern) {
+        return BsonOrder.equal(keyPattern(), pattern, Collation.SIMPLE);
+    }
+
+    /** Whether a field is 2d or 2dsphere. Such an index leaves out the documents that have no place. */
+    boolean isGeospatial() {
+        return generator.isGeospatial();
+    }
+
+    /** Whether the keys are the values of the fields, and not paths, cells or terms. */
+    public boolean isOrdered() {
+        return wildcard == null && text == null && !isGeospatial();
+    }
+
+    /** Null unless this is a text index. */
+    @Override
+    public @Nullable TextFields textFields() {
+        return text;
+    }
+
+    /** The first field that is 2d, if on the plane, or else 2dsphere. Null if there is none. */
+    @Override
+    public @Nullable FieldPath placeField(boolean onPlane) {
+        return fields.stream()
+                .filter(field -> field.kind() == (onPlane ? Kind.PLANE : Kind.SPHERE))
+                .map(KeyField::path)
+                .findFirst()
+                .orElse(null);
+    }
+
+    List<KeyField> fields() {
+        return fields;
+    }
+
+    @Nullable
+    WildcardPaths wildcard() {
+        return wildcard;
+    }
+
+    /** True if this index is there already, false if it can be added. Throws if it is neither. */
+    public boolean existsAmong(List<IndexSpec> existing) {
+        for (IndexSpec other : existing) {
+            if (name().equals(other.name())) {
+                checkSameAs(other);
+                return true;
+            }
+        }
+        for (IndexSpec other : existing) {
+            if (text != null && other.text != null) {
+                throw ErrorCode.INDEX_OPTIONS_CONFLICT.error(
+                        "A collection has one text index, and this one has '" + other.name() + "'");
+            }
+            if (holdsSameKeysAs(other)) {
+                throw ErrorCode.INDEX_OPTIONS_CONFLICT.error("This index exists under the name '" + other.name() + "'");
+            }
+        }
+        if (existing.size() >= MAX_INDEXES) {
+            throw ErrorCode.CANNOT_CREATE_INDEX.error("A collection has at most " + MAX_INDEXES + " indexes");
+        }
+        return false;
+    }
+
+    private void checkSameAs(IndexSpec other) {
+        if (isId && !collation.equals(other.collation)) {
+            throw ErrorCode.BAD_VALUE.error("The _id index has the collation of its collection");
+        }
+        if (!holdsSameKeysAs(other)) {
+            throw ErrorCode.INDEX_KEY_SPECS_CONFLICT.error("Another index has this name: " + other);
+        }
+        if (hidden() != other.hidden()
+                || !Objects.equals(expireAfterSeconds(), other.expireAfterSeconds())
+                || !Objects.equals(options.get("min"), other.options.get("min"))
+                || !Objects.equals(options.get("max"), other.options.get("max"))
+                || TextKeys.OPTIONS.stream()
+                        .anyMatch(name -> !Objects.equals(options.get(name), other.options.get(name)))
+                || generator.allowsLargeKeys() != other.generator.allowsLargeKeys()) {
+            throw ErrorCode.INDEX_OPTIONS_CONFLICT.error("This index exists with other options: " + other);
+        }
+    }
+
+    private boolean holdsSameKeysAs(IndexSpec other) {
+        return hasKeyPattern(other.keyPattern())
+                && unique() == other.unique()
+                && sparse() == other.sparse()
+                && collation.equals(other.collation)
+                && Objects.equals(wildcard, other.wildcard)
+                && PartialFilters.areEquivalent(partialFilter, other.partialFilter);
+    }
+
+    /** The document's keys. Throws if the index cannot hold the document. */
+    public IndexKeys keys(BsonDocument document) {
+        return partialFilter == null || partialFilter.matches(document) ? generator.keys(document) : IndexKeys.NONE;
+    }
+
+    /** Whether {@link #keys} takes the document without an error. */
+    public boolean canHold(BsonDocument document) {
+        try {
+            keys(document);
+            return true;
+        } catch (OstracaException cannotBeIndexed) {
+            return false;
+        }
+    }
+
+    /** The values behind one of the document's keys in a unique index, by field. */
+    public BsonDocument keyValue(BsonDocument document, byte[] key) {
+        return generator.keyValue(document, key);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof IndexSpec that && options.equals(that.options) && hasKeyPattern(that.keyPattern());
+    }
+
+    @Override
+    public int hashCode() {
+        return name().hashCode();
+    }
+
+    @Override
+    public String toString() {
+        return options.toJson();
+    }
+}

@@ -1,0 +1,55 @@
+package org.ostraca.link;
+
+import io.netty.channel.EventLoopGroup;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import javax.net.ssl.SSLContext;
+import org.bson.BsonDocument;
+import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.WorkerPool;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.bson.Records;
+import org.ostraca.base.time.HybridClock;
+
+/** The link over TCP: one connection to each address, opened on first use and again after it breaks. */
+public final class NetworkLink implements Link, AutoCloseable {
+    private final EventLoopGroup loops;
+    private final HybridClock clock;
+    private final @Nullable SSLContext tls;
+    private final Map<String, LinkConnection> connections = new ConcurrentHashMap<>();
+
+    /** Looking up a host name blocks, so it stays off the event loops. */
+    private final WorkerPool resolver = new WorkerPool("resolver", 4);
+
+    /** Without TLS, both ends take each other on trust. */
+    public NetworkLink(EventLoopGroup loops, HybridClock clock, @Nullable SSLContext tls) {
+        this.tls = tls;
+        this.loops = loops;
+        this.clock = clock;
+    }
+
+    @Override
+    public <R extends Record> CompletableFuture<R> call(String address, String group, Request<R> request) {
+        LinkConnection connection = connections.get(address);
+        if (connection == null || connection.isBroken()) {
+            connection = connections.compute(
+                    address,
+                    (key, old) -> old != null && !old.isBroken()
+                            ? old
+                            : LinkConnection.open(address, loops.next(), clock, tls, resolver));
+        }
+        BsonDocument body = Doc.doc()
+                .add("group", group)
+                .add("type", request.getClass().getSimpleName())
+                .add("request", Records.encode((Record) request))
+                .build();
+        return connection.call(body).thenApply(reply -> Records.decode(reply, MessageTypes.replyType(request)));
+    }
+
+    @Override
+    public void close() {
+        resolver.close();
+        connections.values().forEach(LinkConnection::close);
+    }
+}

@@ -1,5 +1,0 @@
-/** Small tools for work that waits without holding a thread. */
-@NullMarked
-package org.ostraca.wire.async;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The one exception type and the codes that it carries across every hop to the client. */
-@NullMarked
-package org.ostraca.wire.error;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,6 +1,0 @@
-package org.ostraca.wire.link;
-
-/** The answer that has nothing to add. */
-public record Done() {
-    public static final Done DONE = new Done();
-}

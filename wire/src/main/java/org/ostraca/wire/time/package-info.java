@@ -1,5 +1,0 @@
-/** The clock that orders writes, and the deadlines that bound operations. Both are safe on any thread. */
-@NullMarked
-package org.ostraca.wire.time;
-
-import org.jspecify.annotations.NullMarked;
