@@ -75,6 +75,13 @@
       <version>2.5</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.ostraca</groupId>
+      <artifactId>ostraca-query</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <!-- target/ostraca.jar and target/lib/ are all that a process needs. -->

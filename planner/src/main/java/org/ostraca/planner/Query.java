@@ -2,18 +2,21 @@ package org.ostraca.planner;
 
 import java.util.List;
 import java.util.Set;
+import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import org.bson.BsonInt64;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.query.stage.Stage;
 import org.ostraca.query.value.Metadata;
 
 /**
  * A read of one collection. Its parts apply in this order: filter, sort, skip, limit, projection, stages, output.
  *
  * @param limit zero for none
- * @param stages may include the internal stages of a split pipeline
- * @param distinctPath given when the output is {@link Output#DISTINCT}
+ * @param distinctPath given when the output is {@link Output#DISTINCT}. With another output, it says that the stages
+ *     need only the first document that has each value there
  * @param carried the metadata that the documents take into the stages
  * @param keysOnly whether each document is replaced by the index key that found it
  */
@@ -24,7 +27,7 @@ public record Query(
         long skip,
         long limit,
         @Nullable BsonDocument projection,
-        List<BsonDocument> stages,
+        List<Stage> stages,
         Output output,
         @Nullable String distinctPath,
         List<Metadata> carried,
@@ -56,9 +59,41 @@ public record Query(
         return new Query(filter, null, null, 0, 0, null, List.of(), Output.DOCUMENTS, null, List.of(), false);
     }
 
+    /** One result of a {@link Output#KEYED}. */
+    public static BsonDocument keyed(byte[] key, BsonDocument document) {
+        return new BsonDocument(SORT_KEY, new BsonBinary(key)).append(VALUE, document);
+    }
+
     /** The result of a {@link Output#COUNT}. */
     public static BsonDocument counted(long count) {
         return new BsonDocument(VALUE, new BsonInt64(count));
+    }
+
+    /** A pipeline as it was written. The {@code Optimizer} moves what it can of it into the scan. */
+    public static Query ofPipeline(List<Stage> stages) {
+        return matching(RawDocument.EMPTY).then(stages);
+    }
+
+    /** False if the first stage makes its own documents. */
+    public boolean readsCollection() {
+        return stages.isEmpty() || !(stages.get(0) instanceof Stage.Source);
+    }
+
+    public boolean hasWindow() {
+        return skip != 0 || limit != 0;
+    }
+
+    public Query withoutFirstStage() {
+        return then(stages.subList(1, stages.size()));
+    }
+
+    public Query filtered(BsonDocument newFilter) {
+        return new Query(
+                newFilter, access, sort, skip, limit, projection, stages, output, distinctPath, carried, keysOnly);
+    }
+
+    public Query firstOfEach(String path) {
+        return new Query(filter, access, sort, skip, limit, projection, stages, output, path, carried, keysOnly);
     }
 
     public Query using(@Nullable Access given) {
@@ -83,7 +118,7 @@ public record Query(
         return new Query(filter, access, sort, skip, limit, wanted, stages, output, distinctPath, carried, keysOnly);
     }
 
-    public Query then(List<BsonDocument> newStages) {
+    public Query then(List<Stage> newStages) {
         return new Query(
                 filter, access, sort, skip, limit, projection, newStages, output, distinctPath, carried, keysOnly);
     }

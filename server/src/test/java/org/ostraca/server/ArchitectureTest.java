@@ -37,7 +37,7 @@ class ArchitectureTest {
     @ParameterizedTest
     @CsvSource({
         "query, base.async",
-        "cluster, storage replication shard router",
+        "cluster, storage shard router",
         "router, storage replication shard",
         "shard, router wire"
     })

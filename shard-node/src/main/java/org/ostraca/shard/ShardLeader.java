@@ -156,9 +156,7 @@ final class ShardLeader implements AutoCloseable {
         if (request instanceof ReadRequest.FindOwner find) {
             return points.latest(find.target()).thenApply(point -> reader.findOwner(find, point));
         }
-        if (request instanceof ReadRequest.Explain explain) {
-            return points.latest(explain.target()).thenCompose(point -> reader.explain(explain, point));
-        }
+
         if (request instanceof ReadRequest.Tail tail) {
             return points.lease().thenCompose(held -> tailer.tail(tail));
         }

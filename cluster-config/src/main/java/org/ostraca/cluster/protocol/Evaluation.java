@@ -12,15 +12,17 @@ import org.ostraca.query.QueryContext;
  * @param timeLimitMillis zero for none
  * @param operation names the client's command, so that it can be killed; zero for none
  * @param diskUseRefused whether the client sent {@code allowDiskUse: false}
+ * @param explained whether each batch is to come with the plan, and with what it has taken so far
  */
 public record Evaluation(
         @Nullable BsonDocument collation,
         BsonDocument variables,
         long timeLimitMillis,
         long operation,
-        boolean diskUseRefused) {
+        boolean diskUseRefused,
+        boolean explained) {
     public Evaluation(@Nullable BsonDocument collation, BsonDocument variables, long timeLimitMillis, long operation) {
-        this(collation, variables, timeLimitMillis, operation, false);
+        this(collation, variables, timeLimitMillis, operation, false, false);
     }
 
     public QueryContext context(Collation collectionDefault, Runnable interruptCheck) {

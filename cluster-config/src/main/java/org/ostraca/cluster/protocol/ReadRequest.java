@@ -78,7 +78,8 @@ public sealed interface ReadRequest<R extends Record> extends Request<R> {
             long cursor,
             @Nullable String node,
             long units,
-            ReadTime.@Nullable Seen seen) {}
+            ReadTime.@Nullable Seen seen,
+            @Nullable Explanation explanation) {}
 
     /** Is refused as a write would be, if the shard's part of the collection's budget is spent. */
     record Admit(long collection) implements ReadRequest<Done> {}
@@ -113,11 +114,25 @@ public sealed interface ReadRequest<R extends Record> extends Request<R> {
     /** Element i of the histogram counts the requests that took from 2^i microseconds up to twice that. */
     record Latency(long micros, List<Long> histogram) {}
 
-    /** Describes the plan of a query, and with {@code execute} what running it took. */
-    record Explain(Target target, Query query, Evaluation evaluation, boolean execute)
-            implements ReadRequest<Explanation> {}
-
-    record Explanation(BsonDocument plan, long returned, long keysExamined, long documentsExamined, long millis) {}
+    /**
+     * A shard's plan for a query, and what that has taken so far.
+     *
+     * @param executionStages the plan, with the figures of each of its stages
+     * @param stages those of the pipeline that follow the scan
+     * @param executedStages the same, with their figures
+     * @param returned by the scan, to those stages
+     */
+    record Explanation(
+            BsonDocument plan,
+            List<BsonDocument> rejectedPlans,
+            BsonDocument executionStages,
+            List<BsonDocument> stages,
+            List<BsonDocument> executedStages,
+            List<String> indexes,
+            long returned,
+            long keysExamined,
+            long documentsExamined,
+            long millis) {}
 
     /**
      * Sizes of the listed collections, as far as the shard holds them.

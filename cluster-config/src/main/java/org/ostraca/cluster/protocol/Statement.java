@@ -10,7 +10,7 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.placement.Placement;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.Token;
-import org.ostraca.execution.PreparedQuery;
+import org.ostraca.execution.operator.PreparedQuery;
 import org.ostraca.planner.Query;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Filter;

@@ -3,6 +3,7 @@ package org.ostraca.query.accumulator;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.Function;
 import org.bson.BsonArray;
 import org.bson.BsonDouble;
 import org.bson.BsonNull;
@@ -12,13 +13,11 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.Coded;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.value.Numbers;
-import org.ostraca.query.QueryContext;
-import org.ostraca.query.expression.Expression;
 import org.ostraca.query.value.Arguments;
 import org.ostraca.query.value.Operands;
 
 /** {@code $percentile} and {@code $median}. They are exact, so that they do not depend on how data is spread. */
-final class Percentiles implements Accumulator {
+public final class Percentiles implements Accumulator {
     private final List<Double> fractions;
     private final boolean single;
     private final List<Double> numbers = new ArrayList<>();
@@ -28,7 +27,8 @@ final class Percentiles implements Accumulator {
         this.single = single;
     }
 
-    static Aggregate parse(String name, BsonValue spec, QueryContext context) {
+    /** The function gives the value of an expression, or null if that is not a constant. */
+    public static Aggregate parse(String name, BsonValue spec, Function<BsonValue, @Nullable BsonValue> fold) {
         boolean median = name.equals("$median");
         Arguments arguments = Arguments.of(
                 name,
@@ -37,7 +37,7 @@ final class Percentiles implements Accumulator {
                 median ? List.of("input", "method") : List.of("input", "p", "method"));
         BsonValue input = arguments.require("input");
         BsonValue method = arguments.require("method");
-        List<Double> fractions = median ? List.of(0.5) : fractions(Expression.parse(arguments.require("p"), context));
+        List<Double> fractions = median ? List.of(0.5) : fractions(fold.apply(arguments.require("p")));
         if (!Operands.string(method, ErrorCode.TYPE_MISMATCH, arguments.describe("method"))
                 .equals("approximate")) {
             throw ErrorCode.BAD_VALUE.error("The only method of " + name + " is 'approximate'");
@@ -45,11 +45,11 @@ final class Percentiles implements Accumulator {
         return new Aggregate(input, key -> new Percentiles(fractions, median));
     }
 
-    private static List<Double> fractions(Expression p) {
-        if (!p.isConstant()) {
+    private static List<Double> fractions(@Nullable BsonValue p) {
+        if (p == null) {
             throw Problem.P_NOT_CONSTANT.error("'p' of $percentile must be a constant");
         }
-        if (!(p.constant() instanceof BsonArray array) || array.isEmpty()) {
+        if (!(p instanceof BsonArray array) || array.isEmpty()) {
             throw Problem.P_NOT_ARRAY.error("'p' of $percentile must be an array of numbers from 0 to 1");
         }
         List<Double> fractions = new ArrayList<>();

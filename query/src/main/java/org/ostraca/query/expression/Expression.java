@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.Coded;
 import org.ostraca.base.value.FieldPath;
+import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.value.ComputedValues;
 
@@ -15,9 +16,12 @@ public final class Expression {
     private final Node node;
     private final int slots;
 
-    private Expression(Node node, int slots) {
+    private final Term term;
+
+    private Expression(Node node, Parser parser) {
         this.node = bounded(node);
-        this.slots = slots;
+        slots = parser.slots();
+        term = parser.term();
     }
 
     private static Node bounded(Node node) {
@@ -30,14 +34,14 @@ public final class Expression {
     public static Expression parse(BsonValue spec, QueryContext context) {
         Parser parser = new Parser(context);
         Node node = parser.parse(spec);
-        return new Expression(node, parser.slots());
+        return new Expression(node, parser);
     }
 
     /** Parses an expression whose field paths start at the second document given to {@link #evaluate(BsonDocument, BsonDocument)}. */
     public static Expression parseNested(BsonValue spec, QueryContext context) {
         Parser parser = new Parser(context);
         Node node = parser.parseWith(List.of("CURRENT"), spec);
-        return new Expression(node, parser.slots());
+        return new Expression(node, parser);
     }
 
     /** Evaluates the {@code let} option of a command. Each variable may use those before it, but no field. */
@@ -54,6 +58,12 @@ public final class Expression {
             values.put(name, value == null ? QueryContext.MISSING : value);
         });
         return values;
+    }
+
+    /** The value of a constant expression, with null for a missing one. Java's null if it is not constant. */
+    public static @Nullable BsonValue foldOrNull(BsonValue spec, QueryContext context) {
+        Expression expression = parse(spec, context);
+        return expression.isConstant() ? Values.orNull(expression.constant()) : null;
     }
 
     /** Refuses a name that a user may not give to a variable. */
@@ -80,6 +90,10 @@ public final class Expression {
         Frame frame = Frame.of(root, slots);
         frame.slots()[0] = current;
         return node.evaluate(frame);
+    }
+
+    public Term term() {
+        return term;
     }
 
     /** Whether the value is the same for every document. The context's variables are constants. */

@@ -28,6 +28,9 @@ final class Parser {
     /** The variables in scope, innermost last. A variable's position is its slot. */
     private final List<String> scope = new ArrayList<>();
 
+    /** The parts of the operator that is being parsed, so far. */
+    private List<Term> terms = new ArrayList<>();
+
     private int slots;
     private int varyingParts;
     private boolean readsDocument;
@@ -54,7 +57,28 @@ final class Parser {
         varyingParts++;
     }
 
+    /** The tree of what was parsed last. */
+    Term term() {
+        return terms.get(terms.size() - 1);
+    }
+
     Node parse(BsonValue spec) {
+        List<Term> siblings = terms;
+        terms = new ArrayList<>();
+        Node node = parseFolded(spec);
+        if (node instanceof Node.Constant constant) {
+            siblings.add(new Term.Constant(constant.value()));
+        } else if (spec instanceof BsonDocument document) {
+            String first = document.getFirstKey();
+            siblings.add(new Term.Call(first.startsWith("$") ? first : Term.Call.OBJECT, terms));
+        } else {
+            siblings.add(spec.isArray() ? new Term.Call(Term.Call.ARRAY, terms) : term());
+        }
+        terms = siblings;
+        return node;
+    }
+
+    private Node parseFolded(BsonValue spec) {
         int varyingBefore = varyingParts;
         Node node = parseUnfolded(spec);
         if (!folding || varyingParts != varyingBefore || node instanceof Node.Constant) {
@@ -155,11 +179,18 @@ final class Parser {
         String name = dot < 0 ? full : full.substring(0, dot);
         checkName(name, true);
         Node base = variable(name);
-        if (dot < 0) {
-            return base.equals(ROOT) ? frame -> Metadata.without(frame.root()) : base;
+        FieldPath path = dot < 0 ? FieldPath.of(name) : FieldPath.parse(full);
+        if (!base.equals(ROOT)) {
+            terms.add(new Term.Variable(path));
+            return dot < 0 ? base : new PathNode(base, path.slice(1, path.size()));
         }
-        FieldPath path = FieldPath.parse(full);
-        return new PathNode(base.equals(ROOT) ? null : base, path.slice(1, path.size()));
+        if (dot < 0) {
+            terms.add(new Term.Root());
+            return frame -> Metadata.without(frame.root());
+        }
+        FieldPath field = path.slice(1, path.size());
+        terms.add(new Term.Field(field));
+        return new PathNode(null, field);
     }
 
     private Node variable(String name) {

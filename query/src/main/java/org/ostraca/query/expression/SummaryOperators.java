@@ -1,7 +1,5 @@
 package org.ostraca.query.expression;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.List;
 import org.bson.BsonArray;
 import org.bson.BsonNull;
@@ -12,6 +10,7 @@ import org.ostraca.base.value.Collation;
 import org.ostraca.query.accumulator.Accumulator;
 import org.ostraca.query.accumulator.Accumulators;
 import org.ostraca.query.accumulator.Aggregate;
+import org.ostraca.query.accumulator.Percentiles;
 import org.ostraca.query.value.Arguments;
 import org.ostraca.query.value.Operands;
 
@@ -56,7 +55,7 @@ final class SummaryOperators {
     }
 
     private static Node percentile(String name, BsonValue spec, Parser parser) {
-        Aggregate aggregate = requireNonNull(Accumulators.parse(name, spec, parser.context()));
+        Aggregate aggregate = Percentiles.parse(name, spec, p -> Expression.foldOrNull(p, parser.context()));
         List<Node> input = List.of(parser.parse(aggregate.input()));
         return frame -> summarize(aggregate.start(BsonNull.VALUE), Node.evaluateAll(input, frame));
     }

@@ -8,7 +8,10 @@ import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.value.FieldPath;
+import org.ostraca.query.expression.Term;
 import org.ostraca.query.text.TextSearch;
+import org.ostraca.query.value.Effects;
+import org.ostraca.query.value.PathSet;
 
 /** A condition on a document. */
 public sealed interface Clause {
@@ -16,6 +19,10 @@ public sealed interface Clause {
 
     /** Judges one array element for {@code $elemMatch}, with no path to follow. */
     boolean accepts(BsonValue element);
+
+    default Effects effects() {
+        return Effects.ofAll(children().stream().map(Clause::effects).toList());
+    }
 
     default List<Clause> children() {
         return List.of();
@@ -120,6 +127,11 @@ public sealed interface Clause {
             return test.test(element);
         }
 
+        @Override
+        public Effects effects() {
+            return Effects.reading(PathSet.of(path));
+        }
+
         /** The values that a filter on the path would test, with the arrays at its end left whole. */
         public static List<BsonValue> reach(FieldPath path, BsonDocument document) {
             List<BsonValue> reached = new ArrayList<>();
@@ -198,6 +210,11 @@ public sealed interface Clause {
     /** {@code $text}. */
     record Text(TextSearch search) implements Clause {
         @Override
+        public Effects effects() {
+            return Effects.reading(PathSet.ALL);
+        }
+
+        @Override
         public boolean matches(BsonDocument document, @Nullable ArrayPosition position) {
             return search.matches(document);
         }
@@ -208,8 +225,8 @@ public sealed interface Clause {
         }
     }
 
-    /** An operator on the whole document that no index helps with, such as {@code $expr}. */
-    record Whole(String operator, Predicate<BsonDocument> test) implements Clause {
+    /** An operator on the whole document, such as {@code $expr}. The term is that of an {@code $expr}. */
+    record Whole(@Nullable Term term, Effects effects, Predicate<BsonDocument> test) implements Clause {
         @Override
         public boolean matches(BsonDocument document, @Nullable ArrayPosition position) {
             return test.test(document);

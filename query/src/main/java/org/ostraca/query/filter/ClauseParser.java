@@ -21,7 +21,9 @@ import org.ostraca.query.SearchIndex;
 import org.ostraca.query.expression.Expression;
 import org.ostraca.query.text.TextFields;
 import org.ostraca.query.text.TextSearch;
+import org.ostraca.query.value.Effects;
 import org.ostraca.query.value.Metadata;
+import org.ostraca.query.value.PathSet;
 
 /** Reads the level of a filter that holds field names and operators such as {@code $or}. */
 final class ClauseParser {
@@ -139,7 +141,10 @@ final class ClauseParser {
         Expression expression = Expression.parse(operand, context);
         List<Clause> clauses = new ArrayList<>();
         addImpliedEqualities(operand, clauses);
-        clauses.add(new Clause.Whole("$expr", document -> Values.isTruthy(expression.evaluate(document))));
+        clauses.add(new Clause.Whole(
+                expression.term(),
+                expression.term().effects(),
+                document -> Values.isTruthy(expression.evaluate(document))));
         return Clause.allOf(clauses);
     }
 
@@ -165,7 +170,8 @@ final class ClauseParser {
     private Clause schema(BsonValue operand) {
         refuseIfPlain("$jsonSchema");
         Predicate<BsonValue> schema = JsonSchema.parse("$jsonSchema", operand, context);
-        return new Clause.Whole("$jsonSchema", document -> schema.test(Metadata.without(document)));
+        return new Clause.Whole(
+                null, Effects.reading(PathSet.ALL), document -> schema.test(Metadata.without(document)));
     }
 
     private Clause sample(BsonValue operand) {
@@ -175,7 +181,9 @@ final class ClauseParser {
             throw ErrorCode.BAD_VALUE.error("$sampleRate takes a number from 0 to 1");
         }
         return new Clause.Whole(
-                "$sampleRate", document -> ThreadLocalRandom.current().nextDouble() < rate);
+                null,
+                new Effects(PathSet.NONE, true, false),
+                document -> ThreadLocalRandom.current().nextDouble() < rate);
     }
 
     private void requireWholeDocument(String name) {

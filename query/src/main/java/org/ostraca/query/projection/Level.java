@@ -2,6 +2,7 @@ package org.ostraca.query.projection;
 
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -26,6 +27,26 @@ final class Level implements Rule {
         return rules.containsKey(name);
     }
 
+    @Nullable
+    Rule get(String name) {
+        return rules.get(name);
+    }
+
+    boolean computes() {
+        return computes;
+    }
+
+    /** Gives each rule that is not a level, with its path. */
+    void forEachLeaf(String prefix, BiConsumer<FieldPath, Rule> action) {
+        rules.forEach((name, rule) -> {
+            if (rule instanceof Level level) {
+                level.forEachLeaf(prefix + name + ".", action);
+            } else {
+                action.accept(FieldPath.of(prefix + name), rule);
+            }
+        });
+    }
+
     void remove(String name) {
         rules.remove(name);
     }
@@ -45,7 +66,8 @@ final class Level implements Rule {
         }
         level.computes |= rule instanceof Computed;
         Rule placed = rule instanceof Computed computed && path.size() > 1
-                ? new Computed(root -> ComputedValues.checked(computed.value().apply(root), path.size()))
+                ? new Computed(
+                        root -> ComputedValues.checked(computed.value().apply(root), path.size()), computed.term())
                 : rule;
         if (level.rules.putIfAbsent(path.part(path.size() - 1), placed) != null) {
             throw coversEarlier.error("The path '" + path + "' is already projected, in whole or in part");

@@ -1,5 +1,6 @@
 package org.ostraca.query.projection;
 
+import java.util.ArrayList;
 import java.util.List;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
@@ -10,8 +11,11 @@ import org.ostraca.base.value.FieldPath;
 import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.expression.Expression;
+import org.ostraca.query.expression.Term;
 import org.ostraca.query.filter.Filter;
+import org.ostraca.query.value.Effects;
 import org.ostraca.query.value.Metadata;
+import org.ostraca.query.value.PathSet;
 
 /** A parsed projection. */
 public final class Projection {
@@ -80,7 +84,7 @@ public final class Projection {
                 throw ProjectionError.OPERATOR_NOT_ALONE.error("An operator stands alone in the value of " + path);
             }
         }
-        Rule rule = new Rule.Computed(Expression.parse(value, context)::evaluate);
+        Rule rule = new Rule.Computed(Expression.parse(value, context));
         root.add(path, rule, ProjectionError.ADDED_TWICE, ProjectionError.ADDED_TWICE);
     }
 
@@ -104,6 +108,59 @@ public final class Projection {
             root.add(FieldPath.parse(Values.text(path)), Rule.NAMED);
         }
         return new Projection(root, Mode.EXCLUDE, null);
+    }
+
+    /** What it does to make the wanted paths of its output. */
+    public Effects effects(PathSet wanted) {
+        List<Effects> parts = new ArrayList<>();
+        parts.add(Effects.reading(positional != null ? PathSet.ALL : mode == Mode.INCLUDE ? PathSet.NONE : wanted));
+        root.forEachLeaf("", (path, rule) -> {
+            if (rule instanceof Rule.Computed computed) {
+                parts.add(computed.term().effects());
+                // It is set in each element of an array on its way.
+                parts.add(Effects.reading(path.size() > 1 ? PathSet.of(path.slice(0, 1)) : PathSet.NONE));
+            } else if (mode == Mode.INCLUDE) {
+                parts.add(Effects.reading(PathSet.of(path)));
+            }
+        });
+        return Effects.ofAll(parts);
+    }
+
+    /** The path of the input at which a filter or a sort finds just what it finds at this path of the output, if any. */
+    public @Nullable FieldPath origin(FieldPath path) {
+        Rule rule = root.get(path.part(0));
+        if (rule == null) {
+            return mode == Mode.INCLUDE ? null : path;
+        }
+        if (rule instanceof Rule.Named) {
+            return mode == Mode.INCLUDE ? path : null;
+        }
+        FieldPath copied = copiedFrom(path);
+        return copied != null && copied.size() == path.size() ? copied : null;
+    }
+
+    /** The path of the input whose value this path has, unless that crosses an array. */
+    public @Nullable FieldPath copiedFrom(FieldPath path) {
+        Rule rule = root.get(path.part(0));
+        if (rule instanceof Rule.Computed computed && computed.term() instanceof Term.Field source) {
+            return FieldPath.of(
+                    source.path() + path.toString().substring(path.part(0).length()));
+        }
+        return null;
+    }
+
+    /** Whether a filter finds the same at this path before and after, though its top-level field is kept only in part. */
+    public boolean keepsInPart(FieldPath path) {
+        Rule rule = root.get(path.part(0));
+        if (!(rule instanceof Level top)
+                || top.computes()
+                || path.parts().stream().anyMatch(FieldPath::isDigits)) {
+            return false;
+        }
+        for (int depth = 1; depth < path.size() && rule instanceof Level level; depth++) {
+            rule = level.get(path.part(depth));
+        }
+        return mode == Mode.INCLUDE ? rule instanceof Rule.Named : rule == null;
     }
 
     public BsonDocument apply(BsonDocument document) {

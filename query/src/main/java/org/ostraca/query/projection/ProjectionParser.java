@@ -13,6 +13,7 @@ import org.ostraca.base.value.Numbers;
 import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.expression.Expression;
+import org.ostraca.query.expression.Term;
 import org.ostraca.query.filter.Filter;
 import org.ostraca.query.projection.Projection.Mode;
 
@@ -63,7 +64,7 @@ final class ProjectionParser {
         } else {
             FieldPath path = FieldPath.parse(name);
             decide(Mode.INCLUDE, ProjectionError.LITERAL_IN_EXCLUSION, path);
-            root.add(path, new Rule.Computed(Expression.parse(value, context)::evaluate));
+            root.add(path, new Rule.Computed(Expression.parse(value, context)));
         }
     }
 
@@ -158,7 +159,7 @@ final class ProjectionParser {
         if (!Expression.isOperator(name) && !name.equals("$elemMatch")) {
             throw ProjectionError.UNKNOWN_OPERATOR.error("There is no expression operator " + name);
         }
-        return new Rule.Computed(Expression.parse(operator, context)::evaluate);
+        return new Rule.Computed(Expression.parse(operator, context));
     }
 
     /** Find's own {@code $slice}, or null if the operand can only be meant for the expression of that name. */
@@ -193,11 +194,13 @@ final class ProjectionParser {
         hasElementMatch = true;
         String name = path.toString();
         Filter test = Filter.parsePlain(new BsonDocument(name, new BsonDocument("$elemMatch", condition)), context);
-        return new Rule.Computed(document -> {
-            int position = test.matchedPosition(document);
-            return position < 0
-                    ? null
-                    : new BsonArray(List.of(document.getArray(name).get(position)));
-        });
+        return new Rule.Computed(
+                document -> {
+                    int position = test.matchedPosition(document);
+                    return position < 0
+                            ? null
+                            : new BsonArray(List.of(document.getArray(name).get(position)));
+                },
+                new Term.Field(path));
     }
 }

@@ -5,6 +5,8 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.query.expression.Expression;
+import org.ostraca.query.expression.Term;
 
 /** What a projection says about one field. */
 sealed interface Rule permits Rule.Named, Rule.Computed, Rule.Slice, Level {
@@ -14,7 +16,11 @@ sealed interface Rule permits Rule.Named, Rule.Computed, Rule.Slice, Level {
     record Named() implements Rule {}
 
     /** Set from the whole input document, or removed if that gives nothing. */
-    record Computed(Function<BsonDocument, @Nullable BsonValue> value) implements Rule {}
+    record Computed(Function<BsonDocument, @Nullable BsonValue> value, Term term) implements Rule {
+        Computed(Expression expression) {
+            this(expression::evaluate, expression.term());
+        }
+    }
 
     /** Kept, but an array only in part. A negative skip counts from the end. */
     record Slice(long skip, long limit) implements Rule {

@@ -22,7 +22,6 @@ import org.ostraca.base.value.KeyEncoding;
 import org.ostraca.base.value.Numbers;
 import org.ostraca.base.value.TypeNames;
 import org.ostraca.base.value.Values;
-import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Filter;
 import org.ostraca.query.filter.Nearness;
@@ -161,11 +160,6 @@ public final class SortOrder {
             key = i == 0 ? part : KeyEncoding.concat(key, part);
         }
         return key;
-    }
-
-    /** Sorts stably, when the first result is asked for. With a limit, only that many documents are held. */
-    public DocumentStream sort(DocumentStream input, long limitOr0) {
-        return new SortedStream(input, this::key, limitOr0 == 0 ? Long.MAX_VALUE : limitOr0, context);
     }
 
     private enum SortError implements Coded {

@@ -1,4 +1,4 @@
-/** Sort specifications, the key bytes that order documents by them, and sorting in bounded memory. */
+/** Sort specifications, and the key bytes that order documents by them. */
 @NullMarked
 package org.ostraca.query.sort;
 

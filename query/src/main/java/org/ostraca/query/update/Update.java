@@ -2,6 +2,7 @@ package org.ostraca.query.update;
 
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -14,7 +15,7 @@ import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Clause;
 import org.ostraca.query.filter.Filter;
-import org.ostraca.query.pipeline.Pipeline;
+import org.ostraca.query.stage.StageParser;
 
 /** A parsed update. */
 public final class Update {
@@ -62,7 +63,7 @@ public final class Update {
             if (!stages.stream().allMatch(BsonValue::isDocument)) {
                 throw ErrorCode.TYPE_MISMATCH.error("Each stage of a pipeline is a document");
             }
-            Pipeline pipeline = Pipeline.forUpdate(
+            UnaryOperator<BsonDocument> pipeline = StageParser.forUpdate(
                     stages.stream().map(BsonValue::asDocument).toList(), context);
             return new Update(new PipelineUpdate(pipeline, keepEmptyTimestamps), false);
         }
@@ -85,7 +86,7 @@ public final class Update {
         }
     }
 
-    private record PipelineUpdate(Pipeline pipeline, boolean keepEmptyTimestamps) implements Change {
+    private record PipelineUpdate(UnaryOperator<BsonDocument> pipeline, boolean keepEmptyTimestamps) implements Change {
         @Override
         public Outcome apply(BsonDocument current, Filter filter, boolean inserting) {
             RawDocument given = RawDocument.of(pipeline.apply(current));
@@ -136,8 +137,7 @@ public final class Update {
 
     /** Refuses a filter that an upsert cannot have, which MongoDB does even when a document matches. */
     public static void checkUpsertFilter(Filter filter) {
-        if (filter.has(clause ->
-                clause instanceof Clause.Whole whole && whole.operator().equals("$expr"))) {
+        if (filter.has(clause -> clause instanceof Clause.Whole whole && whole.term() != null)) {
             throw ErrorCode.QUERY_FEATURE_NOT_ALLOWED.error("The filter of an upsert cannot use $expr");
         }
     }

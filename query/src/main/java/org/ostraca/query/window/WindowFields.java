@@ -1,7 +1,6 @@
 package org.ostraca.query.window;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,15 +21,12 @@ import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.expression.Expression;
 import org.ostraca.query.sort.SortOrder;
-import org.ostraca.query.spill.HeldDocuments;
-import org.ostraca.query.spill.Keyed;
-import org.ostraca.query.spill.Sorter;
 import org.ostraca.query.value.Arguments;
 import org.ostraca.query.value.Operands;
 
 /** A parsed {@code $setWindowFields}. */
 public final class WindowFields {
-    private static final String PARTITION = "A partition of $setWindowFields";
+    public static final String PARTITION = "A partition of $setWindowFields";
 
     private final Expression partitionBy;
     private final @Nullable SortOrder sort;
@@ -66,12 +62,7 @@ public final class WindowFields {
         return ErrorCode.TYPE_MISMATCH.error("'partitionBy' cannot be an array");
     }
 
-    /** The output is ordered by partition, then by the sort. One partition at a time is in memory. */
-    public DocumentStream apply(DocumentStream input) {
-        return new Partitions(input);
-    }
-
-    private ValueKey partitionOf(BsonDocument document) {
+    public ValueKey partitionOf(BsonDocument document) {
         BsonValue key = Values.orNull(partitionBy.evaluate(document));
         if (key.isArray()) {
             throw arrayKey();
@@ -80,12 +71,13 @@ public final class WindowFields {
     }
 
     /** No key is the start of another, so two in a row order by the first and then by the second. */
-    private byte[] orderOf(BsonDocument document) {
+    public byte[] orderOf(BsonDocument document) {
         byte[] partition = partitionOf(document).bytes();
         return sort == null ? partition : KeyEncoding.concat(partition, sort.key(document));
     }
 
-    private List<BsonDocument> compute(ValueKey key, DocumentStream members) {
+    /** The output for one partition, whose members come in order. */
+    public List<BsonDocument> compute(ValueKey key, DocumentStream members) {
         List<BsonDocument> documents = members.toList(new MemoryBudget(PARTITION), context);
         Partition partition = new Partition(documents, key.value(), sort, context);
         List<BsonDocument> results = new ArrayList<>(documents);
@@ -97,55 +89,6 @@ public final class WindowFields {
             }
         });
         return results;
-    }
-
-    private final class Partitions implements DocumentStream {
-        private final DocumentStream input;
-        private final Sorter sorter = new Sorter("$setWindowFields", Long.MAX_VALUE, context);
-        private @Nullable DocumentStream current;
-        private @Nullable Keyed head;
-
-        Partitions(DocumentStream input) {
-            this.input = input;
-        }
-
-        @Override
-        public @Nullable BsonDocument next() {
-            if (current == null) {
-                current = () -> null;
-                sorter.load(input, WindowFields.this::orderOf);
-                head = sorter.next();
-            }
-            BsonDocument document = current.next();
-            if (document == null && head != null) {
-                ValueKey key = partitionOf(head.document());
-                current = new HeldDocuments(PARTITION, context, () -> nextOf(key), members -> compute(key, members));
-                document = current.next();
-            }
-            return document;
-        }
-
-        private @Nullable BsonDocument nextOf(ValueKey partition) {
-            Keyed member = head;
-            int length = partition.byteLength();
-            if (member == null
-                    || member.key().length < length
-                    || !Arrays.equals(member.key(), 0, length, partition.bytes(), 0, length)) {
-                return null;
-            }
-            head = sorter.next();
-            return member.document();
-        }
-
-        @Override
-        public void close() {
-            try (input;
-                    sorter) {
-                if (current != null) {
-                    current.close();
-                }
-            }
-        }
     }
 
     private enum Problem implements Coded {

@@ -23,9 +23,9 @@ import org.ostraca.base.memory.MemoryBudget;
 import org.ostraca.base.value.Numbers;
 import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.accumulator.Accumulators;
 import org.ostraca.query.accumulator.Aggregate;
 import org.ostraca.query.expression.Expression;
+import org.ostraca.query.group.Aggregates;
 import org.ostraca.query.sort.SortOrder;
 import org.ostraca.query.value.Arguments;
 import org.ostraca.query.value.Operands;
@@ -93,7 +93,7 @@ final class WindowFunctions {
     private static WindowFunction accumulate(Call call) {
         Aggregate aggregate = call.name().equals("$mergeObjects")
                 ? null
-                : Accumulators.parse(call.name(), call.argument(), call.context());
+                : Aggregates.parse(call.name(), call.argument(), call.context());
         if (aggregate == null) {
             throw ErrorCode.FAILED_TO_PARSE.error("There is no window function '" + call.name() + "'");
         }

@@ -25,11 +25,13 @@ import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.changelog.ResumeToken;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.client.MergedLog;
+import org.ostraca.execution.operator.Environment;
+import org.ostraca.execution.operator.Pipeline;
 import org.ostraca.planner.Query;
 import org.ostraca.query.DocumentStream;
-import org.ostraca.query.pipeline.Environment;
-import org.ostraca.query.pipeline.Pipeline;
-import org.ostraca.router.read.ReadPlans;
+import org.ostraca.query.stage.ParseCache;
+import org.ostraca.query.stage.StageParser;
+import org.ostraca.router.read.ReadSpec;
 import org.ostraca.router.read.Reads;
 import org.ostraca.router.read.Results;
 import org.ostraca.router.routing.Operation;
@@ -68,7 +70,8 @@ public final class ChangeStream implements Results {
                         options.watched(), options.beforeImages(), options.after() == WatchOptions.After.POST_IMAGE),
                 options.start(),
                 topology);
-        pipeline = Pipeline.parse(options.stages(), operation.context(null), Environment.NONE);
+        ParseCache parsed = new ParseCache(operation.context(null));
+        pipeline = new Pipeline(new StageParser(parsed).parse(options.stages()), parsed, Environment.NONE);
         given = options.start().toDocument();
     }
 
@@ -199,7 +202,7 @@ public final class ChangeStream implements Results {
         try (Results found = Futures.await(reads.open(
                 namespace,
                 operation.withCollation(null),
-                ReadPlans.of(Query.matching(filter).window(0, 1)),
+                ReadSpec.of(Query.matching(filter).window(0, 1)),
                 new Reads.FirstBatch(1, true)))) {
             List<RawDocument> documents = Futures.await(found.next(1));
             return documents.isEmpty() ? BsonNull.VALUE : documents.get(0);

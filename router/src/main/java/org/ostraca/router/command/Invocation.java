@@ -128,7 +128,8 @@ public record Invocation(
                 transaction,
                 workspace(),
                 cost,
-                ReadPreferences.of(command, arguments, cluster().zone()));
+                ReadPreferences.of(command, arguments, cluster().zone()),
+                null);
         BsonDocument let = arguments.nonEmpty("let");
         if (let == null) {
             return operation;

@@ -23,8 +23,9 @@ import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.index.IndexSpec;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Filter;
-import org.ostraca.query.pipeline.Environment;
-import org.ostraca.query.pipeline.Pipeline;
+import org.ostraca.query.stage.ParseCache;
+import org.ostraca.query.stage.Stage;
+import org.ostraca.query.stage.StageParser;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.option.Fields;
@@ -251,8 +252,8 @@ final class CollectionOptions {
         }
         BsonDocument variables =
                 new BsonDocument("NOW", QueryContext.UNBOUND).append("CLUSTER_TIME", QueryContext.UNBOUND);
-        if (Pipeline.parse(stages, QueryContext.of(collation, variables, () -> {}), Environment.NONE)
-                .writes()) {
+        if (new StageParser(new ParseCache(QueryContext.of(collation, variables, () -> {})))
+                .parse(stages).stream().anyMatch(Stage.Sink.class::isInstance)) {
             throw ErrorCode.OPTION_NOT_SUPPORTED_ON_VIEW.error("A view only reads, so it cannot use $out or $merge");
         }
         return new BsonArray(stages);

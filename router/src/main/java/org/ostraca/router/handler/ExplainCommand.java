@@ -12,7 +12,7 @@ import org.ostraca.router.insight.Product;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.read.Explainer;
-import org.ostraca.router.read.ReadPlans;
+import org.ostraca.router.read.ReadSpec;
 import org.ostraca.router.routing.Operation;
 
 /** Says which shards a command asks and how each finds its documents. A write is planned, never done. */
@@ -40,18 +40,18 @@ final class ExplainCommand {
         Arguments arguments = invocation.arguments();
         Operation operation = invocation.operation();
         String name = invocation.command().name();
-        Explainer explainer = new Explainer(invocation.services().reads(), invocation.cluster(), execute);
+        Explainer explainer = new Explainer(invocation.services().reads(), execute);
         CompletableFuture<Doc> explained =
                 switch (name) {
                     case "find" ->
                         explainer.read(
-                                invocation.namespace(), operation, ReadPlans.of(ReadCommands.findQuery(arguments)));
+                                invocation.namespace(), operation, ReadSpec.of(ReadCommands.findQuery(arguments)));
                     case "count" ->
                         explainer.read(
-                                invocation.namespace(), operation, ReadPlans.of(ReadCommands.countQuery(arguments)));
+                                invocation.namespace(), operation, ReadSpec.of(ReadCommands.countQuery(arguments)));
                     case "distinct" ->
                         explainer.read(
-                                invocation.namespace(), operation, ReadPlans.of(ReadCommands.distinctQuery(arguments)));
+                                invocation.namespace(), operation, ReadSpec.of(ReadCommands.distinctQuery(arguments)));
                     case "aggregate" ->
                         explainer.aggregation(
                                 ReadCommands.aggregated(invocation),

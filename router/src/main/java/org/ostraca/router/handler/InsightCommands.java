@@ -19,10 +19,8 @@ import org.ostraca.router.insight.KeyAnalysis;
 import org.ostraca.router.insight.PartitionStats;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
-import org.ostraca.router.read.ReadPlan;
-import org.ostraca.router.read.ReadPlans;
+import org.ostraca.router.read.ReadSpec;
 import org.ostraca.router.read.Reads;
-import org.ostraca.router.read.RouterEnvironment;
 import org.ostraca.router.routing.Operation;
 import org.ostraca.router.routing.Route;
 import org.ostraca.router.security.Need;
@@ -84,10 +82,7 @@ final class InsightCommands {
             Operation operation =
                     invocation.operation().withCollation(new BsonDocument("locale", new BsonString("simple")));
             Reads reads = invocation.services().reads();
-            ReadPlan.Planner groups = ReadPlans.aggregate(
-                    analysis.pipeline(sampleRate(arguments, documents)),
-                    null,
-                    new RouterEnvironment(reads, namespace, operation, false));
+            ReadSpec groups = ReadSpec.aggregate(analysis.pipeline(sampleRate(arguments, documents)), null, false);
             try (DocumentStream stream =
                     Futures.await(reads.open(namespace, operation, groups, Reads.FirstBatch.STREAM)).stream()) {
                 reply.addAll(analysis.read(stream).characteristics(census).build());

@@ -22,7 +22,7 @@ import org.ostraca.router.command.Invocation;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.option.Fields;
-import org.ostraca.router.read.ReadPlans;
+import org.ostraca.router.read.ReadSpec;
 import org.ostraca.router.routing.Operation;
 import org.ostraca.router.security.AccessDocuments;
 import org.ostraca.router.security.Roles;
@@ -98,7 +98,7 @@ final class MergeUsersCommand {
         return invocation
                 .services()
                 .reads()
-                .readAll(namespace, operation, ReadPlans.of(query), found -> found.toList().stream()
+                .readAll(namespace, operation, ReadSpec.of(query), found -> found.toList().stream()
                         .map(reader)
                         .toList());
     }

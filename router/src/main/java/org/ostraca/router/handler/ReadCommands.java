@@ -20,18 +20,15 @@ import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.Numbers;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.execution.Batcher;
-import org.ostraca.execution.DistinctValues;
+import org.ostraca.execution.operator.DistinctValues;
 import org.ostraca.planner.Query;
 import org.ostraca.query.projection.Projection;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
-import org.ostraca.router.command.Services;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
-import org.ostraca.router.read.ReadPlan;
-import org.ostraca.router.read.ReadPlans;
+import org.ostraca.router.read.ReadSpec;
 import org.ostraca.router.read.Reads;
-import org.ostraca.router.read.RouterEnvironment;
 import org.ostraca.router.read.Tail;
 import org.ostraca.router.routing.Operation;
 
@@ -139,7 +136,7 @@ final class ReadCommands {
             return tail(invocation, first);
         }
         return open(
-                invocation, invocation.namespace(), invocation.operation(), ReadPlans.of(findQuery(arguments)), first);
+                invocation, invocation.namespace(), invocation.operation(), ReadSpec.of(findQuery(arguments)), first);
     }
 
     private static CompletableFuture<BsonDocument> tail(Invocation invocation, Reads.FirstBatch first) {
@@ -216,11 +213,11 @@ final class ReadCommands {
             return WatchCommand.open(invocation, operation, first);
         }
         Namespace namespace = aggregated(invocation);
-        ReadPlan.Planner planner = aggregation(invocation, operation);
+        ReadSpec spec = aggregation(invocation, operation);
         // The writing happens when the first document is asked for, and there never is one.
         return writes(invocation)
-                ? start(invocation, namespace, operation, planner, new Reads.FirstBatch(1, true))
-                : open(invocation, namespace, operation, planner, first);
+                ? start(invocation, namespace, operation, spec, new Reads.FirstBatch(1, true))
+                : open(invocation, namespace, operation, spec, first);
     }
 
     static boolean writes(Invocation aggregate) {
@@ -238,50 +235,36 @@ final class ReadCommands {
         return invocation.namespace();
     }
 
-    static ReadPlan.Planner aggregation(Invocation invocation, Operation operation) {
+    static ReadSpec aggregation(Invocation invocation, Operation operation) {
         Namespace namespace = aggregated(invocation);
-        Services services = invocation.services();
         operation.snapshot().cover(namespace.database(), invocation.arguments().documents("pipeline"));
-        ReadPlan.Planner planner = ReadPlans.aggregate(
-                invocation.arguments().documents("pipeline"),
-                hint(invocation.arguments()),
-                new RouterEnvironment(
-                        services.reads(),
-                        namespace,
-                        operation,
-                        invocation.arguments().flag("bypassDocumentValidation")));
-        return (route, context) -> {
-            ReadPlan plan = planner.plan(route, context);
-            if (plan.query() != null && namespace.collection().equals(NO_COLLECTION)) {
-                throw ErrorCode.INVALID_NAMESPACE.error(
-                        "This pipeline reads a collection, so aggregate needs its name");
-            }
-            return plan;
-        };
+        return ReadSpec.aggregate(
+                        invocation.arguments().documents("pipeline"),
+                        hint(invocation.arguments()),
+                        invocation.arguments().flag("bypassDocumentValidation"))
+                .changed(query -> {
+                    if (query.readsCollection() && namespace.collection().equals(NO_COLLECTION)) {
+                        throw ErrorCode.INVALID_NAMESPACE.error(
+                                "This pipeline reads a collection, so aggregate needs its name");
+                    }
+                    return query;
+                });
     }
 
     private static CompletableFuture<BsonDocument> open(
-            Invocation invocation,
-            Namespace namespace,
-            Operation operation,
-            ReadPlan.Planner planner,
-            Reads.FirstBatch first) {
+            Invocation invocation, Namespace namespace, Operation operation, ReadSpec spec, Reads.FirstBatch first) {
         return invocation
                 .services()
                 .reads()
-                .restarting(operation, () -> start(invocation, namespace, operation, planner, first));
+                .restarting(operation, () -> start(invocation, namespace, operation, spec, first));
     }
 
     private static CompletableFuture<BsonDocument> start(
-            Invocation invocation,
-            Namespace namespace,
-            Operation operation,
-            ReadPlan.Planner planner,
-            Reads.FirstBatch first) {
+            Invocation invocation, Namespace namespace, Operation operation, ReadSpec spec, Reads.FirstBatch first) {
         return invocation
                 .services()
                 .reads()
-                .open(namespace, operation, planner, first)
+                .open(namespace, operation, spec, first)
                 .thenCompose(results -> invocation.reply(namespace.toString(), operation, results, first));
     }
 
@@ -292,7 +275,7 @@ final class ReadCommands {
                 .readAll(
                         invocation.namespace(),
                         invocation.operation(),
-                        ReadPlans.of(countQuery(invocation.arguments())),
+                        ReadSpec.of(countQuery(invocation.arguments())),
                         counts -> Doc.doc()
                                 .addCount(
                                         "n",
@@ -317,7 +300,7 @@ final class ReadCommands {
                 .readAll(
                         invocation.namespace(),
                         operation,
-                        ReadPlans.of(distinctQuery(invocation.arguments())),
+                        ReadSpec.of(distinctQuery(invocation.arguments())),
                         found -> {
                             Batcher batcher = new Batcher(found, 0);
                             List<BsonValue> values = new ArrayList<>();

@@ -1,184 +1,191 @@
 package org.ostraca.router.read;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentSkipListMap;
-import java.util.function.ToLongFunction;
+import java.util.concurrent.atomic.AtomicReference;
+import org.bson.BsonArray;
 import org.bson.BsonDocument;
-import org.jspecify.annotations.Nullable;
-import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.Namespace;
-import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.Statement;
-import org.ostraca.cluster.protocol.Target;
+import org.ostraca.execution.operator.Streams;
 import org.ostraca.planner.Query;
-import org.ostraca.query.Streams;
-import org.ostraca.router.routing.Cluster;
+import org.ostraca.planner.plan.Split;
+import org.ostraca.query.DocumentStream;
+import org.ostraca.query.stage.Stage;
+import org.ostraca.query.stage.StageDocuments;
 import org.ostraca.router.routing.Operation;
-import org.ostraca.router.routing.Refusals;
 import org.ostraca.router.routing.Route;
+import org.ostraca.router.routing.Trace;
 
-/** Asks the shards of a read for their plans, and reports them as a mongos does. */
-public record Explainer(Reads reads, Cluster cluster, boolean execute) {
+/** Runs a read with a trace, or only opens it, and reports it as a mongos does. */
+public record Explainer(Reads reads, boolean execute) {
 
-    private record Survey(
-            @Nullable Route route, ReadPlan plan, Map<String, ReadRequest.Explanation> shards, Deadline clock) {}
+    private static final Reads.FirstBatch PLAN_ONLY = new Reads.FirstBatch(0, true);
+    private static final Reads.FirstBatch AS_A_CLIENT = new Reads.FirstBatch(101, false);
 
-    public CompletableFuture<Doc> read(Namespace namespace, Operation operation, ReadPlan.Planner planner) {
-        return survey(namespace, operation, planner).thenCompose(survey -> {
-            Query query = survey.plan.query();
-            String merge = query != null && query.output() == Query.Output.KEYED ? "SHARD_MERGE_SORT" : "SHARD_MERGE";
-            String stage = survey.shards.size() > 1 ? merge : "SINGLE_SHARD";
-            if (!execute || survey.plan.merge() == null) {
-                return completedFuture(
-                        report(namespace, survey, stage, total(survey, ReadRequest.Explanation::returned)));
-            }
-            // Skips and limits apply after the merge, so only running it tells how many documents come back.
-            return reads.readAll(namespace, operation, planner, Streams::drain)
-                    .thenApply(returned -> report(namespace, survey, stage, returned));
+    private record Run(Trace trace, long returned, long millis) {}
+
+    public CompletableFuture<Doc> read(Namespace namespace, Operation operation, ReadSpec spec) {
+        return run(namespace, operation, spec).thenApply(run -> {
+            Split split = run.trace.planned().split();
+            String merge = split != null && split.keyed() ? "SHARD_MERGE_SORT" : "SHARD_MERGE";
+            return report(run, run.trace.shards().size() > 1 ? merge : "SINGLE_SHARD", run.returned);
         });
     }
 
+    /** Finds the documents, and changes none. */
     public CompletableFuture<Doc> write(Namespace namespace, Operation operation, Statement.Modification modification) {
         Query query = modification.query().window(0, modification.multi() ? 0 : 1);
         Operation own = operation
                 .withCollation(modification.evaluation().collation())
                 .withVariables(modification.evaluation().variables());
         modification.parseUpdate(own.context(null));
-        return survey(namespace, own, ReadPlans.of(query))
-                .thenApply(survey -> report(namespace, survey, "SHARD_WRITE", 0));
+        return run(namespace, own, ReadSpec.of(query)).thenApply(run -> report(run, "SHARD_WRITE", 0));
     }
 
-    public CompletableFuture<Doc> aggregation(Namespace namespace, Operation operation, ReadPlan.Planner planner) {
-        return survey(namespace, operation, planner).thenApply(survey -> {
-            if (survey.plan.merge() == null) {
-                return report(namespace, survey, "SINGLE_SHARD", total(survey, ReadRequest.Explanation::returned));
+    /** A last stage that writes is shown, and not run. */
+    public CompletableFuture<Doc> aggregation(Namespace namespace, Operation operation, ReadSpec spec) {
+        AtomicReference<List<Stage>> sink = new AtomicReference<>(List.of());
+        ReadSpec reading = spec.changed(query -> {
+            sink.set(
+                    query.stages().stream().filter(Stage.Sink.class::isInstance).toList());
+            return query.then(query.stages().stream()
+                    .filter(stage -> !(stage instanceof Stage.Sink))
+                    .toList());
+        });
+        return run(namespace, operation, reading).thenApply(run -> {
+            List<BsonDocument> merger =
+                    new ArrayList<>(run.trace.planned().router().describe(execute));
+            merger.addAll(StageDocuments.of(requireNonNull(sink.get())));
+            Split split = run.trace.planned().split();
+            if (merger.isEmpty() && run.trace.shards().size() <= 1) {
+                return report(run, "SINGLE_SHARD", run.returned);
             }
             Doc shards = Doc.doc();
-            survey.shards.forEach((shard, explanation) -> shards.add(
-                    shard,
-                    Doc.doc()
-                            .add("queryPlanner", planOf(namespace, survey, shard, explanation))
-                            .add(
-                                    "executionStats",
-                                    execute ? statsOf(shard, explanation).build() : null)));
-            Query query = survey.plan.query();
-            Doc split = Doc.doc()
-                    .addArray("shardsPart", query == null ? List.of() : stagesOf(query))
-                    .addArray("mergerPart", survey.plan.mergeStages());
+            run.trace.shards().forEach((shard, work) -> shards.add(shard, shardPart(run, shard, work)));
             return Doc.doc()
                     .add("mergeType", "mongos")
-                    .add("splitPipeline", split)
-                    .add("shards", shards);
+                    .add(
+                            "splitPipeline",
+                            Doc.doc()
+                                    .addArray("shardsPart", split == null ? List.of() : stagesOf(split.shards()))
+                                    .addArray("mergerPart", merger))
+                    .add("shards", shards)
+                    .add("executionStats", execute ? totals(run, run.returned).build() : null);
         });
+    }
+
+    private CompletableFuture<Run> run(Namespace namespace, Operation operation, ReadSpec spec) {
+        Deadline clock = new Deadline(0);
+        Trace trace = new Trace();
+        return reads.open(namespace, operation.tracedBy(trace), spec, execute ? AS_A_CLIENT : PLAN_ONLY)
+                .thenCompose(results -> reads.pool()
+                        .submit(() -> execute ? drain(results) : 0)
+                        .whenComplete((returned, failure) -> results.close()))
+                .thenApply(returned -> new Run(trace, returned, clock.elapsedMillis()));
+    }
+
+    private static long drain(Results results) {
+        try (DocumentStream stream = results.stream()) {
+            return Streams.drain(stream);
+        }
     }
 
     private static List<BsonDocument> stagesOf(Query query) {
-        List<BsonDocument> stages = new ArrayList<>();
+        List<Stage> stages = new ArrayList<>();
         if (!query.filter().isEmpty()) {
-            stages.add(new BsonDocument("$match", query.filter()));
+            stages.add(new Stage.Match(query.filter()));
         }
         if (query.sort() != null) {
-            stages.add(new BsonDocument("$sort", query.sort()));
+            stages.add(new Stage.Sort(query.sort(), 0));
         }
-        if (query.limit() != 0) {
-            stages.add(new BsonDocument("$limit", Doc.count(query.limit())));
-        }
+        stages.add(new Stage.Limit(query.skip(), query.limit()));
         stages.addAll(query.stages());
-        return stages;
+        return StageDocuments.of(stages);
     }
 
-    private CompletableFuture<Survey> survey(Namespace namespace, Operation operation, ReadPlan.Planner planner) {
-        Deadline clock = new Deadline(0);
-        return new Refusals(cluster, namespace, operation).routed(found -> {
-            Route route = found.orElse(null);
-            if (route != null && route.collection().isView()) {
-                ViewRead view = new ViewRead(reads, route, operation, planner);
-                return survey(view.source(), view.operation(), view.sourcePlanner());
-            }
-            CompletableFuture<ReadPlan> planned = route == null
-                    ? completedFuture(planner.plan(null, operation.context(null)))
-                    : RoutedPlan.of(cluster, route, operation, planner).thenApply(RoutedPlan::plan);
-            return planned.thenCompose(plan ->
-                    askShards(route, plan, operation).thenApply(shards -> new Survey(route, plan, shards, clock)));
-        });
+    private Doc shardPart(Run run, String shard, Trace.ShardWork work) {
+        Doc cursor = Doc.doc()
+                .add("queryPlanner", planOf(run, shard, work))
+                .add("executionStats", execute ? statsOf(shard, work).build() : null);
+        List<BsonDocument> stages = new ArrayList<>(stagesAfterScan(work));
+        if (stages.isEmpty()) {
+            return cursor;
+        }
+        stages.add(0, new BsonDocument("$cursor", cursor.build()));
+        return Doc.doc().addArray("stages", stages);
     }
 
-    private CompletableFuture<Map<String, ReadRequest.Explanation>> askShards(
-            @Nullable Route route, ReadPlan plan, Operation operation) {
-        Map<String, ReadRequest.Explanation> shards = new ConcurrentSkipListMap<>();
-        List<CompletableFuture<Void>> asked = new ArrayList<>();
-        plan.shards()
-                .forEach((shard, scope) -> asked.add(cluster.ask(
-                                shard,
-                                new ReadRequest.Explain(
-                                        Target.of(requireNonNull(route).collection(), scope),
-                                        requireNonNull(plan.query()),
-                                        operation.evaluation(),
-                                        execute))
-                        .thenAccept(explanation -> shards.put(shard, explanation))));
-        return Futures.all(asked).thenApply(all -> shards);
+    private List<BsonDocument> stagesAfterScan(Trace.ShardWork work) {
+        return execute ? work.last().executedStages() : work.last().stages();
     }
 
-    private Doc report(Namespace namespace, Survey survey, String merge, long returned) {
-        String stage = survey.shards.isEmpty() ? "EOF" : merge;
+    private Doc report(Run run, String merge, long returned) {
+        String stage = run.trace.shards().isEmpty() ? "EOF" : merge;
         List<BsonDocument> plans = new ArrayList<>();
         List<BsonDocument> stats = new ArrayList<>();
-        survey.shards.forEach((shard, explanation) -> {
-            plans.add(planOf(namespace, survey, shard, explanation).build());
-            stats.add(statsOf(shard, explanation).build());
+        run.trace.shards().forEach((shard, work) -> {
+            List<BsonDocument> stages = stagesAfterScan(work);
+            plans.add(planOf(run, shard, work)
+                    .add("stages", stages.isEmpty() ? null : new BsonArray(stages))
+                    .build());
+            stats.add(statsOf(shard, work).build());
         });
-        Doc report = Doc.doc()
+        List<BsonDocument> merger = run.trace.planned().router().describe(execute);
+        return Doc.doc()
                 .add(
                         "queryPlanner",
                         Doc.doc()
                                 .add(
                                         "winningPlan",
-                                        Doc.doc().add("stage", stage).addArray("shards", plans)));
-        if (!execute) {
-            return report;
-        }
-        return report.add(
-                "executionStats",
-                Doc.doc()
-                        .addCount("nReturned", returned)
-                        .addCount("executionTimeMillis", survey.clock.elapsedMillis())
-                        .addCount("totalKeysExamined", total(survey, ReadRequest.Explanation::keysExamined))
-                        .addCount("totalDocsExamined", total(survey, ReadRequest.Explanation::documentsExamined))
-                        .add("executionStages", Doc.doc().add("stage", stage).addArray("shards", stats)));
+                                        Doc.doc()
+                                                .add("stage", stage)
+                                                .addArray("shards", plans)
+                                                .add("mergerPart", merger.isEmpty() ? null : new BsonArray(merger))))
+                .add(
+                        "executionStats",
+                        execute
+                                ? totals(run, returned)
+                                        .add(
+                                                "executionStages",
+                                                Doc.doc().add("stage", stage).addArray("shards", stats))
+                                        .build()
+                                : null);
     }
 
-    private static Doc planOf(Namespace namespace, Survey survey, String shard, ReadRequest.Explanation explanation) {
+    private static Doc totals(Run run, long returned) {
+        return Doc.doc()
+                .addCount("nReturned", returned)
+                .addCount("executionTimeMillis", run.millis)
+                .addCount("totalKeysExamined", run.trace.keysExamined())
+                .addCount("totalDocsExamined", run.trace.documentsExamined());
+    }
+
+    private static Doc planOf(Run run, String shard, Trace.ShardWork work) {
+        Trace.Planned planned = run.trace.planned();
+        Route route = requireNonNull(planned.route());
         return Doc.doc()
                 .add("shardName", shard)
-                .add(
-                        "connectionString",
-                        requireNonNull(survey.route).topology().group(shard).host())
-                .add("namespace", namespace.toString())
-                .add("parsedQuery", requireNonNull(survey.plan.query()).filter())
-                .add("winningPlan", explanation.plan())
-                .addArray("rejectedPlans", List.of());
+                .add("connectionString", route.topology().group(shard).host())
+                .add("namespace", route.collection().namespace().toString())
+                .add("parsedQuery", requireNonNull(planned.split()).shards().filter())
+                .add("winningPlan", work.last().plan())
+                .addArray("rejectedPlans", work.last().rejectedPlans());
     }
 
-    private static Doc statsOf(String shard, ReadRequest.Explanation explanation) {
+    private static Doc statsOf(String shard, Trace.ShardWork work) {
         return Doc.doc()
                 .add("shardName", shard)
                 .add("executionSuccess", true)
-                .addCount("nReturned", explanation.returned())
-                .addCount("executionTimeMillis", explanation.millis())
-                .addCount("totalKeysExamined", explanation.keysExamined())
-                .addCount("totalDocsExamined", explanation.documentsExamined())
-                .add("executionStages", explanation.plan());
-    }
-
-    private static long total(Survey survey, ToLongFunction<ReadRequest.Explanation> measure) {
-        return survey.shards.values().stream().mapToLong(measure).sum();
+                .addCount("nReturned", work.last().returned())
+                .addCount("executionTimeMillis", work.last().millis())
+                .addCount("totalKeysExamined", work.keys())
+                .addCount("totalDocsExamined", work.documents())
+                .add("executionStages", work.last().executionStages());
     }
 }

@@ -2,36 +2,66 @@ package org.ostraca.router.read;
 
 import java.util.List;
 import java.util.Map;
-import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.placement.Scope;
+import org.ostraca.execution.operator.MergedStream;
 import org.ostraca.planner.Query;
+import org.ostraca.planner.plan.Optimizer;
+import org.ostraca.planner.plan.Split;
+import org.ostraca.planner.plan.Splitter;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
+import org.ostraca.query.stage.ParseCache;
+import org.ostraca.query.stage.Stage;
 import org.ostraca.router.routing.Route;
 
 /**
  * How a read is divided between the shards and the router.
  *
- * @param query what each shard runs; absent when the read does not touch its collection
- * @param merge absent when one shard's results are the answer
- * @param limit the most documents that the merge can yield, or zero if that is not known
- * @param mergeStages what {@code explain} shows of the merge
+ * @param query as the rules have left it
+ * @param split absent when the read does not touch its collection
  */
-public record ReadPlan(
-        Map<String, Scope> shards,
-        @Nullable Query query,
-        @Nullable Merge merge,
-        long limit,
-        List<BsonDocument> mergeStages) {
+record ReadPlan(
+        Query query, Map<String, Scope> shards, @Nullable Split split, ParseCache parsed) {
 
-    /** Makes one stream of the shards' streams. */
-    public interface Merge {
-        DocumentStream of(List<DocumentStream> shards);
+    /** Without a route, the router holds the documents, if there are any. */
+    static ReadPlan of(ReadSpec spec, @Nullable Route route, QueryContext context) {
+        ParseCache parsed =
+                new ParseCache(route == null ? context : context.withIndexes(route.collection()::indexSpecs));
+        Query written = spec.parser().apply(parsed);
+        if (route == null && written.stages().stream().anyMatch(Stage.GeoNear.class::isInstance)) {
+            throw ErrorCode.NAMESPACE_NOT_FOUND.error(
+                    "$geoNear needs a geospatial index, and the collection does not exist");
+        }
+        Query query = Optimizer.optimize(written, parsed);
+        return query.readsCollection() ? routed(query, route, parsed) : new ReadPlan(query, Map.of(), null, parsed);
     }
 
-    /** Plans a read once its collection is known. Without a route, the router holds the documents, if any. */
-    public interface Planner {
-        ReadPlan plan(@Nullable Route route, QueryContext context);
+    static ReadPlan routed(Query query, @Nullable Route route, ParseCache parsed) {
+        Map<String, Scope> shards = route == null ? Map.of() : route.targets(query.filter(), parsed.context());
+        return new ReadPlan(
+                query,
+                shards,
+                shards.size() > 1 ? Splitter.forShards(query, parsed) : Splitter.forOneShard(query, parsed),
+                parsed);
+    }
+
+    List<Stage> routerStages() {
+        return split == null ? query.stages() : split.router();
+    }
+
+    /** Whether one shard's results are the answer. */
+    boolean passesThrough() {
+        return shards.size() == 1 && routerStages().isEmpty();
+    }
+
+    /** The most documents that the answer can have, or zero if that is not known. */
+    long limit() {
+        return query.stages().isEmpty() && query.output() == Query.Output.DOCUMENTS ? query.limit() : 0;
+    }
+
+    DocumentStream merge(List<DocumentStream> streams) {
+        return split == null ? () -> null : MergedStream.of(streams, split, parsed.context());
     }
 }

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
@@ -24,9 +25,14 @@ import org.ostraca.cluster.client.ReadPreference;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.ReadTime;
 import org.ostraca.cluster.protocol.Target;
-import org.ostraca.execution.PreparedQuery;
+import org.ostraca.execution.operator.Environment;
+import org.ostraca.execution.operator.Pipeline;
+import org.ostraca.execution.operator.PreparedQuery;
+import org.ostraca.planner.Query;
+import org.ostraca.planner.plan.Split;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
+import org.ostraca.query.stage.ParseCache;
 import org.ostraca.router.insight.ConfigCollections;
 import org.ostraca.router.insight.SourceStages;
 import org.ostraca.router.routing.Cluster;
@@ -34,6 +40,7 @@ import org.ostraca.router.routing.Operation;
 import org.ostraca.router.routing.QuerySnapshot;
 import org.ostraca.router.routing.Refusals;
 import org.ostraca.router.routing.Route;
+import org.ostraca.router.routing.Trace;
 
 /** Opens reads on the shards that their plans name. */
 public final class Reads {
@@ -79,16 +86,15 @@ public final class Reads {
         public static final FirstBatch STREAM = new FirstBatch(ShardCursor.MERGE_BATCH, false);
     }
 
-    public CompletableFuture<Results> open(
-            Namespace namespace, Operation operation, ReadPlan.Planner planner, FirstBatch first) {
+    public CompletableFuture<Results> open(Namespace namespace, Operation operation, ReadSpec spec, FirstBatch first) {
         Refusals refusals = new Refusals(cluster, namespace, operation);
         if (namespace.isConfig() || namespace.listsViews()) {
             return refusals.retried(
-                    () -> onRouter(operation, () -> local(operation, planner, () -> config.read(namespace))));
+                    () -> onRouter(operation, () -> local(namespace, operation, spec, () -> config.read(namespace))));
         }
         Function<Optional<Route>, CompletableFuture<Results>> read = route -> route.isEmpty()
-                ? onRouter(operation, () -> local(operation, planner, List::of))
-                : onShards(route.get(), operation, planner, first);
+                ? onRouter(operation, () -> local(namespace, operation, spec, List::of))
+                : onShards(route.get(), operation, spec, first);
         QuerySnapshot.Taken taken = operation.snapshot().taken();
         return taken != null && taken.routes().containsKey(namespace)
                 ? refusals.retried(
@@ -97,7 +103,7 @@ public final class Reads {
     }
 
     /** Opens results that begin on no shard. Their stages may still read other collections. */
-    CompletableFuture<Results> onRouter(Operation operation, Supplier<Results> open) {
+    private CompletableFuture<Results> onRouter(Operation operation, Supplier<Results> open) {
         Results results = open.get();
         return takesSnapshot(operation)
                 ? snapshots.read(List.of(), operation, operation.preference()).thenApply(taken -> results)
@@ -109,16 +115,31 @@ public final class Reads {
     }
 
     /** Reads documents that the router makes itself. The supplier runs on the pool. */
-    private Results local(Operation operation, ReadPlan.Planner planner, Supplier<List<BsonDocument>> documents) {
-        QueryContext context = operation.context(null);
-        ReadPlan plan = planner.plan(null, context);
-        PreparedQuery query = plan.query() == null ? null : new PreparedQuery(plan.query(), context);
-        ReadPlan.Merge merge = plan.merge() == null ? MergedStream::unordered : plan.merge();
+    private Results local(
+            Namespace namespace, Operation operation, ReadSpec spec, Supplier<List<BsonDocument>> documents) {
+        ReadPlan plan = ReadPlan.of(spec, null, operation.context(null));
+        Split split = plan.split();
+        PreparedQuery query = split == null
+                ? null
+                : new PreparedQuery(split.shards(), plan.parsed().context());
+        Pipeline rest = routerPart(namespace, null, operation, spec, plan);
         return new StreamResults(
                 pool,
-                () -> merge.of(query == null ? List.of() : List.of(query.run(DocumentStream.of(documents.get())))),
+                () -> rest.run(query == null ? () -> null : query.run(DocumentStream.of(documents.get()))),
                 plan.limit(),
                 List.of());
+    }
+
+    private Pipeline routerPart(
+            Namespace namespace, @Nullable Route route, Operation operation, ReadSpec spec, ReadPlan plan) {
+        Environment environment = new RouterEnvironment(this, namespace, operation, spec.bypassValidation());
+        Trace trace = operation.trace();
+        if (trace == null) {
+            return new Pipeline(plan.routerStages(), plan.parsed(), environment);
+        }
+        Pipeline profiled = Pipeline.profiled(plan.routerStages(), plan.parsed(), environment);
+        trace.plan(new Trace.Planned(route, plan.split(), profiled));
+        return profiled;
     }
 
     /** A list that the router holds, whose cursor ends with its last document. */
@@ -137,8 +158,8 @@ public final class Reads {
 
     /** Reads everything, for the commands whose reply is one document. */
     public <T> CompletableFuture<T> readAll(
-            Namespace namespace, Operation operation, ReadPlan.Planner planner, Function<DocumentStream, T> reader) {
-        return open(namespace, operation, planner, FirstBatch.STREAM).thenCompose(results -> pool.submit(() -> {
+            Namespace namespace, Operation operation, ReadSpec spec, Function<DocumentStream, T> reader) {
+        return open(namespace, operation, spec, FirstBatch.STREAM).thenCompose(results -> pool.submit(() -> {
                     try (DocumentStream stream = results.stream()) {
                         return reader.apply(stream);
                     }
@@ -146,51 +167,114 @@ public final class Reads {
                 .whenComplete((value, failure) -> results.close()));
     }
 
-    private CompletableFuture<Results> onShards(
-            Route route, Operation operation, ReadPlan.Planner planner, FirstBatch first) {
+    private CompletableFuture<Results> onShards(Route route, Operation operation, ReadSpec spec, FirstBatch first) {
         if (route.collection().isView()) {
-            return new ViewRead(this, route, operation, planner).open();
+            return onView(route, operation, spec, first);
         }
-        return RoutedPlan.of(cluster, route, operation, planner)
-                .thenCompose(routed -> start(route, operation, routed, first));
+        return RoutedPlan.of(cluster, route, operation, spec).thenCompose(routed -> {
+            ReadPlan plan = routed.plan();
+            if (first.size > 0 && LatePage.suits(plan, route, operation)) {
+                return latePage(route, operation, spec, plan, first);
+            }
+            return start(
+                    route,
+                    operation,
+                    spec,
+                    routed,
+                    shard -> requireNonNull(plan.split()).shards(),
+                    first);
+        });
     }
 
-    private CompletableFuture<Results> start(Route route, Operation operation, RoutedPlan routed, FirstBatch first) {
+    private CompletableFuture<Results> onView(Route route, Operation given, ReadSpec spec, FirstBatch first) {
+        CollectionDefinition view = route.collection();
+        QueryContext context = given.context(route);
+        if (!context.collation().equals(route.collation())) {
+            throw ErrorCode.OPTION_NOT_SUPPORTED_ON_VIEW.error(
+                    "The view " + view.namespace() + " can only be read with its own collation");
+        }
+        Operation operation = given.within(context);
+        if (!spec.parser().apply(new ParseCache(context)).readsCollection()) {
+            return onRouter(operation, () -> local(view.namespace(), operation, spec, List::of));
+        }
+        operation.snapshot().cover(view.namespace().database(), view.viewPipeline());
+        return open(view.viewSource(), operation, Views.inline(view, spec), first);
+    }
+
+    private CompletableFuture<Results> latePage(
+            Route route, Operation operation, ReadSpec spec, ReadPlan plan, FirstBatch first) {
+        operation.snapshot().cover(route.collection().namespace());
+        Query keys = LatePage.keysOfSkipped(plan.query());
+        ReadPlan rest = LatePage.afterSkip(plan);
+        Query each = requireNonNull(rest.split()).shards();
+        return ask(route, operation, new RoutedPlan(plan, null), shard -> keys, FirstBatch.STREAM)
+                .thenCompose(all -> pool.submit(() -> LatePage.shares(plan, streamsOf(all)))
+                        .whenComplete((shares, failure) -> all.forEach(ShardCursor::close)))
+                .thenCompose(shares -> start(
+                        route,
+                        operation,
+                        spec,
+                        new RoutedPlan(rest, null),
+                        shard -> each.window(shares[shard], each.limit()),
+                        first));
+    }
+
+    /** The function gives each shard's query, by its place in the plan. */
+    private CompletableFuture<Results> start(
+            Route route,
+            Operation operation,
+            ReadSpec spec,
+            RoutedPlan routed,
+            IntFunction<Query> queries,
+            FirstBatch first) {
         ReadPlan plan = routed.plan();
-        ReadPlan.Merge merge = plan.merge();
-        FirstBatch each = merge == null || first.size == 0
-                ? first
-                : new FirstBatch(Math.max(first.size, MIN_FIRST_BATCH_OF_MERGE), false);
+        if (plan.passesThrough() && operation.trace() == null) {
+            return ask(route, operation, routed, queries, first).thenApply(all -> all.get(0));
+        }
+        Pipeline rest = routerPart(route.collection().namespace(), route, operation, spec, plan);
+        FirstBatch each =
+                first.size == 0 ? first : new FirstBatch(Math.max(first.size, MIN_FIRST_BATCH_OF_MERGE), false);
+        return ask(route, operation, routed, queries, each)
+                .thenApply(
+                        all -> new StreamResults(pool, () -> rest.run(plan.merge(streamsOf(all))), plan.limit(), all));
+    }
+
+    private static List<DocumentStream> streamsOf(List<ShardCursor> cursors) {
+        return cursors.stream().map(ShardCursor::stream).toList();
+    }
+
+    private CompletableFuture<List<ShardCursor>> ask(
+            Route route, Operation operation, RoutedPlan routed, IntFunction<Query> queries, FirstBatch first) {
         // Only a shard's leader keeps the account of a throughput budget.
         ReadPreference preference =
                 route.collection().quota().throughput() != 0 ? ReadPreference.PRIMARY : operation.preference();
+        int maxBytes = routed.plan().passesThrough() ? 0 : cursors.bytesEach();
         List<ShardRead> reads = new ArrayList<>();
-        plan.shards()
-                .forEach((shard, scope) -> reads.add(new ShardRead(time -> cursors.open(
-                        shard,
-                        new ReadRequest.Read(
-                                Target.of(route.collection(), scope),
-                                requireNonNull(plan.query()),
-                                operation.evaluation(),
-                                time,
-                                operation.transactionOn(shard),
-                                routed.expected(),
-                                each.size,
-                                merge == null ? 0 : cursors.bytesEach(),
-                                each.only),
-                        preference,
-                        operation))));
+        routed.plan().shards().forEach((shard, scope) -> {
+            Query query = queries.apply(reads.size());
+            reads.add(new ShardRead(time -> cursors.open(
+                    shard,
+                    new ReadRequest.Read(
+                            Target.of(route.collection(), scope),
+                            query,
+                            operation.evaluation(),
+                            time,
+                            operation.transactionOn(shard),
+                            routed.expected(),
+                            first.size,
+                            maxBytes,
+                            first.only),
+                    preference,
+                    operation)));
+        });
         return read(reads, route, operation, preference).handle((read, failure) -> {
             if (failure != null) {
                 reads.forEach(ShardRead::close);
                 throw OstracaException.from(failure);
             }
-            if (merge == null) {
-                return reads.get(0).cursor();
-            }
-            List<ShardCursor> all = reads.stream().map(ShardRead::cursor).toList();
-            return new StreamResults(
-                    pool, () -> merge.of(all.stream().map(ShardCursor::stream).toList()), plan.limit(), all);
+            return reads.size() == 1
+                    ? List.of(reads.get(0).cursor())
+                    : reads.stream().map(ShardRead::cursor).toList();
         });
     }
 

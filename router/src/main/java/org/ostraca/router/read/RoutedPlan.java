@@ -30,10 +30,9 @@ import org.ostraca.router.routing.Route;
  * @param expected the key that the one shard must still hold
  */
 record RoutedPlan(ReadPlan plan, ReadRequest.@Nullable UniqueKey expected) {
-    static CompletableFuture<RoutedPlan> of(
-            Cluster cluster, Route route, Operation operation, ReadPlan.Planner planner) {
+    static CompletableFuture<RoutedPlan> of(Cluster cluster, Route route, Operation operation, ReadSpec spec) {
         QueryContext context = operation.context(route);
-        ReadPlan plan = planner.plan(route, context);
+        ReadPlan plan = ReadPlan.of(spec, route, context);
         Query query = plan.query();
         // A guard is read at its shard's latest time, which says nothing of an earlier snapshot.
         boolean worthAsking = plan.shards().size() > 2
@@ -41,8 +40,7 @@ record RoutedPlan(ReadPlan plan, ReadRequest.@Nullable UniqueKey expected) {
                 && operation.snapshot().taken() == null
                 && operation.preference().mode() == ReadPreference.Mode.PRIMARY
                 && !route.guards().indexes().isEmpty();
-        ReadRequest.UniqueKey key =
-                query != null && worthAsking ? keyOf(route, Filter.forFind(query.filter(), context)) : null;
+        ReadRequest.UniqueKey key = worthAsking ? keyOf(route, Filter.forFind(query.filter(), context)) : null;
         if (key == null) {
             return completedFuture(new RoutedPlan(plan, null));
         }
@@ -55,7 +53,7 @@ record RoutedPlan(ReadPlan plan, ReadRequest.@Nullable UniqueKey expected) {
                     // errors.
                     Token token = owner.token();
                     return new RoutedPlan(
-                            planner.plan(route.narrowTo(token != null ? token : guard), context),
+                            ReadPlan.routed(query, route.narrowTo(token != null ? token : guard), plan.parsed()),
                             token != null ? key : null);
                 });
     }

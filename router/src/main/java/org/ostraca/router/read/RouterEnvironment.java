@@ -1,31 +1,58 @@
 package org.ostraca.router.read;
 
 import java.util.List;
-import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.cluster.placement.ShardKey;
+import org.ostraca.execution.operator.Environment;
+import org.ostraca.execution.operator.StageProfile;
+import org.ostraca.planner.Query;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.pipeline.Environment;
-import org.ostraca.query.pipeline.MergeSpec;
+import org.ostraca.query.stage.Foreign;
+import org.ostraca.query.stage.MergeSpec;
+import org.ostraca.query.stage.Stage;
 import org.ostraca.router.routing.Operation;
+import org.ostraca.router.routing.Route;
+import org.ostraca.router.routing.Trace;
 import org.ostraca.router.write.MergeWriter;
 import org.ostraca.router.write.OutWriter;
 import org.ostraca.router.write.WriteOptions;
 
 /** What a pipeline reaches beyond its own input. Its methods run on the pool, and block. */
-public record RouterEnvironment(Reads reads, Namespace namespace, Operation operation, boolean bypassValidation)
+record RouterEnvironment(Reads reads, Namespace namespace, Operation operation, boolean bypassValidation)
         implements Environment {
     @Override
-    public DocumentStream aggregate(
-            @Nullable String database, String collection, List<BsonDocument> stages, QueryContext context) {
-        Namespace foreign = resolve(database, collection);
-        Operation inner = operation.within(context);
-        ReadPlan.Planner planner =
-                ReadPlans.aggregate(stages, null, new RouterEnvironment(reads, foreign, inner, false));
-        return Futures.await(reads.open(foreign, inner, planner, Reads.FirstBatch.STREAM)).stream();
+    public DocumentStream read(Foreign from, List<Stage> stages, QueryContext context, StageProfile profile) {
+        Trace trace = operation.trace();
+        Operation inner = (trace == null ? operation : operation.tracedBy(trace.within(profile))).within(context);
+        return Futures.await(reads.open(
+                        resolve(from.database(), from.collection()),
+                        inner,
+                        ReadSpec.of(Query.ofPipeline(stages)),
+                        Reads.FirstBatch.STREAM))
+                .stream();
+    }
+
+    @Override
+    public boolean isIndexed(Foreign from, FieldPath path) {
+        CollectionDefinition collection = Futures.await(
+                        reads.cluster().route(resolve(from.database(), from.collection())))
+                .map(Route::collection)
+                .orElse(null);
+        String name = path.toString();
+        return collection == null
+                || collection.isView()
+                || name.equals("_id")
+                || (collection.placement() instanceof ShardKey key
+                        && key.paths().equals(List.of(name)))
+                || collection.indexSpecs().stream()
+                        .map(index -> index.keyPattern().getFirstKey())
+                        .anyMatch(first -> first.equals(name) || first.endsWith("$**"));
     }
 
     @Override

@@ -22,6 +22,7 @@ import org.ostraca.link.Request;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.router.routing.Cost;
 import org.ostraca.router.routing.Operation;
+import org.ostraca.router.routing.Trace;
 
 /** One shard's results: its first batch, and the cursor that it keeps for the rest. */
 final class ShardCursor implements Results {
@@ -39,6 +40,8 @@ final class ShardCursor implements Results {
     private final ReadTime.Seen seen;
     private volatile @Nullable List<RawDocument> first;
     private volatile boolean open;
+    private final @Nullable Trace trace;
+    private volatile ReadRequest.@Nullable Explanation reported;
     private volatile long heldBytes;
 
     ShardCursor(ShardCursors owner, String shard, ReadRequest.Batch batch, Operation operation) {
@@ -46,13 +49,23 @@ final class ShardCursor implements Results {
         this.shard = shard;
         deadline = operation.deadline();
         cost = operation.cost();
-        cost.add(shard, batch.units());
+        trace = operation.trace();
+        account(batch);
         node = Objects.requireNonNullElse(batch.node(), "");
         id = batch.cursor();
         seen = requireNonNull(batch.seen());
         first = batch.documents();
         open = id != 0;
         heldBytes = bytesOf(batch.documents());
+    }
+
+    private void account(ReadRequest.Batch batch) {
+        cost.add(shard, batch.units());
+        ReadRequest.Explanation report = batch.explanation();
+        if (trace != null && report != null) {
+            trace.report(shard, reported, report);
+            reported = report;
+        }
     }
 
     ReadTime.Seen seen() {
@@ -85,7 +98,7 @@ final class ShardCursor implements Results {
             return completedFuture(documents);
         }
         return readMore(count, maxBytes).thenApply(batch -> {
-            cost.add(shard, batch.units());
+            account(batch);
             if (batch.cursor() == 0) {
                 open = false;
                 owner.forget(this);

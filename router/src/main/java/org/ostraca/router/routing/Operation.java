@@ -22,6 +22,7 @@ import org.ostraca.query.QueryContext;
  * @param variables fixed once, so that every shard sees the same {@code $$NOW}
  * @param at the time that the client or its transaction reads at, or zero
  * @param snapshot the time that the shards agree on otherwise
+ * @param trace given if it is being explained
  */
 public record Operation(
         long id,
@@ -33,7 +34,8 @@ public record Operation(
         @Nullable Transaction transaction,
         Workspace workspace,
         Cost cost,
-        ReadPreference preference) {
+        ReadPreference preference,
+        @Nullable Trace trace) {
     /** What a shard needs to show the command its transaction's writes. */
     public TransactionRequest.@Nullable Ref transactionOn(String shard) {
         return transaction == null ? null : transaction.refFor(shard);
@@ -46,7 +48,8 @@ public record Operation(
     }
 
     public Evaluation evaluation() {
-        return new Evaluation(collation, variables, deadline.remainingMillis(), id, !workspace.hasDisk());
+        return new Evaluation(
+                collation, variables, deadline.remainingMillis(), id, !workspace.hasDisk(), trace != null);
     }
 
     public QueryContext context(@Nullable Route route) {
@@ -56,7 +59,13 @@ public record Operation(
     }
 
     public Operation withCollation(@Nullable BsonDocument other) {
-        return new Operation(id, deadline, other, variables, at, snapshot, transaction, workspace, cost, preference);
+        return new Operation(
+                id, deadline, other, variables, at, snapshot, transaction, workspace, cost, preference, trace);
+    }
+
+    public Operation tracedBy(Trace other) {
+        return new Operation(
+                id, deadline, collation, variables, at, snapshot, transaction, workspace, cost, preference, other);
     }
 
     /** Adds variables, which hide those of the same name. */
@@ -71,7 +80,8 @@ public record Operation(
                 transaction,
                 workspace,
                 cost,
-                preference);
+                preference,
+                trace);
     }
 
     /** The operation of a pipeline within a pipeline. */
@@ -86,6 +96,7 @@ public record Operation(
                 transaction,
                 workspace,
                 cost,
-                preference);
+                preference,
+                trace);
     }
 }

@@ -37,6 +37,12 @@ public final class QuerySnapshot {
         }
     }
 
+    /** Notes a collection that is read twice. */
+    public synchronized void cover(Namespace namespace) {
+        wanted = new HashSet<>(wanted);
+        wanted.add(namespace);
+    }
+
     /** Whether the next read must take it. */
     public synchronized boolean isDue() {
         return taken == null && (required || !wanted.isEmpty());

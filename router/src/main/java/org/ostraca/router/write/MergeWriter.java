@@ -19,7 +19,7 @@ import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
-import org.ostraca.query.pipeline.MergeSpec;
+import org.ostraca.query.stage.MergeSpec;
 import org.ostraca.query.update.StoredDocuments;
 import org.ostraca.router.routing.Cluster;
 

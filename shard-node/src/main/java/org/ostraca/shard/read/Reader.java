@@ -19,8 +19,6 @@ import org.ostraca.execution.Batcher;
 import org.ostraca.link.Backlog;
 import org.ostraca.link.Done;
 import org.ostraca.planner.Query;
-import org.ostraca.query.DocumentStream;
-import org.ostraca.query.Streams;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
@@ -88,8 +86,8 @@ public final class Reader {
         ReadTime.Seen seen =
                 new ReadTime.Seen(point.time(), point.isLatest() ? state.lastCrossShardCommit() : point.time());
         if (count != null) {
-            return completedFuture(
-                    new ReadRequest.Batch(List.of(RawDocument.of(count)), 0, null, spend(reading), seen));
+            return completedFuture(new ReadRequest.Batch(
+                    List.of(RawDocument.of(count)), 0, null, spend(reading), seen, reading.explainCount()));
         }
         if (reading.path().isPointRead() && isCheap(query)) {
             return completedFuture(firstBatch(reading, request, seen));
@@ -122,8 +120,8 @@ public final class Reader {
             long units = spend(reading);
             return keep
                     ? new ReadRequest.Batch(
-                            documents, open.open(reading, batcher).id(), linkAddress, units, seen)
-                    : new ReadRequest.Batch(documents, 0, null, units, seen);
+                            documents, open.open(reading, batcher).id(), linkAddress, units, seen, reading.explain())
+                    : new ReadRequest.Batch(documents, 0, null, units, seen, reading.explain());
         } finally {
             if (!keep) {
                 batcher.close();
@@ -163,7 +161,12 @@ public final class Reader {
                             cursor.reading().piece(false, () -> cursor.batcher().take(request.batchSize(), bytes));
                     keep = !cursor.batcher().exhausted();
                     return new ReadRequest.Batch(
-                            documents, keep ? cursor.id() : 0, linkAddress, spend(cursor.reading()), null);
+                            documents,
+                            keep ? cursor.id() : 0,
+                            linkAddress,
+                            spend(cursor.reading()),
+                            null,
+                            cursor.reading().explain());
                 }
             } finally {
                 if (!keep) {
@@ -178,25 +181,5 @@ public final class Reader {
             request.cursors().forEach(request.close() ? open::close : open::touch);
             return Done.DONE;
         });
-    }
-
-    public CompletableFuture<ReadRequest.Explanation> explain(ReadRequest.Explain request, ReadPoint point) {
-        Reading reading = begin(request.target(), request.query(), request.evaluation(), point);
-        return pool.submit(() -> {
-            long returned =
-                    request.execute() ? open.during(reading, () -> reading.piece(true, () -> drain(reading))) : 0;
-            return new ReadRequest.Explanation(
-                    reading.path().describe(),
-                    returned,
-                    reading.scan().keysExamined(),
-                    reading.scan().documentsExamined(),
-                    reading.deadline().elapsedMillis());
-        });
-    }
-
-    private static long drain(Reading reading) {
-        try (DocumentStream results = reading.results()) {
-            return Streams.drain(results);
-        }
     }
 }

@@ -1,8 +1,11 @@
 package org.ostraca.shard.read;
 
+import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
@@ -11,9 +14,11 @@ import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.protocol.Evaluation;
+import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.cluster.protocol.Target;
-import org.ostraca.execution.PreparedQuery;
+import org.ostraca.execution.operator.Pipeline;
+import org.ostraca.execution.operator.PreparedQuery;
 import org.ostraca.planner.Query;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.shard.layout.AppliedState;
@@ -36,6 +41,8 @@ public final class Reading {
     private final PreparedQuery query;
     private final AccessPath path;
     private final DocumentScan scan;
+    private final boolean explained;
+    private long workedNanos;
     private long unitsTaken;
 
     /** The counts are taken after the time, so they know of every index that is multikey in the snapshot. */
@@ -58,7 +65,9 @@ public final class Reading {
                 evaluation
                         .context(collection.collation(), deadline::check)
                         .withIndexes(collection::readyIndexes)
-                        .withWorkspace(evaluation.diskUseRefused() ? workspace.withoutDisk() : workspace));
+                        .withWorkspace(evaluation.diskUseRefused() ? workspace.withoutDisk() : workspace),
+                evaluation.explained());
+        explained = evaluation.explained();
         boolean useIndexes = point.isLatest()
                 || point.isPinned()
                 || !Timestamps.isBefore(time, collection.holding().indexesFrom());
@@ -130,6 +139,34 @@ public final class Reading {
         return path;
     }
 
+    /** Null unless the router has asked for it. */
+    ReadRequest.@Nullable Explanation explain() {
+        if (!explained) {
+            return null;
+        }
+        Pipeline stages = query.pipeline();
+        return new ReadRequest.Explanation(
+                path.describe(),
+                List.of(),
+                path.describe(),
+                stages.describe(false),
+                stages.describe(true),
+                path.indexNames(),
+                stages.documentsRead(),
+                scan.keysExamined(),
+                scan.documentsExamined(),
+                TimeUnit.NANOSECONDS.toMillis(workedNanos));
+    }
+
+    /** The same for an answer from {@link #countFromTally}. */
+    ReadRequest.@Nullable Explanation explainCount() {
+        if (!explained) {
+            return null;
+        }
+        BsonDocument plan = Doc.doc().add("stage", "RECORD_STORE_FAST_COUNT").build();
+        return new ReadRequest.Explanation(plan, List.of(), plan, List.of(), List.of(), List.of(), 0, 0, 0, 0);
+    }
+
     DocumentStream results() {
         return query.finish(scan, path.plan());
     }
@@ -166,9 +203,11 @@ public final class Reading {
      */
     public <T> T piece(boolean first, Supplier<T> work) {
         T result;
+        long began = explained ? System.nanoTime() : 0;
         try {
             result = work.get();
         } finally {
+            workedNanos += explained ? System.nanoTime() - began : 0;
             scan.pause();
         }
         if (!path.survives(state.collection(collection.id()))) {

@@ -9,7 +9,7 @@ import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.protocol.ReadRequest;
-import org.ostraca.execution.PreparedQuery;
+import org.ostraca.execution.operator.PreparedQuery;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;

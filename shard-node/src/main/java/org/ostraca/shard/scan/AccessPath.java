@@ -13,7 +13,7 @@ import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.Tally;
-import org.ostraca.execution.PreparedQuery;
+import org.ostraca.execution.operator.PreparedQuery;
 import org.ostraca.index.AvailableIndex;
 import org.ostraca.index.IndexScan;
 import org.ostraca.index.KeyRange;

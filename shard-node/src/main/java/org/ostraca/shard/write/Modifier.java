@@ -14,7 +14,7 @@ import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.Tally;
-import org.ostraca.execution.PreparedQuery;
+import org.ostraca.execution.operator.PreparedQuery;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.update.Update;
 import org.ostraca.shard.layout.ChangeNote;

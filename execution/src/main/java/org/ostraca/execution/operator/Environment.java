@@ -1,0 +1,63 @@
+package org.ostraca.execution.operator;
+
+import java.util.List;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.query.DocumentStream;
+import org.ostraca.query.QueryContext;
+import org.ostraca.query.stage.Foreign;
+import org.ostraca.query.stage.MergeSpec;
+import org.ostraca.query.stage.Stage;
+
+/** What a pipeline needs from the server around it. A null database is that of the command. */
+public interface Environment {
+    /** For shards, which are never sent a stage that needs an environment. */
+    Environment NONE = new Environment() {
+        @Override
+        public DocumentStream read(Foreign from, List<Stage> stages, QueryContext context, StageProfile profile) {
+            throw unavailable();
+        }
+
+        @Override
+        public boolean isIndexed(Foreign from, FieldPath path) {
+            throw unavailable();
+        }
+
+        @Override
+        public DocumentStream source(String stageName, BsonValue spec) {
+            throw unavailable();
+        }
+
+        @Override
+        public void out(@Nullable String database, String collection, DocumentStream documents) {
+            throw unavailable();
+        }
+
+        @Override
+        public void merge(MergeSpec spec, DocumentStream documents, QueryContext context) {
+            throw unavailable();
+        }
+
+        private OstracaException unavailable() {
+            return ErrorCode.ILLEGAL_OPERATION.error("This stage can only run on a router");
+        }
+    };
+
+    /** Runs stages on another collection. One that does not exist is empty. What that examines is added to the profile. */
+    DocumentStream read(Foreign from, List<Stage> stages, QueryContext context, StageProfile profile);
+
+    /** False if a search by this path is known to read the whole collection. */
+    boolean isIndexed(Foreign from, FieldPath path);
+
+    /** Validates and answers a first stage that describes the server, such as {@code $collStats}. */
+    DocumentStream source(String stageName, BsonValue spec);
+
+    /** Replaces a collection's documents. The caller closes the stream. */
+    void out(@Nullable String database, String collection, DocumentStream documents);
+
+    /** Writes documents into a collection. The caller closes the stream. */
+    void merge(MergeSpec spec, DocumentStream documents, QueryContext context);
+}

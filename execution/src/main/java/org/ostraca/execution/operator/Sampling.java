@@ -1,0 +1,52 @@
+package org.ostraca.execution.operator;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import org.bson.BsonDocument;
+import org.bson.BsonDouble;
+import org.ostraca.base.memory.Compaction;
+import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.value.Collation;
+import org.ostraca.base.value.KeyEncoding;
+import org.ostraca.planner.Query;
+import org.ostraca.query.DocumentStream;
+import org.ostraca.query.stage.Stage;
+
+/** {@code $sample}, by a reservoir that holds no more than it returns. */
+final class Sampling {
+
+    private Sampling() {}
+
+    static List<BsonDocument> of(DocumentStream input, Stage.Sample stage) {
+        MemoryBudget memory = new MemoryBudget("$sample");
+        List<BsonDocument> chosen = new ArrayList<>();
+        long seen = 0;
+        for (BsonDocument document = input.next(); document != null; document = input.next()) {
+            long place = ThreadLocalRandom.current().nextLong(++seen);
+            if (seen <= stage.size() || place < stage.size()) {
+                BsonDocument kept = Compaction.of(document);
+                memory.add(MemoryBudget.sizeOf(kept));
+                if (seen <= stage.size()) {
+                    chosen.add(kept);
+                } else {
+                    memory.add(-MemoryBudget.sizeOf(chosen.set((int) place, kept)));
+                }
+            }
+        }
+        Collections.shuffle(chosen);
+        return stage.partial() ? keyed(chosen, seen) : chosen;
+    }
+
+    /** The keys are the least of those that all the population would have drawn, so a larger shard has smaller ones. */
+    private static List<BsonDocument> keyed(List<BsonDocument> sample, long population) {
+        List<BsonDocument> keyed = new ArrayList<>();
+        double key = 0;
+        for (BsonDocument document : sample) {
+            key += ThreadLocalRandom.current().nextExponential() / (population - keyed.size());
+            keyed.add(Query.keyed(KeyEncoding.encode(new BsonDouble(key), Collation.SIMPLE), document));
+        }
+        return keyed;
+    }
+}

@@ -1,0 +1,51 @@
+package org.ostraca.execution.operator;
+
+import java.util.List;
+import java.util.stream.IntStream;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonInt64;
+import org.bson.BsonNull;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.base.value.Values;
+import org.ostraca.query.DocumentStream;
+import org.ostraca.query.QueryContext;
+import org.ostraca.query.stage.Stage;
+
+/** {@code $unwind}. */
+final class Unwinding {
+
+    private final FieldPath path;
+    private final @Nullable FieldPath indexPath;
+    private final boolean preserve;
+    private final QueryContext context;
+
+    Unwinding(Stage.Unwind stage, QueryContext context) {
+        String index = stage.indexPath();
+        this.context = context;
+        path = FieldPath.of(stage.path());
+        indexPath = index == null ? null : FieldPath.of(index);
+        preserve = stage.preserve();
+    }
+
+    DocumentStream apply(BsonDocument document) {
+        BsonValue value = path.get(document);
+        if (value instanceof BsonArray array && !array.isEmpty()) {
+            BsonDocument unpacked = Values.shallowCopy(document);
+            context.checkInterrupt();
+            return Streams.of(IntStream.range(0, array.size())
+                    .mapToObj(i -> indexed(path.with(unpacked, array.get(i)), new BsonInt64(i))));
+        }
+        boolean empty = value instanceof BsonArray;
+        if (!preserve && (empty || Values.isNullish(value))) {
+            return () -> null;
+        }
+        return DocumentStream.of(List.of(indexed(empty ? path.with(document, null) : document, BsonNull.VALUE)));
+    }
+
+    private BsonDocument indexed(BsonDocument document, BsonValue index) {
+        return indexPath == null ? document : indexPath.with(document, index);
+    }
+}
