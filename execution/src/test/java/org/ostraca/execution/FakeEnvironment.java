@@ -13,7 +13,6 @@ import org.ostraca.execution.operator.StageProfile;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.stage.Foreign;
-import org.ostraca.query.stage.MergeSpec;
 import org.ostraca.query.stage.ParseCache;
 import org.ostraca.query.stage.Stage;
 import org.ostraca.query.stage.StageParser;
@@ -68,20 +67,5 @@ final class FakeEnvironment implements Environment {
                 closes++;
             }
         });
-    }
-
-    @Override
-    public DocumentStream source(String stageName, BsonValue spec) {
-        throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public void out(@Nullable String database, String collection, DocumentStream output) {
-        throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public void merge(MergeSpec spec, DocumentStream output, QueryContext context) {
-        throw new UnsupportedOperationException();
     }
 }

@@ -29,7 +29,9 @@ final class FakeShards {
         ParseCache parsed = new ParseCache(QueryContext.simple());
         Query query = new Optimizer(parsed, fired)
                 .rewrite(Query.ofPipeline(new StageParser(parsed).parse(FakeEnvironment.parse(stages))));
-        Split split = shards.size() == 1 ? Splitter.forOneShard(query, parsed) : Splitter.forShards(query, parsed);
+        Split split = shards.size() == 1
+                ? Splitter.forOneShard(query, List.of(), parsed)
+                : Splitter.forShards(query, List.of(), parsed);
         Query sent = Records.fromBytes(Records.toBytes(split.shards()), Query.class);
         List<DocumentStream> streams = shards.stream()
                 .map(shard -> Streams.map(

@@ -64,6 +64,13 @@ public record CollectionDefinition(
         return options.getArray("pipeline").stream().map(BsonValue::asDocument).toList();
     }
 
+    public List<Long> readyIndexIds() {
+        return indexes.stream()
+                .filter(IndexDefinition::ready)
+                .map(IndexDefinition::id)
+                .toList();
+    }
+
     /** The names of all that a view reads directly. */
     public Set<String> viewSources() {
         Set<String> names = PipelineSources.of(viewPipeline());

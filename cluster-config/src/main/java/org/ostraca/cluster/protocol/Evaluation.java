@@ -1,5 +1,6 @@
 package org.ostraca.cluster.protocol;
 
+import java.util.List;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.value.Collation;
@@ -20,9 +21,18 @@ public record Evaluation(
         long timeLimitMillis,
         long operation,
         boolean diskUseRefused,
-        boolean explained) {
+        boolean explained,
+        List<Joined> joined) {
+
+    /** A collection that the shard's stages read too, as it was at the time of the read. */
+    public record Joined(String name, long collection, long version, List<Long> indexes) {}
+
     public Evaluation(@Nullable BsonDocument collation, BsonDocument variables, long timeLimitMillis, long operation) {
-        this(collation, variables, timeLimitMillis, operation, false, false);
+        this(collation, variables, timeLimitMillis, operation, false, false, List.of());
+    }
+
+    public Evaluation joining(List<Joined> collections) {
+        return new Evaluation(collation, variables, timeLimitMillis, operation, diskUseRefused, explained, collections);
     }
 
     public QueryContext context(Collation collectionDefault, Runnable interruptCheck) {

@@ -12,52 +12,38 @@ import org.ostraca.query.stage.Foreign;
 import org.ostraca.query.stage.MergeSpec;
 import org.ostraca.query.stage.Stage;
 
-/** What a pipeline needs from the server around it. A null database is that of the command. */
+/** What a pipeline needs from the server around it. A null database is that of the command. Only a router has all of it. */
 public interface Environment {
-    /** For shards, which are never sent a stage that needs an environment. */
-    Environment NONE = new Environment() {
-        @Override
-        public DocumentStream read(Foreign from, List<Stage> stages, QueryContext context, StageProfile profile) {
-            throw unavailable();
-        }
 
-        @Override
-        public boolean isIndexed(Foreign from, FieldPath path) {
-            throw unavailable();
-        }
-
-        @Override
-        public DocumentStream source(String stageName, BsonValue spec) {
-            throw unavailable();
-        }
-
-        @Override
-        public void out(@Nullable String database, String collection, DocumentStream documents) {
-            throw unavailable();
-        }
-
-        @Override
-        public void merge(MergeSpec spec, DocumentStream documents, QueryContext context) {
-            throw unavailable();
-        }
-
-        private OstracaException unavailable() {
-            return ErrorCode.ILLEGAL_OPERATION.error("This stage can only run on a router");
-        }
+    /** For stages that reach nothing beyond their input. */
+    Environment NONE = (from, stages, context, profile) -> {
+        throw unavailable();
     };
 
     /** Runs stages on another collection. One that does not exist is empty. What that examines is added to the profile. */
     DocumentStream read(Foreign from, List<Stage> stages, QueryContext context, StageProfile profile);
 
     /** False if a search by this path is known to read the whole collection. */
-    boolean isIndexed(Foreign from, FieldPath path);
+    default boolean isIndexed(Foreign from, FieldPath path) {
+        return true;
+    }
 
     /** Validates and answers a first stage that describes the server, such as {@code $collStats}. */
-    DocumentStream source(String stageName, BsonValue spec);
+    default DocumentStream source(String stageName, BsonValue spec) {
+        throw unavailable();
+    }
 
     /** Replaces a collection's documents. The caller closes the stream. */
-    void out(@Nullable String database, String collection, DocumentStream documents);
+    default void out(@Nullable String database, String collection, DocumentStream documents) {
+        throw unavailable();
+    }
 
     /** Writes documents into a collection. The caller closes the stream. */
-    void merge(MergeSpec spec, DocumentStream documents, QueryContext context);
+    default void merge(MergeSpec spec, DocumentStream documents, QueryContext context) {
+        throw unavailable();
+    }
+
+    private static OstracaException unavailable() {
+        return ErrorCode.ILLEGAL_OPERATION.error("This stage can only run on a router");
+    }
 }

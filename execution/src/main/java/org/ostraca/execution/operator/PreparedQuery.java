@@ -48,11 +48,11 @@ public final class PreparedQuery {
     private final Set<Metadata> projected;
 
     public PreparedQuery(Query query, QueryContext context) {
-        this(query, context, false);
+        this(query, context, Environment.NONE, false);
     }
 
     /** A profiled query counts and times each of its stages. */
-    public PreparedQuery(Query query, QueryContext context, boolean profiled) {
+    public PreparedQuery(Query query, QueryContext context, Environment environment, boolean profiled) {
         this.query = query;
         this.context = context;
         filter = Filter.forFind(query.filter(), context);
@@ -67,8 +67,8 @@ public final class PreparedQuery {
         projection = query.projection() == null ? null : Projection.forFind(query.projection(), filter, context);
         parsed = new ParseCache(context);
         pipeline = profiled
-                ? Pipeline.profiled(query.stages(), parsed, Environment.NONE)
-                : new Pipeline(query.stages(), parsed, Environment.NONE);
+                ? Pipeline.profiled(query.stages(), parsed, environment)
+                : new Pipeline(query.stages(), parsed, environment);
         projected = available(query.projection());
         if (naturalDirection != 0 && (filter.text() != null || filter.nearness() != null)) {
             throw ErrorCode.BAD_VALUE.error("$text and $near read an index, so they cannot go with $natural");

@@ -28,7 +28,7 @@ public final class StageProfile {
         });
     }
 
-    /** Counts a request to a shard for another collection's documents. Safe on any thread. */
+    /** Counts a read of another collection. Safe on any thread. */
     public synchronized void examined(long moreKeys, long moreDocuments, List<String> indexNames) {
         reads++;
         keys += moreKeys;
@@ -45,7 +45,7 @@ public final class StageProfile {
         if (reads > 0) {
             figures.addCount("totalDocsExamined", documents)
                     .addCount("totalKeysExamined", keys)
-                    .addCount("shardRequests", reads)
+                    .addCount("reads", reads)
                     .add("indexesUsed", Doc.strings(indexes));
         }
         return figures.addCount("nReturned", returned)

@@ -20,23 +20,26 @@ public final class Splitter {
     private final List<Stage> stages;
     private final ParseCache parsed;
 
-    private Splitter(Query query, ParseCache parsed) {
+    private final List<Stage.Lookup> colocated;
+
+    private Splitter(Query query, List<Stage.Lookup> colocated, ParseCache parsed) {
+        this.colocated = colocated;
         this.query = query;
         this.stages = query.stages();
         this.parsed = parsed;
     }
 
-    /** The shard runs everything up to the first stage that reaches another collection. */
-    public static Split forOneShard(Query query, ParseCache parsed) {
+    /** The shard runs everything up to the first stage that reaches another collection, other than these joins. */
+    public static Split forOneShard(Query query, List<Stage.Lookup> colocated, ParseCache parsed) {
         if (query.stages().isEmpty()) {
             return new Split(query, false, null, List.of());
         }
-        Splitter splitter = new Splitter(query, parsed);
-        int cut = splitter.prefix(stage -> !needsRouter(stage));
+        Splitter splitter = new Splitter(query, colocated, parsed);
+        int cut = splitter.prefix(stage -> !splitter.needsRouter(stage));
         return splitter.unordered(splitter.before(cut), splitter.from(cut));
     }
 
-    public static Split forShards(Query query, ParseCache parsed) {
+    public static Split forShards(Query query, List<Stage.Lookup> colocated, ParseCache parsed) {
         return switch (query.output()) {
             case COUNT ->
                 new Split(
@@ -50,15 +53,20 @@ public final class Splitter {
                         false,
                         null,
                         List.of(new Stage.Distinct(requireNonNull(query.distinctPath()), Stage.Phase.MERGE)));
-            case DOCUMENTS, KEYED -> new Splitter(query, parsed).documents();
+            case DOCUMENTS, KEYED -> new Splitter(query, colocated, parsed).documents();
         };
     }
 
-    private static boolean needsRouter(Stage stage) {
+    @SuppressWarnings("ReferenceEquality") // An equal join elsewhere in the pipeline may have another local field.
+    private boolean needsRouter(Stage stage) {
+        return reachesOut(stage) && colocated.stream().noneMatch(join -> join == stage);
+    }
+
+    static boolean reachesOut(Stage stage) {
         return stage instanceof Stage.Facet facet
                 ? facet.branches().stream()
                         .flatMap(branch -> branch.pipeline().stream())
-                        .anyMatch(Splitter::needsRouter)
+                        .anyMatch(Splitter::reachesOut)
                 : stage instanceof Stage.Join
                         || stage instanceof Stage.UnionWith
                         || stage instanceof Stage.Source

@@ -107,6 +107,10 @@ public final class RandomPipelines {
         String how = pick(
                 List.of(
                         "localField: '%s', foreignField: '%s'".formatted(path(), path()),
+                        "localField: '%1$s', foreignField: '%1$s'%2$s"
+                                .formatted(
+                                        pick(List.of("k", "_id")),
+                                        pick(List.of("", ", pipeline: [{$match: " + condition() + "}]"))),
                         "localField: 'b', foreignField: 'k', pipeline: [{$match: %s}, {$project: {a: 1}}]"
                                 .formatted(condition()),
                         "let: {v: '$%s'}, pipeline: [{$match: {$expr: {$eq: ['$%s', '$$v']}}}, {$project: {a: 1}}]"

@@ -90,6 +90,11 @@ final class LatePage {
     /** The plan of the second round, in which the router skips nothing. */
     static ReadPlan afterSkip(ReadPlan plan) {
         Query query = plan.query().window(0, plan.query().limit());
-        return new ReadPlan(query, plan.shards(), Splitter.forShards(query, plan.parsed()), plan.parsed());
+        return new ReadPlan(
+                query,
+                plan.shards(),
+                Splitter.forShards(query, List.of(), plan.parsed()),
+                ShardJoins.NONE,
+                plan.parsed());
     }
 }

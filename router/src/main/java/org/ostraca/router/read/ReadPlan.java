@@ -14,6 +14,7 @@ import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.stage.ParseCache;
 import org.ostraca.query.stage.Stage;
+import org.ostraca.router.routing.Operation;
 import org.ostraca.router.routing.Route;
 
 /**
@@ -23,10 +24,11 @@ import org.ostraca.router.routing.Route;
  * @param split absent when the read does not touch its collection
  */
 record ReadPlan(
-        Query query, Map<String, Scope> shards, @Nullable Split split, ParseCache parsed) {
+        Query query, Map<String, Scope> shards, @Nullable Split split, ShardJoins joins, ParseCache parsed) {
 
     /** Without a route, the router holds the documents, if there are any. */
-    static ReadPlan of(ReadSpec spec, @Nullable Route route, QueryContext context) {
+    static ReadPlan of(ReadSpec spec, @Nullable Route route, Operation operation) {
+        QueryContext context = operation.context(route);
         ParseCache parsed =
                 new ParseCache(route == null ? context : context.withIndexes(route.collection()::indexSpecs));
         Query written = spec.parser().apply(parsed);
@@ -35,15 +37,28 @@ record ReadPlan(
                     "$geoNear needs a geospatial index, and the collection does not exist");
         }
         Query query = Optimizer.optimize(written, parsed);
-        return query.readsCollection() ? routed(query, route, parsed) : new ReadPlan(query, Map.of(), null, parsed);
+        if (!query.readsCollection()) {
+            return new ReadPlan(query, Map.of(), null, ShardJoins.NONE, parsed);
+        }
+        return routed(
+                query,
+                route,
+                route == null
+                        ? ShardJoins.NONE
+                        : ShardJoins.of(
+                                query, route, parsed, operation.snapshot().taken()),
+                parsed);
     }
 
-    static ReadPlan routed(Query query, @Nullable Route route, ParseCache parsed) {
+    static ReadPlan routed(Query query, @Nullable Route route, ShardJoins joins, ParseCache parsed) {
         Map<String, Scope> shards = route == null ? Map.of() : route.targets(query.filter(), parsed.context());
         return new ReadPlan(
                 query,
                 shards,
-                shards.size() > 1 ? Splitter.forShards(query, parsed) : Splitter.forOneShard(query, parsed),
+                shards.size() > 1
+                        ? Splitter.forShards(query, joins.stages(), parsed)
+                        : Splitter.forOneShard(query, joins.stages(), parsed),
+                joins,
                 parsed);
     }
 

@@ -19,7 +19,6 @@ import org.ostraca.base.async.WorkerPool;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.catalog.CollectionDefinition;
-import org.ostraca.cluster.catalog.IndexDefinition;
 import org.ostraca.cluster.catalog.Namespace;
 import org.ostraca.cluster.client.ReadPreference;
 import org.ostraca.cluster.protocol.ReadRequest;
@@ -33,6 +32,7 @@ import org.ostraca.planner.plan.Split;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.stage.ParseCache;
+import org.ostraca.query.stage.Stage;
 import org.ostraca.router.insight.ConfigCollections;
 import org.ostraca.router.insight.SourceStages;
 import org.ostraca.router.routing.Cluster;
@@ -117,7 +117,7 @@ public final class Reads {
     /** Reads documents that the router makes itself. The supplier runs on the pool. */
     private Results local(
             Namespace namespace, Operation operation, ReadSpec spec, Supplier<List<BsonDocument>> documents) {
-        ReadPlan plan = ReadPlan.of(spec, null, operation.context(null));
+        ReadPlan plan = ReadPlan.of(spec, null, operation);
         Split split = plan.split();
         PreparedQuery query = split == null
                 ? null
@@ -176,14 +176,41 @@ public final class Reads {
             if (first.size > 0 && LatePage.suits(plan, route, operation)) {
                 return latePage(route, operation, spec, plan, first);
             }
-            return start(
+            Supplier<CompletableFuture<Results>> asPlanned = () -> start(
                     route,
                     operation,
                     spec,
                     routed,
                     shard -> requireNonNull(plan.split()).shards(),
                     first);
+            List<Stage.Lookup> joins = takesSnapshot(operation) && !plan.query().hasWindow()
+                    ? ShardJoins.candidates(plan.query(), route, plan.parsed())
+                    : List.of();
+            return joins.isEmpty()
+                    ? asPlanned.get()
+                    : anyLiesWith(route, joins)
+                            .thenCompose(colocated ->
+                                    colocated ? snapshotFirst(route, operation, spec, first) : asPlanned.get());
         });
+    }
+
+    private CompletableFuture<Boolean> anyLiesWith(Route route, List<Stage.Lookup> joins) {
+        return Futures.all(joins.stream()
+                        .map(join -> cluster.route(ShardJoins.otherSide(join, route))
+                                .thenApply(other -> other.filter(found -> ShardJoins.liesWith(join, found))
+                                        .isPresent()))
+                        .toList())
+                .thenApply(each -> each.contains(true));
+    }
+
+    /** Takes the snapshot before any read, and plans again by its routes. */
+    private CompletableFuture<Results> snapshotFirst(
+            Route route, Operation operation, ReadSpec spec, FirstBatch first) {
+        Namespace namespace = route.collection().namespace();
+        operation.snapshot().cover(namespace);
+        return snapshots
+                .read(List.of(), operation, operation.preference())
+                .thenCompose(taken -> open(namespace, operation, spec, first));
     }
 
     private CompletableFuture<Results> onView(Route route, Operation given, ReadSpec spec, FirstBatch first) {
@@ -257,7 +284,7 @@ public final class Reads {
                     new ReadRequest.Read(
                             Target.of(route.collection(), scope),
                             query,
-                            operation.evaluation(),
+                            operation.evaluation().joining(routed.plan().joins().collections()),
                             time,
                             operation.transactionOn(shard),
                             routed.expected(),
@@ -298,13 +325,7 @@ public final class Reads {
         }
         CollectionDefinition collection = route.collection();
         return taken.routes().containsKey(collection.namespace())
-                ? new ReadTime(
-                        ReadTime.Kind.PINNED,
-                        taken.time(),
-                        collection.indexes().stream()
-                                .filter(IndexDefinition::ready)
-                                .map(IndexDefinition::id)
-                                .toList())
+                ? new ReadTime(ReadTime.Kind.PINNED, taken.time(), collection.readyIndexIds())
                 : ReadTime.of(ReadTime.Kind.EXACT, taken.time());
     }
 }

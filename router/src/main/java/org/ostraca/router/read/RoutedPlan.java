@@ -18,7 +18,6 @@ import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.Target;
 import org.ostraca.index.IndexSpec;
 import org.ostraca.planner.Query;
-import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Filter;
 import org.ostraca.router.routing.Cluster;
 import org.ostraca.router.routing.Operation;
@@ -31,8 +30,7 @@ import org.ostraca.router.routing.Route;
  */
 record RoutedPlan(ReadPlan plan, ReadRequest.@Nullable UniqueKey expected) {
     static CompletableFuture<RoutedPlan> of(Cluster cluster, Route route, Operation operation, ReadSpec spec) {
-        QueryContext context = operation.context(route);
-        ReadPlan plan = ReadPlan.of(spec, route, context);
+        ReadPlan plan = ReadPlan.of(spec, route, operation);
         Query query = plan.query();
         // A guard is read at its shard's latest time, which says nothing of an earlier snapshot.
         boolean worthAsking = plan.shards().size() > 2
@@ -40,7 +38,9 @@ record RoutedPlan(ReadPlan plan, ReadRequest.@Nullable UniqueKey expected) {
                 && operation.snapshot().taken() == null
                 && operation.preference().mode() == ReadPreference.Mode.PRIMARY
                 && !route.guards().indexes().isEmpty();
-        ReadRequest.UniqueKey key = worthAsking ? keyOf(route, Filter.forFind(query.filter(), context)) : null;
+        ReadRequest.UniqueKey key = worthAsking
+                ? keyOf(route, Filter.forFind(query.filter(), plan.parsed().context()))
+                : null;
         if (key == null) {
             return completedFuture(new RoutedPlan(plan, null));
         }
@@ -53,7 +53,8 @@ record RoutedPlan(ReadPlan plan, ReadRequest.@Nullable UniqueKey expected) {
                     // errors.
                     Token token = owner.token();
                     return new RoutedPlan(
-                            ReadPlan.routed(query, route.narrowTo(token != null ? token : guard), plan.parsed()),
+                            ReadPlan.routed(
+                                    query, route.narrowTo(token != null ? token : guard), plan.joins(), plan.parsed()),
                             token != null ? key : null);
                 });
     }

@@ -1,5 +1,6 @@
 package org.ostraca.router.routing;
 
+import java.util.List;
 import org.bson.BsonDocument;
 import org.bson.BsonTimestamp;
 import org.jspecify.annotations.Nullable;
@@ -49,7 +50,7 @@ public record Operation(
 
     public Evaluation evaluation() {
         return new Evaluation(
-                collation, variables, deadline.remainingMillis(), id, !workspace.hasDisk(), trace != null);
+                collation, variables, deadline.remainingMillis(), id, !workspace.hasDisk(), trace != null, List.of());
     }
 
     public QueryContext context(@Nullable Route route) {

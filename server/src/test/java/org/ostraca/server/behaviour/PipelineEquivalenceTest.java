@@ -25,7 +25,6 @@ import org.ostraca.execution.operator.StageProfile;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.stage.Foreign;
-import org.ostraca.query.stage.MergeSpec;
 import org.ostraca.query.stage.ParseCache;
 import org.ostraca.query.stage.RandomPipelines;
 import org.ostraca.query.stage.Stage;
@@ -119,21 +118,6 @@ class PipelineEquivalenceTest {
         @Override
         public boolean isIndexed(Foreign from, FieldPath path) {
             return false;
-        }
-
-        @Override
-        public DocumentStream source(String stageName, BsonValue spec) {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        public void out(String database, String collection, DocumentStream output) {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        public void merge(MergeSpec spec, DocumentStream output, QueryContext context) {
-            throw new UnsupportedOperationException();
         }
     }
 }

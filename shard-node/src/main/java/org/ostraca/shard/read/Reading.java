@@ -41,6 +41,7 @@ public final class Reading {
     private final PreparedQuery query;
     private final AccessPath path;
     private final DocumentScan scan;
+    private final LocalJoins joins;
     private final boolean explained;
     private long workedNanos;
     private long unitsTaken;
@@ -60,12 +61,14 @@ public final class Reading {
         time = point.time();
         collection = point.isPinned() ? pinned(target, point) : current(target, point);
         deadline = new Deadline(evaluation.timeLimitMillis());
+        joins = new LocalJoins(store, state, scope, evaluation, time, deadline);
         query = new PreparedQuery(
                 wanted,
                 evaluation
                         .context(collection.collation(), deadline::check)
                         .withIndexes(collection::readyIndexes)
                         .withWorkspace(evaluation.diskUseRefused() ? workspace.withoutDisk() : workspace),
+                joins,
                 evaluation.explained());
         explained = evaluation.explained();
         boolean useIndexes = point.isLatest()
@@ -100,7 +103,7 @@ public final class Reading {
                 : held.withOnly(point.asked().indexes());
     }
 
-    private static OstracaException dropped() {
+    static OstracaException dropped() {
         return ErrorCode.QUERY_PLAN_KILLED.error("The collection, or an index in use, was dropped during the query");
     }
 
@@ -119,7 +122,7 @@ public final class Reading {
     /** What the reading has cost since the last call. */
     public long takeUnits() {
         long before = unitsTaken;
-        unitsTaken = scan.units();
+        unitsTaken = scan.units() + joins.units();
         return unitsTaken - before;
     }
 
@@ -153,8 +156,8 @@ public final class Reading {
                 stages.describe(true),
                 path.indexNames(),
                 stages.documentsRead(),
-                scan.keysExamined(),
-                scan.documentsExamined(),
+                scan.keysExamined() + joins.keysExamined(),
+                scan.documentsExamined() + joins.documentsExamined(),
                 TimeUnit.NANOSECONDS.toMillis(workedNanos));
     }
 

@@ -1,0 +1,125 @@
+package org.ostraca.shard.read;
+
+import java.util.List;
+import org.bson.BsonDocument;
+import org.jspecify.annotations.Nullable;
+import org.ostraca.base.time.Deadline;
+import org.ostraca.cluster.placement.BucketMap;
+import org.ostraca.cluster.placement.Scope;
+import org.ostraca.cluster.protocol.Evaluation;
+import org.ostraca.cluster.protocol.ReadTime;
+import org.ostraca.cluster.protocol.Target;
+import org.ostraca.execution.operator.Environment;
+import org.ostraca.execution.operator.StageProfile;
+import org.ostraca.planner.Query;
+import org.ostraca.planner.plan.Optimizer;
+import org.ostraca.query.DocumentStream;
+import org.ostraca.query.QueryContext;
+import org.ostraca.query.filter.Filter;
+import org.ostraca.query.stage.Foreign;
+import org.ostraca.query.stage.ParseCache;
+import org.ostraca.query.stage.Stage;
+import org.ostraca.shard.layout.AppliedState;
+import org.ostraca.shard.layout.LocalCollection;
+import org.ostraca.storage.versioned.VersionedStore;
+
+/** Reads the other side of a join for one {@link Reading}, from the same logical shards and at the same time. */
+final class LocalJoins implements Environment {
+
+    private static final BucketMap ONE_OWNER = BucketMap.even(List.of("here"));
+
+    private final VersionedStore store;
+    private final AppliedState state;
+    private final Scope scope;
+    private final Evaluation evaluation;
+    private final long time;
+    private final Deadline deadline;
+    private long keys;
+    private long documents;
+    private long units;
+
+    LocalJoins(
+            VersionedStore store,
+            AppliedState state,
+            Scope scope,
+            Evaluation evaluation,
+            long time,
+            Deadline deadline) {
+        this.store = store;
+        this.state = state;
+        this.scope = scope;
+        this.evaluation = evaluation;
+        this.time = time;
+        this.deadline = deadline;
+    }
+
+    /** A join reads the stream to its end or closes it before it gives a result, so no pause finds it open. */
+    @Override
+    public DocumentStream read(Foreign from, List<Stage> stages, QueryContext context, StageProfile profile) {
+        Evaluation.Joined joined = evaluation.joined().stream()
+                .filter(each -> each.name().equals(from.collection()))
+                .findFirst()
+                .orElseThrow();
+        LocalCollection collection = state.collection(joined.collection());
+        if (collection == null) {
+            throw Reading.dropped();
+        }
+        deadline.check();
+        Query query = Optimizer.optimize(Query.ofPipeline(stages), new ParseCache(context));
+        Scope byKey = collection
+                .definition()
+                .placement()
+                .targets(ONE_OWNER, Filter.forFind(query.filter(), context), context.collation())
+                .values()
+                .iterator()
+                .next();
+        Reading reading = new Reading(
+                store,
+                state,
+                context.workspace(),
+                new Target(joined.collection(), joined.version(), byKey.tokens().isEmpty() ? scope : byKey),
+                query,
+                new Evaluation(
+                        context.collation().toDocument(),
+                        context.variables(),
+                        deadline.remainingMillis(),
+                        evaluation.operation()),
+                new ReadPoint(time, new ReadTime(ReadTime.Kind.PINNED, time, joined.indexes()), null));
+        DocumentStream results = reading.results();
+        return new DocumentStream() {
+            private boolean closed;
+
+            @Override
+            public @Nullable BsonDocument next() {
+                return results.next();
+            }
+
+            @Override
+            public void close() {
+                if (!closed) {
+                    closed = true;
+                    results.close();
+                    keys += reading.piece(false, reading.scan()::keysExamined);
+                    documents += reading.scan().documentsExamined();
+                    units += reading.takeUnits();
+                    profile.examined(
+                            reading.scan().keysExamined(),
+                            reading.scan().documentsExamined(),
+                            reading.path().indexNames());
+                }
+            }
+        };
+    }
+
+    long keysExamined() {
+        return keys;
+    }
+
+    long documentsExamined() {
+        return documents;
+    }
+
+    long units() {
+        return units;
+    }
+}
