@@ -31,6 +31,7 @@
     <module>coordinator</module>
     <module>shard-node</module>
     <module>router</module>
+    <module>tools</module>
     <module>server</module>
     <module>bench</module>
   </modules>

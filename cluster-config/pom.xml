@@ -14,11 +14,6 @@
   <dependencies>
     <dependency>
       <groupId>org.ostraca</groupId>
-      <artifactId>ostraca-replication</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>org.ostraca</groupId>
       <artifactId>ostraca-link</artifactId>
       <version>${project.version}</version>
     </dependency>

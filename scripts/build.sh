@@ -52,7 +52,7 @@ build_if_stale() {
 
 build_server() {
   build_if_stale server/target/ostraca.jar server base wire link query index planner execution storage replication \
-    cluster-config coordinator shard-node router
+    cluster-config coordinator shard-node router tools
   if $built; then
     archive_classes
   fi

@@ -60,8 +60,9 @@
       <optional>true</optional>
     </dependency>
     <dependency>
-      <groupId>me.tongfei</groupId>
-      <artifactId>progressbar</artifactId>
+      <groupId>org.ostraca</groupId>
+      <artifactId>ostraca-tools</artifactId>
+      <version>${project.version}</version>
       <optional>true</optional>
     </dependency>
     <dependency>

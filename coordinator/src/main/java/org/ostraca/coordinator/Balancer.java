@@ -33,7 +33,7 @@ final class Balancer implements AutoCloseable {
     /** A removed shard may be asked how a transaction ended for as long as a session lasts. */
     private static final long KEEP_RETIRED_MILLIS = TimeUnit.HOURS.toMillis(1);
 
-    private final Tenure tenure;
+    private final CatalogLeader catalogLeader;
     private final Coordinator coordinator;
     private final Thread thread = new Thread(this::run, "balancer");
     private final AtomicLong rounds = new AtomicLong();
@@ -44,8 +44,8 @@ final class Balancer implements AutoCloseable {
     /** The version of the latest topology in which it found nothing to do. */
     private volatile long balancedAt;
 
-    Balancer(Tenure tenure, Coordinator coordinator) {
-        this.tenure = tenure;
+    Balancer(CatalogLeader catalogLeader, Coordinator coordinator) {
+        this.catalogLeader = catalogLeader;
         this.coordinator = coordinator;
         thread.setDaemon(true);
     }
@@ -59,17 +59,17 @@ final class Balancer implements AutoCloseable {
     }
 
     boolean isBalanced() {
-        return balancedAt == tenure.catalog.topology().version();
+        return balancedAt == catalogLeader.catalog.topology().version();
     }
 
     private void run() {
         Deadline sinceRound = new Deadline(0);
         long seen = 0;
         try {
-            while (!tenure.hasEnded()) {
-                Topology topology = tenure.catalog.topologyIfFormed();
+            while (!catalogLeader.hasEnded()) {
+                Topology topology = catalogLeader.catalog.topologyIfFormed();
                 // Waiting in line behind a long job would keep all other changes of definitions waiting too.
-                boolean free = tenure.catalog.jobs().stream().allMatch(job -> job.work() instanceof Job.Publish);
+                boolean free = catalogLeader.catalog.jobs().stream().allMatch(job -> job.work() instanceof Job.Publish);
                 if (topology != null
                         && free
                         && (topology.version() != seen || sinceRound.elapsedMillis() > IDLE_MILLIS)) {
@@ -90,7 +90,7 @@ final class Balancer implements AutoCloseable {
             topology.reshaping().retired().forEach(this::dropIfVacant);
             return topology.setting(Setting.BALANCER) != 0 && round(topology);
         } catch (RuntimeException e) {
-            if (!tenure.hasEnded()) {
+            if (!catalogLeader.hasEnded()) {
                 LOG.info(
                         "The balancer will try again: {}",
                         OstracaException.from(e).getMessage());
@@ -100,16 +100,16 @@ final class Balancer implements AutoCloseable {
     }
 
     private boolean round(Topology topology) {
-        ClusterPlanner planner = new ClusterPlanner(tenure);
+        ClusterPlanner planner = new ClusterPlanner(catalogLeader);
         if (topology.shards().size() < Topology.MAX_SHARDS
                 && planner.needingMoreThan(topology.stayingShards().size()) != null) {
             coordinator.runAlone(topology, () -> planner.add(null));
             return true;
         }
         Map<String, Long> bytes = new HashMap<>();
-        tenure.askEach(topology.shardNames(), shard -> new ReadRequest.Measure(List.of(), true))
+        catalogLeader.askEach(topology.shardNames(), shard -> new ReadRequest.Measure(List.of(), true))
                 .forEach((shard, sizes) -> bytes.put(shard, sizes.totalBytes()));
-        Shares.Action action = new Shares(topology, bytes, (shard, buckets, limit) -> tenure.ask(
+        Shares.Action action = new Shares(topology, bytes, (shard, buckets, limit) -> catalogLeader.ask(
                                 shard, new JobRequest.Weigh(buckets, limit))
                         .bytes())
                 .next();
@@ -121,10 +121,10 @@ final class Balancer implements AutoCloseable {
             LOG.info("Splitting {}, which holds {} bytes", split.shard(), bytes.get(split.shard()));
             coordinator.runAlone(topology, () -> planner.add(split.shard()));
         } else if (action instanceof Shares.EndSplit) {
-            tenure.changeTopology(current -> current.withReshaping(reshaping -> reshaping.withSplit(null)));
+            catalogLeader.changeTopology(current -> current.withReshaping(reshaping -> reshaping.withSplit(null)));
         } else if (action instanceof Shares.Retire retire) {
             LOG.info("Removing {}, which is drained", retire.shard());
-            tenure.changeTopology(current -> current.withRetired(retire.shard(), tenure.nextNumber()));
+            catalogLeader.changeTopology(current -> current.withRetired(retire.shard(), catalogLeader.nextNumber()));
         }
         return action != null;
     }
@@ -133,12 +133,12 @@ final class Balancer implements AutoCloseable {
     private void move(Topology topology, Shares.Shift shift) {
         Job.Move move = shift.move();
         if (shift.bytes() > 2 * Shares.SLICE_BYTES && topology.buckets().countOf(move.recipient()) > 0) {
-            List<CollectionDefinition> whole = tenure.catalog.listed(null).stream()
+            List<CollectionDefinition> whole = catalogLeader.catalog.listed(null).stream()
                     .filter(collection -> !collection.isView()
                             && collection.placement() instanceof Unsharded place
                             && move.buckets().contains(place.token().bucket()))
                     .toList();
-            List<Tally> sizes = tenure.ask(
+            List<Tally> sizes = catalogLeader.ask(
                             move.donor(),
                             new ReadRequest.Measure(
                                     whole.stream().map(CollectionDefinition::id).toList()))
@@ -161,12 +161,12 @@ final class Balancer implements AutoCloseable {
         if (retirements.computeIfAbsent(name, first -> new Deadline(0)).elapsedMillis() > KEEP_RETIRED_MILLIS) {
             // Its node may have been switched off, and that must hold nothing else up.
             JobRequest.Remains unknown = new JobRequest.Remains(true, 0);
-            JobRequest.Remains remains = Futures.await(tenure.groups
+            JobRequest.Remains remains = Futures.await(catalogLeader.groups
                     .call(name, new JobRequest.InspectRemains())
                     .exceptionally(failure -> unknown)
                     .completeOnTimeout(unknown, POLL_MILLIS, TimeUnit.MILLISECONDS));
             if (!remains.any()) {
-                tenure.changeTopology(topology ->
+                catalogLeader.changeTopology(topology ->
                         topology.withReshaping(reshaping -> reshaping.withoutRetired(name, remains.logTrimmedUpTo())));
             }
         }

@@ -15,7 +15,7 @@ import org.ostraca.cluster.protocol.RetryRecord;
 import org.ostraca.link.Done;
 
 /** Moves some buckets of every collection to another shard. No definition changes meanwhile: the job locks them all. */
-record BucketTransfer(Tenure tenure, Job.Move move) implements Transfer, Transfer.Handover {
+record BucketTransfer(CatalogLeader catalogLeader, Job.Move move) implements Transfer, Transfer.Handover {
     @Override
     public Handover handover() {
         return this;
@@ -33,14 +33,14 @@ record BucketTransfer(Tenure tenure, Job.Move move) implements Transfer, Transfe
 
     @Override
     public long prepare() {
-        Topology before = tenure.catalog.topology();
+        Topology before = catalogLeader.catalog.topology();
         Topology after = moved(before);
-        List<CollectionDefinition> arriving = tenure.catalog.collections(null).stream()
+        List<CollectionDefinition> arriving = catalogLeader.catalog.collections(null).stream()
                 .filter(collection -> after.owners(collection).containsKey(move.recipient())
                         && !before.owners(collection).containsKey(move.recipient()))
                 .toList();
-        tenure.own(move.recipient(), transit(JobRequest.Side.RECEIVING), arriving);
-        return tenure.own(move.donor(), transit(JobRequest.Side.SENDING), List.of())
+        catalogLeader.own(move.recipient(), transit(JobRequest.Side.RECEIVING), arriving);
+        return catalogLeader.own(move.donor(), transit(JobRequest.Side.SENDING), List.of())
                 .historyFrom();
     }
 
@@ -48,12 +48,12 @@ record BucketTransfer(Tenure tenure, Job.Move move) implements Transfer, Transfe
     public CompletableFuture<?> deliver(List<JobRequest.Item> items, boolean remove) {
         return items.isEmpty()
                 ? completedFuture(Done.DONE)
-                : tenure.groups.call(move.recipient(), new JobRequest.Receive(tenure.nextEpoch(), items, remove));
+                : catalogLeader.groups.call(move.recipient(), new JobRequest.Receive(catalogLeader.nextEpoch(), items, remove));
     }
 
     @Override
     public void deliverRetries(List<RetryRecord> records) {
-        tenure.ask(move.recipient(), new JobRequest.ImportRetries(records));
+        catalogLeader.ask(move.recipient(), new JobRequest.ImportRetries(records));
     }
 
     /** Its one donor waits before it puts up the fence. */
@@ -64,7 +64,7 @@ record BucketTransfer(Tenure tenure, Job.Move move) implements Transfer, Transfe
 
     @Override
     public void fence() {
-        tenure.own(move.donor(), transit(JobRequest.Side.FENCED), List.of());
+        catalogLeader.own(move.donor(), transit(JobRequest.Side.FENCED), List.of());
     }
 
     @Override
@@ -80,15 +80,15 @@ record BucketTransfer(Tenure tenure, Job.Move move) implements Transfer, Transfe
     /** The donor hears first: it stops its reads before the recipient takes a write, or is rid of its fence at once. */
     Transition settle(Outcome outcome) {
         boolean flipped =
-                tenure.catalog.topology().buckets().owner(move.buckets().from()).equals(move.recipient());
+                catalogLeader.catalog.topology().buckets().owner(move.buckets().from()).equals(move.recipient());
         JobRequest.Transit sweeping = transit(JobRequest.Side.SWEEPING);
-        tenure.own(move.donor(), flipped ? sweeping : null, List.of());
-        tenure.own(move.recipient(), flipped ? null : sweeping, List.of());
+        catalogLeader.own(move.donor(), flipped ? sweeping : null, List.of());
+        catalogLeader.own(move.recipient(), flipped ? null : sweeping, List.of());
         String loser = flipped ? move.donor() : move.recipient();
-        new ShardScans(tenure, ShardScans.fromStart(List.of(loser)))
+        new ShardScans(catalogLeader, ShardScans.fromStart(List.of(loser)))
                 .paced()
-                .runToEnd((shard, position) -> new JobRequest.Sweep(tenure.nextEpoch(), position), ShardScans.IGNORE);
-        tenure.own(loser, null, List.of());
+                .runToEnd((shard, position) -> new JobRequest.Sweep(catalogLeader.nextEpoch(), position), ShardScans.IGNORE);
+        catalogLeader.own(loser, null, List.of());
         return Transition.to(Transition.end(outcome));
     }
 

@@ -6,10 +6,10 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
-import org.ostraca.cluster.Surroundings;
+import org.ostraca.cluster.ProcessContext;
 import org.ostraca.cluster.catalog.CatalogChange;
 import org.ostraca.cluster.catalog.CollectionDefinition;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Provisional;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.replication.Leadership;
@@ -18,12 +18,12 @@ import org.ostraca.replication.Position;
 /** One node's replica of the catalog. It answers routers while it leads. */
 public final class CatalogReplica extends CatalogState implements AutoCloseable {
     private final ClusterPlan plan;
-    private final Surroundings surroundings;
+    private final ProcessContext process;
     private volatile @Nullable Coordinator coordinator;
 
-    public CatalogReplica(ClusterPlan plan, Surroundings surroundings) {
+    public CatalogReplica(ClusterPlan plan, ProcessContext process) {
         this.plan = plan;
-        this.surroundings = surroundings;
+        this.process = process;
     }
 
     /** The checkpoint file holds this record, followed by the CRC-32C of its bytes. */
@@ -93,8 +93,8 @@ public final class CatalogReplica extends CatalogState implements AutoCloseable 
 
     @Override
     public void leadershipGained(Leadership leadership) {
-        surroundings.clock().observe(leadership.floor());
-        coordinator = Coordinator.start(new Tenure(leadership, catalog(), surroundings), plan);
+        process.clock().observe(leadership.floor());
+        coordinator = Coordinator.start(new CatalogLeader(leadership, catalog(), process), plan);
     }
 
     @Override

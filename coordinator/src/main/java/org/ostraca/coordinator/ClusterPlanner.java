@@ -20,14 +20,14 @@ import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.link.Done;
 
 /** Plans the changes to the cluster itself. It only says which shards there are: the balancer moves their buckets. */
-record ClusterPlanner(Tenure tenure) {
+record ClusterPlanner(CatalogLeader catalogLeader) {
     Transition plan(Ddl.OfCluster change) {
         if (change instanceof Ddl.ChangeAccess access) {
-            if (access.version() != tenure.catalog.access().version()) {
+            if (access.version() != catalogLeader.catalog.access().version()) {
                 throw ErrorCode.WRITE_CONFLICT.error("The users or roles were changed meanwhile");
             }
             return new Transition(
-                    List.of(new CatalogChange.ChangeAccess(tenure.nextNumber(), access.change())),
+                    List.of(new CatalogChange.ChangeAccess(catalogLeader.nextNumber(), access.change())),
                     Transition.end(Outcome.OK));
         }
         if (change instanceof Ddl.SetParameter set) {
@@ -35,20 +35,20 @@ record ClusterPlanner(Tenure tenure) {
                     topology -> topology.withSetting(set.setting(), set.value()), Transition.end(Outcome.OK));
         }
         if (change instanceof Ddl.DrainNode drain) {
-            return new DrainPlanner(Futures.await(tenure.surveyor.survey())).plan(drain);
+            return new DrainPlanner(Futures.await(catalogLeader.surveyor.survey())).plan(drain);
         }
         return change instanceof Ddl.RemoveShard remove ? remove(remove.shard()) : add(null);
     }
 
     /** Adds a shard, which takes an equal share of the buckets, or else half of the data of the one that splits. */
     Transition add(@Nullable String splitting) {
-        Topology current = tenure.catalog.topology();
+        Topology current = catalogLeader.catalog.topology();
         if (current.shards().size() >= Topology.MAX_SHARDS) {
             throw ErrorCode.ILLEGAL_OPERATION.error("A cluster has at most " + Topology.MAX_SHARDS + " shards");
         }
         String name = current.nextShardName();
         ReplicaGroup shard =
-                new ReplicaGroup(name, new NodeChoice(Futures.await(tenure.surveyor.survey())).forNewShard());
+                new ReplicaGroup(name, new NodeChoice(Futures.await(catalogLeader.surveyor.survey())).forNewShard());
         return Transition.reshape(
                 topology -> topology.withShard(shard)
                         .withReshaping(reshaping -> splitting == null
@@ -60,20 +60,20 @@ record ClusterPlanner(Tenure tenure) {
 
     /** A node that is down now gets its replica from the placer when it is back. */
     Transition start(Job.StartShard job) {
-        ReplicaGroup shard = tenure.catalog.topology().group(job.shard());
+        ReplicaGroup shard = catalogLeader.catalog.topology().group(job.shard());
         Futures.await(Futures.all(shard.nodes().stream()
-                .map(node -> tenure.surroundings
+                .map(node -> catalogLeader.process
                         .link()
                         .call(node.linkAddress(), shard.name(), new NodeRequest.HostReplica(node.id(), shard.peers()))
                         .completeOnTimeout(Done.DONE, 10, TimeUnit.SECONDS)
                         .exceptionally(failure -> Done.DONE))
                 .toList()));
-        tenure.ask(shard.name(), JobRequest.Own.first(List.of()));
+        catalogLeader.ask(shard.name(), JobRequest.Own.first(List.of()));
         return Transition.to(Transition.end(job.outcome()));
     }
 
     private Transition remove(String shard) {
-        Topology topology = tenure.catalog.topology();
+        Topology topology = catalogLeader.catalog.topology();
         if (topology.reshaping().isRetired(shard)) {
             return Transition.unchanged(Doc.doc()
                     .add("msg", "removeshard completed successfully")
@@ -93,7 +93,7 @@ record ClusterPlanner(Tenure tenure) {
                 .addArray("dbsToMove", List.of())
                 .addArray("collectionsToMove", List.of());
         if (topology.reshaping().draining().contains(shard)) {
-            long collections = tenure.catalog.collections(null).stream()
+            long collections = catalogLeader.catalog.collections(null).stream()
                     .filter(collection -> !collection.isSharded()
                             && topology.owners(collection).containsKey(shard))
                     .count();
@@ -131,8 +131,8 @@ record ClusterPlanner(Tenure tenure) {
     /** A collection whose budget is too large for this many shards. */
     @Nullable
     CollectionDefinition needingMoreThan(int shards) {
-        Topology topology = tenure.catalog.topology();
-        return tenure.catalog.collections(null).stream()
+        Topology topology = catalogLeader.catalog.topology();
+        return catalogLeader.catalog.collections(null).stream()
                 .filter(collection ->
                         collection.isSharded() && collection.quota().shardsNeeded(topology) > shards)
                 .findFirst()

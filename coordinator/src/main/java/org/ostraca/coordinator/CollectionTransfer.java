@@ -15,7 +15,7 @@ import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.catalog.CatalogChange;
 import org.ostraca.cluster.catalog.CollectionDefinition;
-import org.ostraca.cluster.catalog.Guards;
+import org.ostraca.cluster.guard.Guards;
 import org.ostraca.cluster.catalog.Job;
 import org.ostraca.cluster.catalog.Outcome;
 import org.ostraca.cluster.catalog.Phase;
@@ -26,7 +26,7 @@ import org.ostraca.cluster.protocol.RetryRecord;
 import org.ostraca.cluster.protocol.Statement;
 
 /** Copies a collection into another placement, and swaps the two. */
-record CollectionTransfer(Tenure tenure, Job.Replacement job) implements Transfer, Transfer.Handover {
+record CollectionTransfer(CatalogLeader catalogLeader, Job.Replacement job) implements Transfer, Transfer.Handover {
     private static final long QUIET_MILLIS = 100;
 
     @Override
@@ -36,7 +36,7 @@ record CollectionTransfer(Tenure tenure, Job.Replacement job) implements Transfe
 
     @Override
     public Set<String> donors() {
-        return tenure.catalog.topology().owners(job.source()).keySet();
+        return catalogLeader.catalog.topology().owners(job.source()).keySet();
     }
 
     @Override
@@ -46,18 +46,18 @@ record CollectionTransfer(Tenure tenure, Job.Replacement job) implements Transfe
 
     @Override
     public long prepare() {
-        return prepare(tenure, job.source(), job.target());
+        return prepare(catalogLeader, job.source(), job.target());
     }
 
-    static long prepare(Tenure tenure, CollectionDefinition source, CollectionDefinition target) {
-        tenure.define(target, Phase.INCOMING);
+    static long prepare(CatalogLeader catalogLeader, CollectionDefinition source, CollectionDefinition target) {
+        catalogLeader.define(target, Phase.INCOMING);
         return Timestamps.max(
-                tenure.define(source, Phase.COPYING).values().stream().mapToLong(JobRequest.Defined::historyFrom));
+                catalogLeader.define(source, Phase.COPYING).values().stream().mapToLong(JobRequest.Defined::historyFrom));
     }
 
     @Override
     public CompletableFuture<?> deliver(List<JobRequest.Item> items, boolean remove) {
-        BucketMap buckets = tenure.catalog.topology().buckets();
+        BucketMap buckets = catalogLeader.catalog.topology().buckets();
         Guards guards = new Guards(job.target());
         Map<String, List<JobRequest.Item>> byRecipient =
                 items.stream().collect(Collectors.groupingBy(item -> buckets.owner(targetToken(item.document()))));
@@ -67,9 +67,9 @@ record CollectionTransfer(Tenure tenure, Job.Replacement job) implements Transfe
                 .collect(Collectors.groupingBy(guard -> buckets.owner(guard.token())));
         Set<String> recipients = new HashSet<>(byRecipient.keySet());
         recipients.addAll(guardsByRecipient.keySet());
-        JobRequest.Epoch epoch = tenure.nextEpoch();
+        JobRequest.Epoch epoch = catalogLeader.nextEpoch();
         return Futures.all(recipients.stream()
-                .map(shard -> tenure.groups.call(
+                .map(shard -> catalogLeader.groups.call(
                         shard,
                         new JobRequest.Load(
                                 epoch,
@@ -92,8 +92,8 @@ record CollectionTransfer(Tenure tenure, Job.Replacement job) implements Transfe
 
     @Override
     public void deliverRetries(List<RetryRecord> records) {
-        tenure.askEach(
-                tenure.catalog.topology().owners(job.target()).keySet(),
+        catalogLeader.askEach(
+                catalogLeader.catalog.topology().owners(job.target()).keySet(),
                 shard -> new JobRequest.ImportRetries(records));
     }
 
@@ -101,13 +101,13 @@ record CollectionTransfer(Tenure tenure, Job.Replacement job) implements Transfe
     @Override
     public boolean awaitQuiet() {
         Deadline clock = new Deadline(0);
-        tenure.askEach(donors(), shard -> new JobRequest.Quiesce(job.source().id()));
+        catalogLeader.askEach(donors(), shard -> new JobRequest.Quiesce(job.source().id()));
         return clock.elapsedMillis() < QUIET_MILLIS;
     }
 
     @Override
     public void fence() {
-        tenure.define(job.source(), Phase.FENCED);
+        catalogLeader.define(job.source(), Phase.FENCED);
     }
 
     @Override

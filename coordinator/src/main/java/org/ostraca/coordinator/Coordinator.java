@@ -18,7 +18,7 @@ import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.catalog.Announcement;
 import org.ostraca.cluster.catalog.CatalogChange;
 import org.ostraca.cluster.catalog.Job;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.Outcome;
 import org.ostraca.cluster.catalog.Topology;
@@ -30,7 +30,7 @@ import org.ostraca.link.Done;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Drives jobs for one tenure: those that routers ask for, and those that an earlier leader left unfinished. */
+/** Drives jobs for one term: those that routers ask for, and those that an earlier leader left unfinished. */
 final class Coordinator implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Coordinator.class);
     private static final int MAX_RUNNING_JOBS = 32;
@@ -39,7 +39,7 @@ final class Coordinator implements AutoCloseable {
     /** The balancer leaves the line after this long, since all who came later wait behind it. */
     private static final long BALANCER_WAIT_MILLIS = 1_000;
 
-    private final Tenure tenure;
+    private final CatalogLeader catalogLeader;
     private final DdlPlanner planner;
     private final ReplicaPlacer placer;
     private final Balancer balancer;
@@ -50,18 +50,18 @@ final class Coordinator implements AutoCloseable {
     private final WorkerPool pool = new WorkerPool("coordinator", MAX_RUNNING_JOBS);
     private final Map<UUID, CompletableFuture<Outcome>> running = new ConcurrentHashMap<>();
 
-    private Coordinator(Tenure tenure, ClusterPlan plan) {
-        this.tenure = tenure;
-        planner = new DdlPlanner(tenure);
-        placer = new ReplicaPlacer(tenure, plan);
-        balancer = new Balancer(tenure, this);
-        globalIndexes = new GlobalIndexFollowers(tenure, this);
-        provisionals = new ProvisionalReaper(tenure, this);
+    private Coordinator(CatalogLeader catalogLeader, ClusterPlan plan) {
+        this.catalogLeader = catalogLeader;
+        planner = new DdlPlanner(catalogLeader);
+        placer = new ReplicaPlacer(catalogLeader, plan);
+        balancer = new Balancer(catalogLeader, this);
+        globalIndexes = new GlobalIndexFollowers(catalogLeader, this);
+        provisionals = new ProvisionalReaper(catalogLeader, this);
     }
 
-    static Coordinator start(Tenure tenure, ClusterPlan plan) {
-        Coordinator coordinator = new Coordinator(tenure, plan);
-        for (Job job : tenure.catalog.jobs()) {
+    static Coordinator start(CatalogLeader catalogLeader, ClusterPlan plan) {
+        Coordinator coordinator = new Coordinator(catalogLeader, plan);
+        for (Job job : catalogLeader.catalog.jobs()) {
             LOG.info("Resuming the job on {}", job.locks());
             coordinator.schedule(
                     job.id(), job.locks(), job.work() instanceof Job.Publish, () -> coordinator.drive(job));
@@ -74,7 +74,7 @@ final class Coordinator implements AutoCloseable {
     }
 
     CompletableFuture<Void> confirmLease() {
-        return tenure.confirmLease();
+        return catalogLeader.confirmLease();
     }
 
     CompletableFuture<Outcome> run(UUID id, Ddl ddl) {
@@ -88,7 +88,7 @@ final class Coordinator implements AutoCloseable {
                         || ddl instanceof Ddl.Drop
                         || ddl instanceof Ddl.DropDatabase,
                 () -> {
-                    Outcome earlier = tenure.catalog.outcome(id);
+                    Outcome earlier = catalogLeader.catalog.outcome(id);
                     return earlier != null ? earlier : begin(id, ddl);
                 });
     }
@@ -114,7 +114,7 @@ final class Coordinator implements AutoCloseable {
         UUID turn = UUID.randomUUID();
         try {
             Futures.await(locks.acquire(turn, List.of(NamespaceLocks.CLUSTER)));
-            return planned.version() == tenure.catalog.topology().version()
+            return planned.version() == catalogLeader.catalog.topology().version()
                     ? advance(id, List.of(NamespaceLocks.ALL), first.get())
                     : null;
         } finally {
@@ -123,20 +123,20 @@ final class Coordinator implements AutoCloseable {
     }
 
     CompletableFuture<CatalogRequest.Nodes> nodes() {
-        return tenure.surveyor
+        return catalogLeader.surveyor
                 .survey()
-                .thenApply(picture -> new CatalogRequest.Nodes(picture.nodes().stream()
+                .thenApply(cluster -> new CatalogRequest.Nodes(cluster.nodes().stream()
                         .sorted(Comparator.comparing(Node::name))
-                        .map(picture::status)
+                        .map(cluster::status)
                         .toList()));
     }
 
     CatalogRequest.Jobs jobs() {
-        return new CatalogRequest.Jobs(tenure.catalog.jobs(), balancer.isBalanced(), balancer.rounds());
+        return new CatalogRequest.Jobs(catalogLeader.catalog.jobs(), balancer.isBalanced(), balancer.rounds());
     }
 
     CompletableFuture<Done> abortCopy(Namespace namespace) {
-        for (Job job : tenure.catalog.jobs()) {
+        for (Job job : catalogLeader.catalog.jobs()) {
             CompletableFuture<Outcome> outcome = running.get(job.id());
             if (outcome != null
                     && job.work() instanceof Job.Copy copy
@@ -178,7 +178,7 @@ final class Coordinator implements AutoCloseable {
 
     private Outcome begin(UUID id, Ddl ddl) {
         // A refusal or a no-op commits nothing, so only the lease shows that this catalog is the current one.
-        Futures.await(tenure.confirmLease());
+        Futures.await(catalogLeader.confirmLease());
         provisionals
                 .inTheWayOf(ddl)
                 .forEach(settle -> drive(advance(UUID.randomUUID(), ddl.locks(), planner.plan(settle))));
@@ -194,14 +194,14 @@ final class Coordinator implements AutoCloseable {
         List<CatalogChange> changes = new ArrayList<>(transition.changes());
         changes.add(new CatalogChange.PutJob(job));
         if (transition.reshape() == null) {
-            tenure.commit(changes);
+            catalogLeader.commit(changes);
         } else {
-            tenure.changeTopology(transition.reshape(), changes);
+            catalogLeader.changeTopology(transition.reshape(), changes);
         }
         return job;
     }
 
-    /** Runs a recorded job to its end. Only the end of the tenure stops it. */
+    /** Runs a recorded job to its end. Only the end of the term stops it. */
     private Outcome drive(Job recorded) {
         Job job = recorded;
         while (true) {
@@ -211,14 +211,14 @@ final class Coordinator implements AutoCloseable {
                     // The shards' answers have put this clock past every snapshot that they read the names at.
                     List<CatalogChange> end =
                             new ArrayList<>(List.of(new CatalogChange.FinishJob(job.id(), publish.outcome())));
-                    publish.vacated().forEach(name -> end.add(new CatalogChange.Vacate(name, tenure.nextNumber())));
-                    tenure.commit(end);
+                    publish.vacated().forEach(name -> end.add(new CatalogChange.Vacate(name, catalogLeader.nextNumber())));
+                    catalogLeader.commit(end);
                     globalIndexes.followAll();
                     return publish.outcome();
                 }
                 job = advance(job.id(), job.locks(), step(job));
             } catch (RuntimeException e) {
-                tenure.checkNotEnded();
+                catalogLeader.checkNotEnded();
                 LOG.warn(
                         "The job on {} will try again: {}",
                         job.locks(),
@@ -231,12 +231,12 @@ final class Coordinator implements AutoCloseable {
     private void publish(UUID job, Job.Publish publish) {
         int announced = 0;
         for (Job.Assignment step : publish.assignments()) {
-            Set<String> owners = tenure.define(step.collection(), step.phase()).keySet();
+            Set<String> owners = catalogLeader.define(step.collection(), step.phase()).keySet();
             String shard = owners.stream()
                     .findFirst()
-                    .orElse(tenure.catalog.topology().shards().get(0).name());
+                    .orElse(catalogLeader.catalog.topology().shards().get(0).name());
             for (Announcement announcement : step.announcements()) {
-                Futures.await(tenure.groups.call(shard, new JobRequest.Announce(job, announced++, announcement)));
+                Futures.await(catalogLeader.groups.call(shard, new JobRequest.Announce(job, announced++, announcement)));
             }
         }
     }
@@ -244,17 +244,17 @@ final class Coordinator implements AutoCloseable {
     private Transition step(Job job) {
         if (job.work() instanceof Job.Settle settle) {
             locks.beginCleanup(job.id());
-            return new BucketTransfer(tenure, settle.move()).settle(settle.outcome());
+            return new BucketTransfer(catalogLeader, settle.move()).settle(settle.outcome());
         }
         if (job.work() instanceof Job.CommitDrafts commit) {
             return planner.drafts.commit(commit);
         }
         if (job.work() instanceof Job.StartShard start) {
-            return new ClusterPlanner(tenure).start(start);
+            return new ClusterPlanner(catalogLeader).start(start);
         }
         Steps steps = job.work() instanceof Job.Copy copy
-                ? new Copier(tenure, copy)
-                : new IndexBuilder(tenure, (Job.BuildIndexes) job.work());
+                ? new Copier(catalogLeader, copy)
+                : new IndexBuilder(catalogLeader, (Job.BuildIndexes) job.work());
         if (aborting.contains(job.id())) {
             return steps.undo(
                     ErrorCode.RESHARD_COLLECTION_ABORTED.error("The copy was aborted, and nothing was changed"));
@@ -262,7 +262,7 @@ final class Coordinator implements AutoCloseable {
         try {
             return steps.next();
         } catch (OstracaException error) {
-            tenure.checkNotEnded();
+            catalogLeader.checkNotEnded();
             if ((GroupClient.isTransient(error) && steps.waitsForShards())
                     || error.is(ErrorCode.TEMPORARILY_UNAVAILABLE)) {
                 throw error;
@@ -273,10 +273,10 @@ final class Coordinator implements AutoCloseable {
 
     @Override
     public void close() {
-        tenure.end();
+        catalogLeader.end();
         placer.close();
         balancer.close();
         pool.close();
-        running.values().forEach(outcome -> outcome.completeExceptionally(Tenure.steppedDown()));
+        running.values().forEach(outcome -> outcome.completeExceptionally(CatalogLeader.steppedDown()));
     }
 }

@@ -11,7 +11,7 @@ import org.ostraca.cluster.catalog.Job;
 import org.ostraca.cluster.protocol.JobRequest;
 
 /** Copies data while it serves: scan a snapshot, follow the change log from there, fence writes, drain the log, and flip. */
-record Copier(Tenure tenure, Job.Copy job, Transfer transfer) implements Steps {
+record Copier(CatalogLeader catalogLeader, Job.Copy job, Transfer transfer) implements Steps {
     /** A backlog this short is drained behind the fence. */
     private static final int FENCE_BELOW_DOCUMENTS = 1_000;
 
@@ -21,8 +21,8 @@ record Copier(Tenure tenure, Job.Copy job, Transfer transfer) implements Steps {
     /** After this many rounds it fences even though writes to many documents keep it waiting. */
     private static final int MAX_UNQUIET_ROUNDS = 10;
 
-    Copier(Tenure tenure, Job.Copy job) {
-        this(tenure, job, Transfer.of(tenure, job.subject()));
+    Copier(CatalogLeader catalogLeader, Job.Copy job) {
+        this(catalogLeader, job, Transfer.of(catalogLeader, job.subject()));
     }
 
     static Transition begin(Job.Subject subject) {
@@ -31,7 +31,7 @@ record Copier(Tenure tenure, Job.Copy job, Transfer transfer) implements Steps {
                 Job.Stage.PREPARE,
                 new Job.Times(0, 0, 0),
                 List.of(),
-                new Job.Headway(WallClock.millis(), 0, 0, 0)));
+                new Job.CopyProgress(WallClock.millis(), 0, 0, 0)));
     }
 
     @Override
@@ -62,34 +62,34 @@ record Copier(Tenure tenure, Job.Copy job, Transfer transfer) implements Steps {
     private Transition prepare() {
         long start = transfer.prepare();
         long total =
-                tenure.countDocuments(transfer.donors(), transfer.selection().collection());
+                catalogLeader.countDocuments(transfer.donors(), transfer.selection().collection());
         return Transition.to(new Job.Copy(
                 job.subject(),
                 Job.Stage.SCAN,
                 new Job.Times(start, start, 0),
                 ShardScans.fromStart(transfer.donors()),
-                new Job.Headway(job.headway().startedMillis(), total, 0, 0)));
+                new Job.CopyProgress(job.headway().startedMillis(), total, 0, 0)));
     }
 
     private Transition scan() {
-        ShardScans scans = new ShardScans(tenure, job.unscanned()).paced();
+        ShardScans scans = new ShardScans(catalogLeader, job.unscanned()).paced();
         long scanned = scans.runStep(
                 (shard, position) -> new JobRequest.ReadPage(
                         transfer.selection(), job.times().copied(), null, position),
                 items -> transfer.deliver(items, false));
-        Job.Headway headway = job.headway();
+        Job.CopyProgress headway = job.headway();
         Job.Copy further = new Job.Copy(
                 job.subject(),
                 Job.Stage.SCAN,
                 job.times(),
                 scans.unfinished(),
-                new Job.Headway(headway.startedMillis(), headway.total(), headway.scanned() + scanned, 0));
+                new Job.CopyProgress(headway.startedMillis(), headway.total(), headway.scanned() + scanned, 0));
         if (!scans.unfinished().isEmpty()) {
             return Transition.to(further);
         }
         return transfer.handover() == null
                 ? transfer.flip(further)
-                : new Copier(tenure, further, transfer).nextWindow(job.times(), false);
+                : new Copier(catalogLeader, further, transfer).nextWindow(job.times(), false);
     }
 
     /** Takes out what the changed documents were and then puts in what they became, so no unique key is held twice. */
@@ -104,7 +104,7 @@ record Copier(Tenure tenure, Job.Copy job, Transfer transfer) implements Steps {
     private void copyChanged(long asOf, boolean remove) {
         JobRequest.Window window =
                 new JobRequest.Window(job.times().copied(), job.times().copying());
-        new ShardScans(tenure, ShardScans.fromStart(transfer.donors()))
+        new ShardScans(catalogLeader, ShardScans.fromStart(transfer.donors()))
                 .runToEnd(
                         (shard, position) -> new JobRequest.ReadPage(transfer.selection(), asOf, window, position),
                         items -> transfer.deliver(items, remove));
@@ -124,8 +124,8 @@ record Copier(Tenure tenure, Job.Copy job, Transfer transfer) implements Steps {
     private Transition nextWindow(Job.Times done, boolean fenced) {
         // The donors' answers to the fence have put this clock past their last writes.
         JobRequest.Window rest =
-                new JobRequest.Window(done.copied(), Timestamps.max(done.copied(), tenure.nextNumber()));
-        Collection<JobRequest.Backlog> backlogs = tenure.askEach(
+                new JobRequest.Window(done.copied(), Timestamps.max(done.copied(), catalogLeader.nextNumber()));
+        Collection<JobRequest.Backlog> backlogs = catalogLeader.askEach(
                         transfer.donors(), shard -> new JobRequest.NextWindow(transfer.selection(), rest))
                 .values();
         Job.Times next = new Job.Times(
@@ -133,7 +133,7 @@ record Copier(Tenure tenure, Job.Copy job, Transfer transfer) implements Steps {
                 Timestamps.min(backlogs.stream().mapToLong(JobRequest.Backlog::upTo)),
                 done.retriesCopied());
         int changes = backlogs.stream().mapToInt(JobRequest.Backlog::documents).sum();
-        Job.Headway headway = job.headway();
+        Job.CopyProgress headway = job.headway();
         Job.Stage stage;
         if (fenced) {
             stage = changes == 0 ? Job.Stage.FLIP : Job.Stage.DRAIN;
@@ -147,7 +147,7 @@ record Copier(Tenure tenure, Job.Copy job, Transfer transfer) implements Steps {
                 stage,
                 next,
                 List.of(),
-                new Job.Headway(headway.startedMillis(), headway.total(), headway.scanned(), headway.rounds() + 1)));
+                new Job.CopyProgress(headway.startedMillis(), headway.total(), headway.scanned(), headway.rounds() + 1)));
     }
 
     /** Returns the time up to which the copy has them all. */
@@ -156,7 +156,7 @@ record Copier(Tenure tenure, Job.Copy job, Transfer transfer) implements Steps {
         for (String donor : transfer.donors()) {
             byte[] position = null;
             do {
-                JobRequest.RetryPage page = tenure.ask(donor, new JobRequest.ExportRetries(since, position));
+                JobRequest.RetryPage page = catalogLeader.ask(donor, new JobRequest.ExportRetries(since, position));
                 if (!page.records().isEmpty()) {
                     requireNonNull(transfer.handover()).deliverRetries(page.records());
                 }

@@ -12,7 +12,7 @@ import org.ostraca.cluster.catalog.Catalog;
 import org.ostraca.cluster.catalog.CatalogChange;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Job;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Outcome;
 import org.ostraca.cluster.catalog.Phase;
 import org.ostraca.cluster.catalog.Provisional;
@@ -21,7 +21,7 @@ import org.ostraca.cluster.protocol.Ddl;
 
 /** Checks a client's change against the catalog and turns it into a job's first step. It holds the job's locks. */
 final class DdlPlanner {
-    private final Tenure tenure;
+    private final CatalogLeader catalogLeader;
     private final Catalog catalog;
     private final NewCollections newCollections;
     private final IndexPlanner indexes;
@@ -30,20 +30,20 @@ final class DdlPlanner {
     private final ProvisionalPlanner provisionals;
     final DraftPlanner drafts;
 
-    DdlPlanner(Tenure tenure) {
-        this.tenure = tenure;
-        catalog = tenure.catalog;
-        newCollections = new NewCollections(tenure);
-        indexes = new IndexPlanner(tenure, newCollections);
-        globalIndexes = new GlobalIndexPlanner(tenure, newCollections);
-        placements = new PlacementPlanner(tenure, newCollections);
-        provisionals = new ProvisionalPlanner(tenure, this, indexes);
-        drafts = new DraftPlanner(tenure, newCollections);
+    DdlPlanner(CatalogLeader catalogLeader) {
+        this.catalogLeader = catalogLeader;
+        catalog = catalogLeader.catalog;
+        newCollections = new NewCollections(catalogLeader);
+        indexes = new IndexPlanner(catalogLeader, newCollections);
+        globalIndexes = new GlobalIndexPlanner(catalogLeader, newCollections);
+        placements = new PlacementPlanner(catalogLeader, newCollections);
+        provisionals = new ProvisionalPlanner(catalogLeader, this, indexes);
+        drafts = new DraftPlanner(catalogLeader, newCollections);
     }
 
     Transition plan(Ddl ddl) {
         if (ddl instanceof Ddl.OfCluster change) {
-            return new ClusterPlanner(tenure).plan(change);
+            return new ClusterPlanner(catalogLeader).plan(change);
         }
         if (ddl instanceof Ddl.CommitDrafts commit) {
             return drafts.plan(commit);
@@ -97,7 +97,7 @@ final class DdlPlanner {
             existing.writable();
         }
         if (ddl instanceof Ddl.Modify modify) {
-            return new ModificationPlanner(tenure, modify, existing).plan();
+            return new ModificationPlanner(catalogLeader, modify, existing).plan();
         }
         if (ddl instanceof Ddl.DropIndexes drop) {
             return indexes.drop(drop.selector(), existing.stored());
@@ -211,7 +211,7 @@ final class DdlPlanner {
             }
             assignments.add(new Job.Assignment(replaced.writable(), Phase.DROPPED));
         }
-        CollectionDefinition renamed = source.withName(tenure.nextNumber(), rename.to());
+        CollectionDefinition renamed = source.withName(catalogLeader.nextNumber(), rename.to());
         // The fence puts the announcement between the writes under the old name and those under the new.
         assignments.add(new Job.Assignment(
                 source,
@@ -229,7 +229,7 @@ final class DdlPlanner {
     private Transition setQuota(CollectionDefinition existing, BsonDocument options) {
         Quota quota = existing.quota().with(options);
         quota.checkFits(catalog.topology(), existing.placement());
-        Transition redefined = Transition.redefine(existing.withQuota(tenure.nextNumber(), quota), Outcome.OK);
+        Transition redefined = Transition.redefine(existing.withQuota(catalogLeader.nextNumber(), quota), Outcome.OK);
         return new Transition(redefined.changes(), UnaryOperator.identity(), redefined.next());
     }
 }

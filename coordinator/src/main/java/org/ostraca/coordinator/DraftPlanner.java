@@ -16,21 +16,21 @@ import org.ostraca.cluster.catalog.CatalogChange;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.GlobalIndex;
 import org.ostraca.cluster.catalog.Job;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Outcome;
 import org.ostraca.cluster.catalog.Phase;
 import org.ostraca.cluster.changelog.ResumeToken;
 import org.ostraca.cluster.protocol.Ddl;
 
 /** Gives a restore's {@linkplain Namespace#isDraft drafts} in one database their real names, in one change of the catalog. */
-record DraftPlanner(Tenure tenure, NewCollections newCollections) {
+record DraftPlanner(CatalogLeader catalogLeader, NewCollections newCollections) {
     /** A write must not bring back a draft that was given up, since that would pass for the whole one. */
     void checkNotRevived(Ddl ddl) {
         boolean explicit = (ddl instanceof Ddl.Create create && !create.implicit())
                 || ddl instanceof Ddl.CreateGlobalIndex
                 || ddl instanceof Ddl.Settle
                 || ddl instanceof Ddl.Drop;
-        if (!explicit && ddl.namespace().isDraft() && tenure.catalog.collection(ddl.namespace()) == null) {
+        if (!explicit && ddl.namespace().isDraft() && catalogLeader.catalog.collection(ddl.namespace()) == null) {
             throw gone(ddl.namespace());
         }
     }
@@ -53,16 +53,16 @@ record DraftPlanner(Tenure tenure, NewCollections newCollections) {
                         "Each draft takes one name that is no draft's, unlike " + each.draft() + " and " + each.to());
             }
             each.to().checkWritable();
-            if (tenure.catalog.collection(each.draft()) == null) {
+            if (catalogLeader.catalog.collection(each.draft()) == null) {
                 throw gone(each.draft());
             }
-            if (!request.dropTargets() && tenure.catalog.collection(each.to()) != null) {
+            if (!request.dropTargets() && catalogLeader.catalog.collection(each.to()) != null) {
                 throw ErrorCode.NAMESPACE_EXISTS.error(each.to() + " already exists");
             }
         }
         List<CollectionDefinition> afterwards = new ArrayList<>();
         for (CollectionDefinition present :
-                tenure.catalog.collections(request.namespace().database())) {
+                catalogLeader.catalog.collections(request.namespace().database())) {
             Namespace name = present.namespace();
             GlobalIndex index = present.globalIndex();
             if (targets.contains(name)) {
@@ -83,7 +83,7 @@ record DraftPlanner(Tenure tenure, NewCollections newCollections) {
     }
 
     private CollectionDefinition draftOf(Job.Renaming renaming) {
-        return requireNonNull(tenure.catalog.collection(renaming.draft()));
+        return requireNonNull(catalogLeader.catalog.collection(renaming.draft()));
     }
 
     /** Every old collection stops serving before a new one starts, so nobody reads a new one and then an old one. */
@@ -96,14 +96,14 @@ record DraftPlanner(Tenure tenure, NewCollections newCollections) {
         List<Job.Assignment> opening = new ArrayList<>();
         for (Job.Renaming each : job.renamings()) {
             CollectionDefinition draft = draftOf(each);
-            CollectionDefinition renamed = draft.withName(tenure.nextNumber(), each.to());
+            CollectionDefinition renamed = draft.withName(catalogLeader.nextNumber(), each.to());
             GlobalIndex index = draft.globalIndex();
             if (index != null) {
                 renamed = renamed.asGlobalIndex(
                         new GlobalIndex(requireNonNull(names.get(index.source())), index.projection()));
             }
             boolean announced = index == null && !draft.isView();
-            CollectionDefinition old = tenure.catalog.collection(each.to());
+            CollectionDefinition old = catalogLeader.catalog.collection(each.to());
             if (old != null) {
                 changes.add(new CatalogChange.RemoveCollection(each.to()));
                 closing.add(new Job.Assignment(
@@ -125,7 +125,7 @@ record DraftPlanner(Tenure tenure, NewCollections newCollections) {
         }
         indexes.forEach(progress -> changes.add(new CatalogChange.PutIndexProgress(progress)));
         Namespace views = new Namespace(job.renamings().get(0).to().database(), Namespace.VIEWS);
-        if (tenure.catalog.collection(views) == null
+        if (catalogLeader.catalog.collection(views) == null
                 && job.renamings().stream().anyMatch(each -> draftOf(each).isView())) {
             CollectionDefinition listing = newCollections.unsharded(views, RawDocument.EMPTY);
             changes.add(new CatalogChange.PutCollection(listing));
@@ -138,17 +138,17 @@ record DraftPlanner(Tenure tenure, NewCollections newCollections) {
     /** An index follows its source by name, so it goes on from a time after the last write to what has that name now. */
     private List<GlobalIndex.Progress> takeOverGlobalIndexes(Map<Namespace, Namespace> names) {
         List<GlobalIndex.Progress> taken = new ArrayList<>();
-        for (GlobalIndex.Progress progress : tenure.catalog.globalIndexes()) {
+        for (GlobalIndex.Progress progress : catalogLeader.catalog.globalIndexes()) {
             Namespace name = names.get(progress.index());
             if (name != null) {
-                GlobalIndex index = requireNonNull(requireNonNull(tenure.catalog.collection(progress.index()))
+                GlobalIndex index = requireNonNull(requireNonNull(catalogLeader.catalog.collection(progress.index()))
                         .globalIndex());
-                CollectionDefinition old = tenure.catalog.collection(requireNonNull(names.get(index.source())));
+                CollectionDefinition old = catalogLeader.catalog.collection(requireNonNull(names.get(index.source())));
                 if (old != null) {
-                    tenure.define(old, Phase.FENCED);
+                    catalogLeader.define(old, Phase.FENCED);
                 }
                 taken.add(new GlobalIndex.Progress(
-                        name, progress.id(), ResumeToken.before(tenure.nextNumber()), progress.skipped()));
+                        name, progress.id(), ResumeToken.before(catalogLeader.nextNumber()), progress.skipped()));
             }
         }
         return taken;

@@ -10,21 +10,21 @@ import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.protocol.Ddl;
 
 /** Plans the draining of a node. It only marks the node: the placer moves its replicas. */
-record DrainPlanner(Picture picture) {
+record DrainPlanner(ClusterView cluster) {
     Transition plan(Ddl.DrainNode request) {
         Node node = named(request.node());
         if (request.cancel()) {
             return mark(node, false, reply(node, "cancelled"));
         }
-        List<String> remaining = picture.status(node).remaining();
-        if (picture.isDraining(node)) {
+        List<String> remaining = cluster.status(node).remaining();
+        if (cluster.isDraining(node)) {
             return Transition.unchanged(reply(node, remaining.isEmpty() ? "completed" : "ongoing")
                     .add("remaining", Doc.strings(remaining))
                     .build());
         }
-        for (ReplicaGroup group : picture.topology().groups()) {
-            long staying = picture.nodes().stream()
-                    .filter(other -> !other.is(node) && !picture.isDraining(other))
+        for (ReplicaGroup group : cluster.topology().groups()) {
+            long staying = cluster.nodes().stream()
+                    .filter(other -> !other.is(node) && !cluster.isDraining(other))
                     .count();
             if (staying < group.nodes().size()) {
                 throw ErrorCode.ILLEGAL_OPERATION.error("'" + group.name() + "' has its replicas on "
@@ -37,7 +37,7 @@ record DrainPlanner(Picture picture) {
 
     /** A name may have gone to a new node since an old one was drained, so those that are running come first. */
     private Node named(String name) {
-        List<Node> known = picture.nodes();
+        List<Node> known = cluster.nodes();
         List<Node> matches = known.stream().filter(node -> isCalled(node, name)).toList();
         if (matches.size() > 1) {
             throw ErrorCode.BAD_VALUE.error("Several nodes are named '" + name + "': give one of the ids "
@@ -45,7 +45,7 @@ record DrainPlanner(Picture picture) {
         }
         return Stream.concat(
                         matches.stream(),
-                        picture.topology().reshaping().drainedNodes().stream().filter(node -> isCalled(node, name)))
+                        cluster.topology().reshaping().drainedNodes().stream().filter(node -> isCalled(node, name)))
                 .findFirst()
                 .orElseThrow(() -> ErrorCode.NODE_NOT_FOUND.error("There is no node '" + name + "', only "
                         + known.stream().map(Node::name).sorted().toList()));

@@ -77,15 +77,15 @@ final class GlobalIndexChanges {
         return skipped;
     }
 
-    CompletableFuture<?> send(Tenure tenure) {
-        BucketMap buckets = tenure.catalog.topology().buckets();
-        JobRequest.Epoch epoch = tenure.nextEpoch();
+    CompletableFuture<?> send(CatalogLeader catalogLeader) {
+        BucketMap buckets = catalogLeader.catalog.topology().buckets();
+        JobRequest.Epoch epoch = catalogLeader.nextEpoch();
         return Futures.all(
                 changes.values().stream()
                         .collect(Collectors.groupingBy(change -> buckets.owner(change.token())))
                         .entrySet()
                         .stream()
-                        .map(shard -> tenure.groups.call(
+                        .map(shard -> catalogLeader.groups.call(
                                 shard.getKey(), new JobRequest.Mirror(epoch, index.id(), shard.getValue())))
                         .toList());
     }

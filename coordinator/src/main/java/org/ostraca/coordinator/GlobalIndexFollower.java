@@ -15,7 +15,7 @@ import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.catalog.CatalogChange;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.GlobalIndex;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Outcome;
 import org.ostraca.cluster.client.ClusterClient;
 import org.ostraca.cluster.client.GroupClient;
@@ -44,7 +44,7 @@ final class GlobalIndexFollower {
     /** The position moves on without changes too, and must stay within what the logs keep. */
     private static final long IDLE_SAVE_MILLIS = 60_000;
 
-    private final Tenure tenure;
+    private final CatalogLeader catalogLeader;
     private final Coordinator coordinator;
     private final ClusterClient cluster;
     private final CollectionDefinition index;
@@ -53,19 +53,19 @@ final class GlobalIndexFollower {
     private boolean unsaved;
 
     GlobalIndexFollower(
-            Tenure tenure,
+            CatalogLeader catalogLeader,
             Coordinator coordinator,
             ClusterClient cluster,
             CollectionDefinition index,
             GlobalIndex.Progress saved) {
-        this.tenure = tenure;
+        this.catalogLeader = catalogLeader;
         this.coordinator = coordinator;
         this.cluster = cluster;
         this.index = index;
         progress = saved;
     }
 
-    /** It ends by itself with its index or its tenure. */
+    /** It ends by itself with its index or its catalogLeader. */
     void start() {
         Thread thread = new Thread(this::run, "global-index");
         thread.setDaemon(true);
@@ -78,14 +78,14 @@ final class GlobalIndexFollower {
                 true,
                 Math.max(
                         0,
-                        HybridClock.toMillis(tenure.nextNumber())
+                        HybridClock.toMillis(catalogLeader.nextNumber())
                                 - HybridClock.toMillis(now.position().time())),
                 now.skipped());
     }
 
     boolean isWanted() {
-        CollectionDefinition current = tenure.catalog.collection(index.namespace());
-        return !tenure.hasEnded() && current != null && current.id() == index.id();
+        CollectionDefinition current = catalogLeader.catalog.collection(index.namespace());
+        return !catalogLeader.hasEnded() && current != null && current.id() == index.id();
     }
 
     private void run() {
@@ -118,24 +118,24 @@ final class GlobalIndexFollower {
         Namespace source = requireNonNull(index.globalIndex()).source();
         MergedLog log = new MergedLog(
                 cluster,
-                tenure.surroundings.clock(),
+                catalogLeader.process.clock(),
                 new MergedLog.Wanted(new ChangeRequest.Watched(source.database(), source.collection()), true, true),
                 progress.position(),
-                tenure.catalog.topology());
+                catalogLeader.catalog.topology());
         boolean drained = true;
         while (isWanted()) {
             boolean upToDate = drained && Futures.await(log.fill());
             GlobalIndexChanges changes =
-                    new GlobalIndexChanges(Optional.ofNullable(tenure.catalog.collection(index.namespace()))
+                    new GlobalIndexChanges(Optional.ofNullable(catalogLeader.catalog.collection(index.namespace()))
                             .filter(current -> current.id() == index.id())
                             .orElse(index));
             drained = take(log, changes);
-            Futures.await(changes.send(tenure));
+            Futures.await(changes.send(catalogLeader));
             progress = new GlobalIndex.Progress(
                     index.namespace(), index.id(), log.position(), progress.skipped() + changes.skipped());
             unsaved |= !changes.isEmpty() || changes.skipped() != 0;
             if (sinceSave.elapsedMillis() > (unsaved ? SAVE_MILLIS : IDLE_SAVE_MILLIS)) {
-                tenure.commit(List.of(new CatalogChange.PutIndexProgress(progress)));
+                catalogLeader.commit(List.of(new CatalogChange.PutIndexProgress(progress)));
                 unsaved = false;
                 sinceSave.restart(0);
             }

@@ -7,30 +7,30 @@ import org.ostraca.base.time.WallClock;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.GlobalIndex;
 import org.ostraca.cluster.catalog.Job;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.client.ClusterClient;
 import org.ostraca.cluster.protocol.CatalogRequest;
 
-/** A follower for each global index, under one tenure. */
+/** A follower for each global index, under one term. */
 final class GlobalIndexFollowers {
-    private final Tenure tenure;
+    private final CatalogLeader catalogLeader;
     private final Coordinator coordinator;
     private final ClusterClient cluster;
     private final Map<Namespace, GlobalIndexFollower> followers = new HashMap<>();
 
-    GlobalIndexFollowers(Tenure tenure, Coordinator coordinator) {
-        this.tenure = tenure;
+    GlobalIndexFollowers(CatalogLeader catalogLeader, Coordinator coordinator) {
+        this.catalogLeader = catalogLeader;
         this.coordinator = coordinator;
-        cluster = new ClusterClient(tenure.surroundings.link(), tenure.surroundings.membership());
+        cluster = new ClusterClient(catalogLeader.process.link(), catalogLeader.process.membership());
     }
 
     /** Starts the followers that are missing. */
     synchronized void followAll() {
         followers.values().removeIf(follower -> !follower.isWanted());
-        for (GlobalIndex.Progress saved : tenure.catalog.globalIndexes()) {
-            CollectionDefinition index = tenure.catalog.collection(saved.index());
+        for (GlobalIndex.Progress saved : catalogLeader.catalog.globalIndexes()) {
+            CollectionDefinition index = catalogLeader.catalog.collection(saved.index());
             if (index != null && index.id() == saved.id() && !followers.containsKey(saved.index())) {
-                GlobalIndexFollower follower = new GlobalIndexFollower(tenure, coordinator, cluster, index, saved);
+                GlobalIndexFollower follower = new GlobalIndexFollower(catalogLeader, coordinator, cluster, index, saved);
                 followers.put(saved.index(), follower);
                 follower.start();
             }
@@ -38,7 +38,7 @@ final class GlobalIndexFollowers {
     }
 
     synchronized CatalogRequest.GlobalIndexState inspect(Namespace index) {
-        for (Job job : tenure.catalog.jobs()) {
+        for (Job job : catalogLeader.catalog.jobs()) {
             if (job.work() instanceof Job.Copy copy
                     && copy.subject() instanceof Job.Indexing indexing
                     && indexing.index().namespace().equals(index)) {

@@ -9,14 +9,14 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.GlobalIndex;
 import org.ostraca.cluster.catalog.Job;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.protocol.Ddl;
 
 /** Plans the making of a global index, and keeps its source from being dropped or renamed under it. */
-record GlobalIndexPlanner(Tenure tenure, NewCollections newCollections) {
+record GlobalIndexPlanner(CatalogLeader catalogLeader, NewCollections newCollections) {
     Transition create(Ddl.CreateGlobalIndex request) {
-        CollectionDefinition existing = tenure.catalog.collection(request.namespace());
-        CollectionDefinition source = tenure.catalog.collection(request.index().source());
+        CollectionDefinition existing = catalogLeader.catalog.collection(request.namespace());
+        CollectionDefinition source = catalogLeader.catalog.collection(request.index().source());
         if (source == null || (request.rebuild() && existing == null)) {
             throw request.index().source().notFound();
         }
@@ -39,15 +39,15 @@ record GlobalIndexPlanner(Tenure tenure, NewCollections newCollections) {
         return request.rebuild()
                 ? Copier.begin(new Job.Indexing(
                         source,
-                        existing.successor(tenure.nextNumber(), existing.uuid(), existing.placement()),
+                        existing.successor(catalogLeader.nextNumber(), existing.uuid(), existing.placement()),
                         existing))
                 : Transition.unchanged(RawDocument.EMPTY);
     }
 
     /** Throws if a global index follows the collection by this name. */
     void checkNotFollowed(Namespace source) {
-        for (GlobalIndex.Progress progress : tenure.catalog.globalIndexes()) {
-            CollectionDefinition index = tenure.catalog.collection(progress.index());
+        for (GlobalIndex.Progress progress : catalogLeader.catalog.globalIndexes()) {
+            CollectionDefinition index = catalogLeader.catalog.collection(progress.index());
             if (index != null && requireNonNull(index.globalIndex()).source().equals(source)) {
                 throw ErrorCode.OPERATION_FAILED.error(
                         source + " is the source of the global index " + progress.index() + ": drop that first");

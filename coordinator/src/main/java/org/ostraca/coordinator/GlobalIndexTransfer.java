@@ -16,10 +16,10 @@ import org.ostraca.cluster.changelog.ResumeToken;
 import org.ostraca.cluster.protocol.JobRequest;
 
 /** Fills a global index from a snapshot of its source. A {@link GlobalIndexFollower} goes on from there. */
-record GlobalIndexTransfer(Tenure tenure, Job.Indexing job) implements Transfer {
+record GlobalIndexTransfer(CatalogLeader catalogLeader, Job.Indexing job) implements Transfer {
     @Override
     public Set<String> donors() {
-        return tenure.catalog.topology().owners(job.source()).keySet();
+        return catalogLeader.catalog.topology().owners(job.source()).keySet();
     }
 
     @Override
@@ -29,14 +29,14 @@ record GlobalIndexTransfer(Tenure tenure, Job.Indexing job) implements Transfer 
 
     @Override
     public long prepare() {
-        return CollectionTransfer.prepare(tenure, job.source(), job.index());
+        return CollectionTransfer.prepare(catalogLeader, job.source(), job.index());
     }
 
     @Override
     public CompletableFuture<?> deliver(List<JobRequest.Item> items, boolean remove) {
         GlobalIndexChanges changes = new GlobalIndexChanges(job.index());
         items.forEach(item -> changes.add(item.document(), remove));
-        return changes.send(tenure);
+        return changes.send(catalogLeader);
     }
 
     @Override
@@ -48,7 +48,7 @@ record GlobalIndexTransfer(Tenure tenure, Job.Indexing job) implements Transfer 
     public Transition flip(Job.Copy done) {
         CollectionDefinition index = job.index();
         long held =
-                tenure.countDocuments(tenure.catalog.topology().owners(index).keySet(), index.id());
+                catalogLeader.countDocuments(catalogLeader.catalog.topology().owners(index).keySet(), index.id());
         GlobalIndex.Progress progress = new GlobalIndex.Progress(
                 index.namespace(),
                 index.id(),

@@ -14,11 +14,11 @@ import org.ostraca.cluster.catalog.Phase;
 import org.ostraca.cluster.protocol.JobRequest;
 
 /** Builds indexes: every shard starts to maintain them, then fills them and checks uniqueness, then queries see them. */
-record IndexBuilder(Tenure tenure, Job.BuildIndexes job) implements Steps {
+record IndexBuilder(CatalogLeader catalogLeader, Job.BuildIndexes job) implements Steps {
     static Transition begin(
-            Tenure tenure, CollectionDefinition collection, boolean blocking, boolean trial, Outcome outcome) {
+            CatalogLeader catalogLeader, CollectionDefinition collection, boolean blocking, boolean trial, Outcome outcome) {
         List<Job.Progress> scans = ShardScans.fromStart(
-                tenure.catalog.topology().owners(collection).keySet());
+                catalogLeader.catalog.topology().owners(collection).keySet());
         return new Transition(
                 List.of(new CatalogChange.PutCollection(collection)),
                 new Job.BuildIndexes(collection, blocking, trial, false, scans, outcome));
@@ -28,9 +28,9 @@ record IndexBuilder(Tenure tenure, Job.BuildIndexes job) implements Steps {
     public Transition next() {
         CollectionDefinition collection = job.collection();
         if (!job.announced()) {
-            tenure.define(collection, job.blocking() ? Phase.FENCED : Phase.OPEN);
+            catalogLeader.define(collection, job.blocking() ? Phase.FENCED : Phase.OPEN);
         }
-        ShardScans scans = new ShardScans(tenure, job.unfinished());
+        ShardScans scans = new ShardScans(catalogLeader, job.unfinished());
         scans.runStep(
                 (shard, position) -> new JobRequest.Backfill(collection.id(), collection.version(), position),
                 ShardScans.IGNORE);
@@ -65,6 +65,6 @@ record IndexBuilder(Tenure tenure, Job.BuildIndexes job) implements Steps {
     }
 
     private Transition finish(List<IndexDefinition> indexes, Outcome outcome) {
-        return Transition.redefine(job.collection().withIndexes(tenure.nextNumber(), indexes), outcome);
+        return Transition.redefine(job.collection().withIndexes(catalogLeader.nextNumber(), indexes), outcome);
     }
 }

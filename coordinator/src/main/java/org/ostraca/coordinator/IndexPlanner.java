@@ -13,7 +13,7 @@ import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.CollectionDefinition;
-import org.ostraca.cluster.catalog.Guards;
+import org.ostraca.cluster.guard.Guards;
 import org.ostraca.cluster.catalog.IndexDefinition;
 import org.ostraca.cluster.catalog.Outcome;
 import org.ostraca.cluster.placement.Placement;
@@ -21,7 +21,7 @@ import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.index.IndexSpec;
 
 /** Plans the creation and the removal of indexes. */
-record IndexPlanner(Tenure tenure, NewCollections newCollections) {
+record IndexPlanner(CatalogLeader catalogLeader, NewCollections newCollections) {
 
     Transition create(Ddl.CreateIndexes create, @Nullable CollectionDefinition existing) {
         return existing != null
@@ -42,7 +42,7 @@ record IndexPlanner(Tenure tenure, NewCollections newCollections) {
                     collection.writable();
                 }
                 specs.add(spec);
-                indexes.add(new IndexDefinition(tenure.nextIndexId(), spec.toDocument(), unborn));
+                indexes.add(new IndexDefinition(catalogLeader.nextIndexId(), spec.toDocument(), unborn));
             }
         }
         Doc reply = Doc.doc().add("numIndexesBefore", before).add("numIndexesAfter", specs.size());
@@ -52,11 +52,11 @@ record IndexPlanner(Tenure tenure, NewCollections newCollections) {
         }
         Outcome outcome =
                 Outcome.of(reply.add("createdCollectionAutomatically", implicit).build());
-        CollectionDefinition changed = collection.withIndexes(tenure.nextNumber(), indexes);
+        CollectionDefinition changed = collection.withIndexes(catalogLeader.nextNumber(), indexes);
         if (unborn) {
             return Transition.redefine(changed, outcome);
         }
-        return IndexBuilder.begin(tenure, changed, create.blocking(), false, outcome);
+        return IndexBuilder.begin(catalogLeader, changed, create.blocking(), false, outcome);
     }
 
     /** Guards cannot stand for the duplicates that an index which is only prepared to be unique may hold. */
@@ -83,7 +83,7 @@ record IndexPlanner(Tenure tenure, NewCollections newCollections) {
                 .filter(index -> !names.contains(index.name()))
                 .toList();
         return Transition.redefine(
-                collection.withIndexes(tenure.nextNumber(), kept),
+                collection.withIndexes(catalogLeader.nextNumber(), kept),
                 Outcome.of(Doc.doc().add("nIndexesWas", specs.size()).build()));
     }
 

@@ -18,7 +18,7 @@ import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.index.IndexSpec;
 
 /** Plans a {@code collMod}: its options and its index change together, or not at all. */
-record ModificationPlanner(Tenure tenure, Ddl.Modify request, CollectionDefinition existing) {
+record ModificationPlanner(CatalogLeader catalogLeader, Ddl.Modify request, CollectionDefinition existing) {
     private static final Set<String> FOR_VIEWS = Set.of("viewOn", "pipeline");
     private static final String EXPIRY = "expireAfterSeconds";
     private static final String PREPARE_UNIQUE = "prepareUnique";
@@ -37,9 +37,9 @@ record ModificationPlanner(Tenure tenure, Ddl.Modify request, CollectionDefiniti
             options.putIfAbsent("validationLevel", new BsonString("strict"));
             options.putIfAbsent("validationAction", new BsonString("error"));
         }
-        CollectionDefinition changed = existing.withOptions(tenure.nextNumber(), options);
+        CollectionDefinition changed = existing.withOptions(catalogLeader.nextNumber(), options);
         if (changed.isView()) {
-            ViewGraph.check(changed, tenure.catalog);
+            ViewGraph.check(changed, catalogLeader.catalog);
         }
         BsonDocument index = request.index();
         return index == null ? Transition.redefine(changed, Outcome.OK) : changeIndex(changed, index);
@@ -105,12 +105,12 @@ record ModificationPlanner(Tenure tenure, Ddl.Modify request, CollectionDefiniti
         IndexSpec unique = IndexSpec.parse(spec.append("unique", BsonBoolean.TRUE), Collation.SIMPLE);
         IndexPlanner.checkEnforceable(unique, existing.placement());
         List<IndexDefinition> indexes = new ArrayList<>(existing.indexes());
-        indexes.add(new IndexDefinition(tenure.nextIndexId(), unique.toDocument(), false));
+        indexes.add(new IndexDefinition(catalogLeader.nextIndexId(), unique.toDocument(), false));
         Outcome outcome = request.dryRun()
                 ? Outcome.OK
                 : Outcome.of(reply.add("unique_new", true).build());
         return IndexBuilder.begin(
-                tenure, existing.withIndexes(tenure.nextNumber(), indexes), false, request.dryRun(), outcome);
+                catalogLeader, existing.withIndexes(catalogLeader.nextNumber(), indexes), false, request.dryRun(), outcome);
     }
 
     private IndexDefinition find(BsonDocument change) {

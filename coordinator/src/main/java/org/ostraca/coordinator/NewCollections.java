@@ -16,7 +16,7 @@ import org.ostraca.base.async.Futures;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.CollectionDefinition;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Quota;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.catalog.Topology;
@@ -34,12 +34,12 @@ final class NewCollections {
     private static final long LOAD_MAX_AGE_MILLIS = 1_000;
     private static final long LOAD_WAIT_MILLIS = 500;
 
-    private final Tenure tenure;
+    private final CatalogLeader catalogLeader;
     private final Map<String, Long> loads = new TreeMap<>();
     private final Deadline loadAge = new Deadline(0);
 
-    NewCollections(Tenure tenure) {
-        this.tenure = tenure;
+    NewCollections(CatalogLeader catalogLeader) {
+        this.catalogLeader = catalogLeader;
     }
 
     CollectionDefinition unsharded(Namespace namespace, BsonDocument options) {
@@ -49,7 +49,7 @@ final class NewCollections {
 
     /** A place on the shard, or on the least loaded one. */
     Unsharded placeOn(@Nullable String shard) {
-        Topology topology = tenure.catalog.topology();
+        Topology topology = catalogLeader.catalog.topology();
         List<BucketRange> ranges = topology.buckets().rangesOf(shard != null ? shard : claimLeastLoaded(topology));
         if (ranges.isEmpty()) {
             throw ErrorCode.ILLEGAL_OPERATION.error(
@@ -64,14 +64,14 @@ final class NewCollections {
     CollectionDefinition view(Namespace namespace, BsonDocument options) {
         CollectionDefinition view = placed(namespace, new Unsharded(Token.firstIn(0)), options);
         if (!namespace.isDraft()) {
-            ViewGraph.check(view, tenure.catalog);
+            ViewGraph.check(view, catalogLeader.catalog);
         }
         return view;
     }
 
     CollectionDefinition placed(Namespace namespace, Placement placement, BsonDocument options) {
         namespace.checkCreatable();
-        long id = tenure.nextNumber();
+        long id = catalogLeader.nextNumber();
         return new CollectionDefinition(
                 id, id, UUID.randomUUID(), namespace, placement, options, List.of(), Quota.NONE, null);
     }
@@ -95,10 +95,10 @@ final class NewCollections {
     private void measure() {
         long silent = Long.MAX_VALUE / 2;
         Map<String, CompletableFuture<Long>> answers = new HashMap<>();
-        for (ReplicaGroup shard : tenure.catalog.topology().shards()) {
+        for (ReplicaGroup shard : catalogLeader.catalog.topology().shards()) {
             answers.put(
                     shard.name(),
-                    tenure.groups
+                    catalogLeader.groups
                             .call(shard.name(), new ReadRequest.Measure(List.of()))
                             .thenApply(sizes -> sizes.totalBytes() + sizes.totalCollections() * BYTES_PER_COLLECTION)
                             .exceptionally(failure -> silent)

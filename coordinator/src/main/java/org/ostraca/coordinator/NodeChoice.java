@@ -19,7 +19,7 @@ import org.ostraca.cluster.protocol.NodeRequest;
  * Decides which nodes hold a group's replicas, and which leads it. Repairs and drains come first, then spreading each
  * group over zones, then equal numbers of replicas, and last equal numbers of leaders.
  */
-record NodeChoice(Picture picture) {
+record NodeChoice(ClusterView cluster) {
     /** A leader takes no writes while its successor catches up, so that must be at most this many entries behind. */
     private static final long MAX_SUCCESSOR_LAG = 1_000;
 
@@ -47,12 +47,12 @@ record NodeChoice(Picture picture) {
     /** As many nodes as the other shards have. Those that are down, full or draining come last. */
     List<Node> forNewShard() {
         return pick(
-                picture.nodes(),
+                cluster.nodes(),
                 shards().get(0).nodes().size(),
                 shards(),
-                Comparator.<Node, Boolean>comparing(picture::isDraining)
-                        .thenComparing(node -> picture.report(node) == null)
-                        .thenComparing(node -> !picture.accepts(node)));
+                Comparator.<Node, Boolean>comparing(cluster::isDraining)
+                        .thenComparing(node -> cluster.report(node) == null)
+                        .thenComparing(node -> !cluster.accepts(node)));
     }
 
     private static List<Node> pick(List<Node> nodes, int count, List<ReplicaGroup> shards, Comparator<Node> first) {
@@ -88,22 +88,22 @@ record NodeChoice(Picture picture) {
     @Nullable
     Action next() {
         // A group without a leader cannot change, and must not hold up the others.
-        List<ReplicaGroup> led = picture.topology().groups().stream()
-                .filter(group -> picture.leader(group) != null)
+        List<ReplicaGroup> led = cluster.topology().groups().stream()
+                .filter(group -> cluster.leader(group) != null)
                 .toList();
         if (led.stream().anyMatch(group -> group.move() != null)) {
             return null;
         }
         Optional<? extends Action> action =
-                best(led, this::repair, Comparator.comparing(move -> picture.report(move.from) != null));
-        if (action.isEmpty() && picture.topology().setting(Setting.BALANCER) != 0 && isCalm()) {
+                best(led, this::repair, Comparator.comparing(move -> cluster.report(move.from) != null));
+        if (action.isEmpty() && cluster.topology().setting(Setting.BALANCER) != 0 && isCalm()) {
             action = best(
                     led,
                     this::improvement,
                     Comparator.comparingLong(this::crowding)
                             .thenComparingLong(move -> -relief(move))
                             .thenComparingLong(move -> -leads(move.from))
-                            .thenComparing(move -> !move.from.is(requireNonNull(picture.leader(move.group)))));
+                            .thenComparing(move -> !move.from.is(requireNonNull(cluster.leader(move.group)))));
             action = action.isPresent() ? action : handOver();
         }
         return action.orElse(null);
@@ -111,10 +111,10 @@ record NodeChoice(Picture picture) {
 
     /** Nothing moves for the sake of balance while a node is down or catching up. */
     private boolean isCalm() {
-        return picture.topology().groups().stream()
-                .allMatch(group -> picture.leader(group) != null
+        return cluster.topology().groups().stream()
+                .allMatch(group -> cluster.leader(group) != null
                         && group.nodes().stream().allMatch(node -> {
-                            NodeRequest.Held held = picture.held(node, group);
+                            NodeRequest.Held held = cluster.held(node, group);
                             return held != null && held.joined() && held.trouble() == null;
                         }));
     }
@@ -130,7 +130,7 @@ record NodeChoice(Picture picture) {
 
     private Optional<Relocate> repair(ReplicaGroup group, Node from) {
         // Another id at a replica's address is that node with an empty disk.
-        Optional<Node> successor = picture.running().stream()
+        Optional<Node> successor = cluster.running().stream()
                 .filter(node -> node.raftAddress().equals(from.raftAddress()) && !node.is(from))
                 .findFirst();
         if (successor.isPresent()) {
@@ -139,8 +139,8 @@ record NodeChoice(Picture picture) {
                     .or(() -> target(group, from))
                     .map(to -> new Relocate(group, from, to, "it came back empty"));
         }
-        boolean lost = picture.lost().contains(from.id());
-        return lost || picture.isDraining(from)
+        boolean lost = cluster.lost().contains(from.id());
+        return lost || cluster.isDraining(from)
                 ? target(group, from).map(to -> new Relocate(group, from, to, lost ? "it is gone" : "it is draining"))
                 : Optional.empty();
     }
@@ -153,14 +153,14 @@ record NodeChoice(Picture picture) {
     }
 
     private Optional<Node> target(ReplicaGroup group, Node from) {
-        return picture.running().stream()
+        return cluster.running().stream()
                 .filter(node -> canTake(node, group))
                 .min(bestBeside(without(group, from), shards()));
     }
 
     /** A node that still has an old replica of the group must delete it first. */
     private boolean canTake(Node node, ReplicaGroup group) {
-        return picture.accepts(node) && !node.isAmong(group.nodes()) && picture.held(node, group) == null;
+        return cluster.accepts(node) && !node.isAmong(group.nodes()) && cluster.held(node, group) == null;
     }
 
     private static List<Node> without(ReplicaGroup group, Node leaving) {
@@ -180,13 +180,13 @@ record NodeChoice(Picture picture) {
     private Optional<HandOver> handOver() {
         return shards().stream()
                 .flatMap(shard -> {
-                    Node leader = requireNonNull(picture.leader(shard));
-                    long applied = requireNonNull(picture.held(leader, shard)).applied();
+                    Node leader = requireNonNull(cluster.leader(shard));
+                    long applied = requireNonNull(cluster.held(leader, shard)).applied();
                     return shard.nodes().stream()
-                            .filter(node -> picture.accepts(node)
+                            .filter(node -> cluster.accepts(node)
                                     && leads(leader) - leads(node) > 1
                                     && applied
-                                                    - requireNonNull(picture.held(node, shard))
+                                                    - requireNonNull(cluster.held(node, shard))
                                                             .applied()
                                             <= MAX_SUCCESSOR_LAG)
                             .map(node -> new HandOver(shard, node));
@@ -196,12 +196,12 @@ record NodeChoice(Picture picture) {
 
     private long leads(Node node) {
         return shards().stream()
-                .map(shard -> picture.held(node, shard))
+                .map(shard -> cluster.held(node, shard))
                 .filter(held -> held != null && held.leading())
                 .count();
     }
 
     private List<ReplicaGroup> shards() {
-        return picture.topology().shards();
+        return cluster.topology().shards();
     }
 }

@@ -13,7 +13,7 @@ import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.Ddl;
 
 /** Plans the changes to where a collection's documents lie. All but the sharding of a new one are copies. */
-record PlacementPlanner(Tenure tenure, NewCollections newCollections) {
+record PlacementPlanner(CatalogLeader catalogLeader, NewCollections newCollections) {
     Transition shard(Ddl.Shard shard, @Nullable CollectionDefinition existing) {
         if (existing == null) {
             return Transition.redefine(
@@ -55,10 +55,10 @@ record PlacementPlanner(Tenure tenure, NewCollections newCollections) {
                             + " is sharded, so it is on every shard: unshardCollection puts it on one");
         }
         String shard = gather.shard();
-        if (shard != null && !tenure.catalog.topology().stayingShards().contains(shard)) {
+        if (shard != null && !catalogLeader.catalog.topology().stayingShards().contains(shard)) {
             throw Topology.noShard(shard);
         }
-        if (!existing.isSharded() && tenure.catalog.topology().owners(existing).containsKey(shard)) {
+        if (!existing.isSharded() && catalogLeader.catalog.topology().owners(existing).containsKey(shard)) {
             return Transition.unchanged(RawDocument.EMPTY);
         }
         return copy(existing, newCollections.placeOn(shard), existing.uuid());
@@ -66,7 +66,7 @@ record PlacementPlanner(Tenure tenure, NewCollections newCollections) {
 
     private Transition copy(CollectionDefinition source, Placement key, UUID uuid) {
         source.indexes().forEach(index -> IndexPlanner.checkEnforceable(CollectionDefinition.specOf(index), key));
-        source.quota().checkFits(tenure.catalog.topology(), key);
-        return Copier.begin(new Job.Replacement(source, source.successor(tenure.nextNumber(), uuid, key)));
+        source.quota().checkFits(catalogLeader.catalog.topology(), key);
+        return Copier.begin(new Job.Replacement(source, source.successor(catalogLeader.nextNumber(), uuid, key)));
     }
 }

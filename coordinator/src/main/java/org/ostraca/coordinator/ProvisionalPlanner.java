@@ -13,7 +13,7 @@ import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.catalog.CatalogChange;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Job;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Outcome;
 import org.ostraca.cluster.catalog.Phase;
 import org.ostraca.cluster.catalog.Provisional;
@@ -22,11 +22,11 @@ import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.index.IndexSpec;
 
 /** Plans the making, confirming and undoing of {@link Provisional} collections. */
-record ProvisionalPlanner(Tenure tenure, DdlPlanner planner, IndexPlanner indexes) {
+record ProvisionalPlanner(CatalogLeader catalogLeader, DdlPlanner planner, IndexPlanner indexes) {
     Transition create(Ddl.InTransaction request) {
-        CollectionDefinition existing = tenure.catalog.collection(request.namespace());
+        CollectionDefinition existing = catalogLeader.catalog.collection(request.namespace());
         Provisional mark = new Provisional(request.namespace(), request.transaction(), null);
-        Provisional held = tenure.catalog.provisional(request.namespace());
+        Provisional held = catalogLeader.catalog.provisional(request.namespace());
         if (held != null && !held.equals(mark)) {
             throw ErrorCode.WRITE_CONFLICT.error(
                     "Another transaction is creating " + request.namespace() + ": run this one again");
@@ -45,7 +45,7 @@ record ProvisionalPlanner(Tenure tenure, DdlPlanner planner, IndexPlanner indexe
         }
         // The transaction's snapshot could not use an index that was built, so the empty collection is made anew.
         Transition anew = indexes.add(
-                create, existing.successor(tenure.nextNumber(), existing.uuid(), existing.placement()), true, false);
+                create, existing.successor(catalogLeader.nextNumber(), existing.uuid(), existing.placement()), true, false);
         Job.Publish publish = (Job.Publish) anew.next();
         return new Transition(
                 anew.changes(),
@@ -72,7 +72,7 @@ record ProvisionalPlanner(Tenure tenure, DdlPlanner planner, IndexPlanner indexe
         List<CatalogChange> changes = new ArrayList<>();
         for (Namespace namespace : request.created()) {
             if (!new Provisional(namespace, request.transaction(), null)
-                    .equals(tenure.catalog.provisional(namespace))) {
+                    .equals(catalogLeader.catalog.provisional(namespace))) {
                 throw ErrorCode.WRITE_CONFLICT.error(
                         "Another client has created or dropped " + namespace + " meanwhile: run the transaction again");
             }
@@ -87,11 +87,11 @@ record ProvisionalPlanner(Tenure tenure, DdlPlanner planner, IndexPlanner indexe
 
     Transition settle(Ddl.Settle request) {
         Namespace namespace = request.namespace();
-        Provisional mark = tenure.catalog.provisional(namespace);
+        Provisional mark = catalogLeader.catalog.provisional(namespace);
         if (mark == null || !Objects.equals(mark.transaction(), request.transaction())) {
             return Transition.unchanged(RawDocument.EMPTY);
         }
-        CollectionDefinition collection = requireNonNull(tenure.catalog.collection(namespace));
+        CollectionDefinition collection = requireNonNull(catalogLeader.catalog.collection(namespace));
         if (mark.isCommitting() && (hasCommitted(mark) || holdsDocuments(collection))) {
             return new Transition(List.of(new CatalogChange.ConfirmCollection(namespace)), Transition.end(Outcome.OK));
         }
@@ -103,7 +103,7 @@ record ProvisionalPlanner(Tenure tenure, DdlPlanner planner, IndexPlanner indexe
     /** Asking aborts it unless it has. False also if the shard no longer knows. */
     private boolean hasCommitted(Provisional mark) {
         try {
-            return tenure.ask(
+            return catalogLeader.ask(
                                     requireNonNull(mark.decisionShard()),
                                     new TransactionRequest.Resolve(requireNonNull(mark.transaction()), true))
                             .value()
@@ -117,8 +117,8 @@ record ProvisionalPlanner(Tenure tenure, DdlPlanner planner, IndexPlanner indexe
     }
 
     private boolean holdsDocuments(CollectionDefinition collection) {
-        return tenure.countDocuments(
-                        tenure.catalog.topology().owners(collection).keySet(), collection.id())
+        return catalogLeader.countDocuments(
+                        catalogLeader.catalog.topology().owners(collection).keySet(), collection.id())
                 > 0;
     }
 }

@@ -2,6 +2,7 @@ package org.ostraca.coordinator;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import org.ostraca.cluster.catalog.TransactionId;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -14,11 +15,10 @@ import org.ostraca.base.async.Backoff;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.time.Deadline;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Provisional;
 import org.ostraca.cluster.client.Transaction;
 import org.ostraca.cluster.protocol.Ddl;
-import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.link.Done;
 
 /** Settles the {@link Provisional} collections whose maker has gone quiet, or that are in a command's way. */
@@ -33,7 +33,7 @@ final class ProvisionalReaper {
 
     private static final Duration READER_PATIENCE = Duration.ofSeconds(20);
 
-    private final Tenure tenure;
+    private final CatalogLeader catalogLeader;
     private final Coordinator coordinator;
 
     /** A new leader of the catalog starts these times anew. */
@@ -41,15 +41,15 @@ final class ProvisionalReaper {
 
     private final Set<Provisional> settling = ConcurrentHashMap.newKeySet();
 
-    ProvisionalReaper(Tenure tenure, Coordinator coordinator) {
-        this.tenure = tenure;
+    ProvisionalReaper(CatalogLeader catalogLeader, Coordinator coordinator) {
+        this.catalogLeader = catalogLeader;
         this.coordinator = coordinator;
     }
 
     void start() {
         Futures.repeat(() -> {
             reap();
-            return Futures.delay(PERIOD_MILLIS).thenApply(later -> !tenure.hasEnded());
+            return Futures.delay(PERIOD_MILLIS).thenApply(later -> !catalogLeader.hasEnded());
         });
     }
 
@@ -59,7 +59,7 @@ final class ProvisionalReaper {
     }
 
     private void reap() {
-        List<Provisional> marks = tenure.catalog.provisionals();
+        List<Provisional> marks = catalogLeader.catalog.provisionals();
         silences.keySet().retainAll(Set.copyOf(marks));
         for (Provisional mark : marks) {
             if (silences.computeIfAbsent(mark, first -> new Deadline(0)).elapsedMillis() > patienceMillis(mark)
@@ -88,14 +88,14 @@ final class ProvisionalReaper {
             return List.of();
         }
         Set<String> locks = Set.copyOf(ddl.locks());
-        return tenure.catalog.provisionals().stream()
+        return catalogLeader.catalog.provisionals().stream()
                 .filter(mark -> locks.contains(mark.namespace().toString()) && yields(mark, ddl))
                 .map(ProvisionalReaper::settle)
                 .toList();
     }
 
     private static boolean yields(Provisional mark, Ddl ddl) {
-        WriteRequest.Retry maker = mark.transaction();
+        TransactionId maker = mark.transaction();
         if (maker == null) {
             return mark.namespace().isDraft()
                     ? ddl instanceof Ddl.Drop
@@ -110,11 +110,11 @@ final class ProvisionalReaper {
     CompletableFuture<Void> awaitCommits(Predicate<Namespace> wanted) {
         Backoff backoff = new Backoff(READER_PATIENCE);
         return Futures.repeat(() -> {
-            if (tenure.catalog.provisionals().stream()
+            if (catalogLeader.catalog.provisionals().stream()
                     .noneMatch(mark -> mark.isCommitting() && wanted.test(mark.namespace()))) {
                 return completedFuture(false);
             }
-            tenure.checkNotEnded();
+            catalogLeader.checkNotEnded();
             if (backoff.exhausted()) {
                 throw ErrorCode.EXCEEDED_TIME_LIMIT.error(
                         "A transaction that creates a collection is waiting for its decision: is a shard down?");

@@ -13,7 +13,7 @@ import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.link.Done;
-import org.ostraca.replication.Peer;
+import org.ostraca.base.name.Peer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -30,24 +30,24 @@ final class ReplicaMover {
     /** A copy may take hours, so it goes on beside the placer once it has taken this long. */
     private static final long WAIT_MILLIS = 2_000;
 
-    private final Tenure tenure;
+    private final CatalogLeader catalogLeader;
 
     /** By group. Each ends with the group as its leader has confirmed it. */
     private final Map<String, CompletableFuture<ReplicaGroup>> underWay = new HashMap<>();
 
     private final Map<String, Integer> failures = new HashMap<>();
 
-    ReplicaMover(Tenure tenure) {
-        this.tenure = tenure;
+    ReplicaMover(CatalogLeader catalogLeader) {
+        this.catalogLeader = catalogLeader;
     }
 
     /** Takes the group's move a step further, and returns whether it has ended. */
-    boolean advance(ReplicaGroup group, Picture picture) {
-        if (!underWay.containsKey(group.name()) && picture.leader(group) == null) {
+    boolean advance(ReplicaGroup group, ClusterView cluster) {
+        if (!underWay.containsKey(group.name()) && cluster.leader(group) == null) {
             return false;
         }
         CompletableFuture<ReplicaGroup> attempt =
-                underWay.computeIfAbsent(group.name(), name -> attempt(group, picture));
+                underWay.computeIfAbsent(group.name(), name -> attempt(group, cluster));
         if (!endsSoon(attempt)) {
             return false;
         }
@@ -55,7 +55,7 @@ final class ReplicaMover {
         failures.merge(group.name(), 1, Integer::sum);
         ReplicaGroup confirmed = Futures.await(attempt);
         failures.remove(group.name());
-        tenure.changeTopology(
+        catalogLeader.changeTopology(
                 topology -> topology.findGroup(group.name()).isPresent() ? topology.withGroup(confirmed) : topology);
         LOG.info(
                 "The replicas of {} are on {}",
@@ -64,34 +64,34 @@ final class ReplicaMover {
         return true;
     }
 
-    private CompletableFuture<ReplicaGroup> attempt(ReplicaGroup group, Picture picture) {
+    private CompletableFuture<ReplicaGroup> attempt(ReplicaGroup group, ClusterView cluster) {
         Node to = requireNonNull(group.move()).to();
-        NodeRequest.Held leader = requireNonNull(picture.held(requireNonNull(picture.leader(group)), group));
+        NodeRequest.Held leader = requireNonNull(cluster.held(requireNonNull(cluster.leader(group)), group));
         if (leader.members().contains(to.id())) {
-            return confirm(group.moved(), picture, to);
+            return confirm(group.moved(), cluster, to);
         }
-        if (picture.report(to) == null || failures.getOrDefault(group.name(), 0) >= MAX_FAILURES) {
-            return confirm(group.withMove(null), picture, null);
+        if (cluster.report(to) == null || failures.getOrDefault(group.name(), 0) >= MAX_FAILURES) {
+            return confirm(group.withMove(null), cluster, null);
         }
-        return start(to, group.name(), List.of()).thenCompose(started -> confirm(group.moved(), picture, to));
+        return start(to, group.name(), List.of()).thenCompose(started -> confirm(group.moved(), cluster, to));
     }
 
     CompletableFuture<Done> start(Node node, String group, List<Peer> peers) {
-        return tenure.surroundings
+        return catalogLeader.process
                 .link()
                 .call(node.linkAddress(), group, new NodeRequest.HostReplica(node.id(), peers));
     }
 
     /** A replica that was taken out of the group to be rebuilt stays out, since waiting for it would stop the move. */
-    private CompletableFuture<ReplicaGroup> confirm(ReplicaGroup wanted, Picture picture, @Nullable Node arriving) {
+    private CompletableFuture<ReplicaGroup> confirm(ReplicaGroup wanted, ClusterView cluster, @Nullable Node arriving) {
         List<Node> members =
-                picture.members(picture.topology().findGroup(wanted.name()).orElse(wanted));
+                cluster.members(cluster.topology().findGroup(wanted.name()).orElse(wanted));
         List<Peer> peers = wanted.nodes().stream()
                 .filter(node -> node.isAmong(members) || node.equals(arriving))
                 .map(Node::peer)
                 .toList();
-        return tenure.groups
-                .call(wanted.name(), new NodeRequest.Reconfigure(tenure.term(), peers))
+        return catalogLeader.groups
+                .call(wanted.name(), new NodeRequest.Reconfigure(catalogLeader.term(), peers))
                 .thenApply(done -> wanted);
     }
 
@@ -99,16 +99,16 @@ final class ReplicaMover {
      * Deletes a replica that the catalog does not give the node, if the group's own leader agrees that it is no member.
      * The order cannot come too late: it names this instance, which is never made a member again.
      */
-    void dropIfLeftOver(Node node, NodeRequest.Held held, Picture picture) {
-        ReplicaGroup group = picture.topology().findGroup(held.group()).orElse(null);
-        if (group != null && (node.isAmong(group.holders()) || group.move() != null || picture.leader(group) == null)) {
+    void dropIfLeftOver(Node node, NodeRequest.Held held, ClusterView cluster) {
+        ReplicaGroup group = cluster.topology().findGroup(held.group()).orElse(null);
+        if (group != null && (node.isAmong(group.holders()) || group.move() != null || cluster.leader(group) == null)) {
             return;
         }
-        Futures.await(tenure.confirmLease());
+        Futures.await(catalogLeader.confirmLease());
         if (group != null) {
-            Futures.await(confirm(group, picture, null));
+            Futures.await(confirm(group, cluster, null));
         }
-        Futures.await(tenure.surroundings
+        Futures.await(catalogLeader.process
                 .link()
                 .call(node.linkAddress(), held.group(), new NodeRequest.DropReplica(held.instance())));
     }

@@ -26,7 +26,7 @@ final class ReplicaPlacer extends Reconciler {
     /** Each try to hand a lead over holds the shard's writes, so one that failed is not soon repeated. */
     private static final long HANDOVER_REST_MILLIS = 15_000;
 
-    private final Tenure tenure;
+    private final CatalogLeader catalogLeader;
     private final ClusterPlan plan;
     private final ReplicaMover mover;
     private final ReplicaRebuilder rebuilder;
@@ -34,18 +34,18 @@ final class ReplicaPlacer extends Reconciler {
     private @Nullable Deadline sinceFailedHandover;
     private @Nullable String trouble;
 
-    ReplicaPlacer(Tenure tenure, ClusterPlan plan) {
-        super("placer", tenure.surroundings.membership());
-        this.tenure = tenure;
+    ReplicaPlacer(CatalogLeader catalogLeader, ClusterPlan plan) {
+        super("placer", catalogLeader.process.membership());
+        this.catalogLeader = catalogLeader;
         this.plan = plan;
-        mover = new ReplicaMover(tenure);
-        rebuilder = new ReplicaRebuilder(tenure);
+        mover = new ReplicaMover(catalogLeader);
+        rebuilder = new ReplicaRebuilder(catalogLeader);
     }
 
     @Override
     @Nullable
     String reconcile(List<Member> members) {
-        if (tenure.catalog.topologyIfFormed() == null) {
+        if (catalogLeader.catalog.topologyIfFormed() == null) {
             List<Node> visible = members.stream().map(Node::of).toList();
 
             List<Member> seeds = ClusterPlan.find(plan.seeds(), members);
@@ -57,9 +57,9 @@ final class ReplicaPlacer extends Reconciler {
         }
         boolean changed = true;
         while (changed) {
-            tenure.checkNotEnded();
+            catalogLeader.checkNotEnded();
             trouble = null;
-            changed = round(Futures.await(tenure.surveyor.survey()));
+            changed = round(Futures.await(catalogLeader.surveyor.survey()));
         }
         return trouble;
     }
@@ -69,10 +69,10 @@ final class ReplicaPlacer extends Reconciler {
                 Stream.concat(seeds.stream(), visible.stream()).distinct().toList(), plan.shards(), plan.replicas());
         ReplicaGroup catalog = new ReplicaGroup(
                 ReplicaGroup.CATALOG, seeds.subList(0, plan.founders().size()));
-        tenure.commit(List.of(new CatalogChange.SetTopology(Topology.formed(tenure.nextNumber(), catalog, shards))));
+        catalogLeader.commit(List.of(new CatalogChange.SetTopology(Topology.formed(catalogLeader.nextNumber(), catalog, shards))));
         LOG.info("Formed a cluster of {} shards with {} replicas each", plan.shards(), plan.replicas());
-        Picture picture = Futures.await(tenure.surveyor.survey());
-        shards.forEach(shard -> host(shard, picture));
+        ClusterView cluster = Futures.await(catalogLeader.surveyor.survey());
+        shards.forEach(shard -> host(shard, cluster));
         // No client waits yet, so this is the cheapest time to spread the leaders.
         Futures.await(Futures.all(shards.stream()
                 .filter(shard -> shard.nodes().size() > 1)
@@ -81,33 +81,33 @@ final class ReplicaPlacer extends Reconciler {
     }
 
     /** Returns whether it changed the catalog, which outdates the picture. */
-    private boolean round(Picture picture) {
-        Topology topology = picture.topology();
-        topology.groups().forEach(group -> despiteFailure(() -> host(group, picture)));
+    private boolean round(ClusterView cluster) {
+        Topology topology = cluster.topology();
+        topology.groups().forEach(group -> despiteFailure(() -> host(group, cluster)));
         for (String shard : topology.shardNames()) {
             givenBuckets.compute(
                     shard,
                     (name, earlier) -> earlier != null && !earlier.isCompletedExceptionally()
                             ? earlier
-                            : tenure.groups.call(
+                            : catalogLeader.groups.call(
                                     shard,
                                     JobRequest.Own.first(topology.buckets().rangesOf(shard))));
         }
-        picture.reports().forEach(report -> report.replicas().stream()
+        cluster.reports().forEach(report -> report.replicas().stream()
                 .filter(held -> !rebuilder.isAtWork(held.group()))
-                .forEach(held -> despiteFailure(() -> mover.dropIfLeftOver(report.node(), held, picture))));
+                .forEach(held -> despiteFailure(() -> mover.dropIfLeftOver(report.node(), held, cluster))));
         for (ReplicaGroup group : topology.groups()) {
             if (group.move() == null || rebuilder.isAtWork(group.name())) {
-                despiteFailure(() -> rebuilder.advance(group, picture));
+                despiteFailure(() -> rebuilder.advance(group, cluster));
             }
             if (rebuilder.isAtWork(group.name())) {
                 continue;
             }
-            if (group.move() != null ? mover.advance(group, picture) : relabel(group, picture)) {
+            if (group.move() != null ? mover.advance(group, cluster) : relabel(group, cluster)) {
                 return true;
             }
         }
-        return act(new NodeChoice(picture).next());
+        return act(new NodeChoice(cluster).next());
     }
 
     private void despiteFailure(Runnable step) {
@@ -119,24 +119,24 @@ final class ReplicaPlacer extends Reconciler {
     }
 
     /** Only a group's first members can lack their replica: any other had it before the catalog named it. */
-    private void host(ReplicaGroup group, Picture picture) {
+    private void host(ReplicaGroup group, ClusterView cluster) {
         for (Node node : group.nodes()) {
-            if (picture.report(node) != null && picture.held(node, group) == null) {
+            if (cluster.report(node) != null && cluster.held(node, group) == null) {
                 Futures.await(mover.start(node, group.name(), group.peers()));
             }
         }
     }
 
     /** Records the names and zones that nodes have restarted with. */
-    private boolean relabel(ReplicaGroup group, Picture picture) {
+    private boolean relabel(ReplicaGroup group, ClusterView cluster) {
         List<Node> nodes = group.nodes().stream()
                 .map(node ->
-                        picture.running().stream().filter(node::is).findFirst().orElse(node))
+                        cluster.running().stream().filter(node::is).findFirst().orElse(node))
                 .toList();
         if (nodes.equals(group.nodes())) {
             return false;
         }
-        tenure.changeTopology(topology -> topology.withGroup(new ReplicaGroup(group.name(), nodes)));
+        catalogLeader.changeTopology(topology -> topology.withGroup(new ReplicaGroup(group.name(), nodes)));
         return true;
     }
 
@@ -148,7 +148,7 @@ final class ReplicaPlacer extends Reconciler {
                     move.from().name(),
                     move.to().name(),
                     move.reason());
-            tenure.changeTopology(topology ->
+            catalogLeader.changeTopology(topology ->
                     topology.withGroup(move.group().withMove(new ReplicaGroup.Move(move.from(), move.to()))));
             return true;
         }
@@ -164,7 +164,7 @@ final class ReplicaPlacer extends Reconciler {
     }
 
     private CompletableFuture<Boolean> handOver(ReplicaGroup group, Node to) {
-        return tenure.groups
+        return catalogLeader.groups
                 .call(group.name(), new NodeRequest.TransferLeadership(to.id()))
                 .handle((done, failure) -> failure == null);
     }

@@ -22,13 +22,13 @@ import org.slf4j.LoggerFactory;
 final class ReplicaRebuilder {
     private static final Logger LOG = LoggerFactory.getLogger(ReplicaRebuilder.class);
 
-    private final Tenure tenure;
+    private final CatalogLeader catalogLeader;
 
     /** By group. A copy may take hours, so it goes on beside the placer. */
     private final Map<String, CompletableFuture<?>> underWay = new HashMap<>();
 
-    ReplicaRebuilder(Tenure tenure) {
-        this.tenure = tenure;
+    ReplicaRebuilder(CatalogLeader catalogLeader) {
+        this.catalogLeader = catalogLeader;
     }
 
     boolean isAtWork(String group) {
@@ -36,7 +36,7 @@ final class ReplicaRebuilder {
     }
 
     /** Starts the next step for a group with no move, if it needs one. Throws if the last one failed. */
-    void advance(ReplicaGroup group, Picture picture) {
+    void advance(ReplicaGroup group, ClusterView cluster) {
         CompletableFuture<?> step = underWay.get(group.name());
         if (step != null) {
             // The picture may be older than the step's end.
@@ -46,10 +46,10 @@ final class ReplicaRebuilder {
             }
             return;
         }
-        List<Node> members = picture.members(group);
-        List<Node> able = picture.ableMembers(group, group.nodes());
+        List<Node> members = cluster.members(group);
+        List<Node> able = cluster.ableMembers(group, group.nodes());
         List<Node> damaged = group.nodes().stream()
-                .filter(node -> picture.isDamaged(node, group))
+                .filter(node -> cluster.isDamaged(node, group))
                 .toList();
         if (members.isEmpty()) {
             return;
@@ -64,7 +64,7 @@ final class ReplicaRebuilder {
                     group.name(),
                     reconfigure(group, able.stream().filter(members::contains).toList())
                             .thenCompose(removed -> Futures.all(damaged.stream()
-                                    .map(node -> empty(node, group, picture))
+                                    .map(node -> empty(node, group, cluster))
                                     .toList())));
         } else if (!members.containsAll(able)) {
             underWay.put(
@@ -75,15 +75,15 @@ final class ReplicaRebuilder {
     }
 
     private CompletableFuture<Done> reconfigure(ReplicaGroup group, List<Node> members) {
-        return tenure.groups.call(
+        return catalogLeader.groups.call(
                 group.name(),
                 new NodeRequest.Reconfigure(
-                        tenure.term(), members.stream().map(Node::peer).toList()));
+                        catalogLeader.term(), members.stream().map(Node::peer).toList()));
     }
 
-    private CompletableFuture<Done> empty(Node node, ReplicaGroup group, Picture picture) {
-        long instance = requireNonNull(picture.held(node, group)).instance();
-        return tenure.surroundings
+    private CompletableFuture<Done> empty(Node node, ReplicaGroup group, ClusterView cluster) {
+        long instance = requireNonNull(cluster.held(node, group)).instance();
+        return catalogLeader.process
                 .link()
                 .call(node.linkAddress(), group.name(), new NodeRequest.RebuildReplica(instance));
     }

@@ -26,7 +26,7 @@ final class ShardScans {
     /** The longest pause, as a multiple of the work before it. Clients have the shards to themselves for most of the time. */
     private static final double MAX_PAUSE = 1.25;
 
-    private final Tenure tenure;
+    private final CatalogLeader catalogLeader;
     private final Map<String, Job.Progress> unfinished = new LinkedHashMap<>();
     private boolean paced;
 
@@ -38,8 +38,8 @@ final class ShardScans {
         CompletableFuture<?> of(List<JobRequest.Item> items);
     }
 
-    ShardScans(Tenure tenure, List<Job.Progress> from) {
-        this.tenure = tenure;
+    ShardScans(CatalogLeader catalogLeader, List<Job.Progress> from) {
+        this.catalogLeader = catalogLeader;
         from.forEach(progress -> unfinished.put(progress.shard(), progress));
     }
 
@@ -64,7 +64,7 @@ final class ShardScans {
         long delivered = 0;
         while (!unfinished.isEmpty() && clock.elapsedMillis() < Steps.MILLIS_PER_STEP) {
             Deadline round = new Deadline(0);
-            Map<String, JobRequest.Page> pages = tenure.askEach(
+            Map<String, JobRequest.Page> pages = catalogLeader.askEach(
                     unfinished.keySet(),
                     shard -> request.of(
                             shard, requireNonNull(unfinished.get(shard)).position()));

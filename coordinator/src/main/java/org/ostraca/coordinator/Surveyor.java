@@ -24,22 +24,22 @@ import org.ostraca.cluster.protocol.NodeRequest;
 final class Surveyor {
     private static final long ANSWER_MILLIS = 2_000;
 
-    private final Tenure tenure;
+    private final CatalogLeader catalogLeader;
 
     /** By node id. A new leader of the catalog starts these times anew, which can only delay a repair. */
     private final Map<String, Deadline> silences = new ConcurrentHashMap<>();
 
     private volatile List<NodeRequest.FullDisk> fullDisks = List.of();
 
-    Surveyor(Tenure tenure) {
-        this.tenure = tenure;
+    Surveyor(CatalogLeader catalogLeader) {
+        this.catalogLeader = catalogLeader;
     }
 
-    CompletableFuture<Picture> survey() {
-        Topology topology = tenure.catalog.topology();
+    CompletableFuture<ClusterView> survey() {
+        Topology topology = catalogLeader.catalog.topology();
         NodeRequest.Survey survey = new NodeRequest.Survey(
-                topology.clusterId(), tenure.term(), topology.setting(Setting.MIN_FREE_DISK_BYTES), fullDisks);
-        Stream<String> visible = tenure.surroundings.membership().members(Role.SHARD_NODE).stream()
+                topology.clusterId(), catalogLeader.term(), topology.setting(Setting.MIN_FREE_DISK_BYTES), fullDisks);
+        Stream<String> visible = catalogLeader.process.membership().members(Role.SHARD_NODE).stream()
                 .map(Member::linkAddress);
         Stream<String> recorded = Stream.concat(
                         topology.groups().stream().flatMap(group -> group.holders().stream()),
@@ -54,16 +54,16 @@ final class Surveyor {
     }
 
     private CompletableFuture<Optional<NodeRequest.Report>> ask(String address, NodeRequest.Survey survey) {
-        return tenure.surroundings
+        return catalogLeader.process
                 .link()
                 .call(address, "", survey)
                 .handle((report, failure) -> Optional.ofNullable(report))
                 .completeOnTimeout(Optional.empty(), ANSWER_MILLIS, TimeUnit.MILLISECONDS);
     }
 
-    private Picture pictureOf(List<NodeRequest.Report> reports) {
-        Topology topology = tenure.catalog.topology();
-        Picture seen = new Picture(topology, reports, Set.of());
+    private ClusterView pictureOf(List<NodeRequest.Report> reports) {
+        Topology topology = catalogLeader.catalog.topology();
+        ClusterView seen = new ClusterView(topology, reports, Set.of());
         for (Node node : Stream.concat(seen.nodes().stream(), topology.reshaping().drainedNodes().stream())
                 .toList()) {
             silences.compute(
@@ -75,7 +75,7 @@ final class Surveyor {
                 .map(report -> new NodeRequest.FullDisk(
                         report.node().name(), seen.status(report.node()).replicas()))
                 .toList();
-        return new Picture(
+        return new ClusterView(
                 topology,
                 reports,
                 seen.nodes().stream()

@@ -11,13 +11,13 @@ import org.ostraca.cluster.protocol.RetryRecord;
 
 /** What differs between the copier's uses: where the data comes from, where it goes, and how the copy takes over. */
 interface Transfer {
-    static Transfer of(Tenure tenure, Job.Subject subject) {
+    static Transfer of(CatalogLeader catalogLeader, Job.Subject subject) {
         if (subject instanceof Job.Indexing indexing) {
-            return new GlobalIndexTransfer(tenure, indexing);
+            return new GlobalIndexTransfer(catalogLeader, indexing);
         }
         return subject instanceof Job.Move move
-                ? new BucketTransfer(tenure, move)
-                : new CollectionTransfer(tenure, (Job.Replacement) subject);
+                ? new BucketTransfer(catalogLeader, move)
+                : new CollectionTransfer(catalogLeader, (Job.Replacement) subject);
     }
 
     Set<String> donors();

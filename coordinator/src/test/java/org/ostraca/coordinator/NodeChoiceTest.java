@@ -52,7 +52,7 @@ class NodeChoiceTest {
     }
 
     private NodeChoice choice() {
-        return new NodeChoice(new Picture(
+        return new NodeChoice(new ClusterView(
                 topology,
                 running.stream()
                         .map(node -> new NodeRequest.Report(

@@ -1,5 +1,7 @@
 package org.ostraca.replication;
 
+import org.ostraca.base.name.Peer;
+
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

@@ -1,23 +1,14 @@
 package org.ostraca.replication;
 
+import org.ostraca.base.name.Peer;
+
 import java.util.List;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.file.DamagedFileException;
-import org.ostraca.replication.ratis.RatisHost;
 
 /** A process's Raft server, which hosts one replica each of any number of groups. */
 public interface ReplicationHost extends AutoCloseable {
-    /**
-     * Starts the server, with no replica open.
-     *
-     * @param states makes the state of a group, given its name; called each time that its replica is opened, on the
-     *     thread that opens it
-     * @throws UncheckedIOException if the port is in use
-     */
-    static ReplicationHost start(ReplicationOptions options, Function<String, ReplicatedState> states) {
-        return RatisHost.start(options, states);
-    }
+    
 
     /**
      * Opens a replica that is in the directory.

@@ -2,22 +2,12 @@ package org.ostraca.replication;
 
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Collection;
-import java.util.NavigableSet;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.file.DamagedFileException;
-import org.ostraca.replication.ratis.GroupFiles;
 
 /** The log, the vote and the checkpoints of a group that no host has open. */
 public interface StoredLog {
-    static StoredLog of(Path directory, String group) {
-        return new GroupFiles(directory, group);
-    }
-
-    /** The groups in a host's directory. One whose files no longer tell its name is found if it is a candidate. */
-    static NavigableSet<String> groups(Path directory, Collection<String> candidates) throws IOException {
-        return GroupFiles.groups(directory, candidates);
-    }
+    
 
     /**
      * Checks all but the contents of the checkpoint, and changes nothing.

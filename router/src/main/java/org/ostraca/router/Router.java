@@ -13,7 +13,7 @@ import org.ostraca.base.async.Futures;
 import org.ostraca.base.async.WorkerPool;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Deadline;
-import org.ostraca.cluster.Surroundings;
+import org.ostraca.cluster.ProcessContext;
 import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.router.command.Activity;
@@ -57,9 +57,9 @@ public final class Router implements AutoCloseable {
     private final ScheduledFuture<?> snapshotKeeper;
 
     /** With {@code authenticates}, a client must log in and have the privileges for what it does. Reads that may go to any of several replicas prefer those in the zone. */
-    public Router(EventLoopGroup loops, Surroundings surroundings, boolean authenticates, String zone) {
+    public Router(EventLoopGroup loops, ProcessContext process, boolean authenticates, String zone) {
         this.loops = loops;
-        cluster = new Cluster(surroundings, zone);
+        cluster = new Cluster(process, zone);
         ShardCursors shardCursors = new ShardCursors(cluster);
         ClientCursors clientCursors = new ClientCursors();
         RunningCommands running = new RunningCommands();

@@ -10,7 +10,7 @@ import org.ostraca.server.process.Limits;
 import org.ostraca.server.process.Parts;
 import org.ostraca.server.process.SingleProcess;
 import org.ostraca.shard.changestream.Retention;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 import org.ostraca.wire.ClientPort;
 
 /**

@@ -15,7 +15,7 @@ import org.ostraca.server.process.ClusterProcess;
 import org.ostraca.server.process.Parts;
 import org.ostraca.shard.DataFolder;
 import org.ostraca.shard.changestream.Retention;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;

@@ -8,7 +8,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.server.process.Limits;
 import org.ostraca.shard.changestream.Retention;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 import picocli.CommandLine.Option;
 
 /** Where and how a process keeps its data. */

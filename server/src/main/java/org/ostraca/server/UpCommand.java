@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.server.process.Hosts;
 import org.ostraca.server.process.Parts;
 import org.ostraca.server.process.SingleProcess;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 import org.ostraca.wire.ClientPort;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;

@@ -1,6 +1,9 @@
 package org.ostraca.server;
 
+import org.junit.jupiter.api.Test;
+
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
@@ -34,10 +37,16 @@ class ArchitectureTest {
                 .check(CLASSES);
     }
 
+    @Test
+    void noPackagesDependOnEachOther() {
+        slices().matching("org.ostraca.(**)").should().beFreeOfCycles().check(CLASSES);
+    }
+
     @ParameterizedTest
     @CsvSource({
         "query, base.async",
-        "cluster, storage shard router",
+        "cluster, storage replication shard router",
+        "tools, cluster shard router server",
         "router, storage replication shard",
         "shard, router wire"
     })

@@ -1,5 +1,7 @@
 package org.ostraca.shard;
 
+import org.ostraca.replication.ratis.GroupFiles;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
@@ -22,7 +24,7 @@ import org.ostraca.base.file.DamagedFileException;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.replication.StoredLog;
 import org.ostraca.shard.IdentityFile.Standing;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 import org.ostraca.storage.engine.StoreFiles;
 
 /** A node's data folder: locked while the node runs, and marked with the format and the node that it belongs to. */
@@ -160,7 +162,7 @@ public final class DataFolder implements AutoCloseable {
     NavigableMap<String, Standing> findReplicas(boolean networked) throws IOException {
         List<String> stores = namesIn(path.resolve(SHARDS));
         List<String> groups = new ArrayList<>(stores);
-        groups.addAll(StoredLog.groups(logs(), List.of(ReplicaGroup.CATALOG)));
+        groups.addAll(GroupFiles.groups(logs(), List.of(ReplicaGroup.CATALOG)));
         NavigableMap<String, Standing> found = new TreeMap<>(recorded.replicas());
         for (String group : groups) {
             if (!found.containsKey(group) && group.matches(ReplicaGroup.CATALOG + "|shard-\\d+")) {
@@ -265,7 +267,7 @@ public final class DataFolder implements AutoCloseable {
     }
 
     StoredLog log(String group) {
-        return StoredLog.of(logs(), group);
+        return new GroupFiles(logs(), group);
     }
 
     Path shard(String name) {

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.file.AtomicFiles;
 import org.ostraca.base.file.CheckedProperties;
 import org.ostraca.base.file.DamagedFileException;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 
 /**
  * What a data folder says about itself. It is kept twice, since no peer could give it back.

@@ -13,7 +13,7 @@ import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.coordinator.CatalogState;
 import org.ostraca.replication.Position;
 import org.ostraca.replication.StoredLog;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 
 /**
  * What a look at the files of a closed replica found. It changes nothing.

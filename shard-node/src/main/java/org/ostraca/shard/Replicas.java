@@ -1,5 +1,9 @@
 package org.ostraca.shard;
 
+import org.ostraca.shard.read.ReadPoints;
+
+import org.ostraca.replication.ratis.RatisHost;
+
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.io.IOException;
@@ -20,14 +24,13 @@ import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.coordinator.CatalogReplica;
 import org.ostraca.link.Done;
-import org.ostraca.replication.Peer;
+import org.ostraca.base.name.Peer;
 import org.ostraca.replication.Position;
 import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicatedState;
 import org.ostraca.replication.ReplicationHost;
 import org.ostraca.replication.ReplicationOptions;
 import org.ostraca.shard.IdentityFile.Standing;
-import org.ostraca.shard.write.Writer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -60,7 +63,7 @@ final class Replicas implements AutoCloseable {
         this.newCatalog = newCatalog;
         catalog = newCatalog.get();
         FolderCheck check = check(options.port() != null);
-        host = ReplicationHost.start(options, this::stateOf);
+        host = RatisHost.start(options, this::stateOf);
         try {
             check.replicas().keySet().forEach(group -> openAtStart(group, check));
         } catch (RuntimeException e) {
@@ -174,7 +177,7 @@ final class Replicas implements AutoCloseable {
     CompletableFuture<NodeRequest.Applied> applied(String group, boolean asLeader) {
         ReplicatedState state = group.equals(ReplicaGroup.CATALOG) ? catalog : shards.get(group);
         if (state == null) {
-            throw Writer.notLeader();
+            throw ReadPoints.notLeader();
         }
         CompletableFuture<?> confirmed = asLeader ? confirmLead(group) : completedFuture(Done.DONE);
         return confirmed.thenApply(

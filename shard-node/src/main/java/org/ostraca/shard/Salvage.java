@@ -21,7 +21,7 @@ import org.ostraca.shard.IdentityFile.Standing;
 import org.ostraca.shard.write.Reindexer;
 import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineException;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 import org.ostraca.storage.engine.KeyRange;
 import org.ostraca.storage.engine.StoreFiles;
 import org.ostraca.storage.engine.rocksdb.RocksSalvage;

@@ -34,10 +34,10 @@ import org.ostraca.shard.read.Signal;
 import org.ostraca.shard.read.Tailer;
 import org.ostraca.shard.transaction.TransactionTable;
 import org.ostraca.shard.write.Draft;
-import org.ostraca.shard.write.MultiWrites;
+import org.ostraca.shard.write.WriteRegistry;
 import org.ostraca.shard.write.OwnTransactions;
-import org.ostraca.shard.write.Writer;
-import org.ostraca.shard.write.Writes;
+import org.ostraca.shard.write.ShardWriter;
+import org.ostraca.shard.write.WriteHandler;
 import org.ostraca.storage.versioned.VersionedStore;
 
 /** What a shard's replica does while it leads. */
@@ -45,9 +45,9 @@ final class ShardLeader implements AutoCloseable {
     private final AppliedState state;
     private final Reader reader;
     private final TransactionTable transactions;
-    private final Writer writer;
+    private final ShardWriter writer;
     private final ReadPoints points;
-    private final Writes writes;
+    private final WriteHandler writes;
     private final Commits commits;
     private final JobSteps jobs;
     private final Tailer tailer;
@@ -72,22 +72,22 @@ final class ShardLeader implements AutoCloseable {
         clock.observe(leadership.floor());
         transactions = new TransactionTable(leadership.term());
         Commits.restore(store, transactions);
-        writer = Writer.start(shard, leadership, new Draft(store, state, transactions, clock), clock);
-        points = new ReadPoints(leadership, store, state, writer, transactions, clock);
+        writer = ShardWriter.start(shard, leadership, new Draft(store, state, transactions, clock), clock);
+        points = new ReadPoints(leadership, store, state, writer::applied, transactions, clock);
         OwnTransactions own = new OwnTransactions(shard, node.cluster(), clock);
-        MultiWrites multiWrites = new MultiWrites(writer, reader, points, node.pool(), own);
-        writes = new Writes(writer, reader, points, node.pool(), multiWrites, own);
+        WriteRegistry searchedWrites = new WriteRegistry(writer, reader, points, node.pool(), own);
+        writes = new WriteHandler(writer, reader, points, node.pool(), searchedWrites, own);
         commits = new Commits(writer, transactions);
         jobs = new JobSteps(
                 writer,
-                multiWrites,
+                searchedWrites,
                 new Backfiller(writer, own),
                 new Donor(store, state, writer, node.pool(), points),
-                new MoveSteps(writer, multiWrites, state));
+                new MoveSteps(writer, searchedWrites, state));
         tailer = new Tailer(store, state, node.pool(), applied);
         changes = new ChangeReader(store, state, points, node.pool(), applied);
         chores = new Chores(
-                store, state, reader.open(), points, multiWrites, new LogKeeper(store, writer, node.retention()));
+                store, state, reader.open(), points, writer, searchedWrites, new LogKeeper(store, writer, node.retention()));
         throttle = new Throttle(state, node.cluster());
         insights = new Insights(store, state, node.pool());
         resolver = new Resolver(store, commits, node.cluster());
@@ -194,6 +194,6 @@ final class ShardLeader implements AutoCloseable {
     @Override
     public void close() {
         writer.close();
-        transactions.close(Writer.notLeader());
+        transactions.close(ReadPoints.notLeader());
     }
 }

@@ -1,5 +1,7 @@
 package org.ostraca.shard;
 
+import org.ostraca.shard.read.ReadPoints;
+
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.netty.util.concurrent.DefaultThreadFactory;
@@ -18,7 +20,7 @@ import org.ostraca.base.async.WorkerPool;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.base.time.WallClock;
-import org.ostraca.cluster.Surroundings;
+import org.ostraca.cluster.ProcessContext;
 import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.client.ClusterClient;
@@ -31,14 +33,13 @@ import org.ostraca.coordinator.ClusterPlan;
 import org.ostraca.link.Done;
 import org.ostraca.link.Request;
 import org.ostraca.link.RequestHandler;
-import org.ostraca.replication.Peer;
+import org.ostraca.base.name.Peer;
 import org.ostraca.replication.RaftPort;
 import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicationOptions;
 import org.ostraca.shard.changestream.Retention;
 import org.ostraca.shard.job.Chores;
-import org.ostraca.shard.write.Writer;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -82,14 +83,14 @@ public final class ShardNode implements RequestHandler, AutoCloseable {
             @Nullable RaftPort raftPort,
             ClusterPlan plan,
             Retention retention,
-            Surroundings surroundings) {
+            ProcessContext process) {
         this.self = self;
         this.folder = folder;
         services = new NodeServices(
-                surroundings.clock(),
+                process.clock(),
                 new WorkerPool("scan", SCAN_THREADS),
-                surroundings.workspace(),
-                new ClusterClient(surroundings.link(), surroundings.membership()),
+                process.workspace(),
+                new ClusterClient(process.link(), process.membership()),
                 self.linkAddress(),
                 folder.path(),
                 retention);
@@ -98,16 +99,16 @@ public final class ShardNode implements RequestHandler, AutoCloseable {
                 folder,
                 new ReplicationOptions(self.id(), folder.logs(), raftPort, durable, CEILING_LEAD),
                 services,
-                () -> new CatalogReplica(plan, surroundings));
-        succession = new Succession(self.id(), replicas, surroundings);
-        supervisor = new Supervisor(folder, replicas, surroundings);
+                () -> new CatalogReplica(plan, process));
+        succession = new Succession(self.id(), replicas, process);
+        supervisor = new Supervisor(folder, replicas, process);
         upkeep = new Upkeep(folder, replicas);
         if (durable) {
             supervisor.start();
             upkeep.start();
         }
         disk = new DiskWatch(self.name(), folder.path());
-        founder = new CatalogFounder(plan, surroundings, this::catalogPeers, folder::isInCluster);
+        founder = new CatalogFounder(plan, process, this::catalogPeers, folder::isInCluster);
         long period = Chores.PERIOD.toMillis();
         chores.scheduleWithFixedDelay(this::doChores, period, period, TimeUnit.MILLISECONDS);
         first = plan.founders().get(0).equals(self.address());
@@ -148,7 +149,7 @@ public final class ShardNode implements RequestHandler, AutoCloseable {
         }
         ShardReplica shard = replicas.shard(group);
         if (shard == null) {
-            throw Writer.notLeader();
+            throw ReadPoints.notLeader();
         }
         return shard.handle(request);
     }

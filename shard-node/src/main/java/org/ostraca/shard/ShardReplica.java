@@ -1,5 +1,7 @@
 package org.ostraca.shard;
 
+import org.ostraca.shard.read.ReadPoints;
+
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.nio.ByteBuffer;
@@ -20,14 +22,13 @@ import org.ostraca.link.Request;
 import org.ostraca.replication.Leadership;
 import org.ostraca.replication.Position;
 import org.ostraca.replication.ReplicatedState;
-import org.ostraca.shard.job.Scales;
+import org.ostraca.shard.job.ShardSizes;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.read.Reader;
 import org.ostraca.shard.read.SecondaryReads;
 import org.ostraca.shard.read.Signal;
-import org.ostraca.shard.write.Writer;
 import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineException;
 import org.ostraca.storage.engine.KeyRange;
@@ -168,7 +169,7 @@ final class ShardReplica implements ReplicatedState, AutoCloseable {
         if (request instanceof ReadRequest.Measure measure) {
             return (measure.mayBeStale() ? CompletableFuture.<Void>completedFuture(null) : current.lease())
                     .thenCompose(held ->
-                            node.pool().submit(() -> new Scales(store, state).measure(measure, node.directory())));
+                            node.pool().submit(() -> new ShardSizes(store, state).measure(measure, node.directory())));
         }
         return current.handle(request);
     }
@@ -190,7 +191,7 @@ final class ShardReplica implements ReplicatedState, AutoCloseable {
     private ShardLeader leading() {
         ShardLeader current = leader;
         if (current == null) {
-            throw Writer.notLeader();
+            throw ReadPoints.notLeader();
         }
         return current;
     }

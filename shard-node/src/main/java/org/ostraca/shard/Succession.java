@@ -1,5 +1,7 @@
 package org.ostraca.shard;
 
+import org.ostraca.shard.read.ReadPoints;
+
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.List;
@@ -11,17 +13,16 @@ import java.util.stream.Stream;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
-import org.ostraca.cluster.Surroundings;
+import org.ostraca.cluster.ProcessContext;
 import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.link.Done;
-import org.ostraca.replication.Peer;
+import org.ostraca.base.name.Peer;
 import org.ostraca.replication.Replica;
-import org.ostraca.shard.write.Writer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Hands the lead of this node's groups to other nodes, and changes their members. */
-record Succession(String nodeId, Replicas replicas, Surroundings surroundings) {
+record Succession(String nodeId, Replicas replicas, ProcessContext process) {
     private static final Logger LOG = LoggerFactory.getLogger(Succession.class);
     private static final long ANSWER_MILLIS = 1_000;
 
@@ -68,17 +69,17 @@ record Succession(String nodeId, Replicas replicas, Surroundings surroundings) {
                 : handToAny(group, staying);
         return handed.thenApply(done -> {
             throw done
-                    ? Writer.notLeader()
+                    ? ReadPoints.notLeader()
                     : ErrorCode.CONFLICTING_OPERATION_IN_PROGRESS.error(
                             "No other replica of " + group + " is ready to lead");
         });
     }
 
     private CompletableFuture<Boolean> handToAny(String group, List<Peer> peers) {
-        List<CompletableFuture<Optional<String>>> answers = surroundings.membership().members().stream()
+        List<CompletableFuture<Optional<String>>> answers = process.membership().members().stream()
                 .filter(member -> !member.id().equals(nodeId)
                         && peers.stream().anyMatch(peer -> peer.id().equals(member.id())))
-                .map(member -> surroundings
+                .map(member -> process
                         .link()
                         .call(member.linkAddress(), group, new NodeRequest.Inspect())
                         .handle((hosting, failure) ->
@@ -98,7 +99,7 @@ record Succession(String nodeId, Replicas replicas, Surroundings surroundings) {
     private Replica led(String group) {
         Replica replica = replicas.replica(group);
         if (replica == null || !replicas.isLeading(group)) {
-            throw Writer.notLeader();
+            throw ReadPoints.notLeader();
         }
         return replica;
     }

@@ -9,11 +9,11 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.ostraca.base.time.Deadline;
-import org.ostraca.cluster.Surroundings;
+import org.ostraca.cluster.ProcessContext;
 import org.ostraca.cluster.membership.Member;
 import org.ostraca.cluster.membership.Role;
 import org.ostraca.cluster.protocol.NodeRequest;
-import org.ostraca.replication.Peer;
+import org.ostraca.base.name.Peer;
 import org.ostraca.replication.Replica;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,7 +33,7 @@ final class Supervisor implements AutoCloseable {
 
     private final DataFolder folder;
     private final Replicas replicas;
-    private final Surroundings surroundings;
+    private final ProcessContext process;
     private final ScheduledExecutorService thread =
             Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("supervisor", true));
 
@@ -42,10 +42,10 @@ final class Supervisor implements AutoCloseable {
 
     private record Attempt(Deadline since, long pauseMillis) {}
 
-    Supervisor(DataFolder folder, Replicas replicas, Surroundings surroundings) {
+    Supervisor(DataFolder folder, Replicas replicas, ProcessContext process) {
         this.folder = folder;
         this.replicas = replicas;
-        this.surroundings = surroundings;
+        this.process = process;
     }
 
     void start() {
@@ -104,8 +104,8 @@ final class Supervisor implements AutoCloseable {
      */
     private void rebuildFromOnlyPeer(String group) {
         String self = folder.identity().nodeId();
-        for (Member node : surroundings.membership().members(Role.SHARD_NODE)) {
-            List<Peer> pair = surroundings
+        for (Member node : process.membership().members(Role.SHARD_NODE)) {
+            List<Peer> pair = process
                     .link()
                     .call(node.linkAddress(), group, new NodeRequest.InspectPair())
                     .handle((answer, failure) -> failure == null ? answer.members() : List.<Peer>of())

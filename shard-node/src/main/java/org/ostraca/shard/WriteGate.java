@@ -1,5 +1,7 @@
 package org.ostraca.shard;
 
+import org.ostraca.shard.read.ReadPoints;
+
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -12,7 +14,6 @@ import org.ostraca.base.async.Backoff;
 import org.ostraca.base.async.Futures;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
-import org.ostraca.shard.write.Writer;
 
 /**
  * Clears the way for a handover. A change of leader fails the writes that cannot be sent again, and open transactions.
@@ -33,7 +34,7 @@ final class WriteGate {
         }
         running.incrementAndGet();
         return Futures.attempt(() ->
-                        shut ? failedFuture(Writer.notLeader()) : work.get().thenApply(Record.class::cast))
+                        shut ? failedFuture(ReadPoints.notLeader()) : work.get().thenApply(Record.class::cast))
                 .whenComplete((reply, failure) -> running.decrementAndGet());
     }
 

@@ -1,5 +1,7 @@
 package org.ostraca.cluster.catalog;
 
+import org.ostraca.base.name.Namespace;
+
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

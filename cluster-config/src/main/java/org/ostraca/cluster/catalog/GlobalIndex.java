@@ -1,5 +1,7 @@
 package org.ostraca.cluster.catalog;
 
+import org.ostraca.base.name.Namespace;
+
 import java.util.List;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;

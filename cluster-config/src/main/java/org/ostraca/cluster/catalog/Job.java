@@ -1,5 +1,7 @@
 package org.ostraca.cluster.catalog;
 
+import org.ostraca.base.name.Namespace;
+
 import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -54,7 +56,7 @@ public record Job(UUID id, List<String> locks, Work work) {
     public record Progress(String shard, byte @Nullable [] position) {}
 
     /** Copies data while it serves, and then has the copy take over. */
-    public record Copy(Subject subject, Stage stage, Times times, List<Progress> unscanned, Headway headway)
+    public record Copy(Subject subject, Stage stage, Times times, List<Progress> unscanned, CopyProgress headway)
             implements Work {}
 
     /** What is copied, and where to. */
@@ -78,7 +80,7 @@ public record Job(UUID id, List<String> locks, Work work) {
      * @param total the documents that there were at the start
      * @param rounds of following the changes
      */
-    public record Headway(long startedMillis, long total, long scanned, int rounds) {}
+    public record CopyProgress(long startedMillis, long total, long scanned, int rounds) {}
 
     /** Ends a move, done or undone: whichever shard owns the buckets now serves them, and the other deletes its data. */
     public record Settle(Move move, Outcome outcome) implements Work {}

@@ -1,7 +1,8 @@
 package org.ostraca.cluster.catalog;
 
+import org.ostraca.base.name.Namespace;
+
 import org.jspecify.annotations.Nullable;
-import org.ostraca.cluster.protocol.WriteRequest;
 
 /**
  * Marks a collection whose making may yet be undone: by a transaction, or as a draft of {@code $out} or of a restore. Listings leave
@@ -12,14 +13,14 @@ import org.ostraca.cluster.protocol.WriteRequest;
  */
 public record Provisional(
         Namespace namespace,
-        WriteRequest.@Nullable Retry transaction,
+        @Nullable TransactionId transaction,
         @Nullable String decisionShard) {
     public boolean isCommitting() {
         return decisionShard != null;
     }
 
     /** A draft has a name that only its maker knows. */
-    public boolean isVisibleTo(WriteRequest.@Nullable Retry asker) {
+    public boolean isVisibleTo(@Nullable TransactionId asker) {
         return transaction == null || transaction.equals(asker);
     }
 }

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.replication.Peer;
+import org.ostraca.base.name.Peer;
 
 /**
  * A physical shard, or the catalog, with the nodes that hold its replicas.

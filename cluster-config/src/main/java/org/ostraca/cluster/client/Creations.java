@@ -2,6 +2,7 @@ package org.ostraca.cluster.client;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import org.ostraca.cluster.catalog.TransactionId;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
@@ -12,18 +13,17 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.Records;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Outcome;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.Ddl;
-import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.link.Done;
 
 /** The collections that a client's transaction has made. They are {@link Provisional} until it ends. */
 public final class Creations {
     private final ClusterClient cluster;
-    private final WriteRequest.Retry transaction;
+    private final TransactionId transaction;
 
     /** Also those whose request got no answer. */
     private final Set<Namespace> attempted = ConcurrentHashMap.newKeySet();
@@ -31,7 +31,7 @@ public final class Creations {
     private final Set<Namespace> created = ConcurrentHashMap.newKeySet();
     private final Set<Namespace> written = ConcurrentHashMap.newKeySet();
 
-    Creations(ClusterClient cluster, WriteRequest.Retry transaction) {
+    Creations(ClusterClient cluster, TransactionId transaction) {
         this.cluster = cluster;
         this.transaction = transaction;
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import org.ostraca.cluster.catalog.TransactionId;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -39,7 +40,7 @@ public final class Transaction {
     public static final Duration LIFE = Duration.ofSeconds(60);
 
     private final ClusterClient cluster;
-    private final WriteRequest.Retry id;
+    private final TransactionId id;
     private final long at;
     private final boolean own;
     private final Creations creations;
@@ -70,7 +71,7 @@ public final class Transaction {
      */
     public record Written(List<Result> results, NavigableMap<Integer, Result> refused, Set<Integer> entangled) {}
 
-    public Transaction(ClusterClient cluster, WriteRequest.Retry id, long at, boolean own) {
+    public Transaction(ClusterClient cluster, TransactionId id, long at, boolean own) {
         this.cluster = cluster;
         this.id = id;
         this.at = at;
@@ -90,7 +91,7 @@ public final class Transaction {
                 || GroupClient.isTransient(error);
     }
 
-    public WriteRequest.Retry id() {
+    public TransactionId id() {
         return id;
     }
 

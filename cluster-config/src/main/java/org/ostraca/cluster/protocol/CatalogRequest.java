@@ -1,5 +1,6 @@
 package org.ostraca.cluster.protocol;
 
+import org.ostraca.cluster.catalog.TransactionId;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -7,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Job;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.Outcome;
 import org.ostraca.cluster.catalog.Topology;
@@ -18,7 +19,7 @@ import org.ostraca.link.Request;
 public sealed interface CatalogRequest<R extends Record> extends Request<R> {
 
     /** Reads one collection, as the transaction sees it if there is one; or none, for the topology alone. */
-    record Lookup(@Nullable Namespace namespace, WriteRequest.@Nullable Retry transaction)
+    record Lookup(@Nullable Namespace namespace, @Nullable TransactionId transaction)
             implements CatalogRequest<Listing> {
         public Lookup(@Nullable Namespace namespace) {
             this(namespace, null);

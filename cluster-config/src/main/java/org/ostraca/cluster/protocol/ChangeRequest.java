@@ -3,7 +3,7 @@ package org.ostraca.cluster.protocol;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.link.Done;
 import org.ostraca.link.Request;
 

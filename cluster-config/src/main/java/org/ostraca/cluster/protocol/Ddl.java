@@ -1,5 +1,6 @@
 package org.ostraca.cluster.protocol;
 
+import org.ostraca.cluster.catalog.TransactionId;
 import java.util.List;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
@@ -8,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.cluster.catalog.GlobalIndex;
 import org.ostraca.cluster.catalog.Job;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Setting;
 import org.ostraca.cluster.placement.ShardKey;
 
@@ -63,7 +64,7 @@ public sealed interface Ddl {
     }
 
     /** A transaction's {@link Create} or {@link CreateIndexes}. {@code written} says that it has written to the collection. */
-    record InTransaction(WriteRequest.Retry transaction, Ddl creation, boolean written) implements Ddl {
+    record InTransaction(TransactionId transaction, Ddl creation, boolean written) implements Ddl {
         /** The reply has this field if the collection is {@link Provisional}. */
         public static final String PROVISIONAL = "provisional";
 
@@ -75,7 +76,7 @@ public sealed interface Ddl {
 
     /** Ties a transaction's collections to its decision shard's word. Without such a shard, this is the commit. */
     record BeginCommit(
-            WriteRequest.Retry transaction,
+            TransactionId transaction,
             List<Namespace> created,
             @Nullable String decisionShard) implements Ddl {
         @Override
@@ -90,7 +91,7 @@ public sealed interface Ddl {
     }
 
     /** Confirms the collection if this transaction made it and has committed. If it made it and has not, it never will. */
-    record Settle(Namespace namespace, WriteRequest.@Nullable Retry transaction) implements Ddl {}
+    record Settle(Namespace namespace, @Nullable TransactionId transaction) implements Ddl {}
 
     record Drop(Namespace namespace) implements Ddl {}
 

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.catalog.Node;
 import org.ostraca.link.Done;
 import org.ostraca.link.Request;
-import org.ostraca.replication.Peer;
+import org.ostraca.base.name.Peer;
 
 /** Requests about the replicas that a shard node hosts. */
 public sealed interface NodeRequest<R extends Record> extends Request<R> {

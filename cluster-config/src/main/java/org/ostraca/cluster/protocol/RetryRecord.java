@@ -1,5 +1,6 @@
 package org.ostraca.cluster.protocol;
 
+import org.ostraca.cluster.catalog.TransactionId;
 import java.util.List;
 
 /**
@@ -7,7 +8,7 @@ import java.util.List;
  *
  * @param time when it was written
  */
-public record RetryRecord(WriteRequest.Retry retry, long time, List<Entry> entries) {
+public record RetryRecord(TransactionId retry, long time, List<Entry> entries) {
 
     public enum Kind {
         /** The statement is done, with this result. */

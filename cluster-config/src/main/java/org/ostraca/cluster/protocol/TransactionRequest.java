@@ -1,5 +1,6 @@
 package org.ostraca.cluster.protocol;
 
+import org.ostraca.cluster.catalog.TransactionId;
 import java.util.List;
 import org.ostraca.link.Done;
 import org.ostraca.link.Request;
@@ -14,7 +15,7 @@ public sealed interface TransactionRequest<R extends Record> extends Request<R> 
      * @param step rises with each request of the transaction, and orders its changes across shards
      * @param own it belongs to a shard, which runs one write in it, and not to a client
      */
-    record Ref(WriteRequest.Retry id, long at, long term, int step, boolean own) {}
+    record Ref(TransactionId id, long at, long term, int step, boolean own) {}
 
     /** Makes the shard's part durable, so that only the decision shard can still abort it. */
     record Prepare(Ref transaction, String decisionShard) implements TransactionRequest<Time> {}
@@ -29,11 +30,11 @@ public sealed interface TransactionRequest<R extends Record> extends Request<R> 
     }
 
     /** Asks the decision shard how a transaction ended. One that has not is aborted. */
-    record Resolve(WriteRequest.Retry id, boolean forClient) implements TransactionRequest<Time> {}
+    record Resolve(TransactionId id, boolean forClient) implements TransactionRequest<Time> {}
 
     record Finish(List<Ending> endings) implements TransactionRequest<Done> {}
 
-    record Ending(WriteRequest.Retry id, long commitTime) {}
+    record Ending(TransactionId id, long commitTime) {}
 
     /** From a prepare, zero means that the shard had nothing to write. */
     record Time(long value) {}

@@ -1,7 +1,7 @@
 package org.ostraca.cluster.protocol;
 
+import org.ostraca.cluster.catalog.TransactionId;
 import java.util.List;
-import java.util.UUID;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
@@ -12,8 +12,7 @@ import org.ostraca.link.Request;
 /** A router's writes to a shard, and the steps that make a write without a shard key apply once. */
 public sealed interface WriteRequest<R extends Record> extends Request<R> {
 
-    /** Names one retryable command. Its statements apply once, however often they are sent. */
-    record Retry(UUID session, long txnNumber) {}
+    
 
     /** Runs statements in order. The shard may stop after any of them: the router sends the rest again. */
     record Write(
@@ -22,7 +21,7 @@ public sealed interface WriteRequest<R extends Record> extends Request<R> {
             List<Statement> statements,
             boolean ordered,
             boolean bypassValidation,
-            @Nullable Retry retry,
+            @Nullable TransactionId retry,
             TransactionRequest.@Nullable Ref transaction)
             implements WriteRequest<Results> {
         @Override
@@ -67,7 +66,7 @@ public sealed interface WriteRequest<R extends Record> extends Request<R> {
             long collection,
             long version,
             Statement.Modify statement,
-            @Nullable Retry retry,
+            @Nullable TransactionId retry,
             TransactionRequest.@Nullable Ref transaction)
             implements WriteRequest<Candidate> {}
 
@@ -80,10 +79,10 @@ public sealed interface WriteRequest<R extends Record> extends Request<R> {
             long units) {}
 
     /** Records a router's choice on the session's home shard. The first choice wins, and is returned to all. */
-    record Choose(Retry retry, int statement, int round, RawDocument choice) implements WriteRequest<Chosen> {}
+    record Choose(TransactionId retry, int statement, int round, RawDocument choice) implements WriteRequest<Chosen> {}
 
     /** Records that the statement matched nothing, unless it has a result here already. Returns the result that stands. */
-    record Forgo(Retry retry, int statement, Scope scope) implements WriteRequest<Results> {}
+    record Forgo(TransactionId retry, int statement, Scope scope) implements WriteRequest<Results> {}
 
     record Chosen(RawDocument choice) {}
 }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.file.AtomicFiles;
 import org.ostraca.base.file.CheckedProperties;
 import org.ostraca.base.file.DamagedFileException;
-import org.ostraca.replication.Peer;
+import org.ostraca.base.name.Peer;
 
 /**
  * What Ratis does not remember about a group, or without a checksum. It is written before the group's directory.

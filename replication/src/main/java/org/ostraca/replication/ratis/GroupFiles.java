@@ -20,7 +20,7 @@ import org.apache.ratis.util.FileUtils;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.file.AtomicFiles;
 import org.ostraca.base.file.DamagedFileException;
-import org.ostraca.replication.Peer;
+import org.ostraca.base.name.Peer;
 import org.ostraca.replication.Position;
 import org.ostraca.replication.ReplicatedState;
 import org.ostraca.replication.StoredLog;
@@ -52,6 +52,7 @@ public final class GroupFiles implements StoredLog {
     }
 
     /** See {@link StoredLog#groups}. */
+    /** The groups in a host's directory. One whose files no longer tell its name is found if it is a candidate. */
     public static NavigableSet<String> groups(Path directory, Collection<String> candidates) throws IOException {
         NavigableSet<String> groups = new TreeSet<>();
         for (Path file : Directories.list(directory, ".*\\.group")) {

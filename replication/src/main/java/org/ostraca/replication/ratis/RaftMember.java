@@ -29,7 +29,7 @@ import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
 import org.apache.ratis.util.LifeCycle;
 import org.apache.ratis.util.function.CheckedSupplier;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.replication.Peer;
+import org.ostraca.base.name.Peer;
 
 /** Questions and requests to the local Ratis member of one group. Requests can wait for its lock. */
 final class RaftMember {

@@ -25,7 +25,7 @@ import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.RaftServerConfigKeys;
 import org.apache.ratis.util.ExitUtils;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.replication.Peer;
+import org.ostraca.base.name.Peer;
 import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicatedState;
 import org.ostraca.replication.ReplicationHost;
@@ -86,7 +86,13 @@ public final class RatisHost implements ReplicationHost {
         });
     }
 
-    /** See {@link ReplicationHost#start}. */
+    /**
+     * Starts the server, with no replica open.
+     *
+     * @param states makes the state of a group, given its name; called each time that its replica is opened, on the
+     *     thread that opens it
+     * @throws UncheckedIOException if the port is in use
+     */
     public static ReplicationHost start(ReplicationOptions options, Function<String, ReplicatedState> states) {
         try {
             Files.createDirectories(options.directory());

@@ -27,7 +27,7 @@ import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
 import org.apache.ratis.util.LifeCycle;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.file.DamagedFileException;
-import org.ostraca.replication.Peer;
+import org.ostraca.base.name.Peer;
 import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicatedState;
 import org.ostraca.replication.ReplicationOptions;

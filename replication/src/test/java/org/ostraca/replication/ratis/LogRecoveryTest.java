@@ -18,7 +18,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.ostraca.base.file.DamagedFileException;
 import org.ostraca.replication.Position;
-import org.ostraca.replication.StoredLog;
 
 class LogRecoveryTest {
     @TempDir
@@ -44,7 +43,7 @@ class LogRecoveryTest {
     }
 
     private void assertDamaged(Path file) {
-        assertThatThrownBy(() -> StoredLog.of(directory, TestNode.GROUP).verify(Position.START))
+        assertThatThrownBy(() -> new GroupFiles(directory, TestNode.GROUP).verify(Position.START))
                 .isInstanceOf(DamagedFileException.class)
                 .hasMessageStartingWith(file.toString());
     }
@@ -104,7 +103,7 @@ class LogRecoveryTest {
             assertDamaged(segment.getParent());
             Files.write(segment, good);
         }
-        StoredLog.of(directory, TestNode.GROUP).verify(Position.START);
+        new GroupFiles(directory, TestNode.GROUP).verify(Position.START);
     }
 
     @Test

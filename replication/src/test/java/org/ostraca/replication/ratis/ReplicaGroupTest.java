@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.ostraca.replication.Leadership;
 import org.ostraca.replication.LeadershipLostException;
-import org.ostraca.replication.Peer;
+import org.ostraca.base.name.Peer;
 
 class ReplicaGroupTest {
     @TempDir

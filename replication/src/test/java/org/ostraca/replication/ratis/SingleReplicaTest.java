@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.ostraca.replication.Leadership;
 import org.ostraca.replication.LeadershipLostException;
-import org.ostraca.replication.Peer;
+import org.ostraca.base.name.Peer;
 import org.ostraca.replication.Position;
 
 class SingleReplicaTest {

@@ -10,12 +10,11 @@ import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import org.ostraca.replication.Peer;
+import org.ostraca.base.name.Peer;
 import org.ostraca.replication.RaftPort;
 import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicationHost;
 import org.ostraca.replication.ReplicationOptions;
-import org.ostraca.replication.StoredLog;
 
 /** A host with one group, which can be stopped and started again. */
 final class TestNode implements AutoCloseable {
@@ -51,9 +50,9 @@ final class TestNode implements AutoCloseable {
     }
 
     void start() {
-        host = ReplicationHost.start(options, group -> state);
+        host = RatisHost.start(options, group -> state);
         try {
-            StoredLog.groups(options.directory(), List.of(GROUP)).forEach(host::open);
+            GroupFiles.groups(options.directory(), List.of(GROUP)).forEach(host::open);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         } catch (RuntimeException e) {

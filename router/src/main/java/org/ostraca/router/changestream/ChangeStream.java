@@ -20,7 +20,7 @@ import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Deadline;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.changelog.ResumeToken;
 import org.ostraca.cluster.client.GroupClient;

@@ -2,6 +2,7 @@ package org.ostraca.router.command;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import org.ostraca.cluster.catalog.TransactionId;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.bson.BsonBinary;
@@ -20,10 +21,9 @@ import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.base.time.WallClock;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.client.Transaction;
-import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.routing.Cost;
 import org.ostraca.router.routing.QuerySnapshot;
@@ -120,7 +120,7 @@ public final class Dispatcher implements CommandHandler {
     }
 
     private CompletableFuture<BsonDocument> start(Invocation invocation) {
-        WriteRequest.Retry number = invocation.transactionNumber();
+        TransactionId number = invocation.transactionNumber();
         if (number != null
                 && invocation.arguments().has("autocommit")
                 && !invocation.command().has(Command.Trait.ENDS_TRANSACTION)) {

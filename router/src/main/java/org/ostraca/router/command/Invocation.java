@@ -2,6 +2,7 @@ package org.ostraca.router.command;
 
 import static java.util.Objects.requireNonNull;
 
+import org.ostraca.cluster.catalog.TransactionId;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -19,9 +20,8 @@ import org.ostraca.base.memory.Workspace;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.base.time.WallClock;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.client.Transaction;
-import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.query.expression.Expression;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.read.ClientCursors;
@@ -96,14 +96,14 @@ public record Invocation(
     }
 
     /** Names the command if it is a retryable write. */
-    public WriteRequest.@Nullable Retry retry() {
+    public @Nullable TransactionId retry() {
         return arguments.has("autocommit") ? null : transactionNumber();
     }
 
     /** Names the retryable write or the transaction. */
-    public WriteRequest.@Nullable Retry transactionNumber() {
+    public @Nullable TransactionId transactionNumber() {
         UUID session = arguments.has("txnNumber") ? session() : null;
-        return session == null ? null : new WriteRequest.Retry(session, arguments.number("txnNumber", 0));
+        return session == null ? null : new TransactionId(session, arguments.number("txnNumber", 0));
     }
 
     /** Fixes the command's variables, its collation and its snapshot. Call it once. */

@@ -1,5 +1,6 @@
 package org.ostraca.router.command;
 
+import org.ostraca.cluster.catalog.TransactionId;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
@@ -9,7 +10,6 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.client.Transaction;
-import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.router.routing.Cluster;
 
 /** The latest transaction of each session on this router. The shards abort those that a router forgets. */
@@ -28,7 +28,7 @@ public final class SessionTransactions {
         this.cluster = cluster;
     }
 
-    Transaction begin(WriteRequest.Retry id, long at) {
+    Transaction begin(TransactionId id, long at) {
         Entry before = latest.get(id.session());
         if (before != null && before.transaction.id().equals(id)) {
             throw ErrorCode.CONFLICTING_OPERATION_IN_PROGRESS.error(
@@ -54,7 +54,7 @@ public final class SessionTransactions {
     }
 
     /** The session has gone on to this number, so an older transaction of it is abandoned. */
-    void supersede(WriteRequest.Retry id) {
+    void supersede(TransactionId id) {
         Entry entry = entry(id);
         if (entry != null && !entry.transaction.id().equals(id)) {
             latest.remove(id.session(), entry);
@@ -62,7 +62,7 @@ public final class SessionTransactions {
         }
     }
 
-    private @Nullable Entry entry(WriteRequest.Retry id) {
+    private @Nullable Entry entry(TransactionId id) {
         Entry entry = latest.get(id.session());
         if (entry != null && entry.transaction.id().txnNumber() > id.txnNumber()) {
             throw ErrorCode.TRANSACTION_TOO_OLD.error("The session has gone on to transaction "
@@ -72,7 +72,7 @@ public final class SessionTransactions {
     }
 
     /** The transaction in whatever state, if it began on this router. */
-    public @Nullable Transaction find(WriteRequest.Retry id) {
+    public @Nullable Transaction find(TransactionId id) {
         Entry entry = entry(id);
         if (entry == null || !entry.transaction.id().equals(id)) {
             return null;
@@ -83,7 +83,7 @@ public final class SessionTransactions {
         return entry.transaction;
     }
 
-    public Transaction open(WriteRequest.Retry id) {
+    public Transaction open(TransactionId id) {
         Transaction transaction = find(id);
         if (transaction == null || transaction.state() == Transaction.State.ABORTED) {
             throw Transaction.aborted(

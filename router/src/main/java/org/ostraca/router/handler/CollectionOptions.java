@@ -17,7 +17,7 @@ import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.Coded;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.value.Collation;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Quota;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.index.IndexSpec;

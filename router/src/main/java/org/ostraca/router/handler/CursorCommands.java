@@ -9,7 +9,7 @@ import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.OstracaException;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
 import org.ostraca.router.option.Arguments;

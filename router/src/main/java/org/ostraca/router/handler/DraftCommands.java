@@ -5,7 +5,7 @@ import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.Ddl;

@@ -7,7 +7,7 @@ import org.bson.BsonDocument;
 import org.bson.BsonType;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.cluster.catalog.GlobalIndex;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.CatalogRequest;

@@ -5,7 +5,7 @@ import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
 import org.bson.BsonType;
 import org.ostraca.base.error.ErrorCode;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.index.IndexSpec;
 import org.ostraca.router.command.Command;

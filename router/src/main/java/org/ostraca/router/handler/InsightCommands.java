@@ -7,7 +7,7 @@ import org.bson.BsonString;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.ErrorCode;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.InsightRequest;
 import org.ostraca.cluster.protocol.Tally;

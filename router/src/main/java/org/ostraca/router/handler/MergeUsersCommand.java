@@ -15,7 +15,7 @@ import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.Access;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.planner.Query;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;

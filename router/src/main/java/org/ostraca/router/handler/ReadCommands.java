@@ -18,7 +18,7 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.value.BsonOrder;
 import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.Numbers;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.execution.Batcher;
 import org.ostraca.execution.operator.DistinctValues;
 import org.ostraca.planner.Query;

@@ -2,6 +2,7 @@ package org.ostraca.router.handler;
 
 import static java.util.Objects.requireNonNull;
 
+import org.ostraca.cluster.catalog.TransactionId;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -12,7 +13,6 @@ import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.cluster.client.Transaction;
 import org.ostraca.cluster.protocol.TransactionRequest;
-import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Dispatcher;
 import org.ostraca.router.command.Invocation;
@@ -35,7 +35,7 @@ final class TransactionCommands {
     }
 
     private static CompletableFuture<BsonDocument> commit(Invocation invocation) {
-        WriteRequest.Retry id = requireNonNull(invocation.transactionNumber());
+        TransactionId id = requireNonNull(invocation.transactionNumber());
         Transaction transaction = invocation.services().transactions().find(id);
         if (transaction != null) {
             transaction.shards().forEach(shard -> invocation.cost().add(shard, 0));
@@ -69,12 +69,12 @@ final class TransactionCommands {
      * The router that began the transaction may be dead, and its locks would then stay until it expires. Nobody else
      * knows its shards, so all are asked. That ends only the parts that are not prepared, which is always safe.
      */
-    private static void unlockEverywhere(Cluster cluster, WriteRequest.Retry id) {
+    private static void unlockEverywhere(Cluster cluster, TransactionId id) {
         cluster.tellShards(new TransactionRequest.Resolve(id, false));
     }
 
     private static CompletableFuture<BsonDocument> abort(Invocation invocation) {
-        WriteRequest.Retry id = requireNonNull(invocation.transactionNumber());
+        TransactionId id = requireNonNull(invocation.transactionNumber());
         if (invocation.services().transactions().find(id) == null) {
             unlockEverywhere(invocation.cluster(), id);
         }

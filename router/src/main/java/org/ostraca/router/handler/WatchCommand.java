@@ -9,7 +9,7 @@ import org.bson.BsonType;
 import org.ostraca.base.error.Coded;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.time.HybridClock;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.changelog.ResumeToken;
 import org.ostraca.cluster.protocol.ChangeRequest;
 import org.ostraca.router.changestream.ChangeStream;

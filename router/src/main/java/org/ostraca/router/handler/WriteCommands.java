@@ -19,7 +19,7 @@ import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Timestamps;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.query.update.StoredDocuments;

@@ -21,7 +21,7 @@ import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.catalog.CollectionDefinition;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Setting;
 import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.membership.Member;

@@ -63,19 +63,19 @@ public final class JobReports {
 
     /** The counts and times have the names that MongoDB's resharding gives them. */
     private static Doc progress(Doc report, Job.Copy copy) {
-        Job.Headway headway = copy.headway();
-        long millis = Math.max(0, WallClock.millis() - headway.startedMillis());
+        Job.CopyProgress progress = copy.headway();
+        long millis = Math.max(0, WallClock.millis() - progress.startedMillis());
         report.add("phase", copy.stage().name().toLowerCase(Locale.ROOT))
                 .add("secs_running", TimeUnit.MILLISECONDS.toSeconds(millis))
                 .add("totalOperationTimeElapsedSecs", TimeUnit.MILLISECONDS.toSeconds(millis))
-                .add("documentsCopied", headway.scanned());
-        if (headway.total() > 0) {
-            report.add("approxDocumentsToCopy", headway.total());
+                .add("documentsCopied", progress.scanned());
+        if (progress.total() > 0) {
+            report.add("approxDocumentsToCopy", progress.total());
         }
-        if (headway.total() > 0 && headway.scanned() > 0) {
+        if (progress.total() > 0 && progress.scanned() > 0) {
             report.add(
                     "remainingOperationTimeEstimatedSecs",
-                    Math.round(millis / 1000.0 * Math.max(0, headway.total() - headway.scanned()) / headway.scanned()));
+                    Math.round(millis / 1000.0 * Math.max(0, progress.total() - progress.scanned()) / progress.scanned()));
         }
         return report;
     }

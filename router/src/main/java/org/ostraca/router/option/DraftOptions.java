@@ -5,7 +5,7 @@ import java.util.List;
 import org.bson.BsonString;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.Job;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 
 /** Reads {@code commitDrafts: {draft: "name", ...}}. */
 public final class DraftOptions {

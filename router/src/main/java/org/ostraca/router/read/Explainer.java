@@ -10,7 +10,7 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.time.Deadline;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.execution.operator.Streams;
 import org.ostraca.planner.Query;

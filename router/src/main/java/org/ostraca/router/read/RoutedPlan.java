@@ -10,7 +10,7 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.base.value.Values;
-import org.ostraca.cluster.catalog.Guards;
+import org.ostraca.cluster.guard.Guards;
 import org.ostraca.cluster.client.ReadPreference;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.Token;

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.cluster.catalog.CollectionDefinition;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.execution.operator.Environment;
 import org.ostraca.execution.operator.StageProfile;

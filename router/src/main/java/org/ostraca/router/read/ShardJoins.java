@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.value.FieldPath;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.Evaluation;
 import org.ostraca.planner.Query;

@@ -21,7 +21,7 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.catalog.CollectionDefinition;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.client.ReadPreference;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.ReadTime;

@@ -16,7 +16,7 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.base.value.BsonOrder;
 import org.ostraca.base.value.Collation;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.Target;

@@ -2,6 +2,7 @@ package org.ostraca.router.routing;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import org.ostraca.cluster.catalog.TransactionId;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -18,8 +19,8 @@ import org.ostraca.base.memory.Workspace;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.base.time.Timestamps;
-import org.ostraca.cluster.Surroundings;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.cluster.ProcessContext;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.client.ClusterClient;
@@ -29,7 +30,6 @@ import org.ostraca.cluster.membership.Role;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.cluster.protocol.ReadRequest;
-import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.link.Request;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -40,16 +40,16 @@ public final class Cluster {
     private static final long RETRY_MILLIS = 1_000;
     private static final long POLL_MILLIS = 20;
 
-    private final Surroundings surroundings;
+    private final ProcessContext process;
     private final String zone;
     private final ClusterClient client;
     private final Map<Namespace, Route> routes = new ConcurrentHashMap<>();
 
     /** The zone is this process's, or empty. */
-    public Cluster(Surroundings surroundings, String zone) {
+    public Cluster(ProcessContext process, String zone) {
         this.zone = zone;
-        this.surroundings = surroundings;
-        client = new ClusterClient(surroundings.link(), surroundings.membership());
+        this.process = process;
+        client = new ClusterClient(process.link(), process.membership());
     }
 
     public String zone() {
@@ -57,15 +57,15 @@ public final class Cluster {
     }
 
     public Workspace workspace() {
-        return surroundings.workspace();
+        return process.workspace();
     }
 
     public HybridClock clock() {
-        return surroundings.clock();
+        return process.clock();
     }
 
     public List<Member> members(Role role) {
-        return surroundings.membership().members(role);
+        return process.membership().members(role);
     }
 
     /** The collection's route, which may be stale. That it does not exist is never cached. */
@@ -180,7 +180,7 @@ public final class Cluster {
         return client;
     }
 
-    public Transaction begin(WriteRequest.Retry id, long at) {
+    public Transaction begin(TransactionId id, long at) {
         return new Transaction(client, id, at, false);
     }
 
@@ -223,6 +223,6 @@ public final class Cluster {
 
     /** Asks one node's replica, leader or not. */
     public <R extends Record> CompletableFuture<R> askNode(String address, String shard, Request<R> request) {
-        return surroundings.link().call(address, shard, request);
+        return process.link().call(address, shard, request);
     }
 }

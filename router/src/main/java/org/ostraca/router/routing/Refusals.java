@@ -12,7 +12,7 @@ import org.ostraca.base.async.Backoff;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.client.GroupClient;
 
 /** Waits out the refusals that one operation meets while a definition changes. */

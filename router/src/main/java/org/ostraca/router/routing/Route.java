@@ -6,7 +6,7 @@ import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.value.Collation;
 import org.ostraca.cluster.catalog.CollectionDefinition;
-import org.ostraca.cluster.catalog.Guards;
+import org.ostraca.cluster.guard.Guards;
 import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.Token;

@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.bson.BsonValue;
 import org.ostraca.cluster.catalog.Access;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.router.command.Invocation;
 import org.ostraca.router.option.Arguments;
 

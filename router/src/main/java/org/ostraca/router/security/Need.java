@@ -1,7 +1,7 @@
 package org.ostraca.router.security;
 
 import org.ostraca.cluster.catalog.Access;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 
 /** One action on one resource, which a command takes. */
 public record Need(String action, Access.Resource resource) {

@@ -12,7 +12,7 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 
 /** What a pipeline takes, wherever its stages reach. A stage that is malformed adds nothing, since it will not run. */
 final class PipelineNeeds {

@@ -15,7 +15,7 @@ import org.bson.BsonString;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.cluster.catalog.Job;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Quota;
 import org.ostraca.router.command.Invocation;
 import org.ostraca.router.option.Arguments;

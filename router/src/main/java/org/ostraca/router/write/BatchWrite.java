@@ -201,7 +201,7 @@ public final class BatchWrite {
     private CompletableFuture<Void> runAlone(Statement.Modify statement) {
         Statement.Modification modification = statement.modification();
         CompletableFuture<Result> result = modification.multi()
-                ? new MultiWrite(cluster, options, statement).run()
+                ? new BroadcastWrite(cluster, options, statement).run()
                 : new UnkeyedWrite(cluster, options, statement).run();
         return result.handle((done, failure) -> {
             if (failure != null) {

@@ -2,6 +2,7 @@ package org.ostraca.router.write;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import org.ostraca.cluster.catalog.TransactionId;
 import java.time.Duration;
 import java.util.Iterator;
 import java.util.List;
@@ -29,7 +30,7 @@ public final class GeneratedIds {
     private GeneratedIds() {}
 
     public static CompletableFuture<Supplier<BsonValue>> of(
-            Cluster cluster, WriteRequest.@Nullable Retry retry, List<BsonDocument> documents) {
+            Cluster cluster, @Nullable TransactionId retry, List<BsonDocument> documents) {
         long missing = retry == null
                 ? 0
                 : documents.stream()

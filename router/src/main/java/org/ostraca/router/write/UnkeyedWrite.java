@@ -2,6 +2,7 @@ package org.ostraca.router.write;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import org.ostraca.cluster.catalog.TransactionId;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -138,7 +139,7 @@ final class UnkeyedWrite {
     }
 
     private CompletableFuture<Choice> agree(Route route, int round, Choice choice) {
-        WriteRequest.Retry retry = options.retry();
+        TransactionId retry = options.retry();
         if (retry == null) {
             return completedFuture(choice);
         }

@@ -2,6 +2,7 @@ package org.ostraca.router.write;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import org.ostraca.cluster.catalog.TransactionId;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -12,7 +13,7 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.value.Collation;
 import org.ostraca.cluster.catalog.CollectionDefinition;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.client.Transaction;
@@ -32,7 +33,7 @@ public record WriteOptions(
         Operation operation,
         boolean ordered,
         boolean bypassValidation,
-        WriteRequest.@Nullable Retry retry) {
+        @Nullable TransactionId retry) {
 
     /** Has one shard run statements, in the command's transaction if there is one. */
     CompletableFuture<List<Result>> send(Cluster cluster, Route route, String shard, List<Statement> statements) {
@@ -72,7 +73,7 @@ public record WriteOptions(
      * delayed try applies nowhere. If another try has applied already, this returns its result.
      */
     CompletableFuture<Result> forgo(Cluster cluster, Topology topology, int statement) {
-        WriteRequest.Retry named = retry;
+        TransactionId named = retry;
         if (named == null) {
             return completedFuture(Result.counted(statement, 0, 0));
         }

@@ -3,25 +3,25 @@ package org.ostraca.router.command;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import org.ostraca.cluster.catalog.TransactionId;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.ostraca.base.memory.Workspace;
 import org.ostraca.base.time.HybridClock;
-import org.ostraca.cluster.Surroundings;
+import org.ostraca.cluster.ProcessContext;
 import org.ostraca.cluster.client.Transaction;
 import org.ostraca.cluster.membership.SoloMembership;
-import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.link.LocalLink;
 import org.ostraca.router.routing.Cluster;
 
 class SessionTransactionsTest {
     private final SessionTransactions sessions = new SessionTransactions(new Cluster(
-            new Surroundings(new LocalLink(), new SoloMembership(), new HybridClock(), Workspace.UNSHARED), ""));
+            new ProcessContext(new LocalLink(), new SoloMembership(), new HybridClock(), Workspace.UNSHARED), ""));
 
     private Transaction begin() {
-        return sessions.begin(new WriteRequest.Retry(UUID.randomUUID(), 1), 1);
+        return sessions.begin(new TransactionId(UUID.randomUUID(), 1), 1);
     }
 
     @Test

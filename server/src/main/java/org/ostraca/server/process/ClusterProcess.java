@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.memory.Workspace;
 import org.ostraca.base.time.HybridClock;
-import org.ostraca.cluster.Surroundings;
+import org.ostraca.cluster.ProcessContext;
 import org.ostraca.cluster.clock.ClockWatch;
 import org.ostraca.cluster.membership.Member;
 import org.ostraca.cluster.membership.Membership;
@@ -74,9 +74,9 @@ public final class ClusterProcess {
                 UUID.randomUUID().toString(), place.name, Role.ROUTER, place.address.toString(), "", "", place.zone);
         EventLoopGroup loops = parts.eventLoops();
         Path spills = Path.of(System.getProperty("java.io.tmpdir"));
-        Surroundings surroundings = join(self, place, seeds, spills, loops, parts);
-        ClockWatch clocks = watchClocks(surroundings, parts);
-        Router router = authentication.startRouter(loops, surroundings, place.zone, parts);
+        ProcessContext process = join(self, place, seeds, spills, loops, parts);
+        ClockWatch clocks = watchClocks(process, parts);
+        Router router = authentication.startRouter(loops, process, place.zone, parts);
         clocks.requireRightClock();
         parts.add(router.listen(clients));
         parts.add(router::prepareToStop);
@@ -100,35 +100,35 @@ public final class ClusterProcess {
                 place.address.plus(RAFT_PORT_OFFSET).toString(),
                 place.zone);
         EventLoopGroup loops = parts.eventLoops();
-        Surroundings surroundings = join(self, place, plan.seeds(), folder.path(), loops, parts);
-        ShardNode node = parts.add(new ShardNode(self, folder, place.raftPort(), plan, retention, surroundings));
+        ProcessContext process = join(self, place, plan.seeds(), folder.path(), loops, parts);
+        ShardNode node = parts.add(new ShardNode(self, folder, place.raftPort(), plan, retention, process));
         parts.add(new LinkServer(
                 loops,
                 place.bound(LINK_PORT_OFFSET),
                 self.linkAddress(),
-                surroundings.clock(),
+                process.clock(),
                 place.linkTls(),
                 Messages.TYPES,
                 node));
         parts.add(node::prepareToStop);
         node.formClusterIfFirst();
-        watchClocks(surroundings, parts).requireRightClock();
+        watchClocks(process, parts).requireRightClock();
 
-        Cluster cluster = new Cluster(surroundings, place.zone);
+        Cluster cluster = new Cluster(process, place.zone);
         while (!cluster.awaitTopology().groups().stream().allMatch(node::hasRejoined)) {
             Futures.await(Futures.delay(POLL_MILLIS));
         }
     }
 
-    private static ClockWatch watchClocks(Surroundings surroundings, Parts parts) {
-        return parts.add(ClockWatch.start(surroundings.link(), surroundings.membership(), surroundings.clock()));
+    private static ClockWatch watchClocks(ProcessContext process, Parts parts) {
+        return parts.add(ClockWatch.start(process.link(), process.membership(), process.clock()));
     }
 
-    private static Surroundings join(
+    private static ProcessContext join(
             Member self, Place place, List<String> seeds, Path spills, EventLoopGroup loops, Parts parts) {
         HybridClock clock = HybridClock.unconfirmed();
         Membership membership = parts.add(HazelcastMembership.join(self, place.bindHost, seeds, place.linkTls()));
-        return new Surroundings(
+        return new ProcessContext(
                 parts.add(new NetworkLink(loops, clock, place.linkTls())),
                 membership,
                 clock,

@@ -8,7 +8,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.memory.Workspace;
 import org.ostraca.base.time.HybridClock;
-import org.ostraca.cluster.Surroundings;
+import org.ostraca.cluster.ProcessContext;
 import org.ostraca.cluster.membership.Member;
 import org.ostraca.cluster.membership.Role;
 import org.ostraca.cluster.membership.SoloMembership;
@@ -18,7 +18,7 @@ import org.ostraca.router.Router;
 import org.ostraca.shard.DataFolder;
 import org.ostraca.shard.ShardNode;
 import org.ostraca.shard.changestream.Retention;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 import org.ostraca.wire.ClientPort;
 
 /** A whole cluster in this process: a router and one node, with one replica of each shard. */
@@ -47,7 +47,7 @@ public final class SingleProcess {
                 new Member(folder.identity().nodeId(), "node-1", Role.SHARD_NODE, ADDRESS, ADDRESS, ADDRESS + ":0", "");
         Member self = new Member("router-1", "router-1", Role.ROUTER, ADDRESS, "", "", "");
         LocalLink link = new LocalLink();
-        Surroundings surroundings = new Surroundings(
+        ProcessContext process = new ProcessContext(
                 link, new SoloMembership(node, self), new HybridClock(), Workspace.of(DiskSpill.in(folder.path())));
         ClusterPlan plan =
                 new ClusterPlan(List.of(ADDRESS), settings.shards == null ? DEFAULT_SHARDS : settings.shards, 1);
@@ -57,11 +57,11 @@ public final class SingleProcess {
                 null,
                 plan,
                 settings.retention.apply(folder.identity().engine()),
-                surroundings));
+                process));
         link.listen(ADDRESS, shardNode);
         shardNode.formClusterIfFirst();
 
-        Router router = authentication.startRouter(parts.eventLoops(), surroundings, "", parts);
+        Router router = authentication.startRouter(parts.eventLoops(), process, "", parts);
         int shards = router.awaitCluster().shards().size();
         if (settings.shards != null && settings.shards != shards) {
             throw new IOException(

@@ -38,7 +38,7 @@ import org.ostraca.router.security.Requirements;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.Shards;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 
 /** Logins and privileges, on two routers that enforce them. The cluster's own clients use routers that do not. */
 class AuthenticationTest {

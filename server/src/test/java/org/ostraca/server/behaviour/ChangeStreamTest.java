@@ -48,7 +48,7 @@ import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.Shards;
 import org.ostraca.shard.changestream.Retention;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 
 /** Change streams give every committed change once, in one order, and go on from any of their tokens. */
 class ChangeStreamTest {

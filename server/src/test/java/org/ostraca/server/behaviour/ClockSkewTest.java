@@ -23,7 +23,7 @@ import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.protocol.ChangeRequest;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.SharedSession;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 
 /** The cluster's time leaps ahead, or is too far ahead for a router to take a client's word for it. */
 class ClockSkewTest {

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 
 /** Views, validators and capped collections, and the changes that {@code collMod} makes to them and to indexes. */
 class CollectionKindsTest {

@@ -18,7 +18,7 @@ import org.bson.BsonValue;
 import org.bson.Document;
 import org.junit.jupiter.api.Test;
 import org.ostraca.server.harness.LocalCluster;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 
 /** Commands with a value swapped, dropped or repeated get an answer or an error of their own, never an internal one. */
 class CommandFuzzTest {

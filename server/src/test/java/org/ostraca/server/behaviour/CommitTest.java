@@ -9,6 +9,7 @@ import static org.ostraca.server.harness.Json.doc;
 import static org.ostraca.server.harness.Json.docs;
 import static org.ostraca.server.harness.Sharding.keyOnEachShard;
 
+import org.ostraca.cluster.catalog.TransactionId;
 import com.mongodb.MongoException;
 import com.mongodb.ReadConcern;
 import com.mongodb.client.ClientSession;
@@ -41,7 +42,7 @@ import org.ostraca.link.Request;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.SharedSession;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 
 /** Two-phase commit, stopped at each of its messages. Shard 1 takes the first write, so it decides. */
 class CommitTest {
@@ -277,7 +278,7 @@ class CommitTest {
         }));
         first.awaitArrival();
         cause.awaitArrival();
-        CLUSTER.ask("shard-2", new TransactionRequest.Resolve(new WriteRequest.Retry(session.id(), 1), false))
+        CLUSTER.ask("shard-2", new TransactionRequest.Resolve(new TransactionId(session.id(), 1), false))
                 .join();
         cause.release();
         first.release();

@@ -35,7 +35,7 @@ import org.ostraca.server.process.Parts;
 import org.ostraca.server.process.SingleProcess;
 import org.ostraca.shard.Salvage;
 import org.ostraca.shard.changestream.Retention;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 import org.ostraca.storage.engine.StoreFiles;
 import org.ostraca.wire.ClientPort;
 

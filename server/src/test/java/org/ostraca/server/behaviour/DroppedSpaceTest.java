@@ -21,7 +21,7 @@ import org.ostraca.server.process.Authentication;
 import org.ostraca.server.process.Parts;
 import org.ostraca.server.process.SingleProcess;
 import org.ostraca.shard.changestream.Retention;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 import org.ostraca.wire.ClientPort;
 
 /** The space of a dropped collection goes back to the file system. The change log has a limit of its own. */

@@ -14,7 +14,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.Shards;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 
 /** A disk is full when it has less free space than a parameter says, so raising that fills it. */
 class FullDiskTest {

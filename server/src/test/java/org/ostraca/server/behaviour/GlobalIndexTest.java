@@ -31,7 +31,7 @@ import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.Shards;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 
 /** Global secondary indexes. */
 class GlobalIndexTest {

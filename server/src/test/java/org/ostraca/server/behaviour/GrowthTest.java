@@ -40,7 +40,7 @@ import org.ostraca.link.Request;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.Shards;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 
 /** Adding, removing and splitting shards while clients work. */
 class GrowthTest {

@@ -27,7 +27,7 @@ import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 
 /** Reshards and index builds, with writes, cursors, stale routers and restarts at each of their steps. */
 class JobsTest {

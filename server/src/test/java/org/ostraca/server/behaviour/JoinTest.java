@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.server.harness.LocalCluster;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 
 /** How joins, views and late pages are divided between router and shards, as {@code explain} and the link show it. */
 class JoinTest {

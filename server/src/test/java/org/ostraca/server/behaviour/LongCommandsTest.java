@@ -31,7 +31,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 
 /** The commands that span collections, {@code $out}, {@code $merge} and {@code bulkWrite}, and stopping one that runs. */
 class LongCommandsTest {

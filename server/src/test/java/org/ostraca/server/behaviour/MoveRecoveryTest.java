@@ -21,7 +21,7 @@ import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.link.Request;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.Shards;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 
 /** A move ends well whichever of its three nodes stops at whichever step. */
 class MoveRecoveryTest {

@@ -30,7 +30,7 @@ import org.ostraca.query.stage.RandomPipelines;
 import org.ostraca.query.stage.Stage;
 import org.ostraca.query.stage.StageParser;
 import org.ostraca.server.harness.LocalCluster;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 
 /** Random pipelines give what they give as written, whatever the rules, indexes and shards do. Try others with {@code -Dseed=}. */
 class PipelineEquivalenceTest {

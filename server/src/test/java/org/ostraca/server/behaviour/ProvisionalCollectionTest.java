@@ -29,7 +29,7 @@ import org.ostraca.link.Request;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.Shards;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 
 /** Collections that a transaction or an {@code $out} makes exist only if it ends well. */
 class ProvisionalCollectionTest {

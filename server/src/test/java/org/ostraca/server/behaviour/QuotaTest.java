@@ -28,7 +28,7 @@ import org.junit.jupiter.api.Test;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.Shards;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 
 /** Request units, throughput budgets and the limit on a logical shard. */
 class QuotaTest {

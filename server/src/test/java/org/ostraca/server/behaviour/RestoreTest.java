@@ -33,20 +33,20 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.ostraca.base.error.ErrorCode;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Phase;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.link.Request;
-import org.ostraca.server.backup.Backup;
-import org.ostraca.server.backup.Progress;
-import org.ostraca.server.backup.Restore;
+import org.ostraca.tools.backup.Backup;
+import org.ostraca.tools.backup.Progress;
+import org.ostraca.tools.backup.Restore;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.ServerProcess;
 import org.ostraca.server.harness.Shards;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 
 /** Restores over collections that have changed since the backup: what they replace, and when. */
 class RestoreTest {

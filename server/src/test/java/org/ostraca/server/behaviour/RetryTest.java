@@ -24,7 +24,7 @@ import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.SharedSession;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 
 /** A command that is sent again with its session and number applies once, and returns its first result. */
 class RetryTest {

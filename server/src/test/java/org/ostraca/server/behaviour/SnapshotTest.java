@@ -27,7 +27,7 @@ import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.link.Request;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 
 /** A plain query reads one snapshot of all shards and collections. */
 class SnapshotTest {

@@ -24,7 +24,7 @@ import org.ostraca.base.memory.SpillStore;
 import org.ostraca.base.memory.Workspace;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.shard.changestream.Retention;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 
 /** Sorts and groups that are far larger than the memory for queries, on three shards and their router. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)

@@ -44,7 +44,7 @@ import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.Shards;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 
 /** What a client learns and takes without a login, or without the privilege to find. */
 class StrangerTest {

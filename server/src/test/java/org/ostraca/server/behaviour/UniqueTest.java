@@ -41,7 +41,7 @@ import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.link.Request;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 
 /** A unique index holds in the whole collection, whatever its shard key, and a document may change that key. */
 class UniqueTest {

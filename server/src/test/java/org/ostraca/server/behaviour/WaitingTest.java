@@ -26,7 +26,7 @@ import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.Shards;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 
 /** A command that waits holds up no other, and its time limits end the wait. */
 class WaitingTest {

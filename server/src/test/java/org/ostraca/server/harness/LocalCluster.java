@@ -30,8 +30,8 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.memory.SpillStore;
 import org.ostraca.base.memory.Workspace;
 import org.ostraca.base.time.HybridClock;
-import org.ostraca.cluster.Surroundings;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.cluster.ProcessContext;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.membership.Member;
 import org.ostraca.cluster.membership.Role;
@@ -48,7 +48,7 @@ import org.ostraca.server.process.Parts;
 import org.ostraca.shard.DataFolder;
 import org.ostraca.shard.ShardNode;
 import org.ostraca.shard.changestream.Retention;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 import org.ostraca.wire.ClientPort;
 
 /** Nodes and two routers in the test's JVM, joined by a link on which a test can hold, lose or watch messages. */
@@ -62,7 +62,7 @@ public final class LocalCluster implements AutoCloseable {
     private final List<LocalNode> nodes = new ArrayList<>();
     private final ClusterPlan plan;
     private final Retention retention;
-    private final Surroundings surroundings;
+    private final ProcessContext process;
     private final String uri;
     private final MongoClient client;
     private final MongoClient secondClient;
@@ -104,7 +104,7 @@ public final class LocalCluster implements AutoCloseable {
                 nodes.add(new LocalNode(engine, i == 0 ? ADDRESS : ADDRESS + i));
             }
             plan = new ClusterPlan(List.of(ADDRESS), shards, 1);
-            surroundings = new Surroundings(
+            process = new ProcessContext(
                     link,
                     new SoloMembership(nodes.stream().map(node -> node.member).toArray(Member[]::new)),
                     new HybridClock(),
@@ -133,7 +133,7 @@ public final class LocalCluster implements AutoCloseable {
         }
 
         void start() {
-            ShardNode started = new ShardNode(member, folder, null, plan, retention, surroundings);
+            ShardNode started = new ShardNode(member, folder, null, plan, retention, process);
             running = started;
             link.listen(
                     member.linkAddress(),
@@ -157,7 +157,7 @@ public final class LocalCluster implements AutoCloseable {
     }
 
     public String startRouter(boolean authenticates, int maxConnections) throws IOException {
-        Router router = parts.add(new Router(loops, surroundings, authenticates, ""));
+        Router router = parts.add(new Router(loops, process, authenticates, ""));
         router.awaitCluster();
         return "mongodb://127.0.0.1:"
                 + parts.add(router.listen(new ClientPort(new InetSocketAddress("127.0.0.1", 0), null, maxConnections)))
@@ -297,7 +297,7 @@ public final class LocalCluster implements AutoCloseable {
 
     /** Moves the cluster's time ahead, as a host's clock does that all believe. */
     public void advanceClock(long time) {
-        surroundings.clock().observe(time);
+        process.clock().observe(time);
     }
 
     public void reshard(MongoCollection<Document> collection, String field) {

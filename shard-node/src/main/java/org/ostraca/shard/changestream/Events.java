@@ -2,6 +2,7 @@ package org.ostraca.shard.changestream;
 
 import static java.util.Objects.requireNonNull;
 
+import org.ostraca.cluster.catalog.TransactionId;
 import org.bson.BsonBinary;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
@@ -13,10 +14,9 @@ import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.cluster.catalog.Announcement;
-import org.ostraca.cluster.catalog.Namespace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.ChangeRequest;
-import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.query.update.UpdateDescription;
 import org.ostraca.shard.layout.ChangeNote;
 import org.ostraca.shard.layout.LocalCollection;
@@ -34,7 +34,7 @@ final class Events {
         boolean update = before != null && after != null && !note.replacement();
         String type = before == null ? "insert" : after == null ? "delete" : update ? "update" : "replace";
         Doc event = start(type, change.position().timestamp());
-        WriteRequest.Retry transaction = note.transaction();
+        TransactionId transaction = note.transaction();
         if (transaction != null) {
             event.add("txnNumber", transaction.txnNumber())
                     .add("lsid", Doc.doc().add("id", new BsonBinary(transaction.session())));

@@ -5,12 +5,12 @@ import java.util.List;
 import java.util.function.BiPredicate;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.shard.layout.Keys;
-import org.ostraca.shard.write.Writer;
+import org.ostraca.shard.write.ShardWriter;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.VersionedStore;
 
 /** Keeps the change log within its retention, with the names that its events need. */
-public record LogKeeper(VersionedStore store, Writer writer, Retention retention) {
+public record LogKeeper(VersionedStore store, ShardWriter writer, Retention retention) {
     /** Trims what is too old or too much, but nothing after {@code needed}. */
     public void trim(long oldest, long needed) {
         long upTo =

@@ -1,7 +1,7 @@
 package org.ostraca.shard.changestream;
 
 import java.time.Duration;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 
 /** How much of its change log each shard keeps: the lesser of the two. */
 public record Retention(Duration age, long bytes) {

@@ -2,6 +2,7 @@ package org.ostraca.shard.commit;
 
 import static java.util.Objects.requireNonNull;
 
+import org.ostraca.cluster.catalog.TransactionId;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
@@ -11,7 +12,6 @@ import org.ostraca.base.bson.Records;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.protocol.RetryRecord;
 import org.ostraca.cluster.protocol.TransactionRequest;
-import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.link.Done;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.transaction.LocalTransaction;
@@ -20,13 +20,13 @@ import org.ostraca.shard.write.DocumentWriter;
 import org.ostraca.shard.write.Draft;
 import org.ostraca.shard.write.GuardWriter;
 import org.ostraca.shard.write.RetryLog;
-import org.ostraca.shard.write.Writer;
+import org.ostraca.shard.write.ShardWriter;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.LogPosition;
 import org.ostraca.storage.versioned.VersionedStore;
 
 /** Answers the steps of two-phase commit. */
-public record Commits(Writer writer, TransactionTable table) {
+public record Commits(ShardWriter writer, TransactionTable table) {
     /** A commit, kept until every prepared shard has logged it too. */
     public record Decision(TransactionRequest.Ending ending, List<String> prepared) {}
 
@@ -39,7 +39,7 @@ public record Commits(Writer writer, TransactionTable table) {
         }
     }
 
-    static byte[] key(byte kind, WriteRequest.Retry id) {
+    static byte[] key(byte kind, TransactionId id) {
         return Keys.numbered(kind, id.session(), id.txnNumber());
     }
 

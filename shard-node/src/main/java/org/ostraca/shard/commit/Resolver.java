@@ -1,5 +1,6 @@
 package org.ostraca.shard.commit;
 
+import org.ostraca.cluster.catalog.TransactionId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -11,7 +12,6 @@ import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Records;
 import org.ostraca.cluster.client.ClusterClient;
 import org.ostraca.cluster.protocol.TransactionRequest;
-import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.link.Done;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.transaction.LocalTransaction;
@@ -29,7 +29,7 @@ public final class Resolver {
     private final VersionedStore store;
     private final Commits commits;
     private final ClusterClient cluster;
-    private final Set<WriteRequest.Retry> asking = ConcurrentHashMap.newKeySet();
+    private final Set<TransactionId> asking = ConcurrentHashMap.newKeySet();
     private final AtomicBoolean telling = new AtomicBoolean();
 
     public Resolver(VersionedStore store, Commits commits, ClusterClient cluster) {
@@ -56,7 +56,7 @@ public final class Resolver {
     }
 
     private void ask(LocalTransaction.Prepared prepared) {
-        WriteRequest.Retry id = prepared.ref().id();
+        TransactionId id = prepared.ref().id();
         if (asking.add(id)) {
             cluster.ask(prepared.decisionShard(), new TransactionRequest.Resolve(id, false))
                     .thenCompose(time -> commits.finish(new TransactionRequest.Ending(id, time.value())))

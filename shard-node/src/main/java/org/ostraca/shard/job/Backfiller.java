@@ -20,11 +20,11 @@ import org.ostraca.shard.transaction.Locked;
 import org.ostraca.shard.write.DocumentWriter;
 import org.ostraca.shard.write.Draft;
 import org.ostraca.shard.write.OwnTransactions;
-import org.ostraca.shard.write.Writer;
+import org.ostraca.shard.write.ShardWriter;
 import org.ostraca.storage.engine.EngineCursor;
 
 /** Fills the indexes that are being built, a page of documents at a time: their entries, and then their guards. */
-public record Backfiller(Writer writer, OwnTransactions own) {
+public record Backfiller(ShardWriter writer, OwnTransactions own) {
     private static final int PAGE_DOCUMENTS = 1_000;
     private static final int PAGE_BYTES = 1024 * 1024;
 

@@ -38,9 +38,9 @@ import org.ostraca.shard.layout.LocalIndex;
 import org.ostraca.shard.read.OpenReadings;
 import org.ostraca.shard.read.ReadPoints;
 import org.ostraca.shard.transaction.TransactionTable;
-import org.ostraca.shard.write.MultiWrites;
+import org.ostraca.shard.write.WriteRegistry;
 import org.ostraca.shard.write.RetryLog;
-import org.ostraca.shard.write.Writer;
+import org.ostraca.shard.write.ShardWriter;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.VersionedStore;
 
@@ -63,8 +63,8 @@ public final class Chores {
     private final VersionedStore store;
     private final AppliedState state;
     private final OpenReadings readings;
-    private final Writer writer;
-    private final MultiWrites multiWrites;
+    private final ShardWriter writer;
+    private final WriteRegistry searchedWrites;
     private final HybridClock clock;
     private final TransactionTable transactions;
     private final LogKeeper log;
@@ -80,16 +80,15 @@ public final class Chores {
             VersionedStore store,
             AppliedState state,
             OpenReadings readings,
-            ReadPoints points,
-            MultiWrites multiWrites,
+            ReadPoints points, ShardWriter writer, WriteRegistry searchedWrites,
             LogKeeper log) {
         this.transactions = points.transactions();
         this.log = log;
         this.store = store;
         this.state = state;
         this.readings = readings;
-        this.writer = points.writer();
-        this.multiWrites = multiWrites;
+        this.writer = writer;
+        this.searchedWrites = searchedWrites;
         this.clock = points.clock();
         uptime = new Uptime(
                 store, writer, clock, List.of(RETRY_RECORD_LIFE, log.retention().age()));
@@ -186,7 +185,7 @@ public final class Chores {
                 ? Scope.of(whole.token())
                 : new Scope(List.of(), state.ownership().buckets());
         List<Statement> statements = List.of(new Statement.Modify(0, delete, Statement.Reach.of(scope)));
-        Futures.attempt(() -> multiWrites.run(new WriteRequest.Write(
+        Futures.attempt(() -> searchedWrites.run(new WriteRequest.Write(
                 collection.id(), collection.definition().version(), statements, true, true, null, null)));
     }
 

@@ -29,14 +29,14 @@ import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.read.ReadPoints;
 import org.ostraca.shard.write.Draft;
 import org.ostraca.shard.write.RetryLog;
-import org.ostraca.shard.write.Writer;
+import org.ostraca.shard.write.ShardWriter;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.LogPosition;
 import org.ostraca.storage.versioned.Snapshot;
 import org.ostraca.storage.versioned.VersionedStore;
 
 /** Gives the copier snapshots, changes and retry records, page by page. */
-public record Donor(VersionedStore store, AppliedState state, Writer writer, WorkerPool pool, ReadPoints points) {
+public record Donor(VersionedStore store, AppliedState state, ShardWriter writer, WorkerPool pool, ReadPoints points) {
     private static final int PAGE_BYTES = 1024 * 1024;
     private static final int WINDOW_DOCUMENTS = 5_000;
     private static final int SESSIONS_PER_PAGE = 1_000;
@@ -46,10 +46,10 @@ public record Donor(VersionedStore store, AppliedState state, Writer writer, Wor
             return writer.submit(draft -> exportRetries(draft, export));
         }
         if (request instanceof JobRequest.Weigh weigh) {
-            return pool.submit(() -> new Scales(store, state).weigh(weigh));
+            return pool.submit(() -> new ShardSizes(store, state).weigh(weigh));
         }
         if (request instanceof JobRequest.InspectRemains) {
-            return points.lease().thenCompose(held -> pool.submit(new Scales(store, state)::remains));
+            return points.lease().thenCompose(held -> pool.submit(new ShardSizes(store, state)::remains));
         }
         long upTo = request instanceof JobRequest.ReadPage page
                 ? Timestamps.max(

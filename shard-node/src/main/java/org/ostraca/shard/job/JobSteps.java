@@ -22,19 +22,19 @@ import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.write.Draft;
 import org.ostraca.shard.write.GuardWriter;
-import org.ostraca.shard.write.MultiWrites;
+import org.ostraca.shard.write.WriteRegistry;
 import org.ostraca.shard.write.RetryLog;
-import org.ostraca.shard.write.Writer;
+import org.ostraca.shard.write.ShardWriter;
 import org.ostraca.storage.versioned.LogPosition;
 
 /** Answers the coordinator: takes definitions, fills indexes, and gives or receives a copy. */
-public record JobSteps(Writer writer, MultiWrites multiWrites, Backfiller backfiller, Donor donor, MoveSteps moves) {
+public record JobSteps(ShardWriter writer, WriteRegistry searchedWrites, Backfiller backfiller, Donor donor, MoveSteps moves) {
     private static final int LOAD_BYTES = 2 * 1024 * 1024;
 
     public CompletableFuture<? extends Record> handle(JobRequest<?> request) {
         if (request instanceof JobRequest.Define define) {
             return define.phase() == Phase.FENCED
-                    ? multiWrites.whenDrained(define.collection().id(), () -> defineWhenQuiet(define))
+                    ? searchedWrites.whenDrained(define.collection().id(), () -> defineWhenQuiet(define))
                     : defineWhenQuiet(define);
         }
         if (request instanceof JobRequest.Own own) {
@@ -47,7 +47,7 @@ public record JobSteps(Writer writer, MultiWrites multiWrites, Backfiller backfi
             return writer.perform(draft -> IndexMirror.apply(draft, mirror));
         }
         if (request instanceof JobRequest.Quiesce quiesce) {
-            return multiWrites.whenDrained(quiesce.collection(), () -> completedFuture(Done.DONE));
+            return searchedWrites.whenDrained(quiesce.collection(), () -> completedFuture(Done.DONE));
         }
         if (request instanceof JobRequest.Sweep sweep) {
             return moves.sweep(sweep);
@@ -96,7 +96,7 @@ public record JobSteps(Writer writer, MultiWrites multiWrites, Backfiller backfi
     }
 
     /** A step over many documents keeps what it did before one of them failed. The job is undone as a whole. */
-    static <T> CompletableFuture<T> partly(Writer writer, Function<Draft, T> step) {
+    static <T> CompletableFuture<T> partly(ShardWriter writer, Function<Draft, T> step) {
         return writer.<CompletableFuture<T>>submit(draft -> {
                     try {
                         return completedFuture(step.apply(draft));

@@ -25,12 +25,12 @@ import org.ostraca.shard.layout.Ownership;
 import org.ostraca.shard.write.DocumentWriter;
 import org.ostraca.shard.write.Draft;
 import org.ostraca.shard.write.GuardWriter;
-import org.ostraca.shard.write.MultiWrites;
-import org.ostraca.shard.write.Writer;
+import org.ostraca.shard.write.WriteRegistry;
+import org.ostraca.shard.write.ShardWriter;
 import org.ostraca.storage.versioned.PendingView;
 
 /** A shard's part in moving buckets: it takes changes of ownership, receives data, and deletes what it has lost. */
-public record MoveSteps(Writer writer, MultiWrites multiWrites, AppliedState state) {
+public record MoveSteps(ShardWriter writer, WriteRegistry searchedWrites, AppliedState state) {
     private static final int TURN_BYTES = 2 * 1024 * 1024;
     private static final int SWEPT_PER_TURN = 1_000;
 
@@ -40,9 +40,9 @@ public record MoveSteps(Writer writer, MultiWrites multiWrites, AppliedState sta
         if (transit == null || transit.side() != JobRequest.Side.FENCED) {
             return writer.submit(draft -> own(draft, request));
         }
-        return multiWrites
+        return searchedWrites
                 .whenDrained(
-                        MultiWrites.EVERY_COLLECTION,
+                        WriteRegistry.EVERY_COLLECTION,
                         () -> writer.submit(draft -> {
                             JobRequest.Defined defined = own(draft, request);
                             return draft.transactions().clear(transit.buckets()).thenApply(ended -> defined);

@@ -6,7 +6,7 @@ import java.util.Collections;
 import java.util.List;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.shard.layout.Keys;
-import org.ostraca.shard.write.Writer;
+import org.ostraca.shard.write.ShardWriter;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.VersionedStore;
 
@@ -19,14 +19,14 @@ final class Uptime {
     private static final long SECONDS_PER_PRUNING = 3_600;
 
     private final VersionedStore store;
-    private final Writer writer;
+    private final ShardWriter writer;
     private final HybridClock clock;
     private final long secondsPerMark;
     private final Duration longestAge;
     private long seconds;
 
     /** The ages are those that will be asked for. */
-    Uptime(VersionedStore store, Writer writer, HybridClock clock, List<Duration> ages) {
+    Uptime(VersionedStore store, ShardWriter writer, HybridClock clock, List<Duration> ages) {
         this.store = store;
         this.writer = writer;
         this.clock = clock;

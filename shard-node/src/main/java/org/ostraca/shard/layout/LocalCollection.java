@@ -14,7 +14,7 @@ import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.KeyEncoding;
 import org.ostraca.cluster.catalog.CollectionDefinition;
-import org.ostraca.cluster.catalog.Guards;
+import org.ostraca.cluster.guard.Guards;
 import org.ostraca.cluster.catalog.IndexDefinition;
 import org.ostraca.cluster.catalog.Phase;
 import org.ostraca.cluster.placement.Token;

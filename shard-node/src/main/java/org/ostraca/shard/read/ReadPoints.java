@@ -1,5 +1,10 @@
 package org.ostraca.shard.read;
 
+import java.util.function.Supplier;
+
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.error.ErrorCode;
+
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.concurrent.CompletableFuture;
@@ -15,7 +20,6 @@ import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.Holding;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.transaction.TransactionTable;
-import org.ostraca.shard.write.Writer;
 import org.ostraca.storage.versioned.VersionedStore;
 
 /** Makes a leader's reads safe: it holds the lease, and waits for the writes that a read must see. */
@@ -23,7 +27,7 @@ public record ReadPoints(
         Leadership leadership,
         VersionedStore store,
         AppliedState state,
-        Writer writer,
+        Supplier<CompletableFuture<?>> inFlight,
         TransactionTable transactions,
         HybridClock clock) {
     /** Completes when the latest applied state is sure to be the shard's latest. */
@@ -114,7 +118,7 @@ public record ReadPoints(
             return leaseUpTo(time);
         }
         clock.observe(time);
-        return writer.applied().thenCompose(applied -> leaseUpTo(time));
+        return inFlight.get().thenCompose(applied -> leaseUpTo(time));
     }
 
     private CompletableFuture<Void> leaseUpTo(long time) {
@@ -122,7 +126,11 @@ public record ReadPoints(
             return completedFuture(null);
         }
         return leadership.renewLease(time).exceptionally(lost -> {
-            throw Writer.notLeader();
+            throw notLeader();
         });
+    }
+
+    public static OstracaException notLeader() {
+        return ErrorCode.NOT_WRITABLE_PRIMARY.error("This node does not lead the shard");
     }
 }

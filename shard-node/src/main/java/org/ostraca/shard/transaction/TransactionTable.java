@@ -2,6 +2,7 @@ package org.ostraca.shard.transaction;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import org.ostraca.cluster.catalog.TransactionId;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -32,7 +33,6 @@ import org.ostraca.cluster.placement.BucketRange;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.TransactionRequest;
-import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
 
@@ -56,7 +56,7 @@ public final class TransactionTable {
     private final Map<UUID, LocalTransaction> open = new ConcurrentHashMap<>();
 
     /** A transaction leaves this only when its end is applied, so a reader who misses it here sees its writes. */
-    private final Map<WriteRequest.Retry, InDoubt> prepared = new ConcurrentHashMap<>();
+    private final Map<TransactionId, InDoubt> prepared = new ConcurrentHashMap<>();
 
     private final Map<ByteBuffer, LocalTransaction> locks = new HashMap<>();
 
@@ -131,7 +131,7 @@ public final class TransactionTable {
     }
 
     /** The open transaction, on any thread. */
-    public @Nullable LocalTransaction find(WriteRequest.Retry id) {
+    public @Nullable LocalTransaction find(TransactionId id) {
         LocalTransaction transaction = open.get(id.session());
         return transaction != null && transaction.ref().id().equals(id) ? transaction : null;
     }
@@ -244,7 +244,7 @@ public final class TransactionTable {
         prepared.put(record.ref().id(), new InDoubt(transaction, record, tokens, new Deadline(0), new AtomicBoolean()));
     }
 
-    public @Nullable InDoubt inDoubt(WriteRequest.Retry id) {
+    public @Nullable InDoubt inDoubt(TransactionId id) {
         return prepared.get(id);
     }
 

@@ -2,6 +2,7 @@ package org.ostraca.shard.write;
 
 import static java.util.Objects.requireNonNull;
 
+import org.ostraca.cluster.catalog.TransactionId;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -13,12 +14,11 @@ import org.ostraca.base.bson.BsonLimits;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
-import org.ostraca.cluster.catalog.Guards;
+import org.ostraca.cluster.guard.Guards;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.RequestUnits;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.Tally;
-import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.index.IndexSpec;
 import org.ostraca.shard.layout.ChangeNote;
 import org.ostraca.shard.layout.Keys;
@@ -174,7 +174,7 @@ public final class DocumentWriter {
     }
 
     /** Does a transaction's write for good. It was checked when it was buffered, and its locks have kept it right. */
-    public void commit(LocalTransaction.Change change, long timestamp, WriteRequest.@Nullable Retry client) {
+    public void commit(LocalTransaction.Change change, long timestamp, @Nullable TransactionId client) {
         overwrite(change.key(), draft.view().slot(change.key()), change.value(), timestamp);
         draft.log(
                 new LogPosition(timestamp, change.order()),

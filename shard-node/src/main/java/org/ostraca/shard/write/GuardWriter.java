@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
-import org.ostraca.cluster.catalog.Guards;
+import org.ostraca.cluster.guard.Guards;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.shard.layout.ChangeNote;
 import org.ostraca.shard.layout.Keys;

@@ -7,7 +7,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
-import org.ostraca.cluster.catalog.Guards;
+import org.ostraca.cluster.guard.Guards;
 import org.ostraca.index.IndexKeys;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalIndex;

@@ -3,6 +3,7 @@ package org.ostraca.shard.write;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import org.ostraca.cluster.catalog.TransactionId;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,7 +37,7 @@ public record OwnTransactions(String shard, ClusterClient cluster, HybridClock c
 
     private CompletableFuture<List<Result>> attempt(WriteRequest.Write request, Backoff patience, int tries) {
         Transaction transaction =
-                new Transaction(cluster, new WriteRequest.Retry(UUID.randomUUID(), 0), clock.next(), true);
+                new Transaction(cluster, new TransactionId(UUID.randomUUID(), 0), clock.next(), true);
         return cluster.knownTopology()
                 .thenCompose(topology -> transaction.write(shard, request, topology.buckets()))
                 .thenCompose(written -> (written.refused().isEmpty() ? transaction.commit() : transaction.abort())

@@ -2,6 +2,7 @@ package org.ostraca.shard.write;
 
 import static java.util.Objects.requireNonNull;
 
+import org.ostraca.cluster.catalog.TransactionId;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Comparator;
@@ -16,7 +17,6 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.RetryRecord;
-import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.transaction.LocalTransaction;
 
@@ -28,7 +28,7 @@ public final class RetryLog {
     private static final int ENTRIES_PER_RECORD = 256;
 
     private final Draft draft;
-    private final WriteRequest.Retry retry;
+    private final TransactionId retry;
     private @Nullable Session stored;
     private final List<RetryRecord.Entry> added = new ArrayList<>();
     private final Map<Slot, Result> known = new HashMap<>();
@@ -44,7 +44,7 @@ public final class RetryLog {
 
     /** A {@link Head} without its entries, as which its bytes can be read too. */
     public record Summary(Latest latest, int earlier, int highestStatement) {
-        public record Latest(WriteRequest.Retry retry, long time) {}
+        public record Latest(TransactionId retry, long time) {}
     }
 
     /** What the writer remembers of a session. The index is made when a statement is first looked for. */
@@ -56,13 +56,13 @@ public final class RetryLog {
 
     private record Slot(RetryRecord.Kind kind, int statement, int round) {}
 
-    private RetryLog(Draft draft, WriteRequest.Retry retry) {
+    private RetryLog(Draft draft, TransactionId retry) {
         this.draft = draft;
         this.retry = retry;
         stored = session(draft, retry.session());
     }
 
-    static RetryLog open(Draft draft, WriteRequest.Retry retry) {
+    static RetryLog open(Draft draft, TransactionId retry) {
         RetryLog log = new RetryLog(draft, retry);
         if (log.isSuperseded()) {
             throw ErrorCode.TRANSACTION_TOO_OLD.error("The session has gone on to txnNumber "
@@ -77,7 +77,7 @@ public final class RetryLog {
 
     /** Adds what another shard recorded and this one lacks, unless the session has gone on since. */
     public static void adopt(Draft draft, List<RetryRecord> records) {
-        Map<WriteRequest.Retry, List<RetryRecord.Entry>> commands = new LinkedHashMap<>();
+        Map<TransactionId, List<RetryRecord.Entry>> commands = new LinkedHashMap<>();
         records.forEach(record -> commands.computeIfAbsent(record.retry(), first -> new ArrayList<>())
                 .addAll(record.entries()));
         commands.forEach((retry, entries) -> new RetryLog(draft, retry).adopt(entries));
@@ -172,7 +172,7 @@ public final class RetryLog {
         return result != null ? result : find(RetryRecord.Kind.MISS, statement, round);
     }
 
-    public static RetryRecord commitRecord(WriteRequest.Retry transaction, long time) {
+    public static RetryRecord commitRecord(TransactionId transaction, long time) {
         return new RetryRecord(
                 transaction,
                 time,
@@ -181,7 +181,7 @@ public final class RetryLog {
     }
 
     /** The time at which a client's transaction committed, or zero. Throws if its session has gone on since. */
-    public static long commitTime(Draft draft, WriteRequest.Retry transaction) {
+    public static long commitTime(Draft draft, TransactionId transaction) {
         Result commit = open(draft, transaction).find(RetryRecord.Kind.COMMIT, 0, 0);
         return commit == null ? 0 : commit.time();
     }

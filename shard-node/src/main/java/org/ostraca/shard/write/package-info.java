@@ -1,7 +1,7 @@
 /**
  * Writes on a shard's leader: decide, replicate, apply.
  *
- * <p>One {@link org.ostraca.shard.write.Writer} thread decides everything in order, against a
+ * <p>One {@link org.ostraca.shard.write.ShardWriter} thread decides everything in order, against a
  * {@link org.ostraca.shard.write.Draft} that includes the batches still in flight. A decision checks all that can fail
  * before it changes anything. No answer, not even an error, leaves before the batches that it read are applied.
  */

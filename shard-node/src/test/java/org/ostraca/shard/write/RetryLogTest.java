@@ -2,6 +2,7 @@ package org.ostraca.shard.write;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.ostraca.cluster.catalog.TransactionId;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.UUID;
@@ -10,10 +11,9 @@ import org.junit.jupiter.api.Test;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.RetryRecord;
-import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.transaction.TransactionTable;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 import org.ostraca.storage.versioned.VersionedStore;
 
 class RetryLogTest {
@@ -22,7 +22,7 @@ class RetryLogTest {
 
     private final VersionedStore store = new VersionedStore(EngineKind.MEMORY.open(Path.of("unused")));
     private final Draft draft = new Draft(store, new AppliedState(), new TransactionTable(1), new HybridClock());
-    private final WriteRequest.Retry retry = new WriteRequest.Retry(UUID.randomUUID(), 1);
+    private final TransactionId retry = new TransactionId(UUID.randomUUID(), 1);
 
     /** An ordered insert on a hashed key leaves a record for nearly every document. */
     @Test

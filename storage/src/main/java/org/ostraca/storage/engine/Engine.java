@@ -47,7 +47,7 @@ public interface Engine extends AutoCloseable {
     @Nullable
     EngineException failure();
 
-    /** Reads what {@link EngineKind#verifyStore} leaves out unless it is thorough. Damage becomes a {@link #failure}. */
+    /** Reads what {@code EngineKind.verifyStore} leaves out unless it is thorough. Damage becomes a {@link #failure}. */
     default void scrub() {}
 
     long diskBytes();

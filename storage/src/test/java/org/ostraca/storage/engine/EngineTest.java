@@ -1,5 +1,7 @@
 package org.ostraca.storage.engine;
 
+import org.ostraca.storage.EngineKind;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;

@@ -22,7 +22,7 @@ import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineBatch;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.engine.EngineException;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 import org.ostraca.storage.engine.KeyRange;
 import org.ostraca.storage.engine.Space;
 

@@ -17,7 +17,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineCursor;
-import org.ostraca.storage.engine.EngineKind;
+import org.ostraca.storage.EngineKind;
 import org.ostraca.storage.engine.Space;
 
 /** Compares the store with a plain map that is copied at every timestamp. */

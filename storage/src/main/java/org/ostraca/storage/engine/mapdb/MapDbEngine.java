@@ -54,17 +54,17 @@ public final class MapDbEngine implements Engine {
         }
     }
 
-    /** Use {@link EngineKind#open}. */
+    /** Use {@code EngineKind.open}. */
     public static Engine onDisk(Path directory) throws IOException {
         return new MapDbEngine(new FileHome(directory));
     }
 
-    /** Use {@link EngineKind#open}. */
+    /** Use {@code EngineKind.open}. */
     public static Engine inMemory() throws IOException {
         return new MapDbEngine(new HeapHome());
     }
 
-    /** Use {@link EngineKind#verifyStore}. */
+    /** Use {@code EngineKind.verifyStore}. */
     public static boolean verifyStore(Path directory) throws IOException {
         SealedFile file = new SealedFile(directory);
         if (file.isSealed()) {
@@ -73,7 +73,7 @@ public final class MapDbEngine implements Engine {
         return file.isSealed();
     }
 
-    /** Use {@link EngineKind#verifyCheckpoint}. */
+    /** Use {@code EngineKind.verifyCheckpoint}. */
     public static void verifyCheckpoint(Path directory) throws IOException {
         new SealedFile(directory).verify();
     }

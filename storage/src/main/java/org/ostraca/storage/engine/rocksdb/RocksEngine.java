@@ -34,7 +34,7 @@ public final class RocksEngine implements Engine {
     private boolean closed;
     private long bufferedBytes;
 
-    /** Use {@link EngineKind#open}. */
+    /** Use {@code EngineKind.open}. */
     public RocksEngine(Path directory) throws IOException {
         this.directory = directory;
         this.live = directory.resolve(LIVE);

@@ -1,0 +1,152 @@
+package org.ostraca.coordinator;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.Records;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.cluster.ProcessContext;
+import org.ostraca.cluster.catalog.Catalog;
+import org.ostraca.cluster.catalog.CatalogChange;
+import org.ostraca.cluster.catalog.CollectionDefinition;
+import org.ostraca.cluster.catalog.Node;
+import org.ostraca.cluster.catalog.Phase;
+import org.ostraca.cluster.catalog.Topology;
+import org.ostraca.cluster.client.GroupClient;
+import org.ostraca.cluster.protocol.JobRequest;
+import org.ostraca.cluster.protocol.ReadRequest;
+import org.ostraca.link.Request;
+import org.ostraca.replication.Leadership;
+
+/** One leadership of the catalog: the means to change it and to instruct the shards. Most methods block. */
+final class CatalogLeader {
+    final Catalog catalog;
+    final ProcessContext process;
+    final GroupClient groups;
+    final Surveyor surveyor = new Surveyor(this);
+
+    private final Leadership leadership;
+    private final AtomicLong steps = new AtomicLong();
+    private final Object topologyLock = new Object();
+    private volatile boolean ended;
+
+    CatalogLeader(Leadership leadership, Catalog catalog, ProcessContext process) {
+        this.leadership = leadership;
+        this.catalog = catalog;
+        this.process = process;
+        groups = new GroupClient(process.link(), group -> catalog.topology().group(group).holders().stream()
+                .map(Node::linkAddress)
+                .toList());
+    }
+
+    /** An id or a version, above every one in the catalog. */
+    long nextNumber() {
+        return process.clock().next();
+    }
+
+    /** Shards mark an index's guards with the top bit of its id, and keep the lowest ids for themselves. */
+    long nextIndexId() {
+        return (nextNumber() & Long.MAX_VALUE) | 1L << 62;
+    }
+
+    long term() {
+        return leadership.term();
+    }
+
+    JobRequest.Epoch nextEpoch() {
+        return new JobRequest.Epoch(leadership.term(), steps.incrementAndGet());
+    }
+
+    CompletableFuture<Void> confirmLease() {
+        return leadership.holdsLease(0) ? completedFuture(null) : orSteppedDown(leadership.renewLease(0));
+    }
+
+    void commit(List<CatalogChange> changes) {
+        byte[] entry = Records.toBytes(new CatalogChange.Batch(changes));
+        Futures.await(
+                orSteppedDown(leadership.propose(entry, process.clock().latest())));
+    }
+
+    /** Commits a change of the topology as it is at that moment, together with the other changes. */
+    void changeTopology(UnaryOperator<Topology> change, List<CatalogChange> others) {
+        synchronized (topologyLock) {
+            CatalogChange changed = new CatalogChange.SetTopology(
+                    change.apply(catalog.topology()).withVersion(nextNumber()));
+            commit(Stream.concat(Stream.of(changed), others.stream()).toList());
+        }
+    }
+
+    void changeTopology(UnaryOperator<Topology> change) {
+        changeTopology(change, List.of());
+    }
+
+    /** Tells a shard the buckets that the catalog gives it now. */
+    JobRequest.Defined own(String shard, JobRequest.@Nullable Transit transit, List<CollectionDefinition> arriving) {
+        return ask(
+                shard,
+                new JobRequest.Own(nextEpoch(), catalog.topology().buckets().rangesOf(shard), transit, arriving));
+    }
+
+    long countDocuments(Collection<String> shards, long collection) {
+        return askEach(shards, shard -> new ReadRequest.Measure(List.of(collection))).values().stream()
+                .mapToLong(sizes -> sizes.tallies().get(0).documents())
+                .sum();
+    }
+
+    <R extends Record> R ask(String shard, Request<R> request) {
+        checkNotEnded();
+        return Futures.await(groups.call(shard, request));
+    }
+
+    /** Tells every shard that holds a part of the collection, and returns their answers by shard. */
+    Map<String, JobRequest.Defined> define(CollectionDefinition collection, Phase phase) {
+        JobRequest.Define request = new JobRequest.Define(nextEpoch(), collection, phase);
+        return askEach(catalog.topology().owners(collection).keySet(), shard -> request);
+    }
+
+    <R extends Record> Map<String, R> askEach(Collection<String> shards, Function<String, Request<R>> request) {
+        checkNotEnded();
+        Map<String, CompletableFuture<R>> calls = new LinkedHashMap<>();
+        shards.forEach(shard -> calls.put(shard, groups.call(shard, request.apply(shard))));
+        Futures.await(Futures.all(List.copyOf(calls.values())));
+        Map<String, R> replies = new LinkedHashMap<>();
+        calls.forEach((shard, call) -> replies.put(shard, call.join()));
+        return replies;
+    }
+
+    void end() {
+        ended = true;
+    }
+
+    boolean hasEnded() {
+        return ended;
+    }
+
+    void checkNotEnded() {
+        if (ended) {
+            throw steppedDown();
+        }
+    }
+
+    static OstracaException steppedDown() {
+        return ErrorCode.PRIMARY_STEPPED_DOWN.error("The catalog's leader changed");
+    }
+
+    private CompletableFuture<Void> orSteppedDown(CompletableFuture<Void> replicated) {
+        return replicated.exceptionally(failure -> {
+            end();
+            throw steppedDown();
+        });
+    }
+}

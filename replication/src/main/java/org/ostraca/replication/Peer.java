@@ -1,9 +1,0 @@
-package org.ostraca.replication;
-
-/**
- * A member of a group.
- *
- * @param id the node's id, which a node that lost its disk never uses again
- * @param address {@code host:port} of the node's Raft server; ignored by a host that opens no port
- */
-public record Peer(String id, String address) {}

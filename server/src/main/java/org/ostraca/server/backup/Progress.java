@@ -1,6 +1,0 @@
-package org.ostraca.server.backup;
-
-/** Hears how many of about how many documents are done. */
-public interface Progress {
-    void reached(long done, long total);
-}

@@ -1,0 +1,96 @@
+package org.ostraca.shard.job;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.stream.Stream;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.cluster.placement.BucketRange;
+import org.ostraca.cluster.placement.Unsharded;
+import org.ostraca.cluster.protocol.JobRequest;
+import org.ostraca.cluster.protocol.ReadRequest;
+import org.ostraca.cluster.protocol.Tally;
+import org.ostraca.shard.layout.AppliedState;
+import org.ostraca.shard.layout.KeySpans;
+import org.ostraca.shard.layout.LocalCollection;
+import org.ostraca.shard.layout.Ownership;
+import org.ostraca.storage.versioned.VersionedStore;
+
+/** Says how much a shard holds. Methods may scan, so they run on the pool. */
+public record ShardSizes(VersionedStore store, AppliedState state) {
+    public ReadRequest.Sizes measure(ReadRequest.Measure request, Path directory) {
+        if (state.ownership().equals(Ownership.NONE)) {
+            throw ErrorCode.NOT_WRITABLE_PRIMARY.error("The shard has not been given its buckets yet");
+        }
+        List<Tally> all =
+                serving().map(collection -> state.tally(collection.id())).toList();
+        List<Tally> owned = new ArrayList<>();
+        List<Tally> orphans = new ArrayList<>();
+        for (long collection : request.collections()) {
+            Tally held = state.tally(collection);
+            Tally orphaned = orphansOf(collection);
+            orphans.add(orphaned);
+            owned.add(new Tally(
+                    collection,
+                    Math.max(0, held.documents() - orphaned.documents()),
+                    Math.max(0, held.bytes() - orphaned.bytes()),
+                    held.indexes()));
+        }
+        long diskBytes = directory.toFile().getTotalSpace();
+        return new ReadRequest.Sizes(
+                owned,
+                orphans,
+                all.stream()
+                        .mapToLong(tally -> tally.bytes() + tally.indexBytes())
+                        .sum(),
+                all.size(),
+                diskBytes - directory.toFile().getFreeSpace(),
+                diskBytes);
+    }
+
+    private Tally orphansOf(long id) {
+        LocalCollection collection = state.collection(id);
+        BucketRange orphaned = state.ownership().orphaned();
+        return collection == null || orphaned == null ? Tally.empty(id) : count(collection, orphaned, Long.MAX_VALUE);
+    }
+
+    JobRequest.Weight weigh(JobRequest.Weigh request) {
+        long bytes = 0;
+        for (LocalCollection collection : serving().toList()) {
+            Tally all = state.tally(collection.id());
+            if (all.bytes() > 0 && bytes <= request.limit()) {
+                long documentBytes = count(collection, request.buckets(), request.limit() - bytes)
+                        .bytes();
+                bytes += documentBytes + (long) ((double) documentBytes / all.bytes() * all.indexBytes());
+            }
+        }
+        return new JobRequest.Weight(bytes);
+    }
+
+    JobRequest.Remains remains() {
+        return new JobRequest.Remains(
+                !state.collections().isEmpty() || store.log().lastChangeUpTo(store.time()) != 0,
+                store.log().trimmedUpTo());
+    }
+
+    private Tally count(LocalCollection collection, BucketRange buckets, long maxBytes) {
+        if (collection.definition().placement() instanceof Unsharded whole) {
+            return buckets.contains(whole.token().bucket())
+                    ? state.tally(collection.id())
+                    : Tally.empty(collection.id());
+        }
+        LongSummaryStatistics sizes = new LongSummaryStatistics();
+        KeySpans.ofDocuments(collection, buckets).visit(store.at(store.time()), null, (key, value) -> {
+            sizes.accept(new RawDocument(value, 0).byteLength());
+            return sizes.getSum() <= maxBytes;
+        });
+        return new Tally(collection.id(), sizes.getCount(), sizes.getSum(), List.of());
+    }
+
+    private Stream<LocalCollection> serving() {
+        return state.collections().stream()
+                .filter(collection -> collection.phase().servesReads());
+    }
+}

@@ -1,0 +1,286 @@
+package org.ostraca.shard.write;
+
+import org.ostraca.shard.read.ReadPoints;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.time.HybridClock;
+import org.ostraca.link.Done;
+import org.ostraca.replication.Leadership;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The thread that decides a shard's writes for one leadership, and puts all that are waiting into one log entry. */
+public final class ShardWriter implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(ShardWriter.class);
+
+    /** A batch of this size is proposed at once. A smaller one grows until the one before it is applied. */
+    private static final int FULL_BATCH_BYTES = 256 * 1024;
+
+    private static final int MAX_BATCHES_IN_FLIGHT = 4;
+    private static final int MAX_QUEUED_DECISIONS = 20_000;
+
+    private final Leadership leadership;
+    private final Draft draft;
+    private final HybridClock clock;
+    private final BlockingQueue<Runnable> queue = new LinkedBlockingQueue<>();
+    private final GroupCommit groupCommit = new GroupCommit();
+    private final Deque<Batch> inFlight = new ArrayDeque<>();
+
+    /** Answers that wait for the open batch. */
+    private List<Answer<?>> undelivered = new ArrayList<>();
+
+    /** Answers that changed nothing and rest on no batch that is still to be applied. They only need the lease. */
+    private List<Answer<?>> unchanged = new ArrayList<>();
+
+    private volatile boolean closed;
+
+    /** Set before a decision takes a timestamp, and until its changes are proposed. */
+    private volatile boolean drafting;
+
+    private volatile CompletableFuture<?> lastProposed = completedFuture(Done.DONE);
+
+    /** The latest batch that will wake this thread when it ends. One that nothing waits behind does not. */
+    private @Nullable Batch watched;
+
+    /** A batch in flight, with the answers that may have read it and changed nothing. */
+    private record Batch(
+            CompletableFuture<Long> appliedNanos, long proposedNanos, int writes, List<Answer<?>> readers) {}
+
+    /** A decision's result, or its error, held until its batch is applied. */
+    private record Answer<R>(CompletableFuture<R> reply, CompletableFuture<R> decided) {
+        void deliver() {
+            decided.whenComplete((result, error) -> {
+                if (error == null) {
+                    reply.complete(result);
+                } else {
+                    reply.completeExceptionally(error);
+                }
+            });
+        }
+    }
+
+    private ShardWriter(Leadership leadership, Draft draft, HybridClock clock) {
+        this.leadership = leadership;
+        this.draft = draft;
+        this.clock = clock;
+    }
+
+    public static ShardWriter start(String shard, Leadership leadership, Draft draft, HybridClock clock) {
+        ShardWriter writer = new ShardWriter(leadership, draft, clock);
+        Thread thread = new Thread(writer::run, "writer-" + shard);
+        thread.setDaemon(true);
+        thread.start();
+        return writer;
+    }
+
+    
+
+    public static OstracaException outcomeUnknown() {
+        return ErrorCode.PRIMARY_STEPPED_DOWN.error(
+                "The shard's leader changed, so the write may or may not have happened");
+    }
+
+    /** Completes once the decision's changes, and all that it read, are on a majority and applied here. */
+    public <R> CompletableFuture<R> submit(Function<Draft, R> decision) {
+        return submit(decision, result -> false);
+    }
+
+    /** Like {@link #submit(Function)}, for a decision that has no result. */
+    public CompletableFuture<Done> perform(Consumer<Draft> decision) {
+        return submit(draft -> {
+            decision.accept(draft);
+            return Done.DONE;
+        });
+    }
+
+    /** Completes once every change that has its timestamp by now is applied. An idle writer is not disturbed. */
+    public CompletableFuture<?> applied() {
+        return drafting || closed
+                ? perform(draft -> {})
+                : lastProposed.handle((done, failure) -> {
+                    if (failure != null) {
+                        throw ReadPoints.notLeader();
+                    }
+                    return Done.DONE;
+                });
+    }
+
+    /** The test says of a result that it tells of committed state only, so that it need not wait for any batch. */
+    <R> CompletableFuture<R> submit(Function<Draft, R> decision, Predicate<R> committedOnly) {
+        if (queue.size() >= MAX_QUEUED_DECISIONS) {
+            return failedFuture(ErrorCode.TEMPORARILY_UNAVAILABLE.error("The shard has too many writes waiting"));
+        }
+        CompletableFuture<R> reply = new CompletableFuture<>();
+        queue.add(() -> decide(decision, committedOnly, reply));
+        if (closed) {
+            refuseQueued();
+        }
+        return reply;
+    }
+
+    private <R> void decide(Function<Draft, R> decision, Predicate<R> committedOnly, CompletableFuture<R> reply) {
+        if (closed) {
+            reply.completeExceptionally(ReadPoints.notLeader());
+            return;
+        }
+        drafting = true;
+        int before = draft.changes().bytes();
+        try {
+            R result = decision.apply(draft);
+            boolean free = draft.changes().bytes() == before && committedOnly.test(result);
+            (free ? unchanged : waitersForDraft()).add(new Answer<>(reply, completedFuture(result)));
+        } catch (RuntimeException | Error e) {
+            waitersForDraft().add(new Answer<>(reply, failedFuture(e)));
+            if (draft.changes().bytes() != before) {
+                throw new IllegalStateException("A decision failed halfway", e);
+            }
+        }
+        drafting = draft.changes().bytes() > 0;
+    }
+
+    /** The answers that are released once all that has been decided so far is applied. */
+    private List<Answer<?>> waitersForDraft() {
+        if (draft.changes().bytes() > 0) {
+            return undelivered;
+        }
+        return inFlight.isEmpty() ? unchanged : inFlight.getLast().readers;
+    }
+
+    private void run() {
+        try {
+            while (!closed) {
+                watchIfAwaited();
+                Runnable next = mayPropose() ? queue.poll(gatheringNanos(), TimeUnit.NANOSECONDS) : queue.take();
+                while (next != null) {
+                    next.run();
+                    next = isFull() || closed ? null : queue.poll();
+                }
+                forgetApplied();
+                if (!closed && (isFull() || (mayPropose() && gatheringNanos() == 0))) {
+                    propose();
+                }
+                if (!closed && !unchanged.isEmpty()) {
+                    release(
+                            unchanged,
+                            leadership.holdsLease(0) ? completedFuture(null) : leadership.renewLease(0),
+                            ReadPoints::notLeader);
+                    unchanged = new ArrayList<>();
+                }
+            }
+        } catch (InterruptedException | RuntimeException | Error e) {
+            if (!closed) {
+                LOG.error("The writer failed, so this replica gives up the lead and all that it had not proposed", e);
+            }
+            leadership.abandon();
+        } finally {
+            closed = true;
+            inFlight.forEach(batch -> undelivered.addAll(batch.readers));
+            undelivered.addAll(unchanged);
+            undelivered.forEach(answer -> answer.reply.completeExceptionally(ReadPoints.notLeader()));
+            refuseQueued();
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Two batches can be equal.
+    private void watchIfAwaited() {
+        Batch last = inFlight.peekLast();
+        if (last != null
+                && last != watched
+                && (inFlight.size() > 1 || !undelivered.isEmpty() || !last.readers.isEmpty())) {
+            watched = last;
+            inFlight.forEach(batch -> batch.appliedNanos.whenComplete((done, failure) -> wake()));
+        }
+    }
+
+    private boolean isFull() {
+        return draft.changes().bytes() >= FULL_BATCH_BYTES;
+    }
+
+    private boolean mayPropose() {
+        return inFlight.isEmpty() && !undelivered.isEmpty();
+    }
+
+    private long gatheringNanos() {
+        return groupCommit.nanosLeft(System.nanoTime(), undelivered.size());
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Two batches can be equal.
+    private void forgetApplied() {
+        while (!inFlight.isEmpty()
+                && (inFlight.getFirst().appliedNanos.isDone() || inFlight.size() >= MAX_BATCHES_IN_FLIGHT)) {
+            Batch oldest = inFlight.removeFirst();
+            // Once a batch has failed, the draft holds changes that may never apply, and nothing more is decided.
+            closed |= oldest.appliedNanos
+                    .handle((nanos, failure) -> failure != null)
+                    .join();
+            draft.forgetOldest();
+            unchanged.addAll(oldest.readers);
+            if (!closed) {
+                // Behind a batch that was not watched, those who wait now came after it, and may be its own clients.
+                int clients = oldest.writes + (oldest == watched ? undelivered.size() : 0);
+                long applied = oldest.appliedNanos.join();
+                groupCommit.applied(applied, applied - oldest.proposedNanos, clients);
+            }
+        }
+    }
+
+    private void propose() {
+        long proposed = System.nanoTime();
+        CompletableFuture<Long> applied = leadership
+                .proposeBlocking(draft.seal().encode(), clock.latest())
+                .thenApply(done -> System.nanoTime());
+        lastProposed = applied;
+        drafting = false;
+        inFlight.add(new Batch(applied, proposed, undelivered.size(), new ArrayList<>()));
+        release(undelivered, applied, ShardWriter::outcomeUnknown);
+        undelivered = new ArrayList<>();
+    }
+
+    private static void release(
+            List<Answer<?>> answers, CompletableFuture<?> settled, Supplier<OstracaException> otherwise) {
+        settled.whenComplete((done, failure) -> {
+            for (Answer<?> answer : answers) {
+                if (failure == null) {
+                    answer.deliver();
+                } else {
+                    answer.reply.completeExceptionally(otherwise.get());
+                }
+            }
+        });
+    }
+
+    private void wake() {
+        queue.add(() -> {});
+    }
+
+    /** Once closed, a queued decision only refuses itself, so any thread may run it. */
+    private void refuseQueued() {
+        for (Runnable next = queue.poll(); next != null; next = queue.poll()) {
+            next.run();
+        }
+        wake();
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        wake();
+    }
+}

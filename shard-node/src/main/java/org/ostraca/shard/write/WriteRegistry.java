@@ -1,0 +1,106 @@
+package org.ostraca.shard.write;
+
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.async.WorkerPool;
+import org.ostraca.cluster.protocol.Statement;
+import org.ostraca.cluster.protocol.Target;
+import org.ostraca.cluster.protocol.WriteRequest;
+import org.ostraca.shard.layout.LocalCollection;
+import org.ostraca.shard.read.ReadPoints;
+import org.ostraca.shard.read.Reader;
+
+/** The multi-document writes under way. A fence waits for them, so each does all its part or is refused whole. */
+public final class WriteRegistry {
+    public static final long EVERY_COLLECTION = 0;
+
+    /** What the chunks of all these writes hold together, give or take: any number of them may be waiting for locks. */
+    private static final int SHARED_CHUNK_BYTES = 16 * 1024 * 1024;
+
+    final ShardWriter writer;
+    final WorkerPool pool;
+    final OwnTransactions own;
+    private final Reader reader;
+    private final ReadPoints points;
+    private final IdentityHashMap<CompletableFuture<WriteRequest.Results>, Long> running = new IdentityHashMap<>();
+    private final List<Long> draining = new ArrayList<>();
+
+    public WriteRegistry(ShardWriter writer, Reader reader, ReadPoints points, WorkerPool pool, OwnTransactions own) {
+        this.writer = writer;
+        this.reader = reader;
+        this.points = points;
+        this.pool = pool;
+        this.own = own;
+    }
+
+    /** Runs the request's first statement. */
+    public CompletableFuture<WriteRequest.Results> run(WriteRequest.Write request) {
+        Statement.Modify statement = (Statement.Modify) request.statements().get(0);
+        if (statement.modification().update() != null) {
+            points.state().checkRoom();
+        }
+        Target target = new Target(
+                request.collection(), request.version(), statement.reach().scope());
+        return points.of(target, request.transaction())
+                .thenCompose(point -> start(request, () -> pool.submit(() -> {
+                            points.state().ownership().checkWritable(target.scope(), 0);
+                            points.state()
+                                    .usage(request.collection())
+                                    .heat()
+                                    .count(target.scope().onlyToken());
+                            return reader.begin(
+                                    target,
+                                    statement.modification().query(),
+                                    statement.modification().evaluation(),
+                                    point);
+                        })
+                        .thenCompose(
+                                reading -> reader.open().until(reading, new SearchedWrite(this, request, reading)::run))));
+    }
+
+    private synchronized CompletableFuture<WriteRequest.Results> start(
+            WriteRequest.Write request, Supplier<CompletableFuture<WriteRequest.Results>> work) {
+        long collection = request.collection();
+        // A transaction goes on, since a running write may be waiting for its lock. The fence aborts it if it must.
+        if (request.transaction() == null && (draining.contains(collection) || draining.contains(EVERY_COLLECTION))) {
+            throw LocalCollection.fenced();
+        }
+        CompletableFuture<WriteRequest.Results> result = work.get();
+        running.put(result, collection);
+        result.whenComplete((done, failure) -> ended(result));
+        return result;
+    }
+
+    synchronized int shareOfChunkBytes() {
+        return SHARED_CHUNK_BYTES / Math.max(1, running.size());
+    }
+
+    /** Refuses new writes to the collection, waits for the running ones, and then puts up the fence. */
+    public <R> CompletableFuture<R> whenDrained(long collection, Supplier<CompletableFuture<R>> fence) {
+        List<CompletableFuture<WriteRequest.Results>> awaited;
+        synchronized (this) {
+            draining.add(collection);
+            awaited = running.entrySet().stream()
+                    .filter(write -> collection == EVERY_COLLECTION || write.getValue() == collection)
+                    .map(Map.Entry::getKey)
+                    .toList();
+        }
+        return Futures.all(awaited)
+                .handle((results, failure) -> true)
+                .thenCompose(drained -> fence.get())
+                .whenComplete((fenced, failure) -> admit(collection));
+    }
+
+    private synchronized void ended(CompletableFuture<WriteRequest.Results> write) {
+        running.remove(write);
+    }
+
+    private synchronized void admit(Long collection) {
+        draining.remove(collection);
+    }
+}

@@ -1,0 +1,162 @@
+package org.ostraca.tools.backup;
+
+import com.mongodb.MongoCommandException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.bson.BsonDocument;
+import org.bson.BsonTimestamp;
+import org.bson.BsonValue;
+import org.bson.RawBsonDocument;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.time.Deadline;
+import org.ostraca.base.name.Namespace;
+
+/**
+ * Writes one snapshot of a live cluster to an archive. It opens a cursor on every collection at one time before it reads
+ * any, since a cursor keeps its snapshot through all moves and for as long as it takes.
+ */
+public final class Backup {
+    private static final int MAX_TRIES = 10;
+    private static final long KEEP_ALIVE_MILLIS = 60_000;
+
+    private final Connection cluster;
+    private final Progress progress;
+    private final Map<Namespace, RawBsonDocument> cursors = new LinkedHashMap<>();
+    private final Deadline sinceKeptAlive = new Deadline(0);
+    private long clusterTime;
+    private long total;
+    private long done;
+
+    private Backup(Connection cluster, Progress progress) {
+        this.cluster = cluster;
+        this.progress = progress;
+    }
+
+    public static Manifest write(String uri, Path file, Progress progress) throws IOException {
+        try (Archive.Draft archive = new Archive.Draft(file);
+                Connection cluster = new Connection(uri)) {
+            Backup backup = new Backup(cluster, progress);
+            Manifest definitions = backup.openSnapshot();
+            for (Map.Entry<Namespace, RawBsonDocument> cursor : backup.cursors.entrySet()) {
+                archive.add(cursor.getKey(), backup.counting(cluster.read(cursor.getValue())));
+            }
+            return archive.finish(backup.clusterTime, definitions);
+        }
+    }
+
+    /** Definitions have no snapshot, so they must be the same before and after the cursors are opened. */
+    private Manifest openSnapshot() throws IOException {
+        for (int tries = 0; tries < MAX_TRIES; tries++) {
+            try {
+                Manifest before = definitions();
+                String database = cluster.database();
+                if (database != null && before.collections().isEmpty()) {
+                    throw Manifest.nothingIn(database, "the cluster");
+                }
+                openCursors(before);
+                if (before.equals(definitions())) {
+                    return before;
+                }
+            } catch (MongoCommandException e) {
+                if (e.getCode() != ErrorCode.SNAPSHOT_TOO_OLD.code()
+                        && e.getCode() != ErrorCode.NAMESPACE_NOT_FOUND.code()) {
+                    throw e;
+                }
+            }
+            cluster.killCursors();
+        }
+        throw new IOException("Collections kept being created, changed or moved as the backup began: try again");
+    }
+
+    private void openCursors(Manifest definitions) {
+        List<Namespace> stored = definitions.collections().stream()
+                .filter(Manifest.Collection::hasDocuments)
+                .map(Manifest.Collection::namespace)
+                .toList();
+        // Counting asks every shard, which also takes the router's clock past all that any router has acknowledged.
+        total = stored.stream()
+                .mapToLong(name -> cluster.run(name.database(), Doc.doc().add("count", name.collection()))
+                        .getNumber("n")
+                        .longValue())
+                .sum();
+        cursors.clear();
+        clusterTime = 0;
+        for (Namespace name : stored) {
+            Doc concern = Doc.doc()
+                    .add("level", "snapshot")
+                    .add("atClusterTime", clusterTime == 0 ? null : new BsonTimestamp(clusterTime));
+            RawBsonDocument reply = cluster.run(
+                    name.database(),
+                    Doc.doc()
+                            .add("find", name.collection())
+                            .add("batchSize", 0)
+                            .add("noCursorTimeout", true)
+                            .add("readConcern", concern));
+            clusterTime =
+                    reply.getDocument("cursor").getTimestamp("atClusterTime").getValue();
+            cursors.put(name, reply);
+        }
+    }
+
+    private Manifest definitions() {
+        List<Manifest.Collection> collections = new ArrayList<>();
+        for (BsonDocument entry : cluster.catalog()) {
+            Manifest.Collection bare = new Manifest.Collection(entry, List.of());
+            Namespace name = bare.namespace();
+            if (!name.listsViews()) {
+                // The first index is that on _id, which a collection has by itself.
+                collections.add(
+                        bare.isView()
+                                ? bare
+                                : new Manifest.Collection(
+                                        entry,
+                                        cluster
+                                                .list(name.database(), Doc.doc().add("listIndexes", name.collection()))
+                                                .stream()
+                                                .skip(1)
+                                                .toList()));
+            }
+        }
+        return new Manifest(
+                0,
+                collections,
+                access("usersInfo", "showCredentials", "users"),
+                access("rolesInfo", "showPrivileges", "roles"),
+                List.of());
+    }
+
+    private List<BsonDocument> access(String command, String option, String field) {
+        String database = cluster.database();
+        Doc which = database == null
+                ? Doc.doc().add(command, Doc.doc().add("forAllDBs", true))
+                : Doc.doc().add(command, 1);
+        return cluster.run(database == null ? "admin" : database, which.add(option, true)).getArray(field).stream()
+                .map(BsonValue::asDocument)
+                .toList();
+    }
+
+    private Iterator<RawBsonDocument> counting(Iterator<RawBsonDocument> documents) {
+        return new Iterator<>() {
+            @Override
+            public boolean hasNext() {
+                return documents.hasNext();
+            }
+
+            @Override
+            public RawBsonDocument next() {
+                if (sinceKeptAlive.elapsedMillis() > KEEP_ALIVE_MILLIS) {
+                    cluster.keepAlive();
+                    sinceKeptAlive.restart(0);
+                }
+                progress.reached(++done, Math.max(done, total));
+                return documents.next();
+            }
+        };
+    }
+}

@@ -1,0 +1,154 @@
+package org.ostraca.tools.backup;
+
+import com.mongodb.ClientSessionOptions;
+import com.mongodb.ConnectionString;
+import com.mongodb.MongoClientSettings;
+import com.mongodb.MongoException;
+import com.mongodb.MongoSocketException;
+import com.mongodb.ServerAddress;
+import com.mongodb.client.ClientSession;
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoClients;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
+import org.bson.RawBsonDocument;
+import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.name.Namespace;
+
+/** One session on one router. Cursors live on the router that opened them, so of several in a URI it takes the first. */
+final class Connection implements AutoCloseable {
+    /** One for the session, and one for what must not wait behind it. */
+    private static final int CONNECTIONS = 2;
+
+    private final MongoClient client;
+    private final ClientSession session;
+    private final @Nullable String database;
+
+    Connection(String uri) {
+        ConnectionString given = new ConnectionString(uri);
+        database = given.getDatabase();
+        if (given.getCollection() != null) {
+            throw new IllegalArgumentException(
+                    "The URI can name a database, but not a collection: " + database + "." + given.getCollection());
+        }
+        client = MongoClients.create(MongoClientSettings.builder()
+                .applyToClusterSettings(cluster -> cluster.serverSelectionTimeout(5, TimeUnit.SECONDS))
+                .applyConnectionString(given)
+                .applyToConnectionPoolSettings(pool -> pool.minSize(0).maxSize(CONNECTIONS))
+                .applyToClusterSettings(cluster ->
+                        cluster.hosts(List.of(new ServerAddress(given.getHosts().get(0)))))
+                .build());
+        session = client.startSession(
+                ClientSessionOptions.builder().causallyConsistent(false).build());
+    }
+
+    /** The one that the URI names, to which the work is limited. */
+    @Nullable
+    String database() {
+        return database;
+    }
+
+    /** Any thread may call this. */
+    void runWithoutSession(String database, Doc command) {
+        client.getDatabase(database).runCommand(command.build());
+    }
+
+    RawBsonDocument run(String database, Doc command) {
+        return client.getDatabase(database).runCommand(session, command.build(), RawBsonDocument.class);
+    }
+
+    /** Sends a write so that it applies once, however often a failover makes it go. */
+    RawBsonDocument runRetrying(String database, Doc command) {
+        command.add("txnNumber", session.getServerSession().advanceTransactionNumber());
+        for (int tries = 1; ; tries++) {
+            try {
+                return run(database, command);
+            } catch (MongoException e) {
+                if (tries == 3 || !(e.hasErrorLabel("RetryableWriteError") || e instanceof MongoSocketException)) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    /** Keeps the cursors that wait their turn. */
+    void keepAlive() {
+        run(
+                "admin",
+                Doc.doc()
+                        .addArray(
+                                "refreshSessions",
+                                List.of(session.getServerSession().getIdentifier())));
+    }
+
+    /** All that a command's cursor gives, fetched as it is needed. */
+    Iterator<RawBsonDocument> read(RawBsonDocument firstReply) {
+        Namespace namespace =
+                Namespace.parse(firstReply.getDocument("cursor").getString("ns").getValue());
+        return new Iterator<>() {
+            private BsonDocument cursor = firstReply.getDocument("cursor");
+            private Iterator<BsonValue> batch = cursor.getArray("firstBatch").iterator();
+
+            @Override
+            public boolean hasNext() {
+                while (!batch.hasNext() && cursor.getInt64("id").getValue() != 0) {
+                    cursor = run(
+                                    namespace.database(),
+                                    Doc.doc()
+                                            .add("getMore", cursor.get("id"))
+                                            .add("collection", namespace.collection()))
+                            .getDocument("cursor");
+                    batch = cursor.getArray("nextBatch").iterator();
+                }
+                return batch.hasNext();
+            }
+
+            @Override
+            public RawBsonDocument next() {
+                return (RawBsonDocument) batch.next();
+            }
+        };
+    }
+
+    List<BsonDocument> list(String database, Doc command) {
+        List<BsonDocument> documents = new ArrayList<>();
+        read(run(database, command.add("cursor", Doc.doc()))).forEachRemaining(documents::add);
+        return documents;
+    }
+
+    /** Every collection and view within the URI's limit, as {@code $listClusterCatalog} describes it. */
+    List<BsonDocument> catalog() {
+        return list(
+                        database == null ? "admin" : database,
+                        Doc.doc()
+                                .add("aggregate", 1)
+                                .add("pipeline", BsonArray.parse("[{$listClusterCatalog: {}}, {$unset: 'shards'}]")))
+                .stream()
+                // Asked of admin, it lists every database.
+                .filter(entry ->
+                        database == null || entry.getString("db").getValue().equals(database))
+                .toList();
+    }
+
+    /** Ends the session's cursors. */
+    void killCursors() {
+        run(
+                "admin",
+                Doc.doc()
+                        .addArray(
+                                "killSessions",
+                                List.of(session.getServerSession().getIdentifier())));
+    }
+
+    @Override
+    public void close() {
+        session.close();
+        client.close();
+    }
+}

@@ -1,0 +1,257 @@
+package org.ostraca.tools.backup;
+
+import static java.util.Objects.requireNonNull;
+
+import com.mongodb.MongoCommandException;
+import com.mongodb.MongoException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.RawBsonDocument;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.name.Namespace;
+
+/** Puts an archive into a cluster of any shape. It fills {@link Drafts}, and changes nothing else until all are whole. */
+public final class Restore {
+    private static final int BATCH_BYTES = 4 * 1024 * 1024;
+    private static final int BATCH_DOCUMENTS = 10_000;
+
+    private final Connection cluster;
+    private final Archive archive;
+    private final Manifest manifest;
+    private final Drafts drafts;
+    private final Progress progress;
+    private final List<String> keptAsTheyWere = new ArrayList<>();
+    private final List<String> leftOut = new ArrayList<>();
+    private final List<RawBsonDocument> batch = new ArrayList<>();
+    private long batchBytes;
+    private long done;
+
+    /**
+     * What was restored.
+     *
+     * @param keptAsTheyWere the users and roles that the cluster had already: one of them is running the restore
+     * @param leftOut the users who hold a role of another database, which neither this restore nor the cluster has
+     */
+    public record Report(Manifest manifest, List<String> keptAsTheyWere, List<String> leftOut) {}
+
+    private Restore(Connection cluster, Archive archive, Drafts drafts, Progress progress) throws IOException {
+        this.cluster = cluster;
+        this.archive = archive;
+        this.progress = progress;
+        this.drafts = drafts;
+        String database = cluster.database();
+        manifest = database == null ? archive.manifest() : archive.manifest().of(database);
+        if (database != null && manifest.collections().isEmpty()) {
+            throw Manifest.nothingIn(
+                    database, "this archive of " + archive.manifest().databases());
+        }
+    }
+
+    /** With {@code drop}, it replaces the collections that have the archive's names. */
+    public static Report read(String uri, Path file, boolean drop, Progress progress) throws IOException {
+        try (Archive archive = Archive.open(file);
+                Connection cluster = new Connection(uri);
+                Drafts drafts = new Drafts(cluster)) {
+            Restore restore = new Restore(cluster, archive, drafts, progress);
+            restore.checkRoom(drop);
+            restore.restoreCollections(drop);
+            restore.restoreAccess();
+            return new Report(restore.manifest, restore.keptAsTheyWere, restore.leftOut);
+        }
+    }
+
+    /** The commit checks this too, but only after all the work. */
+    private void checkRoom(boolean drop) throws IOException {
+        Set<Namespace> wanted = manifest.collections().stream()
+                .map(Manifest.Collection::namespace)
+                .collect(Collectors.toSet());
+        List<Manifest.Collection> present = cluster.catalog().stream()
+                .map(entry -> new Manifest.Collection(entry, List.of()))
+                .toList();
+        List<Namespace> taken = present.stream()
+                .map(Manifest.Collection::namespace)
+                .filter(wanted::contains)
+                .toList();
+        if (!drop && !taken.isEmpty()) {
+            throw new IOException("The cluster has " + taken.size() + " of the archive's collections already, such as "
+                    + taken.get(0) + ", and nothing was restored: --drop replaces them");
+        }
+        for (Manifest.Collection index : present) {
+            if (index.isGlobalIndex() && taken.contains(index.source()) && !taken.contains(index.namespace())) {
+                throw new IOException("The global index " + index.namespace() + " is not in the archive and follows "
+                        + index.source() + ", so nothing was restored: drop the index first");
+            }
+        }
+    }
+
+    private void restoreCollections(boolean drop) throws IOException {
+        String outcome = "Nothing was restored";
+        try {
+            fillDrafts();
+            List<String> committed = new ArrayList<>();
+            for (String database : manifest.databases()) {
+                outcome = (committed.isEmpty() ? "" : "The databases " + committed + " are restored. ")
+                        + "The database " + database + " is wholly as it was, or wholly restored";
+                drafts.commit(database, drop);
+                committed.add(database);
+            }
+        } catch (IOException | MongoException | OstracaException e) {
+            String cause = e instanceof MongoCommandException refusal
+                    ? "the cluster refused, with error " + refusal.getCode() + ": " + refusal.getErrorMessage()
+                    : String.valueOf(e.getMessage());
+            throw new IOException(outcome + ": " + drafts.translate(cause), e);
+        }
+    }
+
+    /** Limits come last, so that they do not hold up or refuse the documents that were within them. */
+    private void fillDrafts() throws IOException {
+        Map<String, Manifest.Collection> byName = manifest.collections().stream()
+                .collect(Collectors.toMap(collection -> collection.namespace().toString(), Function.identity()));
+        manifest.collections().stream()
+                .filter(collection -> !collection.isGlobalIndex())
+                .forEach(this::create);
+        for (Manifest.Contents contents : manifest.contents()) {
+            Manifest.Collection collection = requireNonNull(byName.get(contents.namespace()));
+            archive.read(contents, document -> add(collection, document));
+            flush(collection);
+        }
+        manifest.collections().stream()
+                .filter(Manifest.Collection::isGlobalIndex)
+                .forEach(this::createGlobalIndex);
+        for (Manifest.Collection collection : manifest.collections()) {
+            Namespace name = drafts.of(collection.namespace());
+            if (!collection.indexes().isEmpty()) {
+                cluster.run(
+                        name.database(),
+                        Doc.doc().add("createIndexes", name.collection()).addArray("indexes", collection.indexes()));
+            }
+        }
+        for (Manifest.Collection collection : manifest.collections()) {
+            if (collection.definition().get("quota") instanceof BsonDocument quota) {
+                cluster.run(
+                        collection.namespace().database(),
+                        Doc.doc()
+                                .add("customAction", "UpdateCollection")
+                                .add(
+                                        "collection",
+                                        drafts.of(collection.namespace()).collection())
+                                .addAll(quota));
+            }
+        }
+    }
+
+    private void create(Manifest.Collection collection) {
+        Namespace name = drafts.add(collection.namespace());
+        BsonDocument definition = collection.definition();
+        cluster.run(
+                name.database(), Doc.doc().add("create", name.collection()).addAll(definition.getDocument("options")));
+        if (definition.containsKey("shardKey")) {
+            cluster.run(
+                    "admin",
+                    keyed(Doc.doc().add("shardCollection", name.toString()), definition)
+                            .add("globalId", definition.get("globalId")));
+        }
+    }
+
+    private void createGlobalIndex(Manifest.Collection index) {
+        Namespace name = drafts.add(index.namespace());
+        cluster.run(
+                name.database(),
+                keyed(Doc.doc().add("createGlobalIndex", name.collection()), index.definition())
+                        .add("source", drafts.of(index.source()).collection())
+                        .add(
+                                "include",
+                                index.definition().getDocument("globalIndex").get("include")));
+    }
+
+    private static Doc keyed(Doc command, BsonDocument definition) {
+        return command.add("key", definition.get("shardKey")).add("hierarchical", definition.get("hierarchical"));
+    }
+
+    private void add(Manifest.Collection collection, RawBsonDocument document) {
+        int bytes = document.getByteBuffer().remaining();
+        if (batchBytes + bytes > BATCH_BYTES || batch.size() == BATCH_DOCUMENTS) {
+            flush(collection);
+        }
+        batch.add(document);
+        batchBytes += bytes;
+    }
+
+    private void flush(Manifest.Collection collection) {
+        if (batch.isEmpty()) {
+            return;
+        }
+        Namespace name = drafts.of(collection.namespace());
+        BsonDocument reply = cluster.runRetrying(
+                name.database(),
+                Doc.doc()
+                        .add("insert", name.collection())
+                        .addArray("documents", batch)
+                        .add(
+                                "ordered",
+                                collection.definition().getDocument("options").containsKey("capped"))
+                        .add("bypassDocumentValidation", true)
+                        .add("bypassEmptyTsReplacement", true));
+        if (reply.get("writeErrors") instanceof BsonArray errors) {
+            throw OstracaException.fromDocument(errors.get(0).asDocument());
+        }
+        done += batch.size();
+        progress.reached(done, manifest.documents());
+        batch.clear();
+        batchBytes = 0;
+    }
+
+    /** Each role is made whole in one command, since a restore that is repeated keeps those that it finds. */
+    private void restoreAccess() {
+        // A role inherits more roles than any of those does, so it comes after them.
+        manifest.roles().stream()
+                .sorted(Comparator.comparingInt(
+                        role -> role.getArray("inheritedRoles").size()))
+                .forEach(role -> createUnlessThere(
+                        "role",
+                        role,
+                        Doc.doc()
+                                .add("createRole", role.get("role"))
+                                .add("privileges", role.get("privileges"))
+                                .add("roles", role.get("roles"))));
+        for (BsonDocument user : manifest.users()) {
+            createUnlessThere(
+                    "user",
+                    user,
+                    Doc.doc()
+                            .add("createUser", user.get("user"))
+                            .add("credentials", user.get("credentials"))
+                            .add("roles", user.get("roles"))
+                            .add("customData", user.get("customData")));
+        }
+    }
+
+    private void createUnlessThere(String kind, BsonDocument saved, Doc command) {
+        String database = saved.getString("db").getValue();
+        if (!cluster.run(database, Doc.doc().add(kind + "sInfo", saved.get(kind)))
+                .getArray(kind + "s")
+                .isEmpty()) {
+            keptAsTheyWere.add(kind + " " + saved.getString("_id").getValue());
+            return;
+        }
+        try {
+            cluster.run(database, command);
+        } catch (MongoCommandException e) {
+            if (e.getCode() != ErrorCode.ROLE_NOT_FOUND.code()) {
+                throw e;
+            }
+            leftOut.add(kind + " " + saved.getString("_id").getValue() + " (" + e.getErrorMessage() + ")");
+        }
+    }
+}
