@@ -107,10 +107,11 @@ final class Balancer implements AutoCloseable {
             return true;
         }
         Map<String, Long> bytes = new HashMap<>();
-        catalogLeader.askEach(topology.shardNames(), shard -> new ReadRequest.Measure(List.of(), true))
+        catalogLeader
+                .askEach(topology.shardNames(), shard -> new ReadRequest.Measure(List.of(), true))
                 .forEach((shard, sizes) -> bytes.put(shard, sizes.totalBytes()));
-        Shares.Action action = new Shares(topology, bytes, (shard, buckets, limit) -> catalogLeader.ask(
-                                shard, new JobRequest.Weigh(buckets, limit))
+        Shares.Action action = new Shares(topology, bytes, (shard, buckets, limit) -> catalogLeader
+                        .ask(shard, new JobRequest.Weigh(buckets, limit))
                         .bytes())
                 .next();
         balancedAt = action == null ? topology.version() : 0;
@@ -134,11 +135,12 @@ final class Balancer implements AutoCloseable {
         Job.Move move = shift.move();
         if (shift.bytes() > 2 * Shares.SLICE_BYTES && topology.buckets().countOf(move.recipient()) > 0) {
             List<CollectionDefinition> whole = catalogLeader.catalog.listed(null).stream()
-                    .filter(collection -> !collection.isView()
+                    .filter(collection -> collection.kind().isStored()
                             && collection.placement() instanceof Unsharded place
                             && move.buckets().contains(place.token().bucket()))
                     .toList();
-            List<Tally> sizes = catalogLeader.ask(
+            List<Tally> sizes = catalogLeader
+                    .ask(
                             move.donor(),
                             new ReadRequest.Measure(
                                     whole.stream().map(CollectionDefinition::id).toList()))
@@ -161,7 +163,8 @@ final class Balancer implements AutoCloseable {
         if (retirements.computeIfAbsent(name, first -> new Deadline(0)).elapsedMillis() > KEEP_RETIRED_MILLIS) {
             // Its node may have been switched off, and that must hold nothing else up.
             JobRequest.Remains unknown = new JobRequest.Remains(true, 0);
-            JobRequest.Remains remains = Futures.await(catalogLeader.groups
+            JobRequest.Remains remains = Futures.await(catalogLeader
+                    .groups
                     .call(name, new JobRequest.InspectRemains())
                     .exceptionally(failure -> unknown)
                     .completeOnTimeout(unknown, POLL_MILLIS, TimeUnit.MILLISECONDS));

@@ -40,7 +40,8 @@ record BucketTransfer(CatalogLeader catalogLeader, Job.Move move) implements Tra
                         && !before.owners(collection).containsKey(move.recipient()))
                 .toList();
         catalogLeader.own(move.recipient(), transit(JobRequest.Side.RECEIVING), arriving);
-        return catalogLeader.own(move.donor(), transit(JobRequest.Side.SENDING), List.of())
+        return catalogLeader
+                .own(move.donor(), transit(JobRequest.Side.SENDING), List.of())
                 .historyFrom();
     }
 
@@ -48,7 +49,8 @@ record BucketTransfer(CatalogLeader catalogLeader, Job.Move move) implements Tra
     public CompletableFuture<?> deliver(List<JobRequest.Item> items, boolean remove) {
         return items.isEmpty()
                 ? completedFuture(Done.DONE)
-                : catalogLeader.groups.call(move.recipient(), new JobRequest.Receive(catalogLeader.nextEpoch(), items, remove));
+                : catalogLeader.groups.call(
+                        move.recipient(), new JobRequest.Receive(catalogLeader.nextEpoch(), items, remove));
     }
 
     @Override
@@ -79,15 +81,21 @@ record BucketTransfer(CatalogLeader catalogLeader, Job.Move move) implements Tra
 
     /** The donor hears first: it stops its reads before the recipient takes a write, or is rid of its fence at once. */
     Transition settle(Outcome outcome) {
-        boolean flipped =
-                catalogLeader.catalog.topology().buckets().owner(move.buckets().from()).equals(move.recipient());
+        boolean flipped = catalogLeader
+                .catalog
+                .topology()
+                .buckets()
+                .owner(move.buckets().from())
+                .equals(move.recipient());
         JobRequest.Transit sweeping = transit(JobRequest.Side.SWEEPING);
         catalogLeader.own(move.donor(), flipped ? sweeping : null, List.of());
         catalogLeader.own(move.recipient(), flipped ? null : sweeping, List.of());
         String loser = flipped ? move.donor() : move.recipient();
         new ShardScans(catalogLeader, ShardScans.fromStart(List.of(loser)))
                 .paced()
-                .runToEnd((shard, position) -> new JobRequest.Sweep(catalogLeader.nextEpoch(), position), ShardScans.IGNORE);
+                .runToEnd(
+                        (shard, position) -> new JobRequest.Sweep(catalogLeader.nextEpoch(), position),
+                        ShardScans.IGNORE);
         catalogLeader.own(loser, null, List.of());
         return Transition.to(Transition.end(outcome));
     }

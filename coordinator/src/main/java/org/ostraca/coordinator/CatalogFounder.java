@@ -5,13 +5,13 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
+import org.ostraca.base.name.Peer;
 import org.ostraca.cluster.ProcessContext;
 import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.membership.Member;
 import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.link.Link;
-import org.ostraca.base.name.Peer;
 
 /**
  * Starts the catalog's group. Only the first of the configured founders runs this, and it starts a group only when no node in sight has one or belongs to a cluster: a first node that lost its disk, or whose replica of the catalog has moved, cannot begin a second cluster.
@@ -24,10 +24,7 @@ public final class CatalogFounder extends Reconciler {
 
     /** The supplier gives the members of this node's catalog replica, or none if it has no replica. */
     public CatalogFounder(
-            ClusterPlan plan,
-            ProcessContext process,
-            Supplier<List<Peer>> ownCatalogPeers,
-            BooleanSupplier inCluster) {
+            ClusterPlan plan, ProcessContext process, Supplier<List<Peer>> ownCatalogPeers, BooleanSupplier inCluster) {
         super("founder", process.membership());
         this.inCluster = inCluster;
         this.plan = plan;

@@ -74,8 +74,7 @@ final class CatalogLeader {
 
     void commit(List<CatalogChange> changes) {
         byte[] entry = Records.toBytes(new CatalogChange.Batch(changes));
-        Futures.await(
-                orSteppedDown(leadership.propose(entry, process.clock().latest())));
+        Futures.await(orSteppedDown(leadership.propose(entry, process.clock().latest())));
     }
 
     /** Commits a change of the topology as it is at that moment, together with the other changes. */

@@ -6,17 +6,19 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.ProcessContext;
 import org.ostraca.cluster.catalog.CatalogChange;
 import org.ostraca.cluster.catalog.CollectionDefinition;
-import org.ostraca.base.name.Namespace;
+import org.ostraca.cluster.catalog.Outcome;
 import org.ostraca.cluster.catalog.Provisional;
 import org.ostraca.cluster.protocol.CatalogRequest;
+import org.ostraca.link.Done;
 import org.ostraca.replication.Leadership;
 import org.ostraca.replication.Position;
 
 /** One node's replica of the catalog. It answers routers while it leads. */
-public final class CatalogReplica extends CatalogState implements AutoCloseable {
+public final class CatalogReplica extends CatalogState implements CatalogRequest.Handler, AutoCloseable {
     private final ClusterPlan plan;
     private final ProcessContext process;
     private volatile @Nullable Coordinator coordinator;
@@ -33,49 +35,76 @@ public final class CatalogReplica extends CatalogState implements AutoCloseable 
         return coordinator != null;
     }
 
-    public CompletableFuture<? extends Record> handle(CatalogRequest<?> request) {
+    private Coordinator leader() {
         Coordinator leader = coordinator;
         if (leader == null) {
             throw ErrorCode.NOT_WRITABLE_PRIMARY.error("This node does not lead the catalog");
         }
-        if (request instanceof CatalogRequest.RunJob job) {
-            return leader.run(job.id(), job.ddl());
-        }
-        if (request instanceof CatalogRequest.InspectGlobalIndex inspect) {
-            return leader.confirmLease().thenApply(confirmed -> leader.globalIndexes.inspect(inspect.index()));
-        }
-        if (request instanceof CatalogRequest.ReadAccess read) {
-            return leader.confirmLease()
-                    .thenApply(confirmed -> catalog().access())
-                    .thenApply(access ->
-                            new CatalogRequest.AccessUpdate(access.version() == read.knownVersion() ? null : access));
-        }
-        if (request instanceof CatalogRequest.ListNodes) {
-            return leader.confirmLease().thenCompose(confirmed -> leader.nodes());
-        }
-        if (request instanceof CatalogRequest.AbortCopy abort) {
-            return leader.confirmLease().thenCompose(confirmed -> leader.abortCopy(abort.namespace()));
-        }
-        if (request instanceof CatalogRequest.KeepDraft draft) {
-            return completedFuture(leader.provisionals.keepDraft(draft.namespace()));
-        }
-        if (request instanceof CatalogRequest.ListJobs) {
-            return leader.confirmLease().thenApply(confirmed -> leader.jobs());
-        }
-        if (request instanceof CatalogRequest.ListCollections list) {
-            return leader.confirmLease()
-                    .thenCompose(confirmed -> leader.provisionals.awaitCommits(
-                            name -> name.database().equals(list.database())))
-                    .thenApply(settled -> new CatalogRequest.Listing(
-                            catalog().topology(), catalog().listed(list.database()), 0, false));
-        }
-        CatalogRequest.Lookup lookup = (CatalogRequest.Lookup) request;
-        return leader.confirmLease()
-                .thenCompose(confirmed -> leader.provisionals.awaitCommits(name -> name.equals(lookup.namespace())))
-                .thenApply(settled -> lookUp(lookup));
+        return leader;
     }
 
-    private synchronized CatalogRequest.Listing lookUp(CatalogRequest.Lookup request) {
+    /** The coordinator, once its lease shows that this catalog is the current one. */
+    private CompletableFuture<Coordinator> confirmed() {
+        Coordinator leader = leader();
+        return leader.confirmLease().thenApply(confirmed -> leader);
+    }
+
+    @Override
+    public CompletableFuture<Outcome> runJob(CatalogRequest.RunJob request) {
+        return leader().run(request.id(), request.ddl());
+    }
+
+    @Override
+    public CompletableFuture<CatalogRequest.GlobalIndexState> inspectGlobalIndex(
+            CatalogRequest.InspectGlobalIndex request) {
+        return confirmed().thenApply(leader -> leader.globalIndexes.inspect(request.index()));
+    }
+
+    @Override
+    public CompletableFuture<CatalogRequest.AccessUpdate> readAccess(CatalogRequest.ReadAccess request) {
+        return confirmed()
+                .thenApply(leader -> catalog().access())
+                .thenApply(access ->
+                        new CatalogRequest.AccessUpdate(access.version() == request.knownVersion() ? null : access));
+    }
+
+    @Override
+    public CompletableFuture<CatalogRequest.Nodes> listNodes(CatalogRequest.ListNodes request) {
+        return confirmed().thenCompose(Coordinator::nodes);
+    }
+
+    @Override
+    public CompletableFuture<Done> abortCopy(CatalogRequest.AbortCopy request) {
+        return confirmed().thenCompose(leader -> leader.abortCopy(request.namespace()));
+    }
+
+    @Override
+    public CompletableFuture<Done> keepDraft(CatalogRequest.KeepDraft request) {
+        return completedFuture(leader().provisionals.keepDraft(request.namespace()));
+    }
+
+    @Override
+    public CompletableFuture<CatalogRequest.Jobs> listJobs(CatalogRequest.ListJobs request) {
+        return confirmed().thenApply(Coordinator::jobs);
+    }
+
+    @Override
+    public CompletableFuture<CatalogRequest.Listing> listCollections(CatalogRequest.ListCollections request) {
+        return confirmed()
+                .thenCompose(leader ->
+                        leader.provisionals.awaitCommits(name -> name.database().equals(request.database())))
+                .thenApply(settled -> new CatalogRequest.Listing(
+                        catalog().topology(), catalog().listed(request.database()), 0, false));
+    }
+
+    @Override
+    public CompletableFuture<CatalogRequest.Listing> lookup(CatalogRequest.Lookup request) {
+        return confirmed()
+                .thenCompose(leader -> leader.provisionals.awaitCommits(name -> name.equals(request.namespace())))
+                .thenApply(settled -> listing(request));
+    }
+
+    private synchronized CatalogRequest.Listing listing(CatalogRequest.Lookup request) {
         Namespace namespace = request.namespace();
         if (namespace == null) {
             return new CatalogRequest.Listing(catalog().topology(), List.of(), 0, false);

@@ -21,23 +21,13 @@ import org.ostraca.link.Done;
 
 /** Plans the changes to the cluster itself. It only says which shards there are: the balancer moves their buckets. */
 record ClusterPlanner(CatalogLeader catalogLeader) {
-    Transition plan(Ddl.OfCluster change) {
-        if (change instanceof Ddl.ChangeAccess access) {
-            if (access.version() != catalogLeader.catalog.access().version()) {
-                throw ErrorCode.WRITE_CONFLICT.error("The users or roles were changed meanwhile");
-            }
-            return new Transition(
-                    List.of(new CatalogChange.ChangeAccess(catalogLeader.nextNumber(), access.change())),
-                    Transition.end(Outcome.OK));
+    Transition changeAccess(Ddl.ChangeAccess access) {
+        if (access.version() != catalogLeader.catalog.access().version()) {
+            throw ErrorCode.WRITE_CONFLICT.error("The users or roles were changed meanwhile");
         }
-        if (change instanceof Ddl.SetParameter set) {
-            return Transition.reshape(
-                    topology -> topology.withSetting(set.setting(), set.value()), Transition.end(Outcome.OK));
-        }
-        if (change instanceof Ddl.DrainNode drain) {
-            return new DrainPlanner(Futures.await(catalogLeader.surveyor.survey())).plan(drain);
-        }
-        return change instanceof Ddl.RemoveShard remove ? remove(remove.shard()) : add(null);
+        return new Transition(
+                List.of(new CatalogChange.ChangeAccess(catalogLeader.nextNumber(), access.change())),
+                Transition.end(Outcome.OK));
     }
 
     /** Adds a shard, which takes an equal share of the buckets, or else half of the data of the one that splits. */
@@ -62,7 +52,8 @@ record ClusterPlanner(CatalogLeader catalogLeader) {
     Transition start(Job.StartShard job) {
         ReplicaGroup shard = catalogLeader.catalog.topology().group(job.shard());
         Futures.await(Futures.all(shard.nodes().stream()
-                .map(node -> catalogLeader.process
+                .map(node -> catalogLeader
+                        .process
                         .link()
                         .call(node.linkAddress(), shard.name(), new NodeRequest.HostReplica(node.id(), shard.peers()))
                         .completeOnTimeout(Done.DONE, 10, TimeUnit.SECONDS)
@@ -72,7 +63,7 @@ record ClusterPlanner(CatalogLeader catalogLeader) {
         return Transition.to(Transition.end(job.outcome()));
     }
 
-    private Transition remove(String shard) {
+    Transition remove(String shard) {
         Topology topology = catalogLeader.catalog.topology();
         if (topology.reshaping().isRetired(shard)) {
             return Transition.unchanged(Doc.doc()

@@ -15,10 +15,10 @@ import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.catalog.CatalogChange;
 import org.ostraca.cluster.catalog.CollectionDefinition;
-import org.ostraca.cluster.guard.Guards;
 import org.ostraca.cluster.catalog.Job;
 import org.ostraca.cluster.catalog.Outcome;
 import org.ostraca.cluster.catalog.Phase;
+import org.ostraca.cluster.guard.Guards;
 import org.ostraca.cluster.placement.BucketMap;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.JobRequest;
@@ -51,8 +51,8 @@ record CollectionTransfer(CatalogLeader catalogLeader, Job.Replacement job) impl
 
     static long prepare(CatalogLeader catalogLeader, CollectionDefinition source, CollectionDefinition target) {
         catalogLeader.define(target, Phase.INCOMING);
-        return Timestamps.max(
-                catalogLeader.define(source, Phase.COPYING).values().stream().mapToLong(JobRequest.Defined::historyFrom));
+        return Timestamps.max(catalogLeader.define(source, Phase.COPYING).values().stream()
+                .mapToLong(JobRequest.Defined::historyFrom));
     }
 
     @Override
@@ -101,7 +101,8 @@ record CollectionTransfer(CatalogLeader catalogLeader, Job.Replacement job) impl
     @Override
     public boolean awaitQuiet() {
         Deadline clock = new Deadline(0);
-        catalogLeader.askEach(donors(), shard -> new JobRequest.Quiesce(job.source().id()));
+        catalogLeader.askEach(
+                donors(), shard -> new JobRequest.Quiesce(job.source().id()));
         return clock.elapsedMillis() < QUIET_MILLIS;
     }
 

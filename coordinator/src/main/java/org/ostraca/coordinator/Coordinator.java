@@ -15,10 +15,10 @@ import org.ostraca.base.async.Futures;
 import org.ostraca.base.async.WorkerPool;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Announcement;
 import org.ostraca.cluster.catalog.CatalogChange;
 import org.ostraca.cluster.catalog.Job;
-import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.Outcome;
 import org.ostraca.cluster.catalog.Topology;
@@ -78,19 +78,10 @@ final class Coordinator implements AutoCloseable {
     }
 
     CompletableFuture<Outcome> run(UUID id, Ddl ddl) {
-        return schedule(
-                id,
-                ddl.locks(),
-                ddl instanceof Ddl.Create
-                        || ddl instanceof Ddl.InTransaction
-                        || ddl instanceof Ddl.BeginCommit
-                        || ddl instanceof Ddl.Settle
-                        || ddl instanceof Ddl.Drop
-                        || ddl instanceof Ddl.DropDatabase,
-                () -> {
-                    Outcome earlier = catalogLeader.catalog.outcome(id);
-                    return earlier != null ? earlier : begin(id, ddl);
-                });
+        return schedule(id, ddl.locks(), ddl.isLight(), () -> {
+            Outcome earlier = catalogLeader.catalog.outcome(id);
+            return earlier != null ? earlier : begin(id, ddl);
+        });
     }
 
     /** Runs a job of the balancer's with every lock, on its thread, unless the topology that it was planned for is past. */
@@ -123,7 +114,8 @@ final class Coordinator implements AutoCloseable {
     }
 
     CompletableFuture<CatalogRequest.Nodes> nodes() {
-        return catalogLeader.surveyor
+        return catalogLeader
+                .surveyor
                 .survey()
                 .thenApply(cluster -> new CatalogRequest.Nodes(cluster.nodes().stream()
                         .sorted(Comparator.comparing(Node::name))
@@ -211,7 +203,8 @@ final class Coordinator implements AutoCloseable {
                     // The shards' answers have put this clock past every snapshot that they read the names at.
                     List<CatalogChange> end =
                             new ArrayList<>(List.of(new CatalogChange.FinishJob(job.id(), publish.outcome())));
-                    publish.vacated().forEach(name -> end.add(new CatalogChange.Vacate(name, catalogLeader.nextNumber())));
+                    publish.vacated()
+                            .forEach(name -> end.add(new CatalogChange.Vacate(name, catalogLeader.nextNumber())));
                     catalogLeader.commit(end);
                     globalIndexes.followAll();
                     return publish.outcome();
@@ -231,30 +224,54 @@ final class Coordinator implements AutoCloseable {
     private void publish(UUID job, Job.Publish publish) {
         int announced = 0;
         for (Job.Assignment step : publish.assignments()) {
-            Set<String> owners = catalogLeader.define(step.collection(), step.phase()).keySet();
+            Set<String> owners =
+                    catalogLeader.define(step.collection(), step.phase()).keySet();
             String shard = owners.stream()
                     .findFirst()
                     .orElse(catalogLeader.catalog.topology().shards().get(0).name());
             for (Announcement announcement : step.announcements()) {
-                Futures.await(catalogLeader.groups.call(shard, new JobRequest.Announce(job, announced++, announcement)));
+                Futures.await(
+                        catalogLeader.groups.call(shard, new JobRequest.Announce(job, announced++, announcement)));
             }
         }
     }
 
     private Transition step(Job job) {
-        if (job.work() instanceof Job.Settle settle) {
-            locks.beginCleanup(job.id());
-            return new BucketTransfer(catalogLeader, settle.move()).settle(settle.outcome());
-        }
-        if (job.work() instanceof Job.CommitDrafts commit) {
-            return planner.drafts.commit(commit);
-        }
-        if (job.work() instanceof Job.StartShard start) {
-            return new ClusterPlanner(catalogLeader).start(start);
-        }
-        Steps steps = job.work() instanceof Job.Copy copy
-                ? new Copier(catalogLeader, copy)
-                : new IndexBuilder(catalogLeader, (Job.BuildIndexes) job.work());
+        return job.work().accept(new Job.Work.Visitor<>() {
+            @Override
+            public Transition publish(Job.Publish work) {
+                return Transition.to(work);
+            }
+
+            @Override
+            public Transition settle(Job.Settle work) {
+                locks.beginCleanup(job.id());
+                return new BucketTransfer(catalogLeader, work.move()).settle(work.outcome());
+            }
+
+            @Override
+            public Transition commitDrafts(Job.CommitDrafts work) {
+                return planner.drafts.commit(work);
+            }
+
+            @Override
+            public Transition startShard(Job.StartShard work) {
+                return new ClusterPlanner(catalogLeader).start(work);
+            }
+
+            @Override
+            public Transition copy(Job.Copy work) {
+                return nextOrUndo(job, new Copier(catalogLeader, work));
+            }
+
+            @Override
+            public Transition buildIndexes(Job.BuildIndexes work) {
+                return nextOrUndo(job, new IndexBuilder(catalogLeader, work));
+            }
+        });
+    }
+
+    private Transition nextOrUndo(Job job, Steps steps) {
         if (aborting.contains(job.id())) {
             return steps.undo(
                     ErrorCode.RESHARD_COLLECTION_ABORTED.error("The copy was aborted, and nothing was changed"));

@@ -61,8 +61,8 @@ record Copier(CatalogLeader catalogLeader, Job.Copy job, Transfer transfer) impl
 
     private Transition prepare() {
         long start = transfer.prepare();
-        long total =
-                catalogLeader.countDocuments(transfer.donors(), transfer.selection().collection());
+        long total = catalogLeader.countDocuments(
+                transfer.donors(), transfer.selection().collection());
         return Transition.to(new Job.Copy(
                 job.subject(),
                 Job.Stage.SCAN,
@@ -125,8 +125,8 @@ record Copier(CatalogLeader catalogLeader, Job.Copy job, Transfer transfer) impl
         // The donors' answers to the fence have put this clock past their last writes.
         JobRequest.Window rest =
                 new JobRequest.Window(done.copied(), Timestamps.max(done.copied(), catalogLeader.nextNumber()));
-        Collection<JobRequest.Backlog> backlogs = catalogLeader.askEach(
-                        transfer.donors(), shard -> new JobRequest.NextWindow(transfer.selection(), rest))
+        Collection<JobRequest.Backlog> backlogs = catalogLeader
+                .askEach(transfer.donors(), shard -> new JobRequest.NextWindow(transfer.selection(), rest))
                 .values();
         Job.Times next = new Job.Times(
                 done.copied(),
@@ -147,7 +147,8 @@ record Copier(CatalogLeader catalogLeader, Job.Copy job, Transfer transfer) impl
                 stage,
                 next,
                 List.of(),
-                new Job.CopyProgress(headway.startedMillis(), headway.total(), headway.scanned(), headway.rounds() + 1)));
+                new Job.CopyProgress(
+                        headway.startedMillis(), headway.total(), headway.scanned(), headway.rounds() + 1)));
     }
 
     /** Returns the time up to which the copy has them all. */

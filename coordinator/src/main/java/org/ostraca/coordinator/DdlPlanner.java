@@ -4,15 +4,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import org.bson.BsonDocument;
-import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Announcement;
 import org.ostraca.cluster.catalog.Catalog;
 import org.ostraca.cluster.catalog.CatalogChange;
 import org.ostraca.cluster.catalog.CollectionDefinition;
+import org.ostraca.cluster.catalog.CollectionKind;
 import org.ostraca.cluster.catalog.Job;
-import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Outcome;
 import org.ostraca.cluster.catalog.Phase;
 import org.ostraca.cluster.catalog.Provisional;
@@ -20,13 +21,14 @@ import org.ostraca.cluster.catalog.Quota;
 import org.ostraca.cluster.protocol.Ddl;
 
 /** Checks a client's change against the catalog and turns it into a job's first step. It holds the job's locks. */
-final class DdlPlanner {
+final class DdlPlanner implements Ddl.Visitor<Transition> {
     private final CatalogLeader catalogLeader;
     private final Catalog catalog;
     private final NewCollections newCollections;
     private final IndexPlanner indexes;
     private final GlobalIndexPlanner globalIndexes;
     private final PlacementPlanner placements;
+    private final ClusterPlanner cluster;
     private final ProvisionalPlanner provisionals;
     final DraftPlanner drafts;
 
@@ -39,78 +41,144 @@ final class DdlPlanner {
         placements = new PlacementPlanner(catalogLeader, newCollections);
         provisionals = new ProvisionalPlanner(catalogLeader, this, indexes);
         drafts = new DraftPlanner(catalogLeader, newCollections);
+        cluster = new ClusterPlanner(catalogLeader);
     }
 
     Transition plan(Ddl ddl) {
-        if (ddl instanceof Ddl.OfCluster change) {
-            return new ClusterPlanner(catalogLeader).plan(change);
+        if (!(ddl instanceof Ddl.OfCluster || ddl instanceof Ddl.CommitDrafts)) {
+            drafts.checkNotRevived(ddl);
         }
-        if (ddl instanceof Ddl.CommitDrafts commit) {
-            return drafts.plan(commit);
+        return ddl.accept(this);
+    }
+
+    @Override
+    public Transition changeAccess(Ddl.ChangeAccess ddl) {
+        return cluster.changeAccess(ddl);
+    }
+
+    @Override
+    public Transition addShard(Ddl.AddShard ddl) {
+        return cluster.add(null);
+    }
+
+    @Override
+    public Transition removeShard(Ddl.RemoveShard ddl) {
+        return cluster.remove(ddl.shard());
+    }
+
+    @Override
+    public Transition drainNode(Ddl.DrainNode ddl) {
+        return new DrainPlanner(Futures.await(catalogLeader.surveyor.survey())).plan(ddl);
+    }
+
+    @Override
+    public Transition setParameter(Ddl.SetParameter ddl) {
+        return Transition.reshape(
+                topology -> topology.withSetting(ddl.setting(), ddl.value()), Transition.end(Outcome.OK));
+    }
+
+    @Override
+    public Transition commitDrafts(Ddl.CommitDrafts ddl) {
+        return drafts.plan(ddl);
+    }
+
+    @Override
+    public Transition inTransaction(Ddl.InTransaction ddl) {
+        return provisionals.create(ddl);
+    }
+
+    @Override
+    public Transition beginCommit(Ddl.BeginCommit ddl) {
+        return provisionals.beginCommit(ddl);
+    }
+
+    @Override
+    public Transition settle(Ddl.Settle ddl) {
+        return provisionals.settle(ddl);
+    }
+
+    @Override
+    public Transition createDraft(Ddl.CreateDraft ddl) {
+        return ProvisionalPlanner.marked(createLike(ddl), new Provisional(ddl.namespace(), null, null));
+    }
+
+    @Override
+    public Transition createGlobalIndex(Ddl.CreateGlobalIndex ddl) {
+        return globalIndexes.create(ddl);
+    }
+
+    @Override
+    public Transition drop(Ddl.Drop ddl) {
+        if (ddl.namespace().listsViews()) {
+            return drop(
+                    catalog.collections(ddl.namespace().database()).stream()
+                            .filter(collection -> collection.kind() instanceof CollectionKind.View
+                                    || collection.namespace().listsViews())
+                            .toList(),
+                    List.of());
         }
-        drafts.checkNotRevived(ddl);
-        if (ddl instanceof Ddl.InTransaction create) {
-            return provisionals.create(create);
-        }
-        if (ddl instanceof Ddl.BeginCommit commit) {
-            return provisionals.beginCommit(commit);
-        }
-        if (ddl instanceof Ddl.Settle settle) {
-            return provisionals.settle(settle);
-        }
-        if (ddl instanceof Ddl.DropDatabase drop) {
-            return dropDatabase(drop);
-        }
-        if (ddl instanceof Ddl.Drop && ddl.namespace().listsViews()) {
-            return drop(catalog.collections(ddl.namespace().database()).stream()
-                    .filter(collection ->
-                            collection.isView() || collection.namespace().listsViews())
-                    .toList());
-        }
+        globalIndexes.checkNotFollowed(ddl.namespace());
         CollectionDefinition existing = catalog.collection(ddl.namespace());
-        if (ddl instanceof Ddl.Create create) {
-            return create(create, existing);
-        }
-        if (ddl instanceof Ddl.CreateDraft draft) {
-            return ProvisionalPlanner.marked(createLike(draft), new Provisional(draft.namespace(), null, null));
-        }
-        if (ddl instanceof Ddl.CreateGlobalIndex index) {
-            return globalIndexes.create(index);
-        }
-        if (ddl instanceof Ddl.Drop) {
-            globalIndexes.checkNotFollowed(ddl.namespace());
-            return drop(existing == null ? List.of() : List.of(existing));
-        }
-        if (ddl instanceof Ddl.CreateIndexes create) {
-            return indexes.create(create, existing);
-        }
-        if (ddl instanceof Ddl.Shard shard) {
-            return placements.shard(shard, existing);
-        }
+        return drop(existing == null ? List.of() : List.of(existing), List.of());
+    }
+
+    @Override
+    public Transition createIndexes(Ddl.CreateIndexes ddl) {
+        return indexes.create(ddl, catalog.collection(ddl.namespace()));
+    }
+
+    @Override
+    public Transition shard(Ddl.Shard ddl) {
+        return placements.shard(ddl, catalog.collection(ddl.namespace()));
+    }
+
+    @Override
+    public Transition setQuota(Ddl.SetQuota ddl) {
+        return setQuota(existing(ddl).stored(), ddl.options());
+    }
+
+    @Override
+    public Transition modify(Ddl.Modify ddl) {
+        return new ModificationPlanner(catalogLeader, ddl, changeable(ddl)).plan();
+    }
+
+    @Override
+    public Transition dropIndexes(Ddl.DropIndexes ddl) {
+        return indexes.drop(ddl.selector(), existing(ddl).stored());
+    }
+
+    @Override
+    public Transition rename(Ddl.Rename ddl) {
+        return rename(ddl, existing(ddl).writable());
+    }
+
+    @Override
+    public Transition gather(Ddl.Gather ddl) {
+        return placements.gather(ddl, existing(ddl).writable());
+    }
+
+    @Override
+    public Transition reshard(Ddl.Reshard ddl) {
+        return placements.reshard(ddl, changeable(ddl));
+    }
+
+    private CollectionDefinition existing(Ddl ddl) {
+        CollectionDefinition existing = catalog.collection(ddl.namespace());
         if (existing == null) {
             throw ddl.namespace().notFound();
         }
-        if (ddl instanceof Ddl.SetQuota set) {
-            return setQuota(existing.stored(), set.options());
-        }
-        if (!(ddl instanceof Ddl.DropIndexes) && !existing.isView()) {
-            existing.writable();
-        }
-        if (ddl instanceof Ddl.Modify modify) {
-            return new ModificationPlanner(catalogLeader, modify, existing).plan();
-        }
-        if (ddl instanceof Ddl.DropIndexes drop) {
-            return indexes.drop(drop.selector(), existing.stored());
-        }
-        if (ddl instanceof Ddl.Rename rename) {
-            return rename(rename, existing.stored());
-        }
-        return ddl instanceof Ddl.Gather gather
-                ? placements.gather(gather, existing.stored())
-                : placements.reshard((Ddl.Reshard) ddl, existing);
+        return existing;
     }
 
-    private Transition create(Ddl.Create create, @Nullable CollectionDefinition existing) {
+    /** A view, or a collection that is no global index. */
+    private CollectionDefinition changeable(Ddl ddl) {
+        CollectionDefinition existing = existing(ddl);
+        return existing.kind().isStored() ? existing.writable() : existing;
+    }
+
+    @Override
+    public Transition create(Ddl.Create create) {
+        CollectionDefinition existing = catalog.collection(create.namespace());
         if (existing == null) {
             return create.options().containsKey("viewOn")
                     ? createView(create)
@@ -153,7 +221,8 @@ final class DdlPlanner {
                 && (one.placement().equals(other.placement()) || !(one.isSharded() || other.isSharded()));
     }
 
-    private Transition dropDatabase(Ddl.DropDatabase request) {
+    @Override
+    public Transition dropDatabase(Ddl.DropDatabase request) {
         List<CollectionDefinition> collections = catalog.collections(request.database());
         return drop(
                 collections,
@@ -162,17 +231,13 @@ final class DdlPlanner {
                         : List.of(new Announcement(Announcement.Kind.DROP_DATABASE, request.namespace(), null)));
     }
 
-    private static Transition drop(List<CollectionDefinition> collections) {
-        return drop(collections, List.of());
-    }
-
     private static Transition drop(List<CollectionDefinition> collections, List<Announcement> afterwards) {
         List<CatalogChange> changes = new ArrayList<>();
         List<Job.Assignment> drops = new ArrayList<>();
         for (CollectionDefinition collection : collections) {
             changes.add(new CatalogChange.RemoveCollection(collection.namespace()));
             List<Announcement> news = new ArrayList<>();
-            if (!collection.isView()) {
+            if (collection.kind().isStored()) {
                 news.add(new Announcement(Announcement.Kind.DROP, collection.namespace(), null));
             }
             if (drops.size() == collections.size() - 1) {
@@ -205,7 +270,7 @@ final class DdlPlanner {
                 throw ErrorCode.CONFLICTING_OPERATION_IN_PROGRESS.error("The options, indexes or shard key of "
                         + rename.to() + " changed meanwhile, so it was not replaced");
             }
-            if (!rename.dropTarget() || replaced.isView()) {
+            if (!rename.dropTarget() || !replaced.kind().isStored()) {
                 throw ErrorCode.NAMESPACE_EXISTS.error(
                         rename.to() + " already exists: dropTarget: true replaces a collection, but not a view");
             }

@@ -11,12 +11,12 @@ import java.util.Set;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Announcement;
 import org.ostraca.cluster.catalog.CatalogChange;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.GlobalIndex;
 import org.ostraca.cluster.catalog.Job;
-import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Outcome;
 import org.ostraca.cluster.catalog.Phase;
 import org.ostraca.cluster.changelog.ResumeToken;
@@ -102,14 +102,14 @@ record DraftPlanner(CatalogLeader catalogLeader, NewCollections newCollections) 
                 renamed = renamed.asGlobalIndex(
                         new GlobalIndex(requireNonNull(names.get(index.source())), index.projection()));
             }
-            boolean announced = index == null && !draft.isView();
+            boolean announced = index == null && draft.kind().isStored();
             CollectionDefinition old = catalogLeader.catalog.collection(each.to());
             if (old != null) {
                 changes.add(new CatalogChange.RemoveCollection(each.to()));
                 closing.add(new Job.Assignment(
                         old,
                         Phase.DROPPED,
-                        announced || old.isView()
+                        announced || !old.kind().isStored()
                                 ? List.of()
                                 : List.of(new Announcement(Announcement.Kind.DROP, each.to(), null))));
             }
@@ -126,7 +126,8 @@ record DraftPlanner(CatalogLeader catalogLeader, NewCollections newCollections) 
         indexes.forEach(progress -> changes.add(new CatalogChange.PutIndexProgress(progress)));
         Namespace views = new Namespace(job.renamings().get(0).to().database(), Namespace.VIEWS);
         if (catalogLeader.catalog.collection(views) == null
-                && job.renamings().stream().anyMatch(each -> draftOf(each).isView())) {
+                && job.renamings().stream()
+                        .anyMatch(each -> !draftOf(each).kind().isStored())) {
             CollectionDefinition listing = newCollections.unsharded(views, RawDocument.EMPTY);
             changes.add(new CatalogChange.PutCollection(listing));
             opening.add(new Job.Assignment(listing, Phase.OPEN));

@@ -3,11 +3,11 @@ package org.ostraca.coordinator;
 import java.util.HashMap;
 import java.util.Map;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.WallClock;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.GlobalIndex;
 import org.ostraca.cluster.catalog.Job;
-import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.client.ClusterClient;
 import org.ostraca.cluster.protocol.CatalogRequest;
 
@@ -30,7 +30,8 @@ final class GlobalIndexFollowers {
         for (GlobalIndex.Progress saved : catalogLeader.catalog.globalIndexes()) {
             CollectionDefinition index = catalogLeader.catalog.collection(saved.index());
             if (index != null && index.id() == saved.id() && !followers.containsKey(saved.index())) {
-                GlobalIndexFollower follower = new GlobalIndexFollower(catalogLeader, coordinator, cluster, index, saved);
+                GlobalIndexFollower follower =
+                        new GlobalIndexFollower(catalogLeader, coordinator, cluster, index, saved);
                 followers.put(saved.index(), follower);
                 follower.start();
             }

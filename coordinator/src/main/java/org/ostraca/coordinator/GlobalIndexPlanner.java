@@ -6,17 +6,18 @@ import org.bson.BsonDocument;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.GlobalIndex;
 import org.ostraca.cluster.catalog.Job;
-import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.protocol.Ddl;
 
 /** Plans the making of a global index, and keeps its source from being dropped or renamed under it. */
 record GlobalIndexPlanner(CatalogLeader catalogLeader, NewCollections newCollections) {
     Transition create(Ddl.CreateGlobalIndex request) {
         CollectionDefinition existing = catalogLeader.catalog.collection(request.namespace());
-        CollectionDefinition source = catalogLeader.catalog.collection(request.index().source());
+        CollectionDefinition source =
+                catalogLeader.catalog.collection(request.index().source());
         if (source == null || (request.rebuild() && existing == null)) {
             throw request.index().source().notFound();
         }

@@ -47,8 +47,8 @@ record GlobalIndexTransfer(CatalogLeader catalogLeader, Job.Indexing job) implem
     @Override
     public Transition flip(Job.Copy done) {
         CollectionDefinition index = job.index();
-        long held =
-                catalogLeader.countDocuments(catalogLeader.catalog.topology().owners(index).keySet(), index.id());
+        long held = catalogLeader.countDocuments(
+                catalogLeader.catalog.topology().owners(index).keySet(), index.id());
         GlobalIndex.Progress progress = new GlobalIndex.Progress(
                 index.namespace(),
                 index.id(),

@@ -16,7 +16,11 @@ import org.ostraca.cluster.protocol.JobRequest;
 /** Builds indexes: every shard starts to maintain them, then fills them and checks uniqueness, then queries see them. */
 record IndexBuilder(CatalogLeader catalogLeader, Job.BuildIndexes job) implements Steps {
     static Transition begin(
-            CatalogLeader catalogLeader, CollectionDefinition collection, boolean blocking, boolean trial, Outcome outcome) {
+            CatalogLeader catalogLeader,
+            CollectionDefinition collection,
+            boolean blocking,
+            boolean trial,
+            Outcome outcome) {
         List<Job.Progress> scans = ShardScans.fromStart(
                 catalogLeader.catalog.topology().owners(collection).keySet());
         return new Transition(

@@ -12,6 +12,7 @@ import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.value.Collation;
 import org.ostraca.cluster.catalog.CollectionDefinition;
+import org.ostraca.cluster.catalog.CollectionKind;
 import org.ostraca.cluster.catalog.IndexDefinition;
 import org.ostraca.cluster.catalog.Outcome;
 import org.ostraca.cluster.protocol.Ddl;
@@ -38,7 +39,7 @@ record ModificationPlanner(CatalogLeader catalogLeader, Ddl.Modify request, Coll
             options.putIfAbsent("validationAction", new BsonString("error"));
         }
         CollectionDefinition changed = existing.withOptions(catalogLeader.nextNumber(), options);
-        if (changed.isView()) {
+        if (changed.kind() instanceof CollectionKind.View) {
             ViewGraph.check(changed, catalogLeader.catalog);
         }
         BsonDocument index = request.index();
@@ -48,9 +49,9 @@ record ModificationPlanner(CatalogLeader catalogLeader, Ddl.Modify request, Coll
     private void checkApplies(String option) {
         boolean applies =
                 switch (option) {
-                    case "size", "max" -> existing.isCapped();
+                    case "size", "max" -> existing.kind() instanceof CollectionKind.Capped;
                     case EXPIRY -> existing.options().containsKey("clusteredIndex");
-                    default -> FOR_VIEWS.contains(option) == existing.isView();
+                    default -> FOR_VIEWS.contains(option) == (existing.kind() instanceof CollectionKind.View);
                 };
         if (!applies) {
             throw ErrorCode.INVALID_OPTIONS.error(
@@ -110,7 +111,11 @@ record ModificationPlanner(CatalogLeader catalogLeader, Ddl.Modify request, Coll
                 ? Outcome.OK
                 : Outcome.of(reply.add("unique_new", true).build());
         return IndexBuilder.begin(
-                catalogLeader, existing.withIndexes(catalogLeader.nextNumber(), indexes), false, request.dryRun(), outcome);
+                catalogLeader,
+                existing.withIndexes(catalogLeader.nextNumber(), indexes),
+                false,
+                request.dryRun(),
+                outcome);
     }
 
     private IndexDefinition find(BsonDocument change) {

@@ -14,9 +14,9 @@ import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.CollectionDefinition;
-import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Quota;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.catalog.Topology;
@@ -98,7 +98,8 @@ final class NewCollections {
         for (ReplicaGroup shard : catalogLeader.catalog.topology().shards()) {
             answers.put(
                     shard.name(),
-                    catalogLeader.groups
+                    catalogLeader
+                            .groups
                             .call(shard.name(), new ReadRequest.Measure(List.of()))
                             .thenApply(sizes -> sizes.totalBytes() + sizes.totalCollections() * BYTES_PER_COLLECTION)
                             .exceptionally(failure -> silent)

@@ -19,7 +19,7 @@ record PlacementPlanner(CatalogLeader catalogLeader, NewCollections newCollectio
             return Transition.redefine(
                     newCollections.placed(shard.namespace(), shard.key(), RawDocument.EMPTY), Outcome.OK);
         }
-        if (existing.writable().isCapped()) {
+        if (existing.writable().kind().keepsInsertionOrder()) {
             throw ErrorCode.INVALID_OPTIONS.error("A capped collection keeps one order, so it cannot be sharded");
         }
         if (existing.placement() instanceof ShardKey current
@@ -58,7 +58,8 @@ record PlacementPlanner(CatalogLeader catalogLeader, NewCollections newCollectio
         if (shard != null && !catalogLeader.catalog.topology().stayingShards().contains(shard)) {
             throw Topology.noShard(shard);
         }
-        if (!existing.isSharded() && catalogLeader.catalog.topology().owners(existing).containsKey(shard)) {
+        if (!existing.isSharded()
+                && catalogLeader.catalog.topology().owners(existing).containsKey(shard)) {
             return Transition.unchanged(RawDocument.EMPTY);
         }
         return copy(existing, newCollections.placeOn(shard), existing.uuid());

@@ -10,10 +10,10 @@ import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.CatalogChange;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Job;
-import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Outcome;
 import org.ostraca.cluster.catalog.Phase;
 import org.ostraca.cluster.catalog.Provisional;
@@ -45,7 +45,10 @@ record ProvisionalPlanner(CatalogLeader catalogLeader, DdlPlanner planner, Index
         }
         // The transaction's snapshot could not use an index that was built, so the empty collection is made anew.
         Transition anew = indexes.add(
-                create, existing.successor(catalogLeader.nextNumber(), existing.uuid(), existing.placement()), true, false);
+                create,
+                existing.successor(catalogLeader.nextNumber(), existing.uuid(), existing.placement()),
+                true,
+                false);
         Job.Publish publish = (Job.Publish) anew.next();
         return new Transition(
                 anew.changes(),
@@ -103,7 +106,8 @@ record ProvisionalPlanner(CatalogLeader catalogLeader, DdlPlanner planner, Index
     /** Asking aborts it unless it has. False also if the shard no longer knows. */
     private boolean hasCommitted(Provisional mark) {
         try {
-            return catalogLeader.ask(
+            return catalogLeader
+                            .ask(
                                     requireNonNull(mark.decisionShard()),
                                     new TransactionRequest.Resolve(requireNonNull(mark.transaction()), true))
                             .value()

@@ -2,7 +2,6 @@ package org.ostraca.coordinator;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -14,9 +13,10 @@ import java.util.function.Predicate;
 import org.ostraca.base.async.Backoff;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.error.ErrorCode;
-import org.ostraca.base.time.Deadline;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.Provisional;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.Transaction;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.link.Done;

@@ -9,11 +9,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
+import org.ostraca.base.name.Peer;
 import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.link.Done;
-import org.ostraca.base.name.Peer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -77,7 +77,8 @@ final class ReplicaMover {
     }
 
     CompletableFuture<Done> start(Node node, String group, List<Peer> peers) {
-        return catalogLeader.process
+        return catalogLeader
+                .process
                 .link()
                 .call(node.linkAddress(), group, new NodeRequest.HostReplica(node.id(), peers));
     }
@@ -90,7 +91,8 @@ final class ReplicaMover {
                 .filter(node -> node.isAmong(members) || node.equals(arriving))
                 .map(Node::peer)
                 .toList();
-        return catalogLeader.groups
+        return catalogLeader
+                .groups
                 .call(wanted.name(), new NodeRequest.Reconfigure(catalogLeader.term(), peers))
                 .thenApply(done -> wanted);
     }
@@ -108,7 +110,8 @@ final class ReplicaMover {
         if (group != null) {
             Futures.await(confirm(group, cluster, null));
         }
-        Futures.await(catalogLeader.process
+        Futures.await(catalogLeader
+                .process
                 .link()
                 .call(node.linkAddress(), held.group(), new NodeRequest.DropReplica(held.instance())));
     }

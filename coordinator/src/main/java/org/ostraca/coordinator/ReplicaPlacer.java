@@ -69,7 +69,8 @@ final class ReplicaPlacer extends Reconciler {
                 Stream.concat(seeds.stream(), visible.stream()).distinct().toList(), plan.shards(), plan.replicas());
         ReplicaGroup catalog = new ReplicaGroup(
                 ReplicaGroup.CATALOG, seeds.subList(0, plan.founders().size()));
-        catalogLeader.commit(List.of(new CatalogChange.SetTopology(Topology.formed(catalogLeader.nextNumber(), catalog, shards))));
+        catalogLeader.commit(
+                List.of(new CatalogChange.SetTopology(Topology.formed(catalogLeader.nextNumber(), catalog, shards))));
         LOG.info("Formed a cluster of {} shards with {} replicas each", plan.shards(), plan.replicas());
         ClusterView cluster = Futures.await(catalogLeader.surveyor.survey());
         shards.forEach(shard -> host(shard, cluster));
@@ -164,7 +165,8 @@ final class ReplicaPlacer extends Reconciler {
     }
 
     private CompletableFuture<Boolean> handOver(ReplicaGroup group, Node to) {
-        return catalogLeader.groups
+        return catalogLeader
+                .groups
                 .call(group.name(), new NodeRequest.TransferLeadership(to.id()))
                 .handle((done, failure) -> failure == null);
     }

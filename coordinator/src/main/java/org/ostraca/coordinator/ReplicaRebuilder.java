@@ -83,7 +83,8 @@ final class ReplicaRebuilder {
 
     private CompletableFuture<Done> empty(Node node, ReplicaGroup group, ClusterView cluster) {
         long instance = requireNonNull(cluster.held(node, group)).instance();
-        return catalogLeader.process
+        return catalogLeader
+                .process
                 .link()
                 .call(node.linkAddress(), group.name(), new NodeRequest.RebuildReplica(instance));
     }

@@ -54,7 +54,8 @@ final class Surveyor {
     }
 
     private CompletableFuture<Optional<NodeRequest.Report>> ask(String address, NodeRequest.Survey survey) {
-        return catalogLeader.process
+        return catalogLeader
+                .process
                 .link()
                 .call(address, "", survey)
                 .handle((report, failure) -> Optional.ofNullable(report))

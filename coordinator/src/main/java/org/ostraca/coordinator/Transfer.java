@@ -12,12 +12,22 @@ import org.ostraca.cluster.protocol.RetryRecord;
 /** What differs between the copier's uses: where the data comes from, where it goes, and how the copy takes over. */
 interface Transfer {
     static Transfer of(CatalogLeader catalogLeader, Job.Subject subject) {
-        if (subject instanceof Job.Indexing indexing) {
-            return new GlobalIndexTransfer(catalogLeader, indexing);
-        }
-        return subject instanceof Job.Move move
-                ? new BucketTransfer(catalogLeader, move)
-                : new CollectionTransfer(catalogLeader, (Job.Replacement) subject);
+        return subject.accept(new Job.Subject.Visitor<>() {
+            @Override
+            public Transfer indexing(Job.Indexing indexing) {
+                return new GlobalIndexTransfer(catalogLeader, indexing);
+            }
+
+            @Override
+            public Transfer move(Job.Move move) {
+                return new BucketTransfer(catalogLeader, move);
+            }
+
+            @Override
+            public Transfer replacement(Job.Replacement replacement) {
+                return new CollectionTransfer(catalogLeader, replacement);
+            }
+        });
     }
 
     Set<String> donors();

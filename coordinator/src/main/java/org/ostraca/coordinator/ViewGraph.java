@@ -34,12 +34,12 @@ final class ViewGraph {
     static void checkAll(List<CollectionDefinition> collections) {
         ViewGraph graph = new ViewGraph();
         Map<String, CollectionDefinition> views = collections.stream()
-                .filter(CollectionDefinition::isView)
+                .filter(collection -> !collection.kind().sources().isEmpty())
                 .collect(Collectors.toMap(view -> view.namespace().collection(), view -> view));
         views.values().forEach(graph::add);
         graph.sources.keySet().forEach(graph::depth);
         for (CollectionDefinition view : views.values()) {
-            for (String source : view.viewSources()) {
+            for (String source : view.kind().sources()) {
                 CollectionDefinition other = views.get(source);
                 if (other != null && !other.collation().equals(view.collation())) {
                     throw ErrorCode.OPTION_NOT_SUPPORTED_ON_VIEW.error("The views " + view.namespace() + " and "
@@ -50,7 +50,7 @@ final class ViewGraph {
     }
 
     private void add(CollectionDefinition view) {
-        sources.put(view.namespace().collection(), view.viewSources());
+        sources.put(view.namespace().collection(), view.kind().sources());
     }
 
     private int depth(String name) {

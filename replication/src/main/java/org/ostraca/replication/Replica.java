@@ -1,12 +1,11 @@
 package org.ostraca.replication;
 
-import org.ostraca.base.name.Peer;
-
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.name.Peer;
 
 /** This process's member of one group. */
 public interface Replica {

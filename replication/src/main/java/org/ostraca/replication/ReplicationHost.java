@@ -1,14 +1,12 @@
 package org.ostraca.replication;
 
-import org.ostraca.base.name.Peer;
-
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.file.DamagedFileException;
+import org.ostraca.base.name.Peer;
 
 /** A process's Raft server, which hosts one replica each of any number of groups. */
 public interface ReplicationHost extends AutoCloseable {
-    
 
     /**
      * Opens a replica that is in the directory.

@@ -7,7 +7,6 @@ import org.ostraca.base.file.DamagedFileException;
 
 /** The log, the vote and the checkpoints of a group that no host has open. */
 public interface StoredLog {
-    
 
     /**
      * Checks all but the contents of the checkpoint, and changes nothing.

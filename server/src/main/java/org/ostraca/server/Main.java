@@ -1,14 +1,13 @@
 package org.ostraca.server;
 
-import org.ostraca.tools.backup.ArchiveCommand;
-
 import java.security.Security;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.link.HostAndPort;
 import org.ostraca.router.insight.Product;
-import org.ostraca.tools.demo.DemoCommand;
 import org.ostraca.server.secret.SecretsCommand;
+import org.ostraca.tools.backup.ArchiveCommand;
+import org.ostraca.tools.demo.DemoCommand;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.ArgSpec;

@@ -1,7 +1,5 @@
 package org.ostraca.shard;
 
-import org.ostraca.replication.ratis.GroupFiles;
-
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
@@ -23,6 +21,7 @@ import org.ostraca.base.file.AtomicFiles;
 import org.ostraca.base.file.DamagedFileException;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.replication.StoredLog;
+import org.ostraca.replication.ratis.GroupFiles;
 import org.ostraca.shard.IdentityFile.Standing;
 import org.ostraca.storage.EngineKind;
 import org.ostraca.storage.engine.StoreFiles;

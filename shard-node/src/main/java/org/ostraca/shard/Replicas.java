@@ -1,9 +1,5 @@
 package org.ostraca.shard;
 
-import org.ostraca.shard.read.ReadPoints;
-
-import org.ostraca.replication.ratis.RatisHost;
-
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.io.IOException;
@@ -19,18 +15,20 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.file.DamagedFileException;
+import org.ostraca.base.name.Peer;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.coordinator.CatalogReplica;
 import org.ostraca.link.Done;
-import org.ostraca.base.name.Peer;
 import org.ostraca.replication.Position;
 import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicatedState;
 import org.ostraca.replication.ReplicationHost;
 import org.ostraca.replication.ReplicationOptions;
+import org.ostraca.replication.ratis.RatisHost;
 import org.ostraca.shard.IdentityFile.Standing;
+import org.ostraca.shard.read.ReadPoints;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -171,7 +169,7 @@ final class Replicas implements AutoCloseable {
     /** Completes if this node still leads the group, and not merely believes so. */
     CompletableFuture<? extends Record> confirmLead(String group) {
         ShardReplica shard = shards.get(group);
-        return shard == null ? catalog.handle(new CatalogRequest.Lookup(null)) : shard.confirmLead();
+        return shard == null ? catalog.lookup(new CatalogRequest.Lookup(null)) : shard.confirmLead();
     }
 
     CompletableFuture<NodeRequest.Applied> applied(String group, boolean asLeader) {

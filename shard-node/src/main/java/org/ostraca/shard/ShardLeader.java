@@ -5,15 +5,11 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.ostraca.base.time.HybridClock;
-import org.ostraca.cluster.protocol.ChangeRequest;
-import org.ostraca.cluster.protocol.InsightRequest;
-import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.link.Done;
-import org.ostraca.link.Request;
 import org.ostraca.replication.Leadership;
 import org.ostraca.shard.changestream.ChangeReader;
 import org.ostraca.shard.changestream.LogKeeper;
@@ -34,29 +30,29 @@ import org.ostraca.shard.read.Signal;
 import org.ostraca.shard.read.Tailer;
 import org.ostraca.shard.transaction.TransactionTable;
 import org.ostraca.shard.write.Draft;
-import org.ostraca.shard.write.WriteRegistry;
 import org.ostraca.shard.write.OwnTransactions;
 import org.ostraca.shard.write.ShardWriter;
 import org.ostraca.shard.write.WriteHandler;
+import org.ostraca.shard.write.WriteRegistry;
 import org.ostraca.storage.versioned.VersionedStore;
 
 /** What a shard's replica does while it leads. */
-final class ShardLeader implements AutoCloseable {
+final class ShardLeader implements WriteRequest.Handler, AutoCloseable {
     private final AppliedState state;
     private final Reader reader;
     private final TransactionTable transactions;
     private final ShardWriter writer;
     private final ReadPoints points;
     private final WriteHandler writes;
-    private final Commits commits;
-    private final JobSteps jobs;
+    final Commits commits;
+    final JobSteps jobs;
     private final Tailer tailer;
-    private final ChangeReader changes;
+    final ChangeReader changes;
     private final Chores chores;
     private final Resolver resolver;
     private final WriteGate gate = new WriteGate();
     private final Throttle throttle;
-    private final Insights insights;
+    final Insights insights;
 
     ShardLeader(
             String shard,
@@ -80,6 +76,7 @@ final class ShardLeader implements AutoCloseable {
         commits = new Commits(writer, transactions);
         jobs = new JobSteps(
                 writer,
+                state,
                 searchedWrites,
                 new Backfiller(writer, own),
                 new Donor(store, state, writer, node.pool(), points),
@@ -87,49 +84,43 @@ final class ShardLeader implements AutoCloseable {
         tailer = new Tailer(store, state, node.pool(), applied);
         changes = new ChangeReader(store, state, points, node.pool(), applied);
         chores = new Chores(
-                store, state, reader.open(), points, writer, searchedWrites, new LogKeeper(store, writer, node.retention()));
+                store,
+                state,
+                reader.open(),
+                points,
+                writer,
+                searchedWrites,
+                new LogKeeper(store, writer, node.retention()));
         throttle = new Throttle(state, node.cluster());
         insights = new Insights(store, state, node.pool());
         resolver = new Resolver(store, commits, node.cluster());
     }
 
-    CompletableFuture<? extends Record> handle(Request<?> request) {
-        if (request instanceof ReadRequest<?> read) {
-            return read(read);
-        }
-        if (request instanceof WriteRequest.Write write) {
-            return gate.pass(write, () -> write(write));
-        }
-        if (request instanceof WriteRequest.Probe probe) {
-            return throttle.admit(probe.collection(), () -> writes.probe(probe)).thenApply(candidate -> {
-                state.usage(probe.collection()).budget().spend(candidate.units());
-                return candidate;
-            });
-        }
-        if (request instanceof WriteRequest.Forgo forgo) {
-            return writes.forgo(forgo);
-        }
-        if (request instanceof WriteRequest.Choose choose) {
-            return writes.choose(choose);
-        }
-        if (request instanceof InsightRequest<?> question) {
-            return insights.handle(question);
-        }
-        if (request instanceof TransactionRequest<?> step) {
-            return commits.handle(step);
-        }
-        if (request instanceof JobRequest.Load
-                || request instanceof JobRequest.Receive
-                || request instanceof JobRequest.Backfill) {
-            state.checkRoom();
-        }
-        return request instanceof ChangeRequest<?> change
-                ? changes.handle(change)
-                : jobs.handle((JobRequest<?>) request);
+    @Override
+    public CompletableFuture<WriteRequest.Results> write(WriteRequest.Write request) {
+        return gate.pass(request, () -> meter(request));
+    }
+
+    @Override
+    public CompletableFuture<WriteRequest.Candidate> probe(WriteRequest.Probe request) {
+        return throttle.admit(request.collection(), () -> writes.probe(request)).thenApply(candidate -> {
+            state.usage(request.collection()).budget().spend(candidate.units());
+            return candidate;
+        });
+    }
+
+    @Override
+    public CompletableFuture<WriteRequest.Results> forgo(WriteRequest.Forgo request) {
+        return writes.forgo(request);
+    }
+
+    @Override
+    public CompletableFuture<WriteRequest.Chosen> choose(WriteRequest.Choose request) {
+        return writes.choose(request);
     }
 
     /** Guards, and what a shard's own transaction sends, belong to a write that has been let in and pays for them. */
-    private CompletableFuture<WriteRequest.Results> write(WriteRequest.Write write) {
+    private CompletableFuture<WriteRequest.Results> meter(WriteRequest.Write write) {
         TransactionRequest.Ref transaction = write.transaction();
         if ((transaction != null && transaction.own()) || write.statements().get(0) instanceof Statement.Guard) {
             return writes.write(write);
@@ -143,26 +134,27 @@ final class ShardLeader implements AutoCloseable {
                 });
     }
 
-    private CompletableFuture<? extends Record> read(ReadRequest<?> request) {
-        if (request instanceof ReadRequest.Admit admit) {
-            return throttle.admit(admit.collection(), () -> completedFuture(Done.DONE));
-        }
-        if (request instanceof ReadRequest.Read read) {
-            state.clientLoad().add(1);
-            long collection = read.target().collection();
-            return throttle.admit(collection, () -> state.usage(collection)
-                    .time(false, () -> pointOf(read).thenCompose(point -> reader.read(read, point))));
-        }
-        if (request instanceof ReadRequest.FindOwner find) {
-            return points.latest(find.target()).thenApply(point -> reader.findOwner(find, point));
-        }
+    CompletableFuture<Done> admit(ReadRequest.Admit request) {
+        return throttle.admit(request.collection(), () -> completedFuture(Done.DONE));
+    }
 
-        if (request instanceof ReadRequest.Tail tail) {
-            return points.lease().thenCompose(held -> tailer.tail(tail));
-        }
-        return request instanceof ReadRequest.ReportUsage usage
-                ? completedFuture(state.usage(usage.collection()).report())
-                : points.lease().thenApply(held -> transactions.count());
+    CompletableFuture<ReadRequest.Batch> read(ReadRequest.Read read) {
+        state.clientLoad().add(1);
+        long collection = read.target().collection();
+        return throttle.admit(collection, () -> state.usage(collection)
+                .time(false, () -> pointOf(read).thenCompose(point -> reader.read(read, point))));
+    }
+
+    CompletableFuture<ReadRequest.Owner> findOwner(ReadRequest.FindOwner request) {
+        return points.latest(request.target()).thenApply(point -> reader.findOwner(request, point));
+    }
+
+    CompletableFuture<ReadRequest.Tailed> tail(ReadRequest.Tail request) {
+        return points.lease().thenCompose(held -> tailer.tail(request));
+    }
+
+    CompletableFuture<ReadRequest.Transactions> countTransactions() {
+        return points.lease().thenApply(held -> transactions.count());
     }
 
     CompletableFuture<ReadPoint> pointOf(ReadRequest.FindMark request) {

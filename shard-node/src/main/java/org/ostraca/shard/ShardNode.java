@@ -1,7 +1,5 @@
 package org.ostraca.shard;
 
-import org.ostraca.shard.read.ReadPoints;
-
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.netty.util.concurrent.DefaultThreadFactory;
@@ -18,6 +16,7 @@ import org.ostraca.base.async.Backoff;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.async.WorkerPool;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.name.Peer;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.base.time.WallClock;
 import org.ostraca.cluster.ProcessContext;
@@ -26,25 +25,27 @@ import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.client.ClusterClient;
 import org.ostraca.cluster.membership.Member;
 import org.ostraca.cluster.protocol.CatalogRequest;
+import org.ostraca.cluster.protocol.ClusterRequest;
 import org.ostraca.cluster.protocol.NodeRequest;
+import org.ostraca.cluster.protocol.ShardRequest;
 import org.ostraca.coordinator.CatalogFounder;
 import org.ostraca.coordinator.CatalogReplica;
 import org.ostraca.coordinator.ClusterPlan;
 import org.ostraca.link.Done;
 import org.ostraca.link.Request;
 import org.ostraca.link.RequestHandler;
-import org.ostraca.base.name.Peer;
 import org.ostraca.replication.RaftPort;
 import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicationOptions;
 import org.ostraca.shard.changestream.Retention;
 import org.ostraca.shard.job.Chores;
+import org.ostraca.shard.read.ReadPoints;
 import org.ostraca.storage.EngineKind;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Hosts the replicas that the coordinator places on this node, and those found in its data folder. */
-public final class ShardNode implements RequestHandler, AutoCloseable {
+public final class ShardNode implements RequestHandler, ClusterRequest.Receiver, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ShardNode.class);
     private static final int SCAN_THREADS = 64;
 
@@ -141,12 +142,21 @@ public final class ShardNode implements RequestHandler, AutoCloseable {
 
     @Override
     public CompletableFuture<? extends Record> handle(String group, Request<?> request) {
-        if (request instanceof NodeRequest<?> about) {
-            return manage(group, about);
-        }
-        if (request instanceof CatalogRequest<?> lookup) {
-            return replicas.catalog().handle(lookup);
-        }
+        return ((ClusterRequest<?>) request).deliver(group, this);
+    }
+
+    @Override
+    public NodeRequest.Handler node(String group) {
+        return new Orders(group);
+    }
+
+    @Override
+    public CatalogRequest.Handler catalog() {
+        return replicas.catalog();
+    }
+
+    @Override
+    public <R extends Record> CompletableFuture<R> shard(String group, ShardRequest<R> request) {
         ShardReplica shard = replicas.shard(group);
         if (shard == null) {
             throw ReadPoints.notLeader();
@@ -154,8 +164,16 @@ public final class ShardNode implements RequestHandler, AutoCloseable {
         return shard.handle(request);
     }
 
-    private CompletableFuture<? extends Record> manage(String group, NodeRequest<?> request) {
-        if (request instanceof NodeRequest.Inspect) {
+    /** What the coordinator and other nodes ask about this node's replica of one group. */
+    private final class Orders implements NodeRequest.Handler {
+        private final String group;
+
+        Orders(String group) {
+            this.group = group;
+        }
+
+        @Override
+        public CompletableFuture<NodeRequest.Hosting> inspect(NodeRequest.Inspect request) {
             Replica replica = replicas.replica(group);
             return completedFuture(new NodeRequest.Hosting(
                     replica != null,
@@ -163,45 +181,64 @@ public final class ShardNode implements RequestHandler, AutoCloseable {
                     replica != null && replica.hasJoined() && !stopping,
                     folder.isInCluster()));
         }
-        if (request instanceof NodeRequest.ReadClock) {
+
+        @Override
+        public CompletableFuture<NodeRequest.ClockReading> readClock(NodeRequest.ReadClock request) {
             return completedFuture(new NodeRequest.ClockReading(
                     WallClock.hostMillis(), services.clock().isConfirmed() ? WallClock.millis() : 0));
         }
-        if (request instanceof NodeRequest.ReadApplied read) {
-            return replicas.applied(group, read.asLeader());
+
+        @Override
+        public CompletableFuture<NodeRequest.Applied> readApplied(NodeRequest.ReadApplied request) {
+            return replicas.applied(group, request.asLeader());
         }
-        if (request instanceof NodeRequest.Survey survey) {
-            return orders.submit(() -> report(survey));
+
+        @Override
+        public CompletableFuture<NodeRequest.Report> survey(NodeRequest.Survey request) {
+            return orders.submit(() -> report(request));
         }
-        if (request instanceof NodeRequest.HostReplica start) {
-            if (!start.nodeId().equals(self.id())) {
+
+        @Override
+        public CompletableFuture<Done> hostReplica(NodeRequest.HostReplica request) {
+            if (!request.nodeId().equals(self.id())) {
                 throw ErrorCode.HOST_NOT_FOUND.error("Another node has taken the address " + self.linkAddress());
             }
-            return services.pool().submit(() -> replicas.start(group, start.peers()));
+            return services.pool().submit(() -> replicas.start(group, request.peers()));
         }
-        if (request instanceof NodeRequest.DropReplica drop) {
-            return services.pool().submit(() -> replicas.drop(group, drop.instance()));
+
+        @Override
+        public CompletableFuture<Done> dropReplica(NodeRequest.DropReplica request) {
+            return services.pool().submit(() -> replicas.drop(group, request.instance()));
         }
-        if (request instanceof NodeRequest.RebuildReplica rebuild) {
-            return services.pool().submit(() -> replicas.rebuild(group, rebuild.instance(), List.of()));
+
+        @Override
+        public CompletableFuture<Done> rebuildReplica(NodeRequest.RebuildReplica request) {
+            return services.pool().submit(() -> replicas.rebuild(group, request.instance(), List.of()));
         }
-        if (request instanceof NodeRequest.InspectPair) {
+
+        @Override
+        public CompletableFuture<NodeRequest.Pair> inspectPair(NodeRequest.InspectPair request) {
             return completedFuture(new NodeRequest.Pair(replicas.leaderlessPair(group)));
         }
-        if (request instanceof NodeRequest.TransferLeadership transfer) {
-            return succession.handOver(group, transfer.nodeId());
+
+        @Override
+        public CompletableFuture<Done> transferLeadership(NodeRequest.TransferLeadership request) {
+            return succession.handOver(group, request.nodeId());
         }
-        NodeRequest.Reconfigure change = (NodeRequest.Reconfigure) request;
-        Replica replica = replicas.replica(group);
-        if (replica == null || !replicas.isLeading(group) || replica.peers().containsAll(change.peers())) {
-            return reconfigure(group, change);
+
+        @Override
+        public CompletableFuture<Done> reconfigure(NodeRequest.Reconfigure request) {
+            Replica replica = replicas.replica(group);
+            if (replica == null || !replicas.isLeading(group) || replica.peers().containsAll(request.peers())) {
+                return changeMembers(group, request);
+            }
+            return services.pool()
+                    .submit(() -> upkeep.checkSource(group))
+                    .thenCompose(intact -> changeMembers(group, request));
         }
-        return services.pool()
-                .submit(() -> upkeep.checkSource(group))
-                .thenCompose(intact -> reconfigure(group, change));
     }
 
-    private CompletableFuture<Done> reconfigure(String group, NodeRequest.Reconfigure change) {
+    private CompletableFuture<Done> changeMembers(String group, NodeRequest.Reconfigure change) {
         if (change.term() < catalogTerm.accumulateAndGet(change.term(), Math::max)) {
             throw ErrorCode.CONFLICTING_OPERATION_IN_PROGRESS.error("The catalog has a newer leader");
         }

@@ -1,7 +1,5 @@
 package org.ostraca.shard;
 
-import org.ostraca.shard.read.ReadPoints;
-
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.nio.ByteBuffer;
@@ -16,9 +14,14 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.cluster.protocol.ChangeRequest;
+import org.ostraca.cluster.protocol.InsightRequest;
+import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
+import org.ostraca.cluster.protocol.ShardRequest;
+import org.ostraca.cluster.protocol.TransactionRequest;
+import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.link.Done;
-import org.ostraca.link.Request;
 import org.ostraca.replication.Leadership;
 import org.ostraca.replication.Position;
 import org.ostraca.replication.ReplicatedState;
@@ -26,6 +29,7 @@ import org.ostraca.shard.job.ShardSizes;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
+import org.ostraca.shard.read.ReadPoints;
 import org.ostraca.shard.read.Reader;
 import org.ostraca.shard.read.SecondaryReads;
 import org.ostraca.shard.read.Signal;
@@ -44,6 +48,7 @@ final class ShardReplica implements ReplicatedState, AutoCloseable {
     private final VersionedStore store;
     private final Reclaimer reclaimer;
     private final NodeServices node;
+    private final Handlers handlers = new Handlers();
     private final AppliedState state = new AppliedState();
     private final Reader reader;
     private final Signal appliedEntry = new Signal();
@@ -77,9 +82,9 @@ final class ShardReplica implements ReplicatedState, AutoCloseable {
         return leader != null;
     }
 
-    CompletableFuture<? extends Record> handle(Request<?> request) {
+    <R extends Record> CompletableFuture<R> handle(ShardRequest<R> request) {
         try {
-            return dispatch(request).exceptionally(failure -> {
+            return request.dispatch(handlers).exceptionally(failure -> {
                 throw explained(failure);
             });
         } catch (EngineException e) {
@@ -142,50 +147,122 @@ final class ShardReplica implements ReplicatedState, AutoCloseable {
         return engine.obsoleteBytes(checkpoint);
     }
 
-    private CompletableFuture<? extends Record> dispatch(Request<?> request) {
-        // A cursor reads its own snapshot, which stays right whoever leads.
-        if (request instanceof ReadRequest.ReadMore more) {
-            return reader.readMore(more);
+    /** Reads are answered here or by the leader, and all else by the leader. */
+    private final class Handlers implements ShardRequest.Handlers, ReadRequest.Handler {
+        @Override
+        public ReadRequest.Handler reads() {
+            return this;
         }
-        if (request instanceof ReadRequest.TouchCursors touch) {
-            return reader.touch(touch);
+
+        @Override
+        public WriteRequest.Handler writes() {
+            return leading();
         }
-        if (request instanceof ReadRequest.Kill kill) {
-            reader.open().kill(kill.operation());
+
+        @Override
+        public TransactionRequest.Handler transactions() {
+            return leading().commits;
+        }
+
+        @Override
+        public JobRequest.Handler jobs() {
+            return leading().jobs;
+        }
+
+        @Override
+        public ChangeRequest.Handler changes() {
+            return leading().changes;
+        }
+
+        @Override
+        public InsightRequest.Handler insights() {
+            return leading().insights;
+        }
+
+        /** A cursor reads its own snapshot, which stays right whoever leads. */
+        @Override
+        public CompletableFuture<ReadRequest.Batch> readMore(ReadRequest.ReadMore request) {
+            return reader.readMore(request);
+        }
+
+        @Override
+        public CompletableFuture<Done> touchCursors(ReadRequest.TouchCursors request) {
+            return reader.touch(request);
+        }
+
+        @Override
+        public CompletableFuture<Done> kill(ReadRequest.Kill request) {
+            reader.open().kill(request.operation());
             return completedFuture(Done.DONE);
         }
-        if (request instanceof ReadRequest.ReadReplica read) {
-            return readAsReplica(read);
+
+        @Override
+        public CompletableFuture<ReadRequest.Batch> readReplica(ReadRequest.ReadReplica request) {
+            ShardLeader current = leader;
+            if (retiring
+                    || (engine.failure() != null && !lone.getAsBoolean())
+                    || (current != null && request.secondaryOnly())) {
+                throw ErrorCode.NOT_WRITABLE_PRIMARY.error("This replica is not a secondary that takes reads");
+            }
+            // The reply carries the clock, and a session must not go back behind what it has read.
+            return current != null
+                    ? current.read(request.read())
+                    : secondary.read(request).whenComplete((batch, failure) -> node.clock()
+                            .observe(store.time()));
         }
-        ShardLeader current = leading();
-        if (request instanceof ReadRequest.FindMark find) {
-            return current.pointOf(find)
+
+        @Override
+        public CompletableFuture<ReadRequest.Batch> read(ReadRequest.Read request) {
+            return leading().read(request);
+        }
+
+        @Override
+        public CompletableFuture<ReadRequest.Mark> findMark(ReadRequest.FindMark request) {
+            return leading()
+                    .pointOf(request)
                     .thenApply(point -> new ReadRequest.Mark(point.time(), position.index(), store.time()));
         }
-        if (request instanceof ReadRequest.KeepVersions needs) {
-            reader.open().keep(needs);
+
+        @Override
+        public CompletableFuture<Done> keepVersions(ReadRequest.KeepVersions request) {
+            leading();
+            reader.open().keep(request);
             return completedFuture(Done.DONE);
         }
-        if (request instanceof ReadRequest.Measure measure) {
-            return (measure.mayBeStale() ? CompletableFuture.<Void>completedFuture(null) : current.lease())
-                    .thenCompose(held ->
-                            node.pool().submit(() -> new ShardSizes(store, state).measure(measure, node.directory())));
-        }
-        return current.handle(request);
-    }
 
-    private CompletableFuture<? extends Record> readAsReplica(ReadRequest.ReadReplica request) {
-        ShardLeader current = leader;
-        if (retiring
-                || (engine.failure() != null && !lone.getAsBoolean())
-                || (current != null && request.secondaryOnly())) {
-            throw ErrorCode.NOT_WRITABLE_PRIMARY.error("This replica is not a secondary that takes reads");
+        @Override
+        public CompletableFuture<ReadRequest.Sizes> measure(ReadRequest.Measure request) {
+            ShardLeader current = leading();
+            return (request.mayBeStale() ? CompletableFuture.<Void>completedFuture(null) : current.lease())
+                    .thenCompose(held ->
+                            node.pool().submit(() -> new ShardSizes(store, state).measure(request, node.directory())));
         }
-        // The reply carries the clock, and a session must not go back behind what it has read.
-        return current != null
-                ? current.handle(request.read())
-                : secondary.read(request).whenComplete((batch, failure) -> node.clock()
-                        .observe(store.time()));
+
+        @Override
+        public CompletableFuture<ReadRequest.Owner> findOwner(ReadRequest.FindOwner request) {
+            return leading().findOwner(request);
+        }
+
+        @Override
+        public CompletableFuture<Done> admit(ReadRequest.Admit request) {
+            return leading().admit(request);
+        }
+
+        @Override
+        public CompletableFuture<ReadRequest.Tailed> tail(ReadRequest.Tail request) {
+            return leading().tail(request);
+        }
+
+        @Override
+        public CompletableFuture<ReadRequest.Transactions> countTransactions(ReadRequest.CountTransactions request) {
+            return leading().countTransactions();
+        }
+
+        @Override
+        public CompletableFuture<ReadRequest.Usage> reportUsage(ReadRequest.ReportUsage request) {
+            leading();
+            return completedFuture(state.usage(request.collection()).report());
+        }
     }
 
     private ShardLeader leading() {

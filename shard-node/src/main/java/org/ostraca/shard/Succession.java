@@ -1,7 +1,5 @@
 package org.ostraca.shard;
 
-import org.ostraca.shard.read.ReadPoints;
-
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.List;
@@ -13,11 +11,12 @@ import java.util.stream.Stream;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.name.Peer;
 import org.ostraca.cluster.ProcessContext;
 import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.link.Done;
-import org.ostraca.base.name.Peer;
 import org.ostraca.replication.Replica;
+import org.ostraca.shard.read.ReadPoints;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -79,8 +78,7 @@ record Succession(String nodeId, Replicas replicas, ProcessContext process) {
         List<CompletableFuture<Optional<String>>> answers = process.membership().members().stream()
                 .filter(member -> !member.id().equals(nodeId)
                         && peers.stream().anyMatch(peer -> peer.id().equals(member.id())))
-                .map(member -> process
-                        .link()
+                .map(member -> process.link()
                         .call(member.linkAddress(), group, new NodeRequest.Inspect())
                         .handle((hosting, failure) ->
                                 Optional.of(member.id()).filter(id -> failure == null && hosting.canLead()))

@@ -8,12 +8,12 @@ import java.util.Map;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import org.ostraca.base.name.Peer;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.ProcessContext;
 import org.ostraca.cluster.membership.Member;
 import org.ostraca.cluster.membership.Role;
 import org.ostraca.cluster.protocol.NodeRequest;
-import org.ostraca.base.name.Peer;
 import org.ostraca.replication.Replica;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -105,8 +105,7 @@ final class Supervisor implements AutoCloseable {
     private void rebuildFromOnlyPeer(String group) {
         String self = folder.identity().nodeId();
         for (Member node : process.membership().members(Role.SHARD_NODE)) {
-            List<Peer> pair = process
-                    .link()
+            List<Peer> pair = process.link()
                     .call(node.linkAddress(), group, new NodeRequest.InspectPair())
                     .handle((answer, failure) -> failure == null ? answer.members() : List.<Peer>of())
                     .completeOnTimeout(List.of(), ANSWER_MILLIS, TimeUnit.MILLISECONDS)

@@ -1,7 +1,5 @@
 package org.ostraca.shard;
 
-import org.ostraca.shard.read.ReadPoints;
-
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -14,6 +12,7 @@ import org.ostraca.base.async.Backoff;
 import org.ostraca.base.async.Futures;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
+import org.ostraca.shard.read.ReadPoints;
 
 /**
  * Clears the way for a handover. A change of leader fails the writes that cannot be sent again, and open transactions.
@@ -25,16 +24,15 @@ final class WriteGate {
     private final AtomicInteger running = new AtomicInteger();
     private volatile boolean shut;
 
-    CompletableFuture<? extends Record> pass(
-            WriteRequest.Write write, Supplier<CompletableFuture<? extends Record>> work) {
+    CompletableFuture<WriteRequest.Results> pass(
+            WriteRequest.Write write, Supplier<CompletableFuture<WriteRequest.Results>> work) {
         TransactionRequest.Ref transaction = write.transaction();
         // A shard's own transaction is part of a write that has begun, perhaps of one that this gate waits for.
         if (write.repeatable() || (transaction != null && (transaction.term() != 0 || transaction.own()))) {
             return work.get();
         }
         running.incrementAndGet();
-        return Futures.attempt(() ->
-                        shut ? failedFuture(ReadPoints.notLeader()) : work.get().thenApply(Record.class::cast))
+        return Futures.attempt(() -> shut ? failedFuture(ReadPoints.notLeader()) : work.get())
                 .whenComplete((reply, failure) -> running.decrementAndGet());
     }
 

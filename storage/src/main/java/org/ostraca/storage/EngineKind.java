@@ -1,8 +1,5 @@
 package org.ostraca.storage;
 
-import org.ostraca.storage.engine.Engine;
-import org.ostraca.storage.engine.EngineException;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.IOException;
@@ -11,6 +8,8 @@ import java.nio.file.Path;
 import java.util.Locale;
 import org.ostraca.base.file.AtomicFiles;
 import org.ostraca.base.file.DamagedFileException;
+import org.ostraca.storage.engine.Engine;
+import org.ostraca.storage.engine.EngineException;
 import org.ostraca.storage.engine.mapdb.MapDbEngine;
 import org.ostraca.storage.engine.rocksdb.RocksEngine;
 import org.ostraca.storage.engine.rocksdb.RocksFiles;

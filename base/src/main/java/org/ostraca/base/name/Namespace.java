@@ -1,6 +1,5 @@
 package org.ostraca.base.name;
 
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Set;

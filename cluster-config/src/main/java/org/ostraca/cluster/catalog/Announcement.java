@@ -1,8 +1,7 @@
 package org.ostraca.cluster.catalog;
 
-import org.ostraca.base.name.Namespace;
-
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.name.Namespace;
 
 /** A change of definitions that change streams report. Only a rename has {@code to}. */
 public record Announcement(

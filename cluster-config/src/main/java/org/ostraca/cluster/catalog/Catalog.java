@@ -1,7 +1,5 @@
 package org.ostraca.cluster.catalog;
 
-import org.ostraca.base.name.Namespace;
-
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -12,6 +10,7 @@ import java.util.TreeMap;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.Timestamps;
 
 /** The applied state of the catalog. It is small, so it lives in memory; its log and checkpoints make it durable. */
@@ -101,45 +100,63 @@ public final class Catalog {
     }
 
     public synchronized void apply(CatalogChange.Batch batch) {
-        for (CatalogChange change : batch.changes()) {
-            if (change instanceof CatalogChange.SetTopology set) {
-                topology = set.topology();
-            } else if (change instanceof CatalogChange.PutCollection put) {
-                Namespace name = put.collection().namespace();
-                collections.put(name.toString(), put.collection());
-                if (name.isDraft()) {
-                    provisionals.put(name, new Provisional(name, null, null));
-                }
-            } else if (change instanceof CatalogChange.RemoveCollection remove) {
-                collections.remove(remove.namespace().toString());
-                globalIndexes.remove(remove.namespace());
-                provisionals.remove(remove.namespace());
-            } else if (change instanceof CatalogChange.PutProvisional put) {
-                provisionals.put(put.mark().namespace(), put.mark());
-            } else if (change instanceof CatalogChange.ConfirmCollection confirm) {
-                provisionals.remove(confirm.namespace());
-            } else if (change instanceof CatalogChange.Vacate vacate) {
-                vacated.remove(vacate.namespace());
-                vacated.put(vacate.namespace(), vacate.time());
-                if (vacated.size() > KEPT_VACATED_NAMES) {
-                    vacated.remove(vacated.keySet().iterator().next());
-                }
-            } else if (change instanceof CatalogChange.PutIndexProgress put) {
-                CollectionDefinition index = collection(put.progress().index());
-                if (index != null && index.id() == put.progress().id()) {
-                    globalIndexes.put(index.namespace(), put.progress());
-                }
-            } else if (change instanceof CatalogChange.ChangeAccess changed) {
-                access = access.after(changed.version(), changed.change());
-            } else if (change instanceof CatalogChange.PutJob put) {
-                jobs.put(put.job().id(), put.job());
-            } else if (change instanceof CatalogChange.FinishJob finish) {
-                jobs.remove(finish.id());
-                outcomes.put(finish.id(), finish.outcome());
-                if (outcomes.size() > KEPT_OUTCOMES) {
-                    outcomes.remove(outcomes.keySet().iterator().next());
-                }
-            }
+        batch.changes().forEach(change -> change.applyTo(this));
+    }
+
+    void setTopology(CatalogChange.SetTopology set) {
+        topology = set.topology();
+    }
+
+    void putCollection(CatalogChange.PutCollection put) {
+        Namespace name = put.collection().namespace();
+        collections.put(name.toString(), put.collection());
+        if (name.isDraft()) {
+            provisionals.put(name, new Provisional(name, null, null));
+        }
+    }
+
+    void removeCollection(CatalogChange.RemoveCollection remove) {
+        collections.remove(remove.namespace().toString());
+        globalIndexes.remove(remove.namespace());
+        provisionals.remove(remove.namespace());
+    }
+
+    void putProvisional(CatalogChange.PutProvisional put) {
+        provisionals.put(put.mark().namespace(), put.mark());
+    }
+
+    void confirmCollection(CatalogChange.ConfirmCollection confirm) {
+        provisionals.remove(confirm.namespace());
+    }
+
+    void vacate(CatalogChange.Vacate vacate) {
+        vacated.remove(vacate.namespace());
+        vacated.put(vacate.namespace(), vacate.time());
+        if (vacated.size() > KEPT_VACATED_NAMES) {
+            vacated.remove(vacated.keySet().iterator().next());
+        }
+    }
+
+    void putIndexProgress(CatalogChange.PutIndexProgress put) {
+        CollectionDefinition index = collection(put.progress().index());
+        if (index != null && index.id() == put.progress().id()) {
+            globalIndexes.put(index.namespace(), put.progress());
+        }
+    }
+
+    void changeAccess(CatalogChange.ChangeAccess changed) {
+        access = access.after(changed.version(), changed.change());
+    }
+
+    void putJob(CatalogChange.PutJob put) {
+        jobs.put(put.job().id(), put.job());
+    }
+
+    void finishJob(CatalogChange.FinishJob finish) {
+        jobs.remove(finish.id());
+        outcomes.put(finish.id(), finish.outcome());
+        if (outcomes.size() > KEPT_OUTCOMES) {
+            outcomes.remove(outcomes.keySet().iterator().next());
         }
     }
 

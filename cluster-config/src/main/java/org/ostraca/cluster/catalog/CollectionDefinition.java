@@ -1,16 +1,13 @@
 package org.ostraca.cluster.catalog;
 
-import org.ostraca.base.name.Namespace;
-
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.UUID;
 import org.bson.BsonDocument;
-import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.base.value.Collation;
 import org.ostraca.cluster.placement.Placement;
 import org.ostraca.cluster.placement.ShardKey;
@@ -48,22 +45,8 @@ public record CollectionDefinition(
         return placement instanceof ShardKey;
     }
 
-    /** A capped collection is stored in insertion order, and its oldest documents make room for new ones. */
-    public boolean isCapped() {
-        return options.containsKey("capped");
-    }
-
-    /** A view is a pipeline with a name. It exists in the catalog alone. */
-    public boolean isView() {
-        return options.containsKey("viewOn");
-    }
-
-    public Namespace viewSource() {
-        return new Namespace(namespace.database(), options.getString("viewOn").getValue());
-    }
-
-    public List<BsonDocument> viewPipeline() {
-        return options.getArray("pipeline").stream().map(BsonValue::asDocument).toList();
+    public CollectionKind kind() {
+        return CollectionKind.of(namespace, options);
     }
 
     public List<Long> readyIndexIds() {
@@ -73,16 +56,9 @@ public record CollectionDefinition(
                 .toList();
     }
 
-    /** The names of all that a view reads directly. */
-    public Set<String> viewSources() {
-        Set<String> names = PipelineSources.of(viewPipeline());
-        names.add(viewSource().collection());
-        return names;
-    }
-
     /** Throws for a view, which has no documents or indexes of its own. */
     public CollectionDefinition stored() {
-        if (isView()) {
+        if (!kind().isStored()) {
             throw ErrorCode.COMMAND_NOT_SUPPORTED_ON_VIEW.error(namespace + " is a view, not a collection");
         }
         return this;

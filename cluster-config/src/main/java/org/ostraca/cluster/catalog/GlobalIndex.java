@@ -1,12 +1,11 @@
 package org.ostraca.cluster.catalog;
 
-import org.ostraca.base.name.Namespace;
-
 import java.util.List;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.cluster.changelog.ResumeToken;
 import org.ostraca.cluster.placement.ShardKey;

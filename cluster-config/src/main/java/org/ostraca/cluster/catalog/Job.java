@@ -1,10 +1,9 @@
 package org.ostraca.cluster.catalog;
 
-import org.ostraca.base.name.Namespace;
-
 import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.placement.BucketRange;
 
 /**
@@ -16,17 +15,39 @@ import org.ostraca.cluster.placement.BucketRange;
 public record Job(UUID id, List<String> locks, Work work) {
 
     /** What is left to do. Doing a step again from the same record is harmless. */
-    public sealed interface Work {}
+    public sealed interface Work {
+        <T extends @Nullable Object> T accept(Visitor<T> visitor);
+
+        interface Visitor<T extends @Nullable Object> {
+            T publish(Publish work);
+
+            T buildIndexes(BuildIndexes work);
+
+            T copy(Copy work);
+
+            T settle(Settle work);
+
+            T commitDrafts(CommitDrafts work);
+
+            T startShard(StartShard work);
+        }
+    }
 
     /** Tells the owning shards, in this order, and then ends with the outcome. Every job's last step. */
     public record Publish(List<Assignment> assignments, Outcome outcome) implements Work {
         /** The names that lose their collection or view. */
         public List<Namespace> vacated() {
             return assignments.stream()
-                    .filter(step ->
-                            !step.announcements.isEmpty() || (step.phase == Phase.DROPPED && step.collection.isView()))
+                    .filter(step -> !step.announcements.isEmpty()
+                            || (step.phase == Phase.DROPPED
+                                    && !step.collection.kind().isStored()))
                     .map(step -> step.collection.namespace())
                     .toList();
+        }
+
+        @Override
+        public <T extends @Nullable Object> T accept(Work.Visitor<T> visitor) {
+            return visitor.publish(this);
         }
     }
 
@@ -50,29 +71,64 @@ public record Job(UUID id, List<String> locks, Work work) {
             boolean announced,
             List<Progress> unfinished,
             Outcome outcome)
-            implements Work {}
+            implements Work {
+        @Override
+        public <T extends @Nullable Object> T accept(Work.Visitor<T> visitor) {
+            return visitor.buildIndexes(this);
+        }
+    }
 
     /** A shard's scan goes on from this key, or from the start. */
     public record Progress(String shard, byte @Nullable [] position) {}
 
     /** Copies data while it serves, and then has the copy take over. */
     public record Copy(Subject subject, Stage stage, Times times, List<Progress> unscanned, CopyProgress headway)
-            implements Work {}
+            implements Work {
+        @Override
+        public <T extends @Nullable Object> T accept(Work.Visitor<T> visitor) {
+            return visitor.copy(this);
+        }
+    }
 
     /** What is copied, and where to. */
-    public sealed interface Subject {}
+    public sealed interface Subject {
+        <T extends @Nullable Object> T accept(Visitor<T> visitor);
+
+        interface Visitor<T extends @Nullable Object> {
+            T replacement(Replacement subject);
+
+            T indexing(Indexing subject);
+
+            T move(Move subject);
+        }
+    }
 
     /** A collection goes into another placement. */
-    public record Replacement(CollectionDefinition source, CollectionDefinition target) implements Subject {}
+    public record Replacement(CollectionDefinition source, CollectionDefinition target) implements Subject {
+        @Override
+        public <T extends @Nullable Object> T accept(Subject.Visitor<T> visitor) {
+            return visitor.replacement(this);
+        }
+    }
 
     /** A global index is filled from its source. It takes the place of an earlier one that fell too far behind. */
     public record Indexing(
             CollectionDefinition source,
             CollectionDefinition index,
-            @Nullable CollectionDefinition earlier) implements Subject {}
+            @Nullable CollectionDefinition earlier) implements Subject {
+        @Override
+        public <T extends @Nullable Object> T accept(Subject.Visitor<T> visitor) {
+            return visitor.indexing(this);
+        }
+    }
 
     /** Some buckets of all collections go to another shard. */
-    public record Move(BucketRange buckets, String donor, String recipient) implements Subject {}
+    public record Move(BucketRange buckets, String donor, String recipient) implements Subject {
+        @Override
+        public <T extends @Nullable Object> T accept(Subject.Visitor<T> visitor) {
+            return visitor.move(this);
+        }
+    }
 
     /**
      * How far a copy is.
@@ -83,15 +139,30 @@ public record Job(UUID id, List<String> locks, Work work) {
     public record CopyProgress(long startedMillis, long total, long scanned, int rounds) {}
 
     /** Ends a move, done or undone: whichever shard owns the buckets now serves them, and the other deletes its data. */
-    public record Settle(Move move, Outcome outcome) implements Work {}
+    public record Settle(Move move, Outcome outcome) implements Work {
+        @Override
+        public <T extends @Nullable Object> T accept(Work.Visitor<T> visitor) {
+            return visitor.settle(this);
+        }
+    }
 
     /** Puts drafts of one database in the place of whatever has their new names. */
-    public record CommitDrafts(List<Renaming> renamings) implements Work {}
+    public record CommitDrafts(List<Renaming> renamings) implements Work {
+        @Override
+        public <T extends @Nullable Object> T accept(Work.Visitor<T> visitor) {
+            return visitor.commitDrafts(this);
+        }
+    }
 
     public record Renaming(Namespace draft, Namespace to) {}
 
     /** Starts the replicas of a shard that has just been added. */
-    public record StartShard(String shard, Outcome outcome) implements Work {}
+    public record StartShard(String shard, Outcome outcome) implements Work {
+        @Override
+        public <T extends @Nullable Object> T accept(Work.Visitor<T> visitor) {
+            return visitor.startShard(this);
+        }
+    }
 
     public enum Stage {
         PREPARE,

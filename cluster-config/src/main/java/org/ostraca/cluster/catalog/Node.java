@@ -1,8 +1,8 @@
 package org.ostraca.cluster.catalog;
 
 import java.util.Collection;
-import org.ostraca.cluster.membership.Member;
 import org.ostraca.base.name.Peer;
+import org.ostraca.cluster.membership.Member;
 
 /**
  * A shard node. Its id is made with its data folder, so a node that lost its disk is another node. Its name and its

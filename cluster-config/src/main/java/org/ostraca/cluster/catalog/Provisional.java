@@ -1,8 +1,7 @@
 package org.ostraca.cluster.catalog;
 
-import org.ostraca.base.name.Namespace;
-
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.name.Namespace;
 
 /**
  * Marks a collection whose making may yet be undone: by a transaction, or as a draft of {@code $out} or of a restore. Listings leave

@@ -83,7 +83,7 @@ public record Topology(
 
     /** Each shard that holds a part of the collection, with that part. */
     public Map<String, Scope> owners(CollectionDefinition collection) {
-        if (collection.isView()) {
+        if (!collection.kind().isStored()) {
             return Map.of();
         }
         return buckets.divide(collection.placement() instanceof Unsharded whole ? List.of(whole.token()) : null);

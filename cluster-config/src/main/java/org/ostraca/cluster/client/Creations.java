@@ -2,7 +2,6 @@ package org.ostraca.cluster.client;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
@@ -16,6 +15,7 @@ import org.ostraca.base.bson.Records;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Outcome;
 import org.ostraca.cluster.catalog.ReplicaGroup;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.link.Done;

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -25,6 +24,7 @@ import org.ostraca.base.async.Futures;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Timestamps;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.placement.BucketMap;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.Result;

@@ -1,8 +1,5 @@
 package org.ostraca.cluster.guard;
 
-import org.ostraca.base.name.Namespace;
-import org.ostraca.cluster.catalog.CollectionDefinition;
-
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
@@ -15,8 +12,10 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.KeyEncoding;
+import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.placement.Placement;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.Statement;

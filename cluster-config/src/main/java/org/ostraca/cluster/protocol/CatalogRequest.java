@@ -1,22 +1,48 @@
 package org.ostraca.cluster.protocol;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Job;
-import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.Outcome;
 import org.ostraca.cluster.catalog.Topology;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.link.Done;
-import org.ostraca.link.Request;
 
 /** Requests to the catalog's leader. */
-public sealed interface CatalogRequest<R extends Record> extends Request<R> {
+public sealed interface CatalogRequest<R extends Record> extends ClusterRequest<R> {
+    CompletableFuture<R> accept(Handler handler);
+
+    @Override
+    default CompletableFuture<R> deliver(String group, Receiver receiver) {
+        return accept(receiver.catalog());
+    }
+
+    interface Handler {
+        CompletableFuture<Listing> lookup(Lookup request);
+
+        CompletableFuture<Listing> listCollections(ListCollections request);
+
+        CompletableFuture<Done> keepDraft(KeepDraft request);
+
+        CompletableFuture<Outcome> runJob(RunJob request);
+
+        CompletableFuture<Jobs> listJobs(ListJobs request);
+
+        CompletableFuture<Nodes> listNodes(ListNodes request);
+
+        CompletableFuture<Done> abortCopy(AbortCopy request);
+
+        CompletableFuture<GlobalIndexState> inspectGlobalIndex(InspectGlobalIndex request);
+
+        CompletableFuture<AccessUpdate> readAccess(ReadAccess request);
+    }
 
     /** Reads one collection, as the transaction sees it if there is one; or none, for the topology alone. */
     record Lookup(@Nullable Namespace namespace, @Nullable TransactionId transaction)
@@ -24,10 +50,20 @@ public sealed interface CatalogRequest<R extends Record> extends Request<R> {
         public Lookup(@Nullable Namespace namespace) {
             this(namespace, null);
         }
+
+        @Override
+        public CompletableFuture<Listing> accept(Handler handler) {
+            return handler.lookup(this);
+        }
     }
 
     /** Reads the collections of one database, or of all. */
-    record ListCollections(@Nullable String database) implements CatalogRequest<Listing> {}
+    record ListCollections(@Nullable String database) implements CatalogRequest<Listing> {
+        @Override
+        public CompletableFuture<Listing> accept(Handler handler) {
+            return handler.listCollections(this);
+        }
+    }
 
     /**
      * What the catalog has.
@@ -38,19 +74,39 @@ public sealed interface CatalogRequest<R extends Record> extends Request<R> {
     record Listing(Topology topology, List<CollectionDefinition> collections, long vacatedAt, boolean provisional) {}
 
     /** Says that a draft is still being filled. One of a restore's stands for all of them. */
-    record KeepDraft(Namespace namespace) implements CatalogRequest<Done> {}
+    record KeepDraft(Namespace namespace) implements CatalogRequest<Done> {
+        @Override
+        public CompletableFuture<Done> accept(Handler handler) {
+            return handler.keepDraft(this);
+        }
+    }
 
     /** Changes definitions, and answers once every owning shard has logged the change. */
-    record RunJob(UUID id, Ddl ddl) implements CatalogRequest<Outcome> {}
+    record RunJob(UUID id, Ddl ddl) implements CatalogRequest<Outcome> {
+        @Override
+        public CompletableFuture<Outcome> accept(Handler handler) {
+            return handler.runJob(this);
+        }
+    }
 
     /** Reads the jobs that are under way. */
-    record ListJobs() implements CatalogRequest<Jobs> {}
+    record ListJobs() implements CatalogRequest<Jobs> {
+        @Override
+        public CompletableFuture<Jobs> accept(Handler handler) {
+            return handler.listJobs(this);
+        }
+    }
 
     /** The rounds are the balancer's moves under this leader of the catalog. */
     record Jobs(List<Job> jobs, boolean balanced, long balancerRounds) {}
 
     /** Asks every node how it is. */
-    record ListNodes() implements CatalogRequest<Nodes> {}
+    record ListNodes() implements CatalogRequest<Nodes> {
+        @Override
+        public CompletableFuture<Nodes> accept(Handler handler) {
+            return handler.listNodes(this);
+        }
+    }
 
     record Nodes(List<NodeStatus> nodes) {}
 
@@ -80,14 +136,29 @@ public sealed interface CatalogRequest<R extends Record> extends Request<R> {
     }
 
     /** Undoes the copy of a collection, and answers when that is done. */
-    record AbortCopy(Namespace namespace) implements CatalogRequest<Done> {}
+    record AbortCopy(Namespace namespace) implements CatalogRequest<Done> {
+        @Override
+        public CompletableFuture<Done> accept(Handler handler) {
+            return handler.abortCopy(this);
+        }
+    }
 
-    record InspectGlobalIndex(Namespace index) implements CatalogRequest<GlobalIndexState> {}
+    record InspectGlobalIndex(Namespace index) implements CatalogRequest<GlobalIndexState> {
+        @Override
+        public CompletableFuture<GlobalIndexState> accept(Handler handler) {
+            return handler.inspectGlobalIndex(this);
+        }
+    }
 
     /** It has every change that was made longer ago than the lag. */
     record GlobalIndexState(boolean ready, long lagMillis, long skipped) {}
 
-    record ReadAccess(long knownVersion) implements CatalogRequest<AccessUpdate> {}
+    record ReadAccess(long knownVersion) implements CatalogRequest<AccessUpdate> {
+        @Override
+        public CompletableFuture<AccessUpdate> accept(Handler handler) {
+            return handler.readAccess(this);
+        }
+    }
 
     /** Absent if the known version is the current one. */
     record AccessUpdate(@Nullable Access access) {}

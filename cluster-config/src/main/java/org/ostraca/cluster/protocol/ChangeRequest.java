@@ -1,14 +1,27 @@
 package org.ostraca.cluster.protocol;
 
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.link.Done;
-import org.ostraca.link.Request;
 
 /** A change stream's reads of a shard's change log. */
-public sealed interface ChangeRequest<R extends Record> extends Request<R> {
+public sealed interface ChangeRequest<R extends Record> extends ShardRequest<R> {
+    CompletableFuture<R> accept(Handler handler);
+
+    @Override
+    default CompletableFuture<R> dispatch(Handlers handlers) {
+        return accept(handlers.changes());
+    }
+
+    interface Handler {
+        CompletableFuture<Changes> readChanges(ReadChanges request);
+
+        CompletableFuture<Done> awaitChange(AwaitChange request);
+    }
+
     /** A place in one shard's log. */
     record Place(long time, long order) {}
 
@@ -28,7 +41,12 @@ public sealed interface ChangeRequest<R extends Record> extends Request<R> {
 
     /** Makes sure that nothing more can be logged up to the time, and reads some of the events until then. */
     record ReadChanges(Watched watched, Place after, long upTo, boolean before, boolean postImages)
-            implements ChangeRequest<Changes> {}
+            implements ChangeRequest<Changes> {
+        @Override
+        public CompletableFuture<Changes> accept(Handler handler) {
+            return handler.readChanges(this);
+        }
+    }
 
     /** The events are all that there are up to {@code reached}. The shard's buckets last changed at the given time. */
     record Changes(List<Event> events, Place reached, long bucketsSince) {}
@@ -37,5 +55,10 @@ public sealed interface ChangeRequest<R extends Record> extends Request<R> {
     record Event(Place place, RawDocument fields) {}
 
     /** Answers when something has been written after the time, or when the wait is over. */
-    record AwaitChange(long after, long waitMillis) implements ChangeRequest<Done> {}
+    record AwaitChange(long after, long waitMillis) implements ChangeRequest<Done> {
+        @Override
+        public CompletableFuture<Done> accept(Handler handler) {
+            return handler.awaitChange(this);
+        }
+    }
 }

@@ -1,20 +1,73 @@
 package org.ostraca.cluster.protocol;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import java.util.List;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.cluster.catalog.GlobalIndex;
 import org.ostraca.cluster.catalog.Job;
-import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Setting;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.placement.ShardKey;
 
 /** A change of definitions that a client asked for. */
 public sealed interface Ddl {
+    <T extends @Nullable Object> T accept(Visitor<T> visitor);
+
+    /** Whether it reads no documents, and so can pass a move that has only its cleanup left. */
+    default boolean isLight() {
+        return false;
+    }
+
+    interface Visitor<T extends @Nullable Object> {
+        T create(Create ddl);
+
+        T createDraft(CreateDraft ddl);
+
+        T modify(Modify ddl);
+
+        T inTransaction(InTransaction ddl);
+
+        T beginCommit(BeginCommit ddl);
+
+        T settle(Settle ddl);
+
+        T drop(Drop ddl);
+
+        T dropDatabase(DropDatabase ddl);
+
+        T rename(Rename ddl);
+
+        T commitDrafts(CommitDrafts ddl);
+
+        T createIndexes(CreateIndexes ddl);
+
+        T dropIndexes(DropIndexes ddl);
+
+        T shard(Shard ddl);
+
+        T gather(Gather ddl);
+
+        T setQuota(SetQuota ddl);
+
+        T createGlobalIndex(CreateGlobalIndex ddl);
+
+        T changeAccess(ChangeAccess ddl);
+
+        T addShard(AddShard ddl);
+
+        T removeShard(RemoveShard ddl);
+
+        T drainNode(DrainNode ddl);
+
+        T setParameter(SetParameter ddl);
+
+        T reshard(Reshard ddl);
+    }
+
     /** The collection that it changes. */
     Namespace namespace();
 
@@ -29,6 +82,16 @@ public sealed interface Ddl {
         public List<String> locks() {
             return locksFor(namespace, options);
         }
+
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.create(this);
+        }
+
+        @Override
+        public boolean isLight() {
+            return true;
+        }
     }
 
     /** Makes an empty, {@link Provisional} collection with the options, indexes and shard key of the model, if that exists. */
@@ -36,6 +99,11 @@ public sealed interface Ddl {
         @Override
         public List<String> locks() {
             return List.of(namespace.toString(), model.toString());
+        }
+
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.createDraft(this);
         }
     }
 
@@ -53,6 +121,11 @@ public sealed interface Ddl {
         @Override
         public List<String> locks() {
             return locksFor(namespace, options);
+        }
+
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.modify(this);
         }
     }
 
@@ -72,6 +145,16 @@ public sealed interface Ddl {
         public Namespace namespace() {
             return creation.namespace();
         }
+
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.inTransaction(this);
+        }
+
+        @Override
+        public boolean isLight() {
+            return true;
+        }
     }
 
     /** Ties a transaction's collections to its decision shard's word. Without such a shard, this is the commit. */
@@ -88,17 +171,57 @@ public sealed interface Ddl {
         public List<String> locks() {
             return created.stream().map(Namespace::toString).toList();
         }
+
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.beginCommit(this);
+        }
+
+        @Override
+        public boolean isLight() {
+            return true;
+        }
     }
 
     /** Confirms the collection if this transaction made it and has committed. If it made it and has not, it never will. */
-    record Settle(Namespace namespace, @Nullable TransactionId transaction) implements Ddl {}
+    record Settle(Namespace namespace, @Nullable TransactionId transaction) implements Ddl {
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.settle(this);
+        }
 
-    record Drop(Namespace namespace) implements Ddl {}
+        @Override
+        public boolean isLight() {
+            return true;
+        }
+    }
+
+    record Drop(Namespace namespace) implements Ddl {
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.drop(this);
+        }
+
+        @Override
+        public boolean isLight() {
+            return true;
+        }
+    }
 
     record DropDatabase(String database) implements Ddl {
         @Override
         public Namespace namespace() {
             return new Namespace(database, "");
+        }
+
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.dropDatabase(this);
+        }
+
+        @Override
+        public boolean isLight() {
+            return true;
         }
     }
 
@@ -107,6 +230,11 @@ public sealed interface Ddl {
         @Override
         public List<String> locks() {
             return List.of(namespace.toString(), to.toString());
+        }
+
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.rename(this);
         }
     }
 
@@ -125,26 +253,61 @@ public sealed interface Ddl {
                     .map(Namespace::toString)
                     .toList();
         }
+
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.commitDrafts(this);
+        }
     }
 
-    record CreateIndexes(Namespace namespace, List<BsonDocument> specs, boolean blocking) implements Ddl {}
+    record CreateIndexes(Namespace namespace, List<BsonDocument> specs, boolean blocking) implements Ddl {
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.createIndexes(this);
+        }
+    }
 
     /** The selector is a name, an array of names, a key pattern or "*". */
-    record DropIndexes(Namespace namespace, BsonValue selector) implements Ddl {}
+    record DropIndexes(Namespace namespace, BsonValue selector) implements Ddl {
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.dropIndexes(this);
+        }
+    }
 
-    record Shard(Namespace namespace, ShardKey key) implements Ddl {}
+    record Shard(Namespace namespace, ShardKey key) implements Ddl {
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.shard(this);
+        }
+    }
 
     /** Puts a whole collection on one shard: the named one, or the least loaded. It must be sharded, or must not. */
-    record Gather(Namespace namespace, @Nullable String shard, boolean sharded) implements Ddl {}
+    record Gather(Namespace namespace, @Nullable String shard, boolean sharded) implements Ddl {
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.gather(this);
+        }
+    }
 
     /** Changes those of a collection's {@link Quota} options that are given. */
-    record SetQuota(Namespace namespace, BsonDocument options) implements Ddl {}
+    record SetQuota(Namespace namespace, BsonDocument options) implements Ddl {
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.setQuota(this);
+        }
+    }
 
     /** With {@code rebuild}, it fills an index that exists anew. */
     record CreateGlobalIndex(Namespace namespace, GlobalIndex index, ShardKey key, boolean rebuild) implements Ddl {
         @Override
         public List<String> locks() {
             return List.of(namespace.toString(), index.source().toString());
+        }
+
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.createGlobalIndex(this);
         }
     }
 
@@ -159,18 +322,48 @@ public sealed interface Ddl {
     }
 
     /** Fails with WriteConflict unless the users and roles are still at this version. */
-    record ChangeAccess(long version, Access.Change change) implements OfCluster {}
+    record ChangeAccess(long version, Access.Change change) implements OfCluster {
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.changeAccess(this);
+        }
+    }
 
-    record AddShard() implements OfCluster {}
+    record AddShard() implements OfCluster {
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.addShard(this);
+        }
+    }
 
     /** Starts to drain a shard, or reports how far that is. */
-    record RemoveShard(String shard) implements OfCluster {}
+    record RemoveShard(String shard) implements OfCluster {
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.removeShard(this);
+        }
+    }
 
     /** Starts to move all replicas off the node with this name or id, reports how far that is, or cancels it. */
-    record DrainNode(String node, boolean cancel) implements OfCluster {}
+    record DrainNode(String node, boolean cancel) implements OfCluster {
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.drainNode(this);
+        }
+    }
 
-    record SetParameter(Setting setting, long value) implements OfCluster {}
+    record SetParameter(Setting setting, long value) implements OfCluster {
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.setParameter(this);
+        }
+    }
 
     /** With {@code keepGlobalId}, the new key takes {@code globalId} from the old. */
-    record Reshard(Namespace namespace, ShardKey key, boolean keepGlobalId, boolean force) implements Ddl {}
+    record Reshard(Namespace namespace, ShardKey key, boolean keepGlobalId, boolean force) implements Ddl {
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.reshard(this);
+        }
+    }
 }

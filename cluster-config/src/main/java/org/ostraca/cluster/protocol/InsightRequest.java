@@ -1,17 +1,35 @@
 package org.ostraca.cluster.protocol;
 
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
-import org.ostraca.link.Request;
 
 /** Questions to a shard's leader about how a collection's data and traffic are spread over its keys. */
-public sealed interface InsightRequest<R extends Record> extends Request<R> {
+public sealed interface InsightRequest<R extends Record> extends ShardRequest<R> {
+    CompletableFuture<R> accept(Handler handler);
+
+    @Override
+    default CompletableFuture<R> dispatch(Handlers handlers) {
+        return accept(handlers.insights());
+    }
+
+    interface Handler {
+        CompletableFuture<Heat> reportHeat(ReportHeat request);
+
+        CompletableFuture<Largest> findLargest(FindLargest request);
+    }
+
     /** The most keys that a reply lists. */
     int MAX_KEYS = 100;
 
-    record ReportHeat(long collection, int keys) implements InsightRequest<Heat> {}
+    record ReportHeat(long collection, int keys) implements InsightRequest<Heat> {
+        @Override
+        public CompletableFuture<Heat> accept(Handler handler) {
+            return handler.reportHeat(this);
+        }
+    }
 
     /**
      * The rates are of the last few seconds, and the rest of the last minute or so.
@@ -39,7 +57,12 @@ public sealed interface InsightRequest<R extends Record> extends Request<R> {
     record SampledQuery(RawDocument filter, @Nullable BsonDocument collation, long weight, boolean guided) {}
 
     /** With {@code thrifty}, an earlier answer will do for as long as that keeps the scans to a small part of the time. */
-    record FindLargest(long collection, boolean thrifty) implements InsightRequest<Largest> {}
+    record FindLargest(long collection, boolean thrifty) implements InsightRequest<Largest> {
+        @Override
+        public CompletableFuture<Largest> accept(Handler handler) {
+            return handler.findLargest(this);
+        }
+    }
 
     record Largest(List<LargeKey> keys) {}
 

@@ -2,6 +2,7 @@ package org.ostraca.cluster.protocol;
 
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.cluster.catalog.Announcement;
@@ -11,10 +12,47 @@ import org.ostraca.cluster.placement.BucketRange;
 import org.ostraca.cluster.placement.Placement;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.link.Done;
-import org.ostraca.link.Request;
 
 /** The steps of the coordinator's jobs on a shard. Each may be repeated. */
-public sealed interface JobRequest<R extends Record> extends Request<R> {
+public sealed interface JobRequest<R extends Record> extends ShardRequest<R> {
+    CompletableFuture<R> accept(Handler handler);
+
+    @Override
+    default CompletableFuture<R> dispatch(Handlers handlers) {
+        return accept(handlers.jobs());
+    }
+
+    interface Handler {
+        CompletableFuture<Defined> own(Own request);
+
+        CompletableFuture<Done> receive(Receive request);
+
+        CompletableFuture<Done> quiesce(Quiesce request);
+
+        CompletableFuture<Done> mirror(Mirror request);
+
+        CompletableFuture<Page> sweep(Sweep request);
+
+        CompletableFuture<Weight> weigh(Weigh request);
+
+        CompletableFuture<Remains> inspectRemains(InspectRemains request);
+
+        CompletableFuture<Defined> define(Define request);
+
+        CompletableFuture<Page> backfill(Backfill request);
+
+        CompletableFuture<Page> readPage(ReadPage request);
+
+        CompletableFuture<Backlog> nextWindow(NextWindow request);
+
+        CompletableFuture<Done> announce(Announce request);
+
+        CompletableFuture<Done> load(Load request);
+
+        CompletableFuture<RetryPage> exportRetries(ExportRetries request);
+
+        CompletableFuture<Done> importRetries(ImportRetries request);
+    }
 
     /** Orders the steps on one collection, so that a shard can refuse one that was overtaken on its way. */
     record Epoch(long term, long step) {
@@ -37,6 +75,11 @@ public sealed interface JobRequest<R extends Record> extends Request<R> {
         /** What a shard starts with. One that has been told anything before ignores it. */
         public static Own first(List<BucketRange> buckets) {
             return new Own(new Epoch(0, 1), buckets, null, List.of());
+        }
+
+        @Override
+        public CompletableFuture<Defined> accept(Handler handler) {
+            return handler.own(this);
         }
     }
 
@@ -65,41 +108,86 @@ public sealed interface JobRequest<R extends Record> extends Request<R> {
     }
 
     /** Puts items of the buckets that the shard is receiving under their keys, or removes them. */
-    record Receive(Epoch epoch, List<Item> items, boolean remove) implements JobRequest<Done> {}
+    record Receive(Epoch epoch, List<Item> items, boolean remove) implements JobRequest<Done> {
+        @Override
+        public CompletableFuture<Done> accept(Handler handler) {
+            return handler.receive(this);
+        }
+    }
 
     /** Answers when the writes to many documents of the collection that are under way have ended. */
-    record Quiesce(long collection) implements JobRequest<Done> {}
+    record Quiesce(long collection) implements JobRequest<Done> {
+        @Override
+        public CompletableFuture<Done> accept(Handler handler) {
+            return handler.quiesce(this);
+        }
+    }
 
     /** Changes documents of a global index, all at one time. */
-    record Mirror(Epoch epoch, long collection, List<Mirrored> changes) implements JobRequest<Done> {}
+    record Mirror(Epoch epoch, long collection, List<Mirrored> changes) implements JobRequest<Done> {
+        @Override
+        public CompletableFuture<Done> accept(Handler handler) {
+            return handler.mirror(this);
+        }
+    }
 
     /** The origin is a hash of the source document, which tells apart those that share an {@code _id}. */
     record Mirrored(Token token, RawDocument document, Token origin, boolean remove) {}
 
     /** Deletes some of the data, from this position on, of the buckets that the shard is sweeping. */
-    record Sweep(Epoch epoch, byte @Nullable [] position) implements JobRequest<Page> {}
+    record Sweep(Epoch epoch, byte @Nullable [] position) implements JobRequest<Page> {
+        @Override
+        public CompletableFuture<Page> accept(Handler handler) {
+            return handler.sweep(this);
+        }
+    }
 
     /** Estimates the bytes in some buckets, indexes included. It stops counting past the limit. */
-    record Weigh(BucketRange buckets, long limit) implements JobRequest<Weight> {}
+    record Weigh(BucketRange buckets, long limit) implements JobRequest<Weight> {
+        @Override
+        public CompletableFuture<Weight> accept(Handler handler) {
+            return handler.weigh(this);
+        }
+    }
 
     record Weight(long bytes) {}
 
     /** Asks a removed shard whether anything on it can still be read. */
-    record InspectRemains() implements JobRequest<Remains> {}
+    record InspectRemains() implements JobRequest<Remains> {
+        @Override
+        public CompletableFuture<Remains> accept(Handler handler) {
+            return handler.inspectRemains(this);
+        }
+    }
 
     record Remains(boolean any, long logTrimmedUpTo) {}
 
-    record Define(Epoch epoch, CollectionDefinition collection, Phase phase) implements JobRequest<Defined> {}
+    record Define(Epoch epoch, CollectionDefinition collection, Phase phase) implements JobRequest<Defined> {
+        @Override
+        public CompletableFuture<Defined> accept(Handler handler) {
+            return handler.define(this);
+        }
+    }
 
     /** The time from which the shard keeps the collection's history, if it does. */
     record Defined(long historyFrom) {}
 
     /** Adds some documents, from this position on, to the indexes that are not ready. */
-    record Backfill(long collection, long version, byte @Nullable [] position) implements JobRequest<Page> {}
+    record Backfill(long collection, long version, byte @Nullable [] position) implements JobRequest<Page> {
+        @Override
+        public CompletableFuture<Page> accept(Handler handler) {
+            return handler.backfill(this);
+        }
+    }
 
     /** Reads documents as of a time: all, or only those that changed in the window. */
     record ReadPage(Selection selection, long at, @Nullable Window changed, byte @Nullable [] position)
-            implements JobRequest<Page> {}
+            implements JobRequest<Page> {
+        @Override
+        public CompletableFuture<Page> accept(Handler handler) {
+            return handler.readPage(this);
+        }
+    }
 
     /** The times in (after, upTo]. */
     record Window(long after, long upTo) {}
@@ -108,12 +196,22 @@ public sealed interface JobRequest<R extends Record> extends Request<R> {
     record Page(List<Item> items, byte @Nullable [] next, long load) {}
 
     /** Finds the end of a bounded window at the start of the given one. */
-    record NextWindow(Selection selection, Window within) implements JobRequest<Backlog> {}
+    record NextWindow(Selection selection, Window within) implements JobRequest<Backlog> {
+        @Override
+        public CompletableFuture<Backlog> accept(Handler handler) {
+            return handler.nextWindow(this);
+        }
+    }
 
     record Backlog(long upTo, int documents) {}
 
     /** Puts news into the change log, once for each job and number. */
-    record Announce(UUID job, int number, Announcement announcement) implements JobRequest<Done> {}
+    record Announce(UUID job, int number, Announcement announcement) implements JobRequest<Done> {
+        @Override
+        public CompletableFuture<Done> accept(Handler handler) {
+            return handler.announce(this);
+        }
+    }
 
     /** Puts documents and guards into an incoming collection, or removes them. Identity is that under {@code origin}. */
     record Load(
@@ -123,16 +221,31 @@ public sealed interface JobRequest<R extends Record> extends Request<R> {
             List<Item> documents,
             List<Statement.Guard> guards,
             boolean remove)
-            implements JobRequest<Done> {}
+            implements JobRequest<Done> {
+        @Override
+        public CompletableFuture<Done> accept(Handler handler) {
+            return handler.load(this);
+        }
+    }
 
     /**
      * Reads the retry records since a time, whatever they wrote to. One that has replaced the record of a copied write is
      * all that refuses a late try of that write.
      */
-    record ExportRetries(long since, byte @Nullable [] position) implements JobRequest<RetryPage> {}
+    record ExportRetries(long since, byte @Nullable [] position) implements JobRequest<RetryPage> {
+        @Override
+        public CompletableFuture<RetryPage> accept(Handler handler) {
+            return handler.exportRetries(this);
+        }
+    }
 
     /** No record up to the time is missing from the page. */
     record RetryPage(List<RetryRecord> records, byte @Nullable [] next, long time) {}
 
-    record ImportRetries(List<RetryRecord> records) implements JobRequest<Done> {}
+    record ImportRetries(List<RetryRecord> records) implements JobRequest<Done> {
+        @Override
+        public CompletableFuture<Done> accept(Handler handler) {
+            return handler.importRetries(this);
+        }
+    }
 }

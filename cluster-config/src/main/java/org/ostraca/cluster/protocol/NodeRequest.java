@@ -2,27 +2,70 @@ package org.ostraca.cluster.protocol;
 
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.name.Peer;
 import org.ostraca.cluster.catalog.Node;
 import org.ostraca.link.Done;
-import org.ostraca.link.Request;
-import org.ostraca.base.name.Peer;
 
 /** Requests about the replicas that a shard node hosts. */
-public sealed interface NodeRequest<R extends Record> extends Request<R> {
+public sealed interface NodeRequest<R extends Record> extends ClusterRequest<R> {
+    CompletableFuture<R> accept(Handler handler);
 
-    record ReadClock() implements NodeRequest<ClockReading> {}
+    @Override
+    default CompletableFuture<R> deliver(String group, Receiver receiver) {
+        return accept(receiver.node(group));
+    }
+
+    interface Handler {
+        CompletableFuture<ClockReading> readClock(ReadClock request);
+
+        CompletableFuture<Applied> readApplied(ReadApplied request);
+
+        CompletableFuture<Hosting> inspect(Inspect request);
+
+        CompletableFuture<Report> survey(Survey request);
+
+        CompletableFuture<Done> dropReplica(DropReplica request);
+
+        CompletableFuture<Done> rebuildReplica(RebuildReplica request);
+
+        CompletableFuture<Pair> inspectPair(InspectPair request);
+
+        CompletableFuture<Done> hostReplica(HostReplica request);
+
+        CompletableFuture<Done> reconfigure(Reconfigure request);
+
+        CompletableFuture<Done> transferLeadership(TransferLeadership request);
+    }
+
+    record ReadClock() implements NodeRequest<ClockReading> {
+        @Override
+        public CompletableFuture<ClockReading> accept(Handler handler) {
+            return handler.readClock(this);
+        }
+    }
 
     /** What the node's host shows, and what the node takes for the cluster's date, or zero while it does not know. */
     record ClockReading(long hostMillis, long agreedMillis) {}
 
     /** Asks how far the node's replica has applied the log. With {@code asLeader}, only one that surely leads answers. */
-    record ReadApplied(boolean asLeader) implements NodeRequest<Applied> {}
+    record ReadApplied(boolean asLeader) implements NodeRequest<Applied> {
+        @Override
+        public CompletableFuture<Applied> accept(Handler handler) {
+            return handler.readApplied(this);
+        }
+    }
 
     record Applied(long index) {}
 
     /** Asks whether the node hosts a replica of the group. */
-    record Inspect() implements NodeRequest<Hosting> {}
+    record Inspect() implements NodeRequest<Hosting> {
+        @Override
+        public CompletableFuture<Hosting> accept(Handler handler) {
+            return handler.inspect(this);
+        }
+    }
 
     /**
      * A node's part in one group.
@@ -38,8 +81,12 @@ public sealed interface NodeRequest<R extends Record> extends Request<R> {
      * @param term of the catalog's leader, so that the node refuses the orders of earlier ones
      * @param fullDisks what the previous survey found
      */
-    record Survey(UUID cluster, long term, long minFreeBytes, List<FullDisk> fullDisks)
-            implements NodeRequest<Report> {}
+    record Survey(UUID cluster, long term, long minFreeBytes, List<FullDisk> fullDisks) implements NodeRequest<Report> {
+        @Override
+        public CompletableFuture<Report> accept(Handler handler) {
+            return handler.survey(this);
+        }
+    }
 
     /** A node that is short of disk space, and the groups that it hosts. */
     record FullDisk(String node, List<String> groups) {}
@@ -74,23 +121,53 @@ public sealed interface NodeRequest<R extends Record> extends Request<R> {
             @Nullable String trouble) {}
 
     /** Deletes this instance of a replica, once its cursors have ended. A later instance is left alone. */
-    record DropReplica(long instance) implements NodeRequest<Done> {}
+    record DropReplica(long instance) implements NodeRequest<Done> {
+        @Override
+        public CompletableFuture<Done> accept(Handler handler) {
+            return handler.dropReplica(this);
+        }
+    }
 
     /** Empties this instance of a damaged replica, which is no member now. It then waits for the leader to add it. */
-    record RebuildReplica(long instance) implements NodeRequest<Done> {}
+    record RebuildReplica(long instance) implements NodeRequest<Done> {
+        @Override
+        public CompletableFuture<Done> accept(Handler handler) {
+            return handler.rebuildReplica(this);
+        }
+    }
 
     /** Asks whether the node's replica is one of only two, has all that they committed, and does not lead. */
-    record InspectPair() implements NodeRequest<Pair> {}
+    record InspectPair() implements NodeRequest<Pair> {
+        @Override
+        public CompletableFuture<Pair> accept(Handler handler) {
+            return handler.inspectPair(this);
+        }
+    }
 
     /** Both members if it is, and otherwise none. */
     record Pair(List<Peer> members) {}
 
     /** Starts a replica on the node with this id. With no peers, it waits for the group's leader to add it. */
-    record HostReplica(String nodeId, List<Peer> peers) implements NodeRequest<Done> {}
+    record HostReplica(String nodeId, List<Peer> peers) implements NodeRequest<Done> {
+        @Override
+        public CompletableFuture<Done> accept(Handler handler) {
+            return handler.hostReplica(this);
+        }
+    }
 
     /** Asks the group's leader to make these its members. Success means that they are, and that no change is under way. */
-    record Reconfigure(long term, List<Peer> peers) implements NodeRequest<Done> {}
+    record Reconfigure(long term, List<Peer> peers) implements NodeRequest<Done> {
+        @Override
+        public CompletableFuture<Done> accept(Handler handler) {
+            return handler.reconfigure(this);
+        }
+    }
 
     /** Asks the group's leader to hand over. */
-    record TransferLeadership(String nodeId) implements NodeRequest<Done> {}
+    record TransferLeadership(String nodeId) implements NodeRequest<Done> {
+        @Override
+        public CompletableFuture<Done> accept(Handler handler) {
+            return handler.transferLeadership(this);
+        }
+    }
 }

@@ -1,16 +1,50 @@
 package org.ostraca.cluster.protocol;
 
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.link.Done;
-import org.ostraca.link.Request;
 import org.ostraca.planner.Query;
 
 /** A router's reads from a shard. */
-public sealed interface ReadRequest<R extends Record> extends Request<R> {
+public sealed interface ReadRequest<R extends Record> extends ShardRequest<R> {
+    CompletableFuture<R> accept(Handler handler);
+
+    @Override
+    default CompletableFuture<R> dispatch(Handlers handlers) {
+        return accept(handlers.reads());
+    }
+
+    interface Handler {
+        CompletableFuture<Batch> read(Read request);
+
+        CompletableFuture<Batch> readReplica(ReadReplica request);
+
+        CompletableFuture<Mark> findMark(FindMark request);
+
+        CompletableFuture<Done> keepVersions(KeepVersions request);
+
+        CompletableFuture<Owner> findOwner(FindOwner request);
+
+        CompletableFuture<Batch> readMore(ReadMore request);
+
+        CompletableFuture<Done> touchCursors(TouchCursors request);
+
+        CompletableFuture<Done> admit(Admit request);
+
+        CompletableFuture<Tailed> tail(Tail request);
+
+        CompletableFuture<Transactions> countTransactions(CountTransactions request);
+
+        CompletableFuture<Done> kill(Kill request);
+
+        CompletableFuture<Usage> reportUsage(ReportUsage request);
+
+        CompletableFuture<Sizes> measure(Measure request);
+    }
 
     /**
      * Runs a query on one snapshot.
@@ -30,7 +64,12 @@ public sealed interface ReadRequest<R extends Record> extends Request<R> {
             int batchSize,
             int maxBytes,
             boolean singleBatch)
-            implements ReadRequest<Batch> {}
+            implements ReadRequest<Batch> {
+        @Override
+        public CompletableFuture<Batch> accept(Handler handler) {
+            return handler.read(this);
+        }
+    }
 
     /**
      * A read that a replica may serve without leading.
@@ -40,31 +79,61 @@ public sealed interface ReadRequest<R extends Record> extends Request<R> {
      * @param maxStalenessSeconds it must see every write that is older than this; zero for no limit
      */
     record ReadReplica(Read read, boolean secondaryOnly, boolean caughtUp, long maxStalenessSeconds)
-            implements ReadRequest<Batch> {}
+            implements ReadRequest<Batch> {
+        @Override
+        public CompletableFuture<Batch> accept(Handler handler) {
+            return handler.readReplica(this);
+        }
+    }
 
     /** Has the leader do all that a read needs but the reading. A secondary that has reached the mark can do that. */
-    record FindMark(Target target, ReadTime time) implements ReadRequest<Mark> {}
+    record FindMark(Target target, ReadTime time) implements ReadRequest<Mark> {
+        @Override
+        public CompletableFuture<Mark> accept(Handler handler) {
+            return handler.findMark(this);
+        }
+    }
 
     /** The read's time, and how far the leader had come: in its log, and in the time of its writes. */
     record Mark(long time, long index, long writtenUpTo) {}
 
     /** Asks the leader to keep, for a few seconds more, the versions and the collections that a secondary or a router is reading. */
-    record KeepVersions(String node, long since, List<Long> collections) implements ReadRequest<Done> {}
+    record KeepVersions(String node, long since, List<Long> collections) implements ReadRequest<Done> {
+        @Override
+        public CompletableFuture<Done> accept(Handler handler) {
+            return handler.keepVersions(this);
+        }
+    }
 
     /** One key of a unique index that spans shards. */
     record UniqueKey(long index, byte[] key) {}
 
     /** Reads the key's guard. The target's scope is the guard's token. */
-    record FindOwner(Target target, UniqueKey key) implements ReadRequest<Owner> {}
+    record FindOwner(Target target, UniqueKey key) implements ReadRequest<Owner> {
+        @Override
+        public CompletableFuture<Owner> accept(Handler handler) {
+            return handler.findOwner(this);
+        }
+    }
 
     /** The logical shard of the document that has the key, if one has. */
     record Owner(@Nullable Token token) {}
 
     /** Goes to the node that holds the cursor, leader or not.  */
-    record ReadMore(long cursor, int batchSize, int maxBytes, long timeLimitMillis) implements ReadRequest<Batch> {}
+    record ReadMore(long cursor, int batchSize, int maxBytes, long timeLimitMillis) implements ReadRequest<Batch> {
+        @Override
+        public CompletableFuture<Batch> accept(Handler handler) {
+            return handler.readMore(this);
+        }
+    }
 
     /** Keeps the listed cursors from timing out, or closes them. */
-    record TouchCursors(List<Long> cursors, boolean close) implements ReadRequest<Done> {}
+    record TouchCursors(List<Long> cursors, boolean close) implements ReadRequest<Done> {
+        @Override
+        public CompletableFuture<Done> accept(Handler handler) {
+            return handler.touchCursors(this);
+        }
+    }
 
     /**
      * Some results.
@@ -82,7 +151,12 @@ public sealed interface ReadRequest<R extends Record> extends Request<R> {
             @Nullable Explanation explanation) {}
 
     /** Is refused as a write would be, if the shard's part of the collection's budget is spent. */
-    record Admit(long collection) implements ReadRequest<Done> {}
+    record Admit(long collection) implements ReadRequest<Done> {
+        @Override
+        public CompletableFuture<Done> accept(Handler handler) {
+            return handler.admit(this);
+        }
+    }
 
     /**
      * Reads a capped collection in insertion order.
@@ -91,21 +165,41 @@ public sealed interface ReadRequest<R extends Record> extends Request<R> {
      * @param waitMillis how long to wait for a write if there is nothing new
      */
     record Tail(Target target, Query query, Evaluation evaluation, long after, int batchSize, long waitMillis)
-            implements ReadRequest<Tailed> {}
+            implements ReadRequest<Tailed> {
+        @Override
+        public CompletableFuture<Tailed> accept(Handler handler) {
+            return handler.tail(this);
+        }
+    }
 
     /** The position is that of the last document looked at, matching or not. It is zero if there never was one. */
     record Tailed(List<RawDocument> documents, long position, boolean atEnd) {}
 
-    record CountTransactions() implements ReadRequest<Transactions> {}
+    record CountTransactions() implements ReadRequest<Transactions> {
+        @Override
+        public CompletableFuture<Transactions> accept(Handler handler) {
+            return handler.countTransactions(this);
+        }
+    }
 
     /** Those that hold locks on a shard. */
     record Transactions(int open, int prepared) {}
 
     /** Stops the scans of a client's command. */
-    record Kill(long operation) implements ReadRequest<Done> {}
+    record Kill(long operation) implements ReadRequest<Done> {
+        @Override
+        public CompletableFuture<Done> accept(Handler handler) {
+            return handler.kill(this);
+        }
+    }
 
     /** How this replica has been asked to use a collection since it started. */
-    record ReportUsage(long collection) implements ReadRequest<Usage> {}
+    record ReportUsage(long collection) implements ReadRequest<Usage> {
+        @Override
+        public CompletableFuture<Usage> accept(Handler handler) {
+            return handler.reportUsage(this);
+        }
+    }
 
     record Usage(long sinceMillis, List<IndexUsage> indexes, long collectionScans, Latency reads, Latency writes) {}
 
@@ -142,6 +236,11 @@ public sealed interface ReadRequest<R extends Record> extends Request<R> {
     record Measure(List<Long> collections, boolean mayBeStale) implements ReadRequest<Sizes> {
         public Measure(List<Long> collections) {
             this(collections, false);
+        }
+
+        @Override
+        public CompletableFuture<Sizes> accept(Handler handler) {
+            return handler.measure(this);
         }
     }
 

@@ -1,7 +1,7 @@
 package org.ostraca.cluster.protocol;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import java.util.List;
+import org.ostraca.cluster.catalog.TransactionId;
 
 /**
  * Some of what a session's latest command did on one shard, kept so that a retry gets the first answer.

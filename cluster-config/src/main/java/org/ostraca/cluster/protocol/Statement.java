@@ -19,12 +19,34 @@ import org.ostraca.query.update.Update;
 
 /** One statement of a write command. */
 public sealed interface Statement {
+    <T extends @Nullable Object> T accept(Visitor<T> visitor);
+
+    interface Visitor<T extends @Nullable Object> {
+        T insert(Insert statement);
+
+        T modify(Modify statement);
+
+        T guard(Guard statement);
+
+        T reindex(Reindex statement);
+    }
+
     /** Its index in the client's command. */
     int id();
 
-    record Insert(int id, RawDocument document) implements Statement {}
+    record Insert(int id, RawDocument document) implements Statement {
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.insert(this);
+        }
+    }
 
-    record Modify(int id, Modification modification, Reach reach) implements Statement {}
+    record Modify(int id, Modification modification, Reach reach) implements Statement {
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.modify(this);
+        }
+    }
 
     /**
      * Takes or gives up one key of a unique index that spans shards.
@@ -41,10 +63,20 @@ public sealed interface Statement {
         public Token token() {
             return Token.of(key);
         }
+
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.guard(this);
+        }
     }
 
     /** Gives a stored document its guards in the indexes that are being built. */
-    record Reindex(int id, byte[] locator) implements Statement {}
+    record Reindex(int id, byte[] locator) implements Statement {
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.reindex(this);
+        }
+    }
 
     /**
      * An update, a delete or a findAndModify as the client gave it.

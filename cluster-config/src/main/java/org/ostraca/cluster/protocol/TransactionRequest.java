@@ -1,12 +1,29 @@
 package org.ostraca.cluster.protocol;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.link.Done;
-import org.ostraca.link.Request;
 
 /** The steps that end a transaction. In all of them, a commit time of zero stands for an abort. */
-public sealed interface TransactionRequest<R extends Record> extends Request<R> {
+public sealed interface TransactionRequest<R extends Record> extends ShardRequest<R> {
+    CompletableFuture<R> accept(Handler handler);
+
+    @Override
+    default CompletableFuture<R> dispatch(Handlers handlers) {
+        return accept(handlers.transactions());
+    }
+
+    interface Handler {
+        CompletableFuture<Time> prepare(Prepare request);
+
+        CompletableFuture<Time> decide(Decide request);
+
+        CompletableFuture<Time> resolve(Resolve request);
+
+        CompletableFuture<Done> finish(Finish request);
+    }
+
     /**
      * Names a transaction to one shard.
      *
@@ -18,7 +35,12 @@ public sealed interface TransactionRequest<R extends Record> extends Request<R> 
     record Ref(TransactionId id, long at, long term, int step, boolean own) {}
 
     /** Makes the shard's part durable, so that only the decision shard can still abort it. */
-    record Prepare(Ref transaction, String decisionShard) implements TransactionRequest<Time> {}
+    record Prepare(Ref transaction, String decisionShard) implements TransactionRequest<Time> {
+        @Override
+        public CompletableFuture<Time> accept(Handler handler) {
+            return handler.prepare(this);
+        }
+    }
 
     /** Commits the decision shard's part, and with it the transaction, no earlier than every part was prepared. */
     record Decide(Ref transaction, long atLeast, List<String> prepared) implements TransactionRequest<Time> {
@@ -27,12 +49,27 @@ public sealed interface TransactionRequest<R extends Record> extends Request<R> 
         public boolean repeatable() {
             return !transaction.own;
         }
+
+        @Override
+        public CompletableFuture<Time> accept(Handler handler) {
+            return handler.decide(this);
+        }
     }
 
     /** Asks the decision shard how a transaction ended. One that has not is aborted. */
-    record Resolve(TransactionId id, boolean forClient) implements TransactionRequest<Time> {}
+    record Resolve(TransactionId id, boolean forClient) implements TransactionRequest<Time> {
+        @Override
+        public CompletableFuture<Time> accept(Handler handler) {
+            return handler.resolve(this);
+        }
+    }
 
-    record Finish(List<Ending> endings) implements TransactionRequest<Done> {}
+    record Finish(List<Ending> endings) implements TransactionRequest<Done> {
+        @Override
+        public CompletableFuture<Done> accept(Handler handler) {
+            return handler.finish(this);
+        }
+    }
 
     record Ending(TransactionId id, long commitTime) {}
 

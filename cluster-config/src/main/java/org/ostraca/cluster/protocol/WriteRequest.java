@@ -1,18 +1,32 @@
 package org.ostraca.cluster.protocol;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.Token;
-import org.ostraca.link.Request;
 
 /** A router's writes to a shard, and the steps that make a write without a shard key apply once. */
-public sealed interface WriteRequest<R extends Record> extends Request<R> {
+public sealed interface WriteRequest<R extends Record> extends ShardRequest<R> {
+    CompletableFuture<R> accept(Handler handler);
 
-    
+    @Override
+    default CompletableFuture<R> dispatch(Handlers handlers) {
+        return accept(handlers.writes());
+    }
+
+    interface Handler {
+        CompletableFuture<Results> write(Write request);
+
+        CompletableFuture<Candidate> probe(Probe request);
+
+        CompletableFuture<Chosen> choose(Choose request);
+
+        CompletableFuture<Results> forgo(Forgo request);
+    }
 
     /** Runs statements in order. The shard may stop after any of them: the router sends the rest again. */
     record Write(
@@ -35,6 +49,11 @@ public sealed interface WriteRequest<R extends Record> extends Request<R> {
 
         public Write in(TransactionRequest.Ref joined) {
             return new Write(collection, version, statements, ordered, bypassValidation, retry, joined);
+        }
+
+        @Override
+        public CompletableFuture<Results> accept(Handler handler) {
+            return handler.write(this);
         }
     }
 
@@ -68,7 +87,12 @@ public sealed interface WriteRequest<R extends Record> extends Request<R> {
             Statement.Modify statement,
             @Nullable TransactionId retry,
             TransactionRequest.@Nullable Ref transaction)
-            implements WriteRequest<Candidate> {}
+            implements WriteRequest<Candidate> {
+        @Override
+        public CompletableFuture<Candidate> accept(Handler handler) {
+            return handler.probe(this);
+        }
+    }
 
     /** Without a token, nothing matches. */
     record Candidate(
@@ -79,10 +103,20 @@ public sealed interface WriteRequest<R extends Record> extends Request<R> {
             long units) {}
 
     /** Records a router's choice on the session's home shard. The first choice wins, and is returned to all. */
-    record Choose(TransactionId retry, int statement, int round, RawDocument choice) implements WriteRequest<Chosen> {}
+    record Choose(TransactionId retry, int statement, int round, RawDocument choice) implements WriteRequest<Chosen> {
+        @Override
+        public CompletableFuture<Chosen> accept(Handler handler) {
+            return handler.choose(this);
+        }
+    }
 
     /** Records that the statement matched nothing, unless it has a result here already. Returns the result that stands. */
-    record Forgo(TransactionId retry, int statement, Scope scope) implements WriteRequest<Results> {}
+    record Forgo(TransactionId retry, int statement, Scope scope) implements WriteRequest<Results> {
+        @Override
+        public CompletableFuture<Results> accept(Handler handler) {
+            return handler.forgo(this);
+        }
+    }
 
     record Chosen(RawDocument choice) {}
 }

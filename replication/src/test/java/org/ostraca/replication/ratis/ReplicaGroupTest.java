@@ -17,9 +17,9 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.ostraca.base.name.Peer;
 import org.ostraca.replication.Leadership;
 import org.ostraca.replication.LeadershipLostException;
-import org.ostraca.base.name.Peer;
 
 class ReplicaGroupTest {
     @TempDir

@@ -21,9 +21,9 @@ import org.apache.ratis.util.FileUtils;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.ostraca.base.name.Peer;
 import org.ostraca.replication.Leadership;
 import org.ostraca.replication.LeadershipLostException;
-import org.ostraca.base.name.Peer;
 import org.ostraca.replication.Position;
 
 class SingleReplicaTest {

@@ -13,7 +13,7 @@ import org.ostraca.router.option.Field;
 import org.ostraca.router.option.Fields;
 
 /** A row of the command table. */
-public record Command(String name, Fields fields, Set<Trait> traits, Handler handler) {
+public record Command(String name, Requirement requirement, Fields fields, Set<Trait> traits, Handler handler) {
 
     /** Reads the checked request, calls a service and shapes the reply's own fields. */
     public interface Handler {
@@ -35,35 +35,49 @@ public record Command(String name, Fields fields, Set<Trait> traits, Handler han
         /** May run in a transaction that has begun. */
         FOLLOWS_TRANSACTION,
         /** Commits or aborts a transaction, which this router need not know. */
-        ENDS_TRANSACTION
+        ENDS_TRANSACTION,
+        /** Goes through the documents, and may quote the one at which it fails. */
+        QUOTES_DOCUMENTS
     }
 
-    public static Command of(String name, Handler handler, Field... own) {
-        return new Command(name, GenericOptions.FIELDS.and(Field.any(name)).and(own), Set.of(), handler);
+    public static Command of(String name, Requirement requirement, Handler handler, Field... own) {
+        return new Command(
+                name, requirement, GenericOptions.FIELDS.and(Field.any(name)).and(own), Set.of(), handler);
     }
 
     /** A command that answers at once from what the router knows. */
-    public static Command immediate(String name, Function<Invocation, Doc> handler, Field... own) {
-        return of(name, invocation -> completedFuture(handler.apply(invocation).build()), own);
+    public static Command immediate(
+            String name, Requirement requirement, Function<Invocation, Doc> handler, Field... own) {
+        return of(
+                name,
+                requirement,
+                invocation -> completedFuture(handler.apply(invocation).build()),
+                own);
     }
 
     /** A command whose handler blocks, and so runs on the pool. */
-    public static Command pooled(String name, Function<Invocation, Doc> handler, Field... own) {
+    public static Command pooled(
+            String name, Requirement requirement, Function<Invocation, Doc> handler, Field... own) {
         return of(
                 name,
+                requirement,
                 invocation -> invocation.services().pool().submit(() -> handler.apply(invocation)
                         .build()),
                 own);
     }
 
     /** A command that changes definitions. */
-    public static Command ddl(String name, Handler handler, Field... own) {
-        return of(name, handler, own).with(Trait.WRITE_CONCERN);
+    public static Command ddl(String name, Requirement requirement, Handler handler, Field... own) {
+        return of(name, requirement, handler, own).with(Trait.WRITE_CONCERN);
     }
 
     public Command with(Trait... more) {
         return new Command(
-                name, fields, Stream.concat(traits.stream(), Stream.of(more)).collect(Collectors.toSet()), handler);
+                name,
+                requirement,
+                fields,
+                Stream.concat(traits.stream(), Stream.of(more)).collect(Collectors.toSet()),
+                handler);
     }
 
     public boolean has(Trait trait) {
@@ -71,11 +85,11 @@ public record Command(String name, Fields fields, Set<Trait> traits, Handler han
     }
 
     public Command withAnyOtherField() {
-        return new Command(name, fields.andAnyOther(), traits, handler);
+        return new Command(name, requirement, fields.andAnyOther(), traits, handler);
     }
 
     /** The same command under another spelling. */
     public Command alias(String other) {
-        return new Command(other, fields.and(Field.any(other)), traits, handler);
+        return new Command(other, requirement, fields.and(Field.any(other)), traits, handler);
     }
 }

@@ -2,7 +2,6 @@ package org.ostraca.router.command;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.bson.BsonBinary;
@@ -18,10 +17,11 @@ import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.base.time.WallClock;
-import org.ostraca.base.name.Namespace;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.client.Transaction;
 import org.ostraca.router.option.Arguments;
@@ -89,7 +89,7 @@ public final class Dispatcher implements CommandHandler {
     private CompletableFuture<BsonDocument> run(ClientCommand request) {
         Invocation invocation = check(services, request);
         services.activity().count(invocation.command().name());
-        return services.security().authorize(invocation).thenCompose(allowed -> takeTime(invocation));
+        return Authorization.authorize(invocation).thenCompose(allowed -> takeTime(invocation));
     }
 
     private CompletableFuture<BsonDocument> takeTime(Invocation invocation) {
@@ -167,7 +167,7 @@ public final class Dispatcher implements CommandHandler {
         if (command == null) {
             throw ErrorCode.COMMAND_NOT_FOUND.error("no such command: '" + name + "'");
         }
-        services.security().turnAwayStranger(request.connection(), name);
+        Authorization.turnAwayStranger(services.security(), request.connection(), command);
         Namespace.checkDatabase(request.database());
         if (command.has(Command.Trait.ADMIN) && !request.database().equals("admin")) {
             throw ErrorCode.UNAUTHORIZED.error(name + " runs only against the admin database: use db.adminCommand");

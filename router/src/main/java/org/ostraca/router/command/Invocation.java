@@ -2,7 +2,6 @@ package org.ostraca.router.command;
 
 import static java.util.Objects.requireNonNull;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -17,10 +16,11 @@ import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.memory.Workspace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.base.time.WallClock;
-import org.ostraca.base.name.Namespace;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.Transaction;
 import org.ostraca.query.expression.Expression;
 import org.ostraca.router.option.Arguments;
@@ -32,7 +32,7 @@ import org.ostraca.router.routing.Cost;
 import org.ostraca.router.routing.Operation;
 import org.ostraca.router.routing.QuerySnapshot;
 import org.ostraca.router.security.Caller;
-import org.ostraca.router.security.Requirements;
+import org.ostraca.router.security.Need;
 import org.ostraca.wire.ClientCommand;
 
 /** One command of one client, with its options checked. */
@@ -174,11 +174,16 @@ public record Invocation(
         ClientCursors.Owner owner = new ClientCursors.Owner(
                 namespace,
                 caller().id(),
-                services.security().isEnforced() ? Requirements.of(this) : List.of(),
+                services.security().isEnforced() ? needs() : List.of(),
                 session(),
                 operation,
                 arguments.number("maxTimeMS", 0),
                 arguments.flag("noCursorTimeout"));
         return services.cursors().first(owner, results, first);
+    }
+
+    /** The privileges that the command takes with these arguments. */
+    public List<Need> needs() {
+        return command().requirement().of(this);
     }
 }

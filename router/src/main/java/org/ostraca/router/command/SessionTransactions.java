@@ -1,6 +1,5 @@
 package org.ostraca.router.command;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
@@ -9,6 +8,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.time.Deadline;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.Transaction;
 import org.ostraca.router.routing.Cluster;
 

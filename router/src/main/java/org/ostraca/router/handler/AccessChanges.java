@@ -9,6 +9,7 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
+import org.ostraca.router.command.Requirement;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.security.AccessDocuments;
 import org.ostraca.router.security.Roles;
@@ -43,9 +44,10 @@ final class AccessChanges {
         });
     }
 
-    static Command changing(String command, Decision decision, Field... own) {
+    static Command changing(String command, Requirement requirement, Decision decision, Field... own) {
         return Command.pooled(
                         command,
+                        requirement,
                         invocation -> {
                             Access.Name name = new Access.Name(
                                     invocation.database(),
@@ -63,9 +65,10 @@ final class AccessChanges {
 
     static Command droppingAll(
             String command,
+            Requirement requirement,
             Function<Access, Stream<Access.Name>> names,
             Function<List<Access.Name>, Access.Change> drop) {
-        return Command.pooled(command, invocation -> {
+        return Command.pooled(command, requirement, invocation -> {
                     Doc reply = Doc.doc();
                     invocation.services().security().directory().change(access -> {
                         List<Access.Name> dropped = names.apply(access)

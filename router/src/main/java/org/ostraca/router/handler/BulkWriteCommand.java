@@ -63,6 +63,7 @@ final class BulkWriteCommand {
     static List<Command> rows() {
         return List.of(WriteCommands.batch(
                         "bulkWrite",
+                        DataNeeds::bulkWrite,
                         "ops",
                         invocation -> new BulkWriteCommand(invocation).run(),
                         Field.documents("nsInfo").required(),

@@ -12,13 +12,14 @@ import org.bson.BsonValue;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.ErrorCode;
-import org.ostraca.cluster.catalog.Job;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.cluster.catalog.Job;
 import org.ostraca.cluster.catalog.Setting;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
+import org.ostraca.router.command.Requirement;
 import org.ostraca.router.insight.ConfigCollections;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.routing.Cluster;
@@ -31,10 +32,11 @@ final class ClusterCommands {
 
     static List<Command> rows() {
         return Stream.of(
-                        Command.of("listShards", ClusterCommands::listShards),
-                        Command.ddl("addShard", ClusterCommands::addShard),
+                        Command.of("listShards", Requirement.onCluster("listShards"), ClusterCommands::listShards),
+                        Command.ddl("addShard", Requirement.onCluster("addShard"), ClusterCommands::addShard),
                         Command.ddl(
                                 "removeShard",
+                                Requirement.onCluster("removeShard"),
                                 invocation -> invocation
                                         .cluster()
                                         .change(new Ddl.RemoveShard(
@@ -42,15 +44,22 @@ final class ClusterCommands {
                                 Field.string("removeShard").required()),
                         Command.ddl(
                                 "balancerStart",
+                                Requirement.onCluster("setClusterParameter"),
                                 invocation -> invocation.cluster().change(new Ddl.SetParameter(Setting.BALANCER, 1))),
-                        Command.ddl("balancerStop", ClusterCommands::stopBalancer),
-                        Command.pooled("balancerStatus", ClusterCommands::balancerStatus),
+                        Command.ddl(
+                                "balancerStop",
+                                Requirement.onCluster("setClusterParameter"),
+                                ClusterCommands::stopBalancer),
+                        Command.pooled(
+                                "balancerStatus", Requirement.onCluster("listShards"), ClusterCommands::balancerStatus),
                         Command.pooled(
                                 "balancerCollectionStatus",
+                                Requirement.onNamespace("enableSharding"),
                                 ClusterCommands::collectionStatus,
                                 Field.string("balancerCollectionStatus").required()),
                         Command.of(
                                 "getClusterParameter",
+                                Requirement.onCluster("getClusterParameter"),
                                 ClusterCommands::getParameters,
                                 Field.of(
                                                 "getClusterParameter",
@@ -60,6 +69,7 @@ final class ClusterCommands {
                                         .required()),
                         Command.ddl(
                                 "setClusterParameter",
+                                Requirement.onCluster("setClusterParameter"),
                                 ClusterCommands::setParameter,
                                 Field.document("setClusterParameter").required()))
                 .map(command -> command.with(Command.Trait.ADMIN))

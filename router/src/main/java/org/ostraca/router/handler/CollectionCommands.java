@@ -8,13 +8,14 @@ import org.bson.BsonDocument;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
-import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.index.IndexSpec;
 import org.ostraca.query.filter.Filter;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
+import org.ostraca.router.command.Requirement;
 import org.ostraca.router.insight.ConfigCollections;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
@@ -26,23 +27,31 @@ final class CollectionCommands {
 
     static List<Command> rows() {
         return List.of(
-                Command.ddl("create", CollectionCommands::create, CollectionOptions.ofCreate())
+                Command.ddl("create", DataNeeds::create, CollectionCommands::create, CollectionOptions.ofCreate())
                         .with(Command.Trait.TRANSACTION),
                 Command.ddl(
-                        "collMod",
-                        invocation -> invocation
-                                .cluster()
-                                .change(CollectionOptions.forModify(invocation.namespace(), invocation.arguments()))
-                                .thenCompose(reply -> QuotaCommands.setIfGiven(invocation, invocation.namespace())
-                                        .thenApply(set -> reply)),
-                        CollectionOptions.ofModify()),
-                Command.ddl("drop", invocation -> invocation.cluster().change(new Ddl.Drop(invocation.namespace()))),
+                                "collMod",
+                                invocation -> DataNeeds.withView(invocation, "collMod"),
+                                invocation -> invocation
+                                        .cluster()
+                                        .change(CollectionOptions.forModify(
+                                                invocation.namespace(), invocation.arguments()))
+                                        .thenCompose(
+                                                reply -> QuotaCommands.setIfGiven(invocation, invocation.namespace())
+                                                        .thenApply(set -> reply)),
+                                CollectionOptions.ofModify())
+                        .with(Command.Trait.QUOTES_DOCUMENTS),
+                Command.ddl("drop", Requirement.onCollection("dropCollection"), invocation -> invocation
+                        .cluster()
+                        .change(new Ddl.Drop(invocation.namespace()))),
                 Command.ddl(
                         "dropDatabase",
+                        Requirement.onDatabase("dropDatabase"),
                         CollectionCommands::dropDatabase,
                         Field.number("dropDatabase").required()),
                 Command.ddl(
                                 "renameCollection",
+                                DataNeeds::rename,
                                 CollectionCommands::rename,
                                 Field.string("renameCollection").required(),
                                 Field.string("to").required(),
@@ -51,6 +60,7 @@ final class CollectionCommands {
                         .with(Command.Trait.ADMIN),
                 Command.of(
                         "listCollections",
+                        DataNeeds::listCollections,
                         CollectionCommands::list,
                         Field.document("filter"),
                         Field.bool("nameOnly"),
@@ -130,11 +140,11 @@ final class CollectionCommands {
 
     private static BsonDocument describe(CollectionDefinition collection) {
         String name = collection.namespace().collection();
-        if (collection.isView()) {
-            return readOnly(name, "view", collection.options());
+        if (!collection.kind().isStored()) {
+            return readOnly(name, collection.kind().type(), collection.options());
         }
         Doc info = Doc.doc().add("readOnly", false).add("uuid", new BsonBinary(collection.uuid()));
-        return entry(name, "collection", collection.options(), info)
+        return entry(name, collection.kind().type(), collection.options(), info)
                 .add(
                         "idIndex",
                         collection.options().containsKey("clusteredIndex")

@@ -6,7 +6,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.ostraca.router.command.Command;
-import org.ostraca.router.security.StoredValues;
+import org.ostraca.router.command.StoredValues;
 
 /** Every command that the router answers. */
 public final class CommandTable {

@@ -10,8 +10,10 @@ import org.bson.BsonValue;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.router.command.Authorization;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
+import org.ostraca.router.command.Requirement;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.option.Fields;
@@ -39,6 +41,10 @@ final class CursorCommands {
         return List.of(
                 Command.of(
                                 "getMore",
+                                invocation -> invocation
+                                        .services()
+                                        .cursors()
+                                        .needsOf(invocation.arguments().number("getMore", 0)),
                                 CursorCommands::getMore,
                                 Field.of("getMore", "a long", BsonType.INT64).required(),
                                 Field.string("collection").required(),
@@ -47,6 +53,7 @@ final class CursorCommands {
                         .with(TRAITS),
                 Command.immediate(
                                 "killCursors",
+                                Requirement.LOGIN,
                                 CursorCommands::kill,
                                 Field.array("cursors", BsonType.INT64, true).required())
                         .with(TRAITS));
@@ -85,18 +92,14 @@ final class CursorCommands {
                         size == 0 ? Integer.MAX_VALUE : firstBatch(size, false).size(),
                         arguments.number("maxTimeMS", -1),
                         invocation.cost())
-                .thenCompose(reply -> invocation
-                        .services()
-                        .security()
-                        .confirm(invocation, needs)
-                        .handle((allowed, refusal) -> {
-                            if (refusal != null) {
-                                // Going on after a later grant would skip this batch.
-                                cursors.kill(id);
-                                throw OstracaException.from(refusal);
-                            }
-                            return reply;
-                        }));
+                .thenCompose(reply -> Authorization.confirm(invocation, needs).handle((allowed, refusal) -> {
+                    if (refusal != null) {
+                        // Going on after a later grant would skip this batch.
+                        cursors.kill(id);
+                        throw OstracaException.from(refusal);
+                    }
+                    return reply;
+                }));
     }
 
     private static Doc kill(Invocation invocation) {

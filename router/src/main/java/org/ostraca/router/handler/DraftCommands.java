@@ -11,6 +11,7 @@ import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
+import org.ostraca.router.command.Requirement;
 import org.ostraca.router.option.DraftOptions;
 import org.ostraca.router.option.Field;
 
@@ -22,10 +23,12 @@ final class DraftCommands {
         return List.of(
                 Command.of(
                         "keepDrafts",
+                        Requirement.LOGIN,
                         DraftCommands::keep,
                         Field.string("keepDrafts").required()),
                 Command.ddl(
                         "commitDrafts",
+                        DataNeeds::commitDrafts,
                         invocation -> invocation
                                 .cluster()
                                 .change(new Ddl.CommitDrafts(

@@ -22,6 +22,7 @@ final class ExplainCommand {
     static List<Command> rows() {
         return List.of(Command.of(
                         "explain",
+                        DataNeeds::explain,
                         ExplainCommand::unwrap,
                         Field.document("explain").required(),
                         Field.string("verbosity")

@@ -6,14 +6,15 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonType;
 import org.ostraca.base.bson.Doc;
-import org.ostraca.cluster.catalog.GlobalIndex;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.cluster.catalog.GlobalIndex;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
+import org.ostraca.router.command.Requirement;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
 
@@ -25,12 +26,13 @@ final class GlobalIndexCommands {
         return List.of(
                 Command.ddl(
                         "createGlobalIndex",
+                        DataNeeds::createGlobalIndex,
                         GlobalIndexCommands::create,
                         Field.string("source").required(),
                         Field.document("key").required(),
                         Field.flag("hierarchical"),
                         Field.array("include", BsonType.STRING)),
-                Command.of("globalIndexStatus", GlobalIndexCommands::status));
+                Command.of("globalIndexStatus", Requirement.onCollection("collStats"), GlobalIndexCommands::status));
     }
 
     private static CompletableFuture<BsonDocument> create(Invocation invocation) {

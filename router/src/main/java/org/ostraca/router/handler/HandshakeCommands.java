@@ -18,6 +18,7 @@ import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
+import org.ostraca.router.command.Requirement;
 import org.ostraca.router.insight.Product;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
@@ -33,6 +34,7 @@ final class HandshakeCommands {
     static List<Command> rows() {
         Command hello = Command.of(
                         "hello",
+                        Requirement.OPEN,
                         HandshakeCommands::hello,
                         Field.flag("helloOk"),
                         Field.array("compression", BsonType.STRING),
@@ -42,7 +44,7 @@ final class HandshakeCommands {
                         Field.document("speculativeAuthenticate"))
                 .withAnyOtherField()
                 .with(Command.Trait.FOLLOWS_TRANSACTION);
-        Command buildInfo = Command.immediate("buildInfo", invocation -> buildInfo())
+        Command buildInfo = Command.immediate("buildInfo", Requirement.OPEN, invocation -> buildInfo())
                 .withAnyOtherField()
                 .with(Command.Trait.FOLLOWS_TRANSACTION);
         return List.of(
@@ -51,8 +53,10 @@ final class HandshakeCommands {
                 hello.alias("ismaster"),
                 buildInfo,
                 buildInfo.alias("buildinfo"),
-                Command.immediate("ping", invocation -> Doc.doc()).withAnyOtherField(),
-                Command.immediate("isdbgrid", invocation -> Doc.doc().add("isdbgrid", 1)));
+                Command.immediate("ping", Requirement.OPEN, invocation -> Doc.doc())
+                        .withAnyOtherField(),
+                Command.immediate(
+                        "isdbgrid", Requirement.OPEN, invocation -> Doc.doc().add("isdbgrid", 1)));
     }
 
     /** A client that knows this router waits its full time, unless the router stops: that error sends drivers elsewhere. */

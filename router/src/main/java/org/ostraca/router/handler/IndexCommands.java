@@ -10,6 +10,7 @@ import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.index.IndexSpec;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
+import org.ostraca.router.command.Requirement;
 import org.ostraca.router.option.Field;
 
 /** Creating, listing and dropping indexes. */
@@ -19,6 +20,7 @@ final class IndexCommands {
     static List<Command> rows() {
         Command drop = Command.ddl(
                 "dropIndexes",
+                Requirement.onCollection("dropIndex"),
                 IndexCommands::drop,
                 Field.of(
                                 "index",
@@ -30,16 +32,19 @@ final class IndexCommands {
         return List.of(
                 Command.ddl(
                                 "createIndexes",
+                                Requirement.onCollection("createIndex"),
                                 IndexCommands::create,
                                 Field.documents("indexes").required(),
                                 Field.flag("blocking"),
                                 Field.flag("ignoreUnknownIndexOptions"),
                                 Field.any("commitQuorum"))
+                        .with(Command.Trait.QUOTES_DOCUMENTS)
                         .with(Command.Trait.TRANSACTION),
                 drop,
                 drop.alias("deleteIndexes"),
                 Command.of(
                         "listIndexes",
+                        Requirement.onCollection("listIndexes"),
                         IndexCommands::list,
                         CursorCommands.OPTIONS,
                         Field.flag("includeBuildUUIDs"),

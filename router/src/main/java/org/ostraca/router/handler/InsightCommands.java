@@ -14,6 +14,7 @@ import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
+import org.ostraca.router.command.Requirement;
 import org.ostraca.router.insight.Census;
 import org.ostraca.router.insight.KeyAnalysis;
 import org.ostraca.router.insight.PartitionStats;
@@ -36,10 +37,12 @@ final class InsightCommands {
         return List.of(
                 Command.pooled(
                         "partitionStats",
+                        Requirement.onCollection("collStats", "find"),
                         InsightCommands::partitionStats,
                         Field.positive("top").atMost(InsightRequest.MAX_KEYS)),
                 Command.pooled(
                                 "analyzeShardKey",
+                                Requirement.onNamespace("analyzeShardKey"),
                                 InsightCommands::analyze,
                                 Field.string("analyzeShardKey").required(),
                                 Field.document("key").required(),

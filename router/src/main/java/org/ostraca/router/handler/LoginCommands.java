@@ -17,6 +17,7 @@ import org.ostraca.base.bson.RawDocument;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
+import org.ostraca.router.command.Requirement;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.option.Fields;
@@ -41,20 +42,23 @@ final class LoginCommands {
         return List.of(
                 Command.of(
                         "saslStart",
+                        Requirement.OPEN,
                         invocation -> start(invocation, invocation.database(), invocation.arguments()),
                         START),
                 Command.of(
                         "saslContinue",
+                        Requirement.OPEN,
                         invocation -> logins(invocation)
                                 .proceed(invocation.request().connection(), payload(invocation.arguments())),
                         PAYLOAD,
                         Field.number("conversationId"),
                         Field.any("mechanism")),
-                Command.immediate("logout", invocation -> {
+                Command.immediate("logout", Requirement.OPEN, invocation -> {
                     logins(invocation).logOut(invocation.request().connection());
                     return Doc.doc();
                 }),
-                Command.immediate("connectionStatus", LoginCommands::status, Field.flag("showPrivileges")));
+                Command.immediate(
+                        "connectionStatus", Requirement.OPEN, LoginCommands::status, Field.flag("showPrivileges")));
     }
 
     private static Logins logins(Invocation invocation) {

@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
-import org.ostraca.cluster.catalog.Access;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.cluster.catalog.Access;
 import org.ostraca.planner.Query;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
@@ -45,6 +45,7 @@ final class MergeUsersCommand {
     static List<Command> rows() {
         return List.of(Command.of(
                         "_mergeAuthzCollections",
+                        AccessNeeds::mergeUsers,
                         MergeUsersCommand::readAndMerge,
                         Field.string("tempUsersCollection"),
                         Field.string("tempRolesCollection"),

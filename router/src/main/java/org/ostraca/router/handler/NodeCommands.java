@@ -4,6 +4,7 @@ import java.util.List;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.router.command.Command;
+import org.ostraca.router.command.Requirement;
 import org.ostraca.router.insight.NodeReports;
 import org.ostraca.router.option.Field;
 
@@ -13,12 +14,14 @@ final class NodeCommands {
 
     static List<Command> rows() {
         return List.of(
-                Command.of("listNodes", invocation -> NodeReports.of(invocation.cluster())
+                Command.of("listNodes", Requirement.onCluster("listShards"), invocation -> NodeReports.of(
+                                        invocation.cluster())
                                 .thenApply(nodes ->
                                         Doc.doc().addArray("nodes", nodes).build()))
                         .with(Command.Trait.ADMIN),
                 Command.ddl(
                                 "drainNode",
+                                Requirement.onCluster("removeShard"),
                                 invocation -> invocation
                                         .cluster()
                                         .change(new Ddl.DrainNode(

@@ -9,7 +9,9 @@ import org.ostraca.query.filter.Filter;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.GenericOptions;
 import org.ostraca.router.command.Invocation;
+import org.ostraca.router.command.Requirement;
 import org.ostraca.router.option.Field;
+import org.ostraca.router.security.Need;
 
 /** currentOp and killOp, for the commands of this router. */
 final class OperationCommands {
@@ -17,10 +19,19 @@ final class OperationCommands {
 
     static List<Command> rows() {
         return List.of(
-                Command.pooled("currentOp", OperationCommands::list)
+                Command.pooled(
+                                "currentOp",
+                                invocation -> invocation.arguments().flag("$ownOps")
+                                        ? List.of()
+                                        : List.of(Need.onCluster("inprog")),
+                                OperationCommands::list)
                         .withAnyOtherField()
                         .with(Command.Trait.ADMIN),
-                Command.of("killOp", OperationCommands::kill, Field.number("op").required())
+                Command.of(
+                                "killOp",
+                                Requirement.LOGIN,
+                                OperationCommands::kill,
+                                Field.number("op").required())
                         .with(Command.Trait.ADMIN));
     }
 

@@ -10,8 +10,8 @@ import org.bson.BsonString;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
-import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Quota;
 import org.ostraca.cluster.catalog.Setting;
 import org.ostraca.cluster.placement.ShardKey;
@@ -21,6 +21,7 @@ import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
 import org.ostraca.router.command.LastRequest;
+import org.ostraca.router.command.Requirement;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.routing.Cluster;
@@ -35,23 +36,25 @@ final class QuotaCommands {
     static List<Command> rows() {
         return List.of(
                 Command.ddl(
-                        "customAction",
-                        QuotaCommands::act,
-                        Field.string("customAction")
-                                .required()
-                                .oneOf(
-                                        ErrorCode.COMMAND_NOT_SUPPORTED,
-                                        "CreateCollection",
-                                        "UpdateCollection",
-                                        "GetCollection"),
-                        Field.string("collection").required(),
-                        Field.string("shardKey"),
-                        Field.count(Quota.THROUGHPUT),
-                        THROTTLE,
-                        LOGICAL_SHARD_BYTES,
-                        Field.unsupported("autoScaleSettings"),
-                        Field.unsupported("indexes")),
-                Command.immediate(LastRequest.COMMAND, QuotaCommands::lastRequest)
+                                "customAction",
+                                DataNeeds::customAction,
+                                QuotaCommands::act,
+                                Field.string("customAction")
+                                        .required()
+                                        .oneOf(
+                                                ErrorCode.COMMAND_NOT_SUPPORTED,
+                                                "CreateCollection",
+                                                "UpdateCollection",
+                                                "GetCollection"),
+                                Field.string("collection").required(),
+                                Field.string("shardKey"),
+                                Field.count(Quota.THROUGHPUT),
+                                THROTTLE,
+                                LOGICAL_SHARD_BYTES,
+                                Field.unsupported("autoScaleSettings"),
+                                Field.unsupported("indexes"))
+                        .with(Command.Trait.QUOTES_DOCUMENTS),
+                Command.immediate(LastRequest.COMMAND, Requirement.LOGIN, QuotaCommands::lastRequest)
                         .with(Command.Trait.FOLLOWS_TRANSACTION));
     }
 

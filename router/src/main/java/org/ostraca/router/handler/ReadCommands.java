@@ -15,16 +15,17 @@ import org.ostraca.base.bson.BsonLimits;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.Coded;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.base.value.BsonOrder;
 import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.Numbers;
-import org.ostraca.base.name.Namespace;
 import org.ostraca.execution.Batcher;
 import org.ostraca.execution.operator.DistinctValues;
 import org.ostraca.planner.Query;
 import org.ostraca.query.projection.Projection;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
+import org.ostraca.router.command.Requirement;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.read.ReadSpec;
@@ -55,6 +56,7 @@ final class ReadCommands {
     static List<Command> rows() {
         Command find = Command.of(
                 "find",
+                Requirement.onCollection("find"),
                 ReadCommands::find,
                 Field.document("filter").notNull(),
                 Field.document("sort"),
@@ -78,6 +80,7 @@ final class ReadCommands {
                 Field.bool("awaitData"));
         Command aggregate = Command.of(
                 "aggregate",
+                DataNeeds::aggregate,
                 ReadCommands::aggregate,
                 Field.documents("pipeline").required(),
                 CursorCommands.OPTIONS,
@@ -89,6 +92,7 @@ final class ReadCommands {
                 Field.flag("bypassDocumentValidation"));
         Command count = Command.of(
                 "count",
+                Requirement.onCollection("find"),
                 ReadCommands::count,
                 Field.document("query"),
                 Field.any("limit").notNull().where(ReadCommands::checkCountLimit),
@@ -98,6 +102,7 @@ final class ReadCommands {
                 Field.any("fields"));
         Command distinct = Command.of(
                 "distinct",
+                Requirement.onCollection("find"),
                 ReadCommands::distinct,
                 Field.string("key").required().where(ReadCommands::checkKey),
                 Field.document("query"),

@@ -11,6 +11,7 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
+import org.ostraca.router.command.Requirement;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.security.AccessDocuments;
@@ -27,40 +28,49 @@ final class RoleCommands {
         return List.of(
                 AccessChanges.changing(
                         "createRole",
+                        AccessNeeds::create,
                         RoleCommands::create,
                         PRIVILEGES.required(),
                         AccessChanges.ROLES.required(),
                         AccessChanges.RESTRICTIONS),
                 AccessChanges.changing(
                         "updateRole",
+                        AccessNeeds::updateRole,
                         RoleCommands::update,
                         PRIVILEGES,
                         AccessChanges.ROLES,
                         AccessChanges.RESTRICTIONS),
                 AccessChanges.changing(
                         "dropRole",
+                        Requirement.onDatabase("dropRole"),
                         (invocation, access, name) ->
                                 dropping(List.of(custom(access, name).name()))),
                 AccessChanges.changing(
                         "grantRolesToRole",
+                        AccessNeeds::grant,
                         (invocation, access, name) -> Access.Change.of(custom(access, name)
                                 .withRoles(AccessChanges.granted(
                                         invocation, custom(access, name).roles()))),
                         AccessChanges.ROLES.required()),
                 AccessChanges.changing(
                         "revokeRolesFromRole",
+                        AccessNeeds::revoke,
                         (invocation, access, name) -> Access.Change.of(custom(access, name)
                                 .withRoles(AccessChanges.revoked(
                                         invocation, access, custom(access, name).roles()))),
                         AccessChanges.ROLES.required()),
-                AccessChanges.changing("grantPrivilegesToRole", RoleCommands::grant, PRIVILEGES.required()),
-                AccessChanges.changing("revokePrivilegesFromRole", RoleCommands::revoke, PRIVILEGES.required()),
+                AccessChanges.changing(
+                        "grantPrivilegesToRole", AccessNeeds::grant, RoleCommands::grant, PRIVILEGES.required()),
+                AccessChanges.changing(
+                        "revokePrivilegesFromRole", AccessNeeds::revoke, RoleCommands::revoke, PRIVILEGES.required()),
                 AccessChanges.droppingAll(
                         "dropAllRolesFromDatabase",
+                        Requirement.onDatabase("dropRole"),
                         access -> access.roles().stream().map(Access.Role::name),
                         RoleCommands::dropping),
                 Command.pooled(
                         "rolesInfo",
+                        invocation -> AccessNeeds.viewing(invocation, "role", "viewRole"),
                         RoleCommands::list,
                         Field.flag("showPrivileges"),
                         Field.flag("showBuiltinRoles"),

@@ -10,7 +10,9 @@ import org.ostraca.base.bson.Doc;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.GenericOptions;
 import org.ostraca.router.command.Invocation;
+import org.ostraca.router.command.Requirement;
 import org.ostraca.router.option.Field;
+import org.ostraca.router.security.Need;
 
 /** A session is only an id: its retry records are on the shards, and a router holds its cursors and open transaction. */
 final class SessionCommands {
@@ -18,17 +20,24 @@ final class SessionCommands {
 
     static List<Command> rows() {
         return List.of(
-                Command.immediate("startSession", invocation -> start()).withAnyOtherField(),
+                Command.immediate("startSession", Requirement.LOGIN, invocation -> start())
+                        .withAnyOtherField(),
                 Command.immediate(
                         "refreshSessions",
+                        Requirement.LOGIN,
                         SessionCommands::refresh,
                         Field.documents("refreshSessions").required()),
                 Command.immediate(
                         "endSessions",
+                        Requirement.LOGIN,
                         invocation -> end(invocation, false),
                         Field.documents("endSessions").required()),
                 Command.immediate(
                         "killSessions",
+                        invocation ->
+                                invocation.arguments().documents("killSessions").isEmpty()
+                                        ? List.of(Need.onCluster("killAnySession"))
+                                        : List.of(),
                         invocation -> end(invocation, true),
                         Field.documents("killSessions").required()));
     }

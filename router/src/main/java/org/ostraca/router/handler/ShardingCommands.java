@@ -7,16 +7,18 @@ import org.bson.BsonDocument;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
-import org.ostraca.base.value.Collation;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.base.value.Collation;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
+import org.ostraca.router.command.Requirement;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
+import org.ostraca.router.security.Need;
 
 /** Choosing and changing where a collection's documents lie. */
 final class ShardingCommands {
@@ -24,13 +26,17 @@ final class ShardingCommands {
 
     static List<Command> rows() {
         Command shard = keyed(
-                "shardCollection",
-                ShardingCommands::shard,
-                Field.any("presplitHashedZones"),
-                QuotaCommands.LOGICAL_SHARD_BYTES,
-                Field.unsupported("timeseries"));
+                        "shardCollection",
+                        Requirement.onNamespace("enableSharding"),
+                        ShardingCommands::shard,
+                        Field.any("presplitHashedZones"),
+                        QuotaCommands.LOGICAL_SHARD_BYTES,
+                        Field.unsupported("timeseries"))
+                .with(Command.Trait.QUOTES_DOCUMENTS);
         Command enable = Command.immediate(
                         "enableSharding",
+                        invocation -> List.of(Need.onDatabase(
+                                "enableSharding", invocation.arguments().string("enableSharding"))),
                         ShardingCommands::enable,
                         Field.string("enableSharding").required(),
                         Field.unsupported("primaryShard"))
@@ -38,23 +44,32 @@ final class ShardingCommands {
         return Stream.of(
                         shard,
                         keyed(
-                                "reshardCollection",
-                                ShardingCommands::reshard,
-                                Field.bool("forceRedistribution"),
-                                Field.unsupported("zones"),
-                                Field.unsupported("shardDistribution")),
+                                        "reshardCollection",
+                                        Requirement.onNamespace("reshardCollection"),
+                                        ShardingCommands::reshard,
+                                        Field.bool("forceRedistribution"),
+                                        Field.unsupported("zones"),
+                                        Field.unsupported("shardDistribution"))
+                                .with(Command.Trait.QUOTES_DOCUMENTS),
                         enable,
-                        gathering("unshardCollection", true, Field.string("toShard")),
                         gathering(
-                                "moveCollection", false, Field.string("toShard").required()),
-                        aborting("abortReshardCollection"),
-                        aborting("abortUnshardCollection"),
-                        aborting("abortMoveCollection"))
+                                "unshardCollection",
+                                Requirement.onNamespace("unshardCollection"),
+                                true,
+                                Field.string("toShard")),
+                        gathering(
+                                "moveCollection",
+                                Requirement.onNamespace("moveCollection"),
+                                false,
+                                Field.string("toShard").required()),
+                        aborting("abortReshardCollection", Requirement.onNamespace("reshardCollection")),
+                        aborting("abortUnshardCollection", Requirement.onNamespace("unshardCollection")),
+                        aborting("abortMoveCollection", Requirement.onNamespace("moveCollection")))
                 .map(command -> command.with(Command.Trait.ADMIN))
                 .toList();
     }
 
-    private static Command keyed(String name, Command.Handler handler, Field... own) {
+    private static Command keyed(String name, Requirement requirement, Command.Handler handler, Field... own) {
         Stream<Field> shared = Stream.of(
                 Field.string(name).required(),
                 Field.document("key").required(),
@@ -63,7 +78,11 @@ final class ShardingCommands {
                 Field.document("collation"),
                 Field.flag("hierarchical"),
                 Field.flag("globalId"));
-        return Command.ddl(name, handler, Stream.concat(shared, Stream.of(own)).toArray(Field[]::new));
+        return Command.ddl(
+                name,
+                requirement,
+                handler,
+                Stream.concat(shared, Stream.of(own)).toArray(Field[]::new));
     }
 
     private static CompletableFuture<BsonDocument> shard(Invocation invocation) {
@@ -120,9 +139,10 @@ final class ShardingCommands {
         return Doc.doc();
     }
 
-    private static Command gathering(String name, boolean sharded, Field toShard) {
+    private static Command gathering(String name, Requirement requirement, boolean sharded, Field toShard) {
         return Command.ddl(
                 name,
+                requirement,
                 invocation -> invocation
                         .cluster()
                         .change(new Ddl.Gather(
@@ -135,9 +155,10 @@ final class ShardingCommands {
                 toShard);
     }
 
-    private static Command aborting(String name) {
+    private static Command aborting(String name, Requirement requirement) {
         return Command.ddl(
                 name,
+                requirement,
                 invocation -> invocation
                         .cluster()
                         .ask(ReplicaGroup.CATALOG, new CatalogRequest.AbortCopy(target(invocation)))

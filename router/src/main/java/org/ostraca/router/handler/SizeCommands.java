@@ -15,6 +15,7 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.query.filter.Filter;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
+import org.ostraca.router.command.Requirement;
 import org.ostraca.router.insight.Census;
 import org.ostraca.router.insight.SizeReports;
 import org.ostraca.router.option.Field;
@@ -29,10 +30,15 @@ final class SizeCommands {
 
     static List<Command> rows() {
         Command database = Command.pooled(
-                "dbStats", SizeCommands::databaseStats, Field.positive("scale"), Field.flag("freeStorage"));
+                "dbStats",
+                Requirement.onDatabase("dbStats"),
+                SizeCommands::databaseStats,
+                Field.positive("scale"),
+                Field.flag("freeStorage"));
         return List.of(
                 Command.pooled(
                                 "listDatabases",
+                                Requirement.LOGIN,
                                 SizeCommands::listDatabases,
                                 Field.document("filter"),
                                 Field.flag("nameOnly"),
@@ -41,7 +47,11 @@ final class SizeCommands {
                 database,
                 database.alias("dbstats"),
                 Command.pooled(
-                        "collStats", SizeCommands::collectionStats, Field.positive("scale"), Field.flag("verbose")));
+                        "collStats",
+                        Requirement.onCollection("collStats"),
+                        SizeCommands::collectionStats,
+                        Field.positive("scale"),
+                        Field.flag("verbose")));
     }
 
     private static Doc listDatabases(Invocation invocation) {

@@ -15,6 +15,7 @@ import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.router.command.Activity;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
+import org.ostraca.router.command.Requirement;
 import org.ostraca.router.insight.Product;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.routing.Cluster;
@@ -35,16 +36,18 @@ final class StatusCommands {
 
     static List<Command> rows() {
         return List.of(
-                Command.pooled("serverStatus", StatusCommands::serverStatus).withAnyOtherField(),
-                Command.immediate("getParameter", StatusCommands::getParameter)
+                Command.pooled("serverStatus", Requirement.onCluster("serverStatus"), StatusCommands::serverStatus)
+                        .withAnyOtherField(),
+                Command.immediate("getParameter", Requirement.onCluster("getParameter"), StatusCommands::getParameter)
                         .withAnyOtherField()
                         .with(Command.Trait.ADMIN),
                 Command.immediate(
                                 "getLog",
+                                Requirement.onCluster("getLog"),
                                 StatusCommands::getLog,
                                 Field.string("getLog").required())
                         .with(Command.Trait.ADMIN),
-                Command.immediate("listCommands", invocation -> listCommands()));
+                Command.immediate("listCommands", Requirement.LOGIN, invocation -> listCommands()));
     }
 
     private static Doc serverStatus(Invocation invocation) {

@@ -2,7 +2,6 @@ package org.ostraca.router.handler;
 
 import static java.util.Objects.requireNonNull;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -11,11 +10,13 @@ import org.bson.BsonString;
 import org.bson.BsonTimestamp;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.Transaction;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Dispatcher;
 import org.ostraca.router.command.Invocation;
+import org.ostraca.router.command.Requirement;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.option.Fields;
 import org.ostraca.router.routing.Cluster;
@@ -27,8 +28,8 @@ final class TransactionCommands {
     static List<Command> rows() {
         Field token = Field.document("recoveryToken").holding(Fields.of(Field.string(Dispatcher.RECOVERY_SHARD)));
         return Stream.of(
-                        Command.of("commitTransaction", TransactionCommands::commit, token),
-                        Command.of("abortTransaction", TransactionCommands::abort, token))
+                        Command.of("commitTransaction", Requirement.LOGIN, TransactionCommands::commit, token),
+                        Command.of("abortTransaction", Requirement.LOGIN, TransactionCommands::abort, token))
                 .map(command ->
                         command.with(Command.Trait.ADMIN, Command.Trait.WRITE_CONCERN, Command.Trait.ENDS_TRANSACTION))
                 .toList();

@@ -17,14 +17,15 @@ import org.ostraca.base.error.Coded;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.query.filter.Filter;
+import org.ostraca.router.command.Authorization;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
+import org.ostraca.router.command.Requirement;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.security.AccessDocuments;
 import org.ostraca.router.security.Roles;
 import org.ostraca.router.security.Scram;
-import org.ostraca.router.security.Security;
 
 /** Creating, changing, dropping and listing users. */
 final class UserCommands {
@@ -50,6 +51,7 @@ final class UserCommands {
         return List.of(
                 AccessChanges.changing(
                         "createUser",
+                        AccessNeeds::create,
                         UserCommands::create,
                         PASSWORD,
                         Field.document("credentials"),
@@ -60,6 +62,7 @@ final class UserCommands {
                         AccessChanges.RESTRICTIONS),
                 AccessChanges.changing(
                         "updateUser",
+                        AccessNeeds::updateUser,
                         UserCommands::update,
                         PASSWORD,
                         AccessChanges.ROLES,
@@ -69,16 +72,19 @@ final class UserCommands {
                         AccessChanges.RESTRICTIONS),
                 AccessChanges.changing(
                         "dropUser",
+                        Requirement.onDatabase("dropUser"),
                         (invocation, access, name) ->
                                 dropping(List.of(existing(access, name).name()))),
                 AccessChanges.changing(
                         "grantRolesToUser",
+                        AccessNeeds::grant,
                         (invocation, access, name) -> Access.Change.of(existing(access, name)
                                 .withRoles(AccessChanges.granted(
                                         invocation, existing(access, name).roles()))),
                         AccessChanges.ROLES.required()),
                 AccessChanges.changing(
                         "revokeRolesFromUser",
+                        AccessNeeds::revoke,
                         (invocation, access, name) -> Access.Change.of(existing(access, name)
                                 .withRoles(AccessChanges.revoked(
                                         invocation,
@@ -87,10 +93,12 @@ final class UserCommands {
                         AccessChanges.ROLES.required()),
                 AccessChanges.droppingAll(
                         "dropAllUsersFromDatabase",
+                        Requirement.onDatabase("dropUser"),
                         access -> access.users().stream().map(Access.User::name),
                         UserCommands::dropping),
                 Command.pooled(
                         "usersInfo",
+                        invocation -> AccessNeeds.viewing(invocation, "user", "viewUser"),
                         UserCommands::list,
                         Field.flag("showCredentials"),
                         Field.flag("showCustomData"),
@@ -115,7 +123,7 @@ final class UserCommands {
 
     private static Access.Change create(Invocation invocation, Access access, Access.Name name) {
         if (!invocation.caller().unrestricted() && invocation.caller().user() == null && !access.isEmpty()) {
-            throw Security.needsLogin(invocation);
+            throw Authorization.needsLogin(invocation);
         }
         if (access.user(name).isPresent()) {
             throw USER_EXISTS.error("The user " + name + " already exists");

@@ -18,13 +18,14 @@ import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
-import org.ostraca.base.time.Timestamps;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.query.update.StoredDocuments;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
+import org.ostraca.router.command.Requirement;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.routing.Operation;
@@ -42,19 +43,21 @@ final class WriteCommands {
     static List<Command> rows() {
         Command findAndModify = Command.of(
                         "findAndModify",
+                        DataNeeds::findAndModify,
                         WriteCommands::findAndModify,
                         Modifications.FIND_AND_MODIFY.toArray(Field[]::new))
                 .with(Command.Trait.RETRYABLE, Command.Trait.TRANSACTION, Command.Trait.WRITE_CONCERN);
         return List.of(
-                batch("insert", "documents", WriteCommands::insert),
-                batch("update", "updates", WriteCommands::update),
-                batch("delete", "deletes", WriteCommands::delete),
+                batch("insert", Requirement.onCollection("insert"), "documents", WriteCommands::insert),
+                batch("update", DataNeeds::update, "updates", WriteCommands::update),
+                batch("delete", Requirement.onCollection("remove"), "deletes", WriteCommands::delete),
                 findAndModify,
                 findAndModify.alias("findandmodify"));
     }
 
     /** A command that takes a list of statements. */
-    static Command batch(String name, String statements, Command.Handler handler, Field... own) {
+    static Command batch(
+            String name, Requirement requirement, String statements, Command.Handler handler, Field... own) {
         Field list = Field.documents(statements).required().where((path, value) -> {
             if (value.asArray().isEmpty() || value.asArray().size() > BsonLimits.MAX_WRITE_BATCH_STATEMENTS) {
                 throw ErrorCode.INVALID_LENGTH.error(
@@ -67,7 +70,11 @@ final class WriteCommands {
                 Field.document("let"),
                 Field.flag("bypassDocumentValidation"),
                 Modifications.KEEP_EMPTY_TIMESTAMPS);
-        return Command.of(name, handler, Stream.concat(shared, Stream.of(own)).toArray(Field[]::new))
+        return Command.of(
+                        name,
+                        requirement,
+                        handler,
+                        Stream.concat(shared, Stream.of(own)).toArray(Field[]::new))
                 .with(Command.Trait.RETRYABLE, Command.Trait.TRANSACTION, Command.Trait.WRITE_CONCERN);
     }
 

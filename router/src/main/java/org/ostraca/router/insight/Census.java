@@ -9,9 +9,10 @@ import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
-import org.ostraca.cluster.catalog.CollectionDefinition;
-import org.ostraca.cluster.catalog.IndexDefinition;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.cluster.catalog.CollectionDefinition;
+import org.ostraca.cluster.catalog.CollectionKind;
+import org.ostraca.cluster.catalog.IndexDefinition;
 import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
@@ -65,7 +66,9 @@ public record Census(
                 topology,
                 parts,
                 shards,
-                collections.stream().filter(CollectionDefinition::isView).toList());
+                collections.stream()
+                        .filter(each -> each.kind() instanceof CollectionKind.View)
+                        .toList());
     }
 
     /** Of one database, or of all. */

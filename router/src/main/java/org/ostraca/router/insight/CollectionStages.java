@@ -13,8 +13,8 @@ import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.Coded;
-import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.index.IndexSpec;
 import org.ostraca.router.option.Arguments;
@@ -52,7 +52,7 @@ record CollectionStages(Cluster cluster, Namespace namespace) {
         boolean aboutData = Stream.of("storageStats", "count", "queryExecStats").anyMatch(arguments::has);
         if (!aboutData
                 && Futures.await(cluster.lookup(namespace))
-                        .filter(route -> !route.collection().isView())
+                        .filter(route -> route.collection().kind().isStored())
                         .isEmpty()) {
             return List.of(Doc.doc()
                     .add("ns", namespace.toString())

@@ -19,9 +19,10 @@ import org.bson.BsonValue;
 import org.bson.types.ObjectId;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Doc;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.catalog.CollectionDefinition;
-import org.ostraca.base.name.Namespace;
+import org.ostraca.cluster.catalog.CollectionKind;
 import org.ostraca.cluster.catalog.Setting;
 import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.membership.Member;
@@ -46,7 +47,7 @@ public final class ConfigCollections {
     public List<BsonDocument> read(Namespace namespace) {
         if (namespace.listsViews()) {
             return Futures.await(cluster.list(namespace.database())).collections().stream()
-                    .filter(CollectionDefinition::isView)
+                    .filter(each -> each.kind() instanceof CollectionKind.View)
                     .map(view -> Doc.doc()
                             .add("_id", view.namespace().toString())
                             .addAll(view.options())

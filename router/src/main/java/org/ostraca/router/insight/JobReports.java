@@ -6,6 +6,7 @@ import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
+import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.time.WallClock;
@@ -31,31 +32,75 @@ public final class JobReports {
                     .add("active", true)
                     .add("op", "command")
                     .add("jobId", new BsonBinary(job.id()));
-            if (job.work() instanceof Job.Copy copy) {
-                reports.add(progress(subject(report, copy.subject()), copy).build());
-            } else if (job.work() instanceof Job.Settle settle) {
-                reports.add(
-                        subject(report, settle.move()).add("phase", "cleanup").build());
-            } else if (job.work() instanceof Job.BuildIndexes build) {
-                reports.add(report.add("desc", "index build")
-                        .add("ns", build.collection().namespace().toString())
-                        .add("phase", "scan")
-                        .build());
+            Doc described = describe(report, job.work());
+            if (described != null) {
+                reports.add(described.build());
             }
         }
         return reports;
     }
 
-    private static Doc subject(Doc report, Job.Subject subject) {
-        if (subject instanceof Job.Move move) {
-            return report.add("desc", "bucket move")
-                    .add("fromShard", move.donor())
-                    .add("toShard", move.recipient())
-                    .add("firstBucket", move.buckets().from())
-                    .add("buckets", move.buckets().size());
-        }
-        CollectionDefinition target =
-                subject instanceof Job.Indexing indexing ? indexing.index() : ((Job.Replacement) subject).target();
+    /** Null for a step that takes no time worth showing. */
+    private static @Nullable Doc describe(Doc report, Job.Work step) {
+        return step.accept(new Job.Work.Visitor<@Nullable Doc>() {
+            @Override
+            public Doc copy(Job.Copy work) {
+                return progress(subject(report, work.subject()), work);
+            }
+
+            @Override
+            public Doc settle(Job.Settle work) {
+                return subject(report, work.move()).add("phase", "cleanup");
+            }
+
+            @Override
+            public Doc buildIndexes(Job.BuildIndexes work) {
+                return report.add("desc", "index build")
+                        .add("ns", work.collection().namespace().toString())
+                        .add("phase", "scan");
+            }
+
+            @Override
+            public @Nullable Doc publish(Job.Publish work) {
+                return null;
+            }
+
+            @Override
+            public @Nullable Doc commitDrafts(Job.CommitDrafts work) {
+                return null;
+            }
+
+            @Override
+            public @Nullable Doc startShard(Job.StartShard work) {
+                return null;
+            }
+        });
+    }
+
+    private static Doc subject(Doc report, Job.Subject copied) {
+        return copied.accept(new Job.Subject.Visitor<>() {
+            @Override
+            public Doc move(Job.Move subject) {
+                return report.add("desc", "bucket move")
+                        .add("fromShard", subject.donor())
+                        .add("toShard", subject.recipient())
+                        .add("firstBucket", subject.buckets().from())
+                        .add("buckets", subject.buckets().size());
+            }
+
+            @Override
+            public Doc indexing(Job.Indexing subject) {
+                return target(report, subject.index());
+            }
+
+            @Override
+            public Doc replacement(Job.Replacement subject) {
+                return target(report, subject.target());
+            }
+        });
+    }
+
+    private static Doc target(Doc report, CollectionDefinition target) {
         return report.add("desc", target.globalIndex() != null ? "global index build" : "resharding")
                 .add("ns", target.namespace().toString())
                 .add("key", target.placement() instanceof ShardKey key ? key.pattern() : null);
@@ -75,7 +120,8 @@ public final class JobReports {
         if (progress.total() > 0 && progress.scanned() > 0) {
             report.add(
                     "remainingOperationTimeEstimatedSecs",
-                    Math.round(millis / 1000.0 * Math.max(0, progress.total() - progress.scanned()) / progress.scanned()));
+                    Math.round(
+                            millis / 1000.0 * Math.max(0, progress.total() - progress.scanned()) / progress.scanned()));
         }
         return report;
     }

@@ -4,9 +4,10 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.bson.BsonInt32;
+import org.bson.BsonDocument;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.cluster.catalog.CollectionDefinition;
+import org.ostraca.cluster.catalog.CollectionKind;
 import org.ostraca.cluster.catalog.IndexDefinition;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.Tally;
@@ -39,14 +40,7 @@ public final class SizeReports {
                                 .mapToLong(part -> part.orphans().documents())
                                 .sum())
                 .addCount("storageSize", bytes / scale)
-                .add("capped", collection.isCapped())
-                .add("max", collection.isCapped() ? collection.options().get("max", new BsonInt32(0)) : null)
-                .add(
-                        "maxSize",
-                        collection.isCapped()
-                                ? Doc.count(
-                                        collection.options().getNumber("size").longValue() / scale)
-                                : null)
+                .addAll(cap(collection, scale))
                 .addCount("nindexes", parts.get(0).indexCount())
                 .addCount("totalIndexSize", Census.sum(parts, Tally::indexBytes) / scale)
                 .add("indexSizes", indexSizes)
@@ -87,5 +81,15 @@ public final class SizeReports {
                                         .mapToLong(ReadRequest.Sizes::diskTotalBytes)
                                         .sum()
                                 / scale);
+    }
+
+    private static BsonDocument cap(CollectionDefinition collection, long scale) {
+        return (collection.kind() instanceof CollectionKind.Capped capped
+                        ? Doc.doc()
+                                .add("capped", true)
+                                .addCount("max", capped.maxDocuments())
+                                .addCount("maxSize", capped.maxBytes() / scale)
+                        : Doc.doc().add("capped", false))
+                .build();
     }
 }

@@ -9,9 +9,9 @@ import org.bson.BsonValue;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.GlobalIndex;
-import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Quota;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.CatalogRequest;
@@ -95,7 +95,7 @@ public final class SourceStages {
                 .map(collection -> Doc.doc()
                         .add("ns", collection.namespace().toString())
                         .add("db", collection.namespace().database())
-                        .add("type", collection.isView() ? "view" : "collection")
+                        .add("type", collection.kind().type())
                         .add("options", collection.options())
                         .add("sharded", collection.isSharded())
                         .add("shardKey", collection.placement() instanceof ShardKey key ? key.pattern() : null)

@@ -75,7 +75,7 @@ public final class Observer {
         CompletableFuture<Optional<CatalogRequest.Jobs>> jobs = briefly(cluster.jobs());
         Optional<CatalogRequest.Listing> listing = Futures.await(briefly(cluster.list(null)));
         listing.ifPresent(found -> collections = found.collections().stream()
-                .filter(collection -> !collection.isView())
+                .filter(collection -> collection.kind().isStored())
                 .toList());
         Topology topology = Futures.await(cluster.client().knownTopology());
 

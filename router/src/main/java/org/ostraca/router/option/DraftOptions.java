@@ -4,8 +4,8 @@ import java.util.ArrayList;
 import java.util.List;
 import org.bson.BsonString;
 import org.ostraca.base.error.ErrorCode;
-import org.ostraca.cluster.catalog.Job;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.cluster.catalog.Job;
 
 /** Reads {@code commitDrafts: {draft: "name", ...}}. */
 public final class DraftOptions {

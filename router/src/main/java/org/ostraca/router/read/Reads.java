@@ -18,8 +18,9 @@ import org.ostraca.base.async.Futures;
 import org.ostraca.base.async.WorkerPool;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
-import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.cluster.catalog.CollectionDefinition;
+import org.ostraca.cluster.catalog.CollectionKind;
 import org.ostraca.cluster.client.ReadPreference;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.ReadTime;
@@ -168,8 +169,8 @@ public final class Reads {
     }
 
     private CompletableFuture<Results> onShards(Route route, Operation operation, ReadSpec spec, FirstBatch first) {
-        if (route.collection().isView()) {
-            return onView(route, operation, spec, first);
+        if (route.collection().kind() instanceof CollectionKind.View view) {
+            return onView(route, view, operation, spec, first);
         }
         return RoutedPlan.of(cluster, route, operation, spec).thenCompose(routed -> {
             ReadPlan plan = routed.plan();
@@ -213,7 +214,8 @@ public final class Reads {
                 .thenCompose(taken -> open(namespace, operation, spec, first));
     }
 
-    private CompletableFuture<Results> onView(Route route, Operation given, ReadSpec spec, FirstBatch first) {
+    private CompletableFuture<Results> onView(
+            Route route, CollectionKind.View kind, Operation given, ReadSpec spec, FirstBatch first) {
         CollectionDefinition view = route.collection();
         QueryContext context = given.context(route);
         if (!context.collation().equals(route.collation())) {
@@ -224,8 +226,8 @@ public final class Reads {
         if (!spec.parser().apply(new ParseCache(context)).readsCollection()) {
             return onRouter(operation, () -> local(view.namespace(), operation, spec, List::of));
         }
-        operation.snapshot().cover(view.namespace().database(), view.viewPipeline());
-        return open(view.viewSource(), operation, Views.inline(view, spec), first);
+        operation.snapshot().cover(view.namespace().database(), kind.pipeline());
+        return open(kind.source(), operation, Views.inline(kind, spec), first);
     }
 
     private CompletableFuture<Results> latePage(

@@ -4,9 +4,9 @@ import java.util.List;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.cluster.catalog.CollectionDefinition;
-import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.execution.operator.Environment;
 import org.ostraca.execution.operator.StageProfile;
@@ -46,7 +46,7 @@ record RouterEnvironment(Reads reads, Namespace namespace, Operation operation, 
                 .orElse(null);
         String name = path.toString();
         return collection == null
-                || collection.isView()
+                || !collection.kind().isStored()
                 || name.equals("_id")
                 || (collection.placement() instanceof ShardKey key
                         && key.paths().equals(List.of(name)))

@@ -19,9 +19,8 @@ import java.util.stream.Stream;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
-import org.ostraca.base.time.Timestamps;
-import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.client.ReadPreference;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.ReadTime;
@@ -84,8 +83,8 @@ public final class Snapshots {
                 .filter(name -> routes.putIfAbsent(name, Optional.empty()) == null)
                 .map(name -> cluster.route(name).thenCompose(route -> {
                     routes.put(name, route);
-                    List<Namespace> sources = route.map(Route::collection).filter(CollectionDefinition::isView).stream()
-                            .flatMap(view -> view.viewSources().stream())
+                    List<Namespace> sources = route.map(Route::collection).stream()
+                            .flatMap(collection -> collection.kind().sources().stream())
                             .map(source -> new Namespace(name.database(), source))
                             .toList();
                     return resolve(sources, routes).thenApply(resolved -> name);

@@ -13,10 +13,10 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.base.value.BsonOrder;
 import org.ostraca.base.value.Collation;
-import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.Target;
@@ -89,8 +89,8 @@ public final class Tail implements Results {
         if (route == null) {
             return completedFuture(new ReadRequest.Tailed(List.of(), 0, true));
         }
-        if (!route.collection().isCapped()) {
-            throw (route.collection().isView() ? ErrorCode.INVALID_PIPELINE_OPERATOR : ErrorCode.BAD_VALUE)
+        if (!route.collection().kind().keepsInsertionOrder()) {
+            throw (route.collection().kind().isStored() ? ErrorCode.BAD_VALUE : ErrorCode.INVALID_PIPELINE_OPERATOR)
                     .error("Only a capped collection can be tailed, and " + namespace + " is none");
         }
         Map.Entry<String, Scope> owner = route.owners().entrySet().iterator().next();

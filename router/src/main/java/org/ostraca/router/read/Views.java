@@ -8,7 +8,7 @@ import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonValue;
 import org.ostraca.base.error.ErrorCode;
-import org.ostraca.cluster.catalog.CollectionDefinition;
+import org.ostraca.cluster.catalog.CollectionKind;
 import org.ostraca.execution.operator.PreparedQuery;
 import org.ostraca.planner.Query;
 import org.ostraca.query.stage.ParseCache;
@@ -20,18 +20,18 @@ final class Views {
 
     private Views() {}
 
-    static ReadSpec inline(CollectionDefinition view, ReadSpec read) {
+    static ReadSpec inline(CollectionKind.View view, ReadSpec read) {
         return new ReadSpec(parsed -> inline(view, read.parser().apply(parsed), parsed), read.bypassValidation());
     }
 
-    private static Query inline(CollectionDefinition view, Query query, ParseCache parsed) {
+    private static Query inline(CollectionKind.View view, Query query, ParseCache parsed) {
         Query.Access access = query.access();
         if (access != null && (access.min() != null || access.max() != null)) {
             throw ErrorCode.INVALID_PIPELINE_OPERATOR.error("A view has no index to bound with min and max");
         }
         int natural = new PreparedQuery(query.then(List.of()), parsed.context()).naturalDirection();
         BsonDocument sort = natural == 0 ? query.sort() : null;
-        List<BsonDocument> written = new ArrayList<>(view.viewPipeline());
+        List<BsonDocument> written = new ArrayList<>(view.pipeline());
         if (!query.filter().isEmpty()) {
             written.add(new BsonDocument("$match", query.filter()));
         }

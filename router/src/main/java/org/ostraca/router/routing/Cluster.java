@@ -2,7 +2,6 @@ package org.ostraca.router.routing;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -16,13 +15,14 @@ import org.ostraca.base.async.Futures;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.memory.Workspace;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.ProcessContext;
-import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.catalog.Topology;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.ClusterClient;
 import org.ostraca.cluster.client.Transaction;
 import org.ostraca.cluster.membership.Member;
@@ -121,7 +121,7 @@ public final class Cluster {
                 listing.collections().stream().findFirst().map(found -> Route.of(found, listing.topology()));
         // No shard would tell a router that a view has changed, or that a collection is not for this client.
         routes.compute(namespace, (name, old) -> route.filter(
-                        found -> !found.collection().isView() && !listing.provisional())
+                        found -> found.collection().kind().isStored() && !listing.provisional())
                 .orElse(null));
         return route;
     }

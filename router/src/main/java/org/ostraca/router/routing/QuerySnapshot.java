@@ -7,8 +7,8 @@ import java.util.Optional;
 import java.util.Set;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.time.Deadline;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.PipelineSources;
 
 /**

@@ -1,10 +1,12 @@
 package org.ostraca.router.security;
 
-import org.ostraca.cluster.catalog.Access;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.cluster.catalog.Access;
 
 /** One action on one resource, which a command takes. */
 public record Need(String action, Access.Resource resource) {
+    public static final Need EVERYTHING = new Need(Roles.ANY_ACTION, Access.Resource.ANYTHING);
+
     public static Need onCluster(String action) {
         return new Need(action, Access.Resource.CLUSTER);
     }

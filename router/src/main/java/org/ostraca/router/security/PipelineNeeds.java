@@ -15,7 +15,7 @@ import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.name.Namespace;
 
 /** What a pipeline takes, wherever its stages reach. A stage that is malformed adds nothing, since it will not run. */
-final class PipelineNeeds {
+public final class PipelineNeeds {
     private static final String FIND = "find";
 
     private final boolean bypassesValidation;
@@ -26,7 +26,7 @@ final class PipelineNeeds {
     }
 
     /** Without a collection, the source has the empty name. */
-    static List<Need> of(Namespace source, @Nullable BsonValue pipeline, boolean bypassesValidation) {
+    public static List<Need> of(Namespace source, @Nullable BsonValue pipeline, boolean bypassesValidation) {
         PipelineNeeds walk = new PipelineNeeds(bypassesValidation);
         walk.read(source, pipeline);
         return walk.needs;

@@ -12,11 +12,10 @@ import org.ostraca.base.async.Futures;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.catalog.Access;
-import org.ostraca.router.command.Invocation;
 import org.ostraca.router.routing.Cluster;
 import org.ostraca.wire.ClientConnection;
 
-/** The one place that decides whether a command may run. */
+/** Whether logins are enforced, and who is on a connection. */
 public final class Security {
     /** Enough for a handshake, and too little to take memory from the users. */
     private static final int MAX_STRANGER_BYTES = 16 * 1024;
@@ -51,99 +50,34 @@ public final class Security {
 
     /** Refuses a large message from a client that has not logged in, before it is even received. */
     public @Nullable OstracaException refusalOfMessage(ClientConnection connection, int bytes) {
-        return enforced && bytes > MAX_STRANGER_BYTES && Logins.userOf(connection) == null
+        return bytes > MAX_STRANGER_BYTES && isStranger(connection)
                 ? ErrorCode.UNAUTHORIZED.error(
                         "A message above " + MAX_STRANGER_BYTES + " bytes requires authentication")
                 : null;
     }
 
-    /** Refuses a client that has not logged in, before its command is even parsed. */
-    public void turnAwayStranger(ClientConnection connection, String command) {
-        if (enforced
-                && Logins.userOf(connection) == null
-                && !Requirements.OPEN.contains(command)
-                && !(command.equals("createUser") && directory.known().access().isEmpty())) {
-            throw needsLogin(command);
-        }
+    /** Whether logins are enforced and this client has made none. */
+    public boolean isStranger(ClientConnection connection) {
+        return enforced && Logins.userOf(connection) == null;
     }
 
-    /** Fails with Unauthorized unless the command may run. */
-    public CompletableFuture<Void> authorize(Invocation invocation) {
-        if (!enforced || Requirements.OPEN.contains(invocation.command().name())) {
-            return completedFuture(null);
-        }
-        if (Logins.userOf(invocation.request().connection()) == null) {
-            return admitFirstUser(invocation);
-        }
-        return require(
-                invocation,
-                () -> invocation.command().name().equals("getMore")
-                        ? invocation
-                                .services()
-                                .cursors()
-                                .needsOf(invocation.arguments().number("getMore", 0))
-                        : Requirements.of(invocation));
+    /** As far as this router knows. */
+    public boolean hasNoUsers() {
+        return directory.known().access().isEmpty();
     }
 
-    /** Fails with Unauthorized unless the caller still has these, for a command that may have outwaited a revocation. */
-    public CompletableFuture<Void> confirm(Invocation invocation, List<Need> needs) {
-        return enforced ? require(invocation, () -> needs) : completedFuture(null);
-    }
-
-    /** What is refused is asked again of the catalog, so that a grant made on another router holds at once. */
-    private CompletableFuture<Void> require(Invocation invocation, Supplier<List<Need>> needs) {
+    /** Fails with the refusal, if there is one. The catalog is asked first, so that a grant made on another router holds at once. */
+    public CompletableFuture<Void> unlessRefused(Supplier<@Nullable OstracaException> check) {
         return directory
                 .recent()
-                .thenCompose(known -> refusal(invocation, needs) == null
+                .thenCompose(known -> check.get() == null
                         ? completedFuture(null)
                         : directory.fresh().thenAccept(current -> {
-                            OstracaException refusal = refusal(invocation, needs);
+                            OstracaException refusal = check.get();
                             if (refusal != null) {
                                 throw refusal;
                             }
                         }));
-    }
-
-    private static @Nullable OstracaException refusal(Invocation invocation, Supplier<List<Need>> needs) {
-        Caller caller = invocation.caller();
-        if (caller.user() == null) {
-            return needsLogin(invocation);
-        }
-        for (Need need : needs.get()) {
-            if (!caller.may(need)) {
-                return ErrorCode.UNAUTHORIZED.error("not authorized on " + invocation.database()
-                        + " to execute command " + invocation.command().name() + ": "
-                        + caller.user().name() + " lacks " + need);
-            }
-        }
-        return null;
-    }
-
-    /** The localhost exception. Its handler checks again, as it makes the user, that there is none. */
-    private CompletableFuture<Void> admitFirstUser(Invocation invocation) {
-        if (!invocation.command().name().equals("createUser")
-                || !invocation.database().equals("admin")
-                || !invocation
-                        .request()
-                        .connection()
-                        .remoteAddress()
-                        .getAddress()
-                        .isLoopbackAddress()) {
-            throw needsLogin(invocation);
-        }
-        return directory.current().thenAccept(known -> {
-            if (!known.access().isEmpty()) {
-                throw needsLogin(invocation);
-            }
-        });
-    }
-
-    public static OstracaException needsLogin(Invocation invocation) {
-        return needsLogin(invocation.command().name());
-    }
-
-    private static OstracaException needsLogin(String command) {
-        return ErrorCode.UNAUTHORIZED.error("Command " + command + " requires authentication");
     }
 
     /** Makes a user of admin with the role root, unless the cluster has users already. It blocks. */

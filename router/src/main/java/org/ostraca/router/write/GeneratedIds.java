@@ -2,7 +2,6 @@ package org.ostraca.router.write;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import java.time.Duration;
 import java.util.Iterator;
 import java.util.List;
@@ -16,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Backoff;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.WriteRequest;

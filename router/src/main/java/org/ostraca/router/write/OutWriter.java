@@ -21,7 +21,7 @@ public record OutWriter(Cluster cluster, WriteOptions options) {
     public void replaceWith(DocumentStream documents) {
         Namespace target = options.namespace();
         if (Futures.await(cluster.lookup(target))
-                .filter(route -> route.collection().stored().isCapped())
+                .filter(route -> route.collection().stored().kind().keepsInsertionOrder())
                 .isPresent()) {
             throw CAPPED_TARGET.error("$out cannot replace the capped collection " + target);
         }

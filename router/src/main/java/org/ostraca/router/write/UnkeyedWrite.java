@@ -2,7 +2,6 @@ package org.ostraca.router.write;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -18,6 +17,7 @@ import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.bson.Records;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.CollectionDefinition;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.Result;

@@ -2,7 +2,6 @@ package org.ostraca.router.write;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -11,10 +10,11 @@ import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.base.value.Collation;
 import org.ostraca.cluster.catalog.CollectionDefinition;
-import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Topology;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.client.Transaction;
 import org.ostraca.cluster.protocol.Ddl;

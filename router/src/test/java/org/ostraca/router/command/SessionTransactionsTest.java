@@ -3,7 +3,6 @@ package org.ostraca.router.command;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -11,6 +10,7 @@ import org.junit.jupiter.api.Test;
 import org.ostraca.base.memory.Workspace;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.ProcessContext;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.Transaction;
 import org.ostraca.cluster.membership.SoloMembership;
 import org.ostraca.link.LocalLink;

@@ -24,13 +24,13 @@ import org.bson.RawBsonDocument;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.ostraca.tools.backup.Backup;
-import org.ostraca.tools.backup.Progress;
-import org.ostraca.tools.backup.Restore;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.Shards;
 import org.ostraca.storage.EngineKind;
+import org.ostraca.tools.backup.Backup;
+import org.ostraca.tools.backup.Progress;
+import org.ostraca.tools.backup.Restore;
 
 /** Backups of a live cluster, restored into another. */
 class BackupTest {

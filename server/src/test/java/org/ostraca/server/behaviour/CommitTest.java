@@ -9,7 +9,6 @@ import static org.ostraca.server.harness.Json.doc;
 import static org.ostraca.server.harness.Json.docs;
 import static org.ostraca.server.harness.Sharding.keyOnEachShard;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import com.mongodb.MongoException;
 import com.mongodb.ReadConcern;
 import com.mongodb.client.ClientSession;
@@ -34,6 +33,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.time.HybridClock;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.protocol.ChangeRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.TransactionRequest;

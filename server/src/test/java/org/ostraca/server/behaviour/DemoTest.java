@@ -8,10 +8,10 @@ import com.mongodb.client.MongoDatabase;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import org.junit.jupiter.api.Test;
-import org.ostraca.tools.demo.DemoCommand;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.ServerProcess;
 import org.ostraca.storage.EngineKind;
+import org.ostraca.tools.demo.DemoCommand;
 import picocli.CommandLine;
 
 /** {@code ostraca demo}, at its smallest size. */

@@ -39,14 +39,14 @@ import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.link.Request;
-import org.ostraca.tools.backup.Backup;
-import org.ostraca.tools.backup.Progress;
-import org.ostraca.tools.backup.Restore;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.ServerProcess;
 import org.ostraca.server.harness.Shards;
 import org.ostraca.storage.EngineKind;
+import org.ostraca.tools.backup.Backup;
+import org.ostraca.tools.backup.Progress;
+import org.ostraca.tools.backup.Restore;
 
 /** Restores over collections that have changed since the backup: what they replace, and when. */
 class RestoreTest {

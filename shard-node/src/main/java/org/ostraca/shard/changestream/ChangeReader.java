@@ -31,23 +31,22 @@ import org.ostraca.storage.versioned.LogPosition;
 import org.ostraca.storage.versioned.VersionedStore;
 
 /** Answers a router's change streams. */
-public record ChangeReader(
-        VersionedStore store, AppliedState state, ReadPoints points, WorkerPool pool, Signal applied) {
+public record ChangeReader(VersionedStore store, AppliedState state, ReadPoints points, WorkerPool pool, Signal applied)
+        implements ChangeRequest.Handler {
     private static final int MAX_REPLY_BYTES = 1024 * 1024;
 
     /** Bounds the time of a request that finds nothing to report. */
     private static final int MAX_CHANGES_READ = 20_000;
 
-    public CompletableFuture<? extends Record> handle(ChangeRequest<?> request) {
-        if (request instanceof ChangeRequest.ReadChanges read) {
-            return points.closeAll(read.upTo())
-                    .thenCompose(closed -> pool.submit(
-                            () -> new Page(store, read).read(state.ownership().since())));
-        }
-        return awaitChange((ChangeRequest.AwaitChange) request);
+    @Override
+    public CompletableFuture<ChangeRequest.Changes> readChanges(ChangeRequest.ReadChanges request) {
+        return points.closeAll(request.upTo())
+                .thenCompose(closed -> pool.submit(
+                        () -> new Page(store, request).read(state.ownership().since())));
     }
 
-    private CompletableFuture<Done> awaitChange(ChangeRequest.AwaitChange request) {
+    @Override
+    public CompletableFuture<Done> awaitChange(ChangeRequest.AwaitChange request) {
         Deadline clock = new Deadline(0);
         return Futures.repeat(() -> {
                     CompletableFuture<Void> next =

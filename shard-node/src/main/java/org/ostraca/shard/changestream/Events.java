@@ -2,7 +2,6 @@ package org.ostraca.shard.changestream;
 
 import static java.util.Objects.requireNonNull;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import org.bson.BsonBinary;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
@@ -11,10 +10,11 @@ import org.bson.BsonTimestamp;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.cluster.catalog.Announcement;
-import org.ostraca.base.name.Namespace;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.ChangeRequest;
 import org.ostraca.query.update.UpdateDescription;

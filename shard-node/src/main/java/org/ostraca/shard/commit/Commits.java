@@ -2,7 +2,6 @@ package org.ostraca.shard.commit;
 
 import static java.util.Objects.requireNonNull;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
@@ -10,6 +9,7 @@ import java.util.concurrent.CompletableFuture;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Records;
 import org.ostraca.base.time.Timestamps;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.protocol.RetryRecord;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.link.Done;
@@ -26,7 +26,7 @@ import org.ostraca.storage.versioned.LogPosition;
 import org.ostraca.storage.versioned.VersionedStore;
 
 /** Answers the steps of two-phase commit. */
-public record Commits(ShardWriter writer, TransactionTable table) {
+public record Commits(ShardWriter writer, TransactionTable table) implements TransactionRequest.Handler {
     /** A commit, kept until every prepared shard has logged it too. */
     public record Decision(TransactionRequest.Ending ending, List<String> prepared) {}
 
@@ -43,20 +43,25 @@ public record Commits(ShardWriter writer, TransactionTable table) {
         return Keys.numbered(kind, id.session(), id.txnNumber());
     }
 
-    public CompletableFuture<? extends Record> handle(TransactionRequest<?> request) {
-        if (request instanceof TransactionRequest.Finish finish) {
-            return Futures.all(finish.endings().stream().map(this::finish).toList())
-                    .thenApply(all -> Done.DONE);
-        }
-        return writer.submit(draft -> {
-            if (request instanceof TransactionRequest.Prepare prepare) {
-                return new TransactionRequest.Time(prepare(draft, prepare));
-            }
-            return new TransactionRequest.Time(
-                    request instanceof TransactionRequest.Decide decide
-                            ? decide(draft, decide)
-                            : resolve(draft, (TransactionRequest.Resolve) request));
-        });
+    @Override
+    public CompletableFuture<Done> finish(TransactionRequest.Finish request) {
+        return Futures.all(request.endings().stream().map(this::finish).toList())
+                .thenApply(all -> Done.DONE);
+    }
+
+    @Override
+    public CompletableFuture<TransactionRequest.Time> prepare(TransactionRequest.Prepare request) {
+        return writer.submit(draft -> new TransactionRequest.Time(prepare(draft, request)));
+    }
+
+    @Override
+    public CompletableFuture<TransactionRequest.Time> decide(TransactionRequest.Decide request) {
+        return writer.submit(draft -> new TransactionRequest.Time(decide(draft, request)));
+    }
+
+    @Override
+    public CompletableFuture<TransactionRequest.Time> resolve(TransactionRequest.Resolve request) {
+        return writer.submit(draft -> new TransactionRequest.Time(resolve(draft, request)));
     }
 
     private long prepare(Draft draft, TransactionRequest.Prepare request) {

@@ -1,6 +1,5 @@
 package org.ostraca.shard.commit;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -10,6 +9,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Records;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.ClusterClient;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.link.Done;

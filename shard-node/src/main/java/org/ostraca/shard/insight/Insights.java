@@ -29,7 +29,7 @@ import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.VersionedStore;
 
 /** Answers a router's questions about keys. */
-public final class Insights {
+public final class Insights implements InsightRequest.Handler {
     /** A scan whose answer is reused takes at most one part in this of the time. */
     private static final int THRIFT = 50;
 
@@ -62,16 +62,18 @@ public final class Insights {
                 .forEach(usage -> usage.heat().tick(usage.budget().spent()));
     }
 
-    public CompletableFuture<? extends Record> handle(InsightRequest<?> request) {
-        if (request instanceof InsightRequest.ReportHeat report) {
-            UsageCounts usage = state.usage(report.collection());
-            return pool.submit(() -> usage.heat()
-                    .report(usage.budget().spent(), report.keys(), token -> keyOf(report.collection(), token)));
-        }
-        InsightRequest.FindLargest find = (InsightRequest.FindLargest) request;
+    @Override
+    public CompletableFuture<InsightRequest.Heat> reportHeat(InsightRequest.ReportHeat request) {
+        UsageCounts usage = state.usage(request.collection());
+        return pool.submit(() -> usage.heat()
+                .report(usage.budget().spent(), request.keys(), token -> keyOf(request.collection(), token)));
+    }
+
+    @Override
+    public CompletableFuture<InsightRequest.Largest> findLargest(InsightRequest.FindLargest request) {
         return surveys.compute(
-                        find.collection(),
-                        (id, last) -> last != null && willDo(last, find) ? last : pool.submit(() -> survey(id)))
+                        request.collection(),
+                        (id, last) -> last != null && willDo(last, request) ? last : pool.submit(() -> survey(id)))
                 .thenApply(Survey::largest);
     }
 

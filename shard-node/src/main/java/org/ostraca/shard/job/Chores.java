@@ -38,9 +38,9 @@ import org.ostraca.shard.layout.LocalIndex;
 import org.ostraca.shard.read.OpenReadings;
 import org.ostraca.shard.read.ReadPoints;
 import org.ostraca.shard.transaction.TransactionTable;
-import org.ostraca.shard.write.WriteRegistry;
 import org.ostraca.shard.write.RetryLog;
 import org.ostraca.shard.write.ShardWriter;
+import org.ostraca.shard.write.WriteRegistry;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.VersionedStore;
 
@@ -80,7 +80,9 @@ public final class Chores {
             VersionedStore store,
             AppliedState state,
             OpenReadings readings,
-            ReadPoints points, ShardWriter writer, WriteRegistry searchedWrites,
+            ReadPoints points,
+            ShardWriter writer,
+            WriteRegistry searchedWrites,
             LogKeeper log) {
         this.transactions = points.transactions();
         this.log = log;

@@ -41,24 +41,26 @@ public record Donor(VersionedStore store, AppliedState state, ShardWriter writer
     private static final int WINDOW_DOCUMENTS = 5_000;
     private static final int SESSIONS_PER_PAGE = 1_000;
 
-    CompletableFuture<? extends Record> handle(JobRequest<?> request) {
-        if (request instanceof JobRequest.ExportRetries export) {
-            return writer.submit(draft -> exportRetries(draft, export));
-        }
-        if (request instanceof JobRequest.Weigh weigh) {
-            return pool.submit(() -> new ShardSizes(store, state).weigh(weigh));
-        }
-        if (request instanceof JobRequest.InspectRemains) {
-            return points.lease().thenCompose(held -> pool.submit(new ShardSizes(store, state)::remains));
-        }
-        long upTo = request instanceof JobRequest.ReadPage page
-                ? Timestamps.max(
-                        page.at(), page.changed() == null ? 0 : page.changed().upTo())
-                : ((JobRequest.NextWindow) request).within().upTo();
-        return points.closeAll(upTo)
-                .thenCompose(held -> pool.<Record>submit(() -> request instanceof JobRequest.ReadPage page
-                        ? readPage(page)
-                        : nextWindow((JobRequest.NextWindow) request)));
+    CompletableFuture<JobRequest.RetryPage> exportRetries(JobRequest.ExportRetries request) {
+        return writer.submit(draft -> exportRetries(draft, request));
+    }
+
+    CompletableFuture<JobRequest.Weight> weigh(JobRequest.Weigh request) {
+        return pool.submit(() -> new ShardSizes(store, state).weigh(request));
+    }
+
+    CompletableFuture<JobRequest.Remains> remains() {
+        return points.lease().thenCompose(held -> pool.submit(new ShardSizes(store, state)::remains));
+    }
+
+    CompletableFuture<JobRequest.Page> page(JobRequest.ReadPage request) {
+        long upTo = Timestamps.max(
+                request.at(), request.changed() == null ? 0 : request.changed().upTo());
+        return points.closeAll(upTo).thenCompose(held -> pool.submit(() -> readPage(request)));
+    }
+
+    CompletableFuture<JobRequest.Backlog> window(JobRequest.NextWindow request) {
+        return points.closeAll(request.within().upTo()).thenCompose(held -> pool.submit(() -> nextWindow(request)));
     }
 
     /** Throws unless the shard still keeps the history that the copy reads. */

@@ -17,54 +17,100 @@ import org.ostraca.cluster.catalog.Phase;
 import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.link.Done;
+import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.Holding;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.write.Draft;
 import org.ostraca.shard.write.GuardWriter;
-import org.ostraca.shard.write.WriteRegistry;
 import org.ostraca.shard.write.RetryLog;
 import org.ostraca.shard.write.ShardWriter;
+import org.ostraca.shard.write.WriteRegistry;
 import org.ostraca.storage.versioned.LogPosition;
 
 /** Answers the coordinator: takes definitions, fills indexes, and gives or receives a copy. */
-public record JobSteps(ShardWriter writer, WriteRegistry searchedWrites, Backfiller backfiller, Donor donor, MoveSteps moves) {
+public record JobSteps(
+        ShardWriter writer,
+        AppliedState state,
+        WriteRegistry searchedWrites,
+        Backfiller backfiller,
+        Donor donor,
+        MoveSteps moves)
+        implements JobRequest.Handler {
     private static final int LOAD_BYTES = 2 * 1024 * 1024;
 
-    public CompletableFuture<? extends Record> handle(JobRequest<?> request) {
-        if (request instanceof JobRequest.Define define) {
-            return define.phase() == Phase.FENCED
-                    ? searchedWrites.whenDrained(define.collection().id(), () -> defineWhenQuiet(define))
-                    : defineWhenQuiet(define);
-        }
-        if (request instanceof JobRequest.Own own) {
-            return moves.own(own);
-        }
-        if (request instanceof JobRequest.Receive receive) {
-            return moves.receive(receive);
-        }
-        if (request instanceof JobRequest.Mirror mirror) {
-            return writer.perform(draft -> IndexMirror.apply(draft, mirror));
-        }
-        if (request instanceof JobRequest.Quiesce quiesce) {
-            return searchedWrites.whenDrained(quiesce.collection(), () -> completedFuture(Done.DONE));
-        }
-        if (request instanceof JobRequest.Sweep sweep) {
-            return moves.sweep(sweep);
-        }
-        if (request instanceof JobRequest.Announce announce) {
-            return writer.perform(draft -> announce(draft, announce));
-        }
-        if (request instanceof JobRequest.Backfill backfill) {
-            return backfiller.backfill(backfill);
-        }
-        if (request instanceof JobRequest.Load load) {
-            return load(load);
-        }
-        if (request instanceof JobRequest.ImportRetries retries) {
-            return writer.perform(draft -> RetryLog.adopt(draft, retries.records()));
-        }
-        return donor.handle(request);
+    @Override
+    public CompletableFuture<JobRequest.Defined> define(JobRequest.Define request) {
+        return request.phase() == Phase.FENCED
+                ? searchedWrites.whenDrained(request.collection().id(), () -> defineWhenQuiet(request))
+                : defineWhenQuiet(request);
+    }
+
+    @Override
+    public CompletableFuture<JobRequest.Defined> own(JobRequest.Own request) {
+        return moves.own(request);
+    }
+
+    @Override
+    public CompletableFuture<Done> receive(JobRequest.Receive request) {
+        state.checkRoom();
+        return moves.receive(request);
+    }
+
+    @Override
+    public CompletableFuture<Done> mirror(JobRequest.Mirror request) {
+        return writer.perform(draft -> IndexMirror.apply(draft, request));
+    }
+
+    @Override
+    public CompletableFuture<Done> quiesce(JobRequest.Quiesce request) {
+        return searchedWrites.whenDrained(request.collection(), () -> completedFuture(Done.DONE));
+    }
+
+    @Override
+    public CompletableFuture<JobRequest.Page> sweep(JobRequest.Sweep request) {
+        return moves.sweep(request);
+    }
+
+    @Override
+    public CompletableFuture<Done> announce(JobRequest.Announce request) {
+        return writer.perform(draft -> announce(draft, request));
+    }
+
+    @Override
+    public CompletableFuture<JobRequest.Page> backfill(JobRequest.Backfill request) {
+        state.checkRoom();
+        return backfiller.backfill(request);
+    }
+
+    @Override
+    public CompletableFuture<Done> importRetries(JobRequest.ImportRetries request) {
+        return writer.perform(draft -> RetryLog.adopt(draft, request.records()));
+    }
+
+    @Override
+    public CompletableFuture<JobRequest.RetryPage> exportRetries(JobRequest.ExportRetries request) {
+        return donor.exportRetries(request);
+    }
+
+    @Override
+    public CompletableFuture<JobRequest.Weight> weigh(JobRequest.Weigh request) {
+        return donor.weigh(request);
+    }
+
+    @Override
+    public CompletableFuture<JobRequest.Remains> inspectRemains(JobRequest.InspectRemains request) {
+        return donor.remains();
+    }
+
+    @Override
+    public CompletableFuture<JobRequest.Page> readPage(JobRequest.ReadPage request) {
+        return donor.page(request);
+    }
+
+    @Override
+    public CompletableFuture<JobRequest.Backlog> nextWindow(JobRequest.NextWindow request) {
+        return donor.window(request);
     }
 
     /** A new definition or a fence aborts the open transactions that wrote to the collection, and waits for the prepared. */
@@ -147,7 +193,9 @@ public record JobSteps(ShardWriter writer, WriteRegistry searchedWrites, Backfil
         return ErrorCode.CONFLICTING_OPERATION_IN_PROGRESS.error("A later step has overtaken this step of the job");
     }
 
-    private CompletableFuture<Done> load(JobRequest.Load request) {
+    @Override
+    public CompletableFuture<Done> load(JobRequest.Load request) {
+        state.checkRoom();
         Deque<JobRequest.Item> documents = new ArrayDeque<>(request.documents());
         Deque<Statement.Guard> guards = new ArrayDeque<>(request.guards());
         return Futures.repeat(() -> partly(writer, draft -> loadSome(draft, request, documents, guards)))

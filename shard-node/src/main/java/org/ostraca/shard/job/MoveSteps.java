@@ -25,8 +25,8 @@ import org.ostraca.shard.layout.Ownership;
 import org.ostraca.shard.write.DocumentWriter;
 import org.ostraca.shard.write.Draft;
 import org.ostraca.shard.write.GuardWriter;
-import org.ostraca.shard.write.WriteRegistry;
 import org.ostraca.shard.write.ShardWriter;
+import org.ostraca.shard.write.WriteRegistry;
 import org.ostraca.storage.versioned.PendingView;
 
 /** A shard's part in moving buckets: it takes changes of ownership, receives data, and deletes what it has lost. */

@@ -18,7 +18,7 @@ record Recipient(Draft draft, LocalCollection collection, Placement origin) {
     void receive(JobRequest.Item item, boolean remove) {
         RawDocument document = item.document();
         DocumentWriter documents = new DocumentWriter(draft, collection);
-        byte[] key = collection.definition().isCapped()
+        byte[] key = collection.definition().kind().keepsInsertionOrder()
                 ? collection.cappedKey(LocalCollection.positionOf(item.key()))
                 : documents.keyOf(document);
         PendingView.Slot slot = draft.view().slot(key);

@@ -1,18 +1,21 @@
 package org.ostraca.shard.layout;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import java.nio.ByteBuffer;
 import java.util.UUID;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.query.update.Update;
 
 /**
  * What the change log says of a write besides its two versions: 'r' for a replacement, 'o' and the delta of an update by
  * operators, or else 'u'; then a client transaction's id if any.
  */
-public record ChangeNote(boolean replacement, @Nullable RawDocument delta, @Nullable TransactionId transaction) {
+public record ChangeNote(
+        boolean replacement,
+        @Nullable RawDocument delta,
+        @Nullable TransactionId transaction) {
     /** Of a write of which the two versions say all. */
     public static final ChangeNote PLAIN = new ChangeNote(false, null, null);
 

@@ -14,9 +14,9 @@ import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.KeyEncoding;
 import org.ostraca.cluster.catalog.CollectionDefinition;
-import org.ostraca.cluster.guard.Guards;
 import org.ostraca.cluster.catalog.IndexDefinition;
 import org.ostraca.cluster.catalog.Phase;
+import org.ostraca.cluster.guard.Guards;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.placement.Unsharded;
 import org.ostraca.cluster.protocol.Tally;
@@ -39,9 +39,13 @@ public final class LocalCollection {
         idIndex = IndexSpec.id(collation);
         guards = new Guards(definition);
         // One logical shard is stored in _id order, which keeps _id unique in it. A capped collection is not.
-        if (definition.isSharded() || definition.isCapped()) {
+        if (definition.isSharded() || definition.kind().keepsInsertionOrder()) {
             indexes.add(new LocalIndex(
-                    Tally.ID_INDEX, idIndex, true, Keys.prefix(id(), Tally.ID_INDEX), definition.isCapped()));
+                    Tally.ID_INDEX,
+                    idIndex,
+                    true,
+                    Keys.prefix(id(), Tally.ID_INDEX),
+                    definition.kind().keepsInsertionOrder()));
         }
         for (IndexDefinition index : definition.indexes()) {
             IndexSpec spec = CollectionDefinition.specOf(index);

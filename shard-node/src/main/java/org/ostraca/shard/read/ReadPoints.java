@@ -1,15 +1,13 @@
 package org.ostraca.shard.read;
 
-import java.util.function.Supplier;
-
-import org.ostraca.base.error.OstracaException;
-import org.ostraca.base.error.ErrorCode;
-
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.protocol.ReadTime;

@@ -128,7 +128,7 @@ public final class AccessPath {
     private boolean readsDocuments(IndexScan scan) {
         return scope.onlyToken() != null
                 && scan.index().isId()
-                && !collection.definition().isCapped();
+                && !collection.definition().kind().keepsInsertionOrder();
     }
 
     private LocalIndex indexOf(IndexScan scan) {

@@ -2,7 +2,6 @@ package org.ostraca.shard.transaction;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -28,6 +27,7 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.Timestamps;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.Transaction;
 import org.ostraca.cluster.placement.BucketRange;
 import org.ostraca.cluster.placement.Token;

@@ -2,18 +2,18 @@ package org.ostraca.shard.write;
 
 import static java.util.Objects.requireNonNull;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Predicate;
 import org.bson.BsonDocument;
-import org.bson.BsonInt64;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.BsonLimits;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.cluster.catalog.CollectionKind;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.guard.Guards;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.RequestUnits;
@@ -92,9 +92,9 @@ public final class DocumentWriter {
 
     /** Inserts a document whose {@link #keyOf} is given. */
     void insert(byte[] key, RawDocument document) {
-        if (collection.definition().isCapped()) {
+        if (collection.definition().kind() instanceof CollectionKind.Capped cap) {
             write(new Write(collection.cappedKey(draft.nextTimestamp()), null, document), true, ChangeNote.PLAIN);
-            evictOldest();
+            evictOldest(cap);
             return;
         }
         draft.claim(key, transaction);
@@ -107,11 +107,9 @@ public final class DocumentWriter {
         write(new Write(key, null, document), slot.fresh(), ChangeNote.PLAIN);
     }
 
-    private void evictOldest() {
-        BsonDocument options = collection.definition().options();
-        long maxDocuments =
-                options.getNumber("max", new BsonInt64(Long.MAX_VALUE)).longValue();
-        long maxBytes = options.getNumber("size").longValue();
+    private void evictOldest(CollectionKind.Capped cap) {
+        long maxDocuments = cap.maxDocuments() == 0 ? Long.MAX_VALUE : cap.maxDocuments();
+        long maxBytes = cap.maxBytes();
         Counts counts = draft.recount(collection.id());
         if (!counts.exceed(maxDocuments, maxBytes)) {
             return;

@@ -90,7 +90,7 @@ public final class Draft {
         if (ref == null) {
             return null;
         }
-        if (collection.definition().isCapped()) {
+        if (collection.definition().kind().keepsInsertionOrder()) {
             throw ErrorCode.OPERATION_NOT_SUPPORTED_IN_TRANSACTION.error(
                     "A transaction cannot write to a capped collection");
         }

@@ -3,7 +3,6 @@ package org.ostraca.shard.write;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,6 +15,7 @@ import org.ostraca.base.async.Futures;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.HybridClock;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.ClusterClient;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.client.Transaction;
@@ -36,8 +36,7 @@ public record OwnTransactions(String shard, ClusterClient cluster, HybridClock c
     }
 
     private CompletableFuture<List<Result>> attempt(WriteRequest.Write request, Backoff patience, int tries) {
-        Transaction transaction =
-                new Transaction(cluster, new TransactionId(UUID.randomUUID(), 0), clock.next(), true);
+        Transaction transaction = new Transaction(cluster, new TransactionId(UUID.randomUUID(), 0), clock.next(), true);
         return cluster.knownTopology()
                 .thenCompose(topology -> transaction.write(shard, request, topology.buckets()))
                 .thenCompose(written -> (written.refused().isEmpty() ? transaction.commit() : transaction.abort())

@@ -2,7 +2,6 @@ package org.ostraca.shard.write;
 
 import static java.util.Objects.requireNonNull;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Comparator;
@@ -15,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Records;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.time.Timestamps;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.RetryRecord;
 import org.ostraca.shard.layout.Keys;

@@ -1,7 +1,5 @@
 package org.ostraca.shard.write;
 
-import org.ostraca.shard.read.ReadPoints;
-
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -23,6 +21,7 @@ import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.link.Done;
 import org.ostraca.replication.Leadership;
+import org.ostraca.shard.read.ReadPoints;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -89,8 +88,6 @@ public final class ShardWriter implements AutoCloseable {
         thread.start();
         return writer;
     }
-
-    
 
     public static OstracaException outcomeUnknown() {
         return ErrorCode.PRIMARY_STEPPED_DOWN.error(

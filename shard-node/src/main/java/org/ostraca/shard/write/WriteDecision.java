@@ -138,32 +138,44 @@ final class WriteDecision {
         }
     }
 
-    private @Nullable Result run(Statement statement) {
-        if (statement instanceof Statement.Insert
-                || (statement instanceof Statement.Modify change
-                        && change.modification().update() != null)) {
-            draft.checkRoom();
-        }
-        if (statement instanceof Statement.Insert insert) {
-            return insert(insert);
-        }
-        if (statement instanceof Statement.Modify modify) {
-            if (modify.modification().multi()) {
-                return null;
+    /** Null for a statement that has to be searched for off the writer. */
+    private @Nullable Result run(Statement next) {
+        return next.accept(new Statement.Visitor<@Nullable Result>() {
+            @Override
+            public @Nullable Result insert(Statement.Insert statement) {
+                draft.checkRoom();
+                return WriteDecision.this.insert(statement);
             }
-            draft.usage(collection.id()).heat().count(modify.reach().scope().onlyToken());
-            Modifier modifier = modifier(modify);
-            Result result = modifier.searchAndApply();
-            moved = modifier.hasMoved();
-            return result;
-        }
-        GuardWriter guards = new GuardWriter(draft, collection, transaction);
-        if (statement instanceof Statement.Guard guard) {
-            guards.write(guard);
-        } else {
-            guards.reindex((Statement.Reindex) statement);
-        }
-        return Result.counted(statement.id(), 0, 0);
+
+            @Override
+            public @Nullable Result modify(Statement.Modify statement) {
+                if (statement.modification().update() != null) {
+                    draft.checkRoom();
+                }
+                if (statement.modification().multi()) {
+                    return null;
+                }
+                draft.usage(collection.id())
+                        .heat()
+                        .count(statement.reach().scope().onlyToken());
+                Modifier modifier = modifier(statement);
+                Result result = modifier.searchAndApply();
+                moved = modifier.hasMoved();
+                return result;
+            }
+
+            @Override
+            public Result guard(Statement.Guard statement) {
+                new GuardWriter(draft, collection, transaction).write(statement);
+                return Result.counted(statement.id(), 0, 0);
+            }
+
+            @Override
+            public Result reindex(Statement.Reindex statement) {
+                new GuardWriter(draft, collection, transaction).reindex(statement);
+                return Result.counted(statement.id(), 0, 0);
+            }
+        });
     }
 
     private Modifier modifier(Statement.Modify statement) {

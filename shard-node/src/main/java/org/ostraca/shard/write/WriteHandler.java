@@ -3,7 +3,6 @@ package org.ostraca.shard.write;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
@@ -13,6 +12,7 @@ import org.ostraca.base.async.WorkerPool;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Timestamps;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.Result;

@@ -59,8 +59,8 @@ public final class WriteRegistry {
                                     statement.modification().evaluation(),
                                     point);
                         })
-                        .thenCompose(
-                                reading -> reader.open().until(reading, new SearchedWrite(this, request, reading)::run))));
+                        .thenCompose(reading ->
+                                reader.open().until(reading, new SearchedWrite(this, request, reading)::run))));
     }
 
     private synchronized CompletableFuture<WriteRequest.Results> start(

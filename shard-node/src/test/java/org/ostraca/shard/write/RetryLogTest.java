@@ -2,13 +2,13 @@ package org.ostraca.shard.write;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import org.ostraca.cluster.catalog.TransactionId;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.ostraca.base.time.HybridClock;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.RetryRecord;
 import org.ostraca.shard.layout.AppliedState;

@@ -82,8 +82,9 @@ class ShardWriterTest {
         writer.submit(ShardWriterTest::increment);
         Entry inFlight = log.next();
         long time = clock.next() + 60 * HybridClock.ONE_SECOND;
-        CompletableFuture<Void> read =
-                new ReadPoints(log, store, new AppliedState(), writer::applied, new TransactionTable(1), clock).close(time);
+        CompletableFuture<Void> read = new ReadPoints(
+                        log, store, new AppliedState(), writer::applied, new TransactionTable(1), clock)
+                .close(time);
         CompletableFuture<Long> later = writer.submit(Draft::nextTimestamp);
         awaitDecided();
         assertThat(log.entries)

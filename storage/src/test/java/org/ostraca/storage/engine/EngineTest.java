@@ -1,7 +1,5 @@
 package org.ostraca.storage.engine;
 
-import org.ostraca.storage.EngineKind;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -26,6 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.ostraca.storage.EngineKind;
 
 class EngineTest {
     private static final long SEED = 20_261;

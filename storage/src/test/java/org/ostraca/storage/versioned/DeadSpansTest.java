@@ -18,11 +18,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.ostraca.storage.EngineKind;
 import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineBatch;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.engine.EngineException;
-import org.ostraca.storage.EngineKind;
 import org.ostraca.storage.engine.KeyRange;
 import org.ostraca.storage.engine.Space;
 

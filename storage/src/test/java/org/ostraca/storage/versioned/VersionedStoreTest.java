@@ -15,9 +15,9 @@ import java.util.TreeMap;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.ostraca.storage.EngineKind;
 import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineCursor;
-import org.ostraca.storage.EngineKind;
 import org.ostraca.storage.engine.Space;
 
 /** Compares the store with a plain map that is copied at every timestamp. */

@@ -1,7 +1,5 @@
 package org.ostraca.tools.backup;
 
-import org.ostraca.tools.ProgressBars;
-
 import com.mongodb.MongoCommandException;
 import com.mongodb.MongoException;
 import com.mongodb.MongoSecurityException;
@@ -13,6 +11,7 @@ import java.util.concurrent.Callable;
 import me.tongfei.progressbar.ProgressBar;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.tools.ProgressBars;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;

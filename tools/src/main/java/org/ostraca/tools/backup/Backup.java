@@ -14,8 +14,8 @@ import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.ErrorCode;
-import org.ostraca.base.time.Deadline;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.base.time.Deadline;
 
 /**
  * Writes one snapshot of a live cluster to an archive. It opens a cursor on every collection at one time before it reads

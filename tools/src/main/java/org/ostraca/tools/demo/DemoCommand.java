@@ -49,11 +49,13 @@ public final class DemoCommand implements Callable<Integer> {
     public Integer call() {
         CommandLine command = requireNonNull(spec).commandLine();
         if (documents < MIN_DOCUMENTS || documents > MAX_DOCUMENTS) {
-            throw new ParameterException(command, "--documents must be from " + MIN_DOCUMENTS + " to " + MAX_DOCUMENTS + ", not " + documents);
+            throw new ParameterException(
+                    command,
+                    "--documents must be from " + MIN_DOCUMENTS + " to " + MAX_DOCUMENTS + ", not " + documents);
         }
         ConnectionString cluster;
         try {
-            
+
             cluster = new ConnectionString(uri.strip());
         } catch (IllegalArgumentException e) {
             throw new ParameterException(command, e.getMessage());

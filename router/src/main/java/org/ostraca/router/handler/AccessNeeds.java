@@ -1,4 +1,4 @@
-package org.ostraca.router.security;
+package org.ostraca.router.handler;
 
 import static java.util.Objects.requireNonNull;
 
@@ -7,17 +7,36 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.bson.BsonValue;
-import org.ostraca.cluster.catalog.Access;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.cluster.catalog.Access;
 import org.ostraca.router.command.Invocation;
 import org.ostraca.router.option.Arguments;
+import org.ostraca.router.security.AccessDocuments;
+import org.ostraca.router.security.Need;
 
 /** What the commands about users and roles take. */
 final class AccessNeeds {
     private AccessNeeds() {}
 
+    static List<Need> create(Invocation invocation) {
+        return granting(
+                invocation, List.of(Need.onDatabase(invocation.command().name(), invocation.database())), "grantRole");
+    }
+
+    static List<Need> grant(Invocation invocation) {
+        return changingRoles(invocation, "grantRole");
+    }
+
+    static List<Need> revoke(Invocation invocation) {
+        return changingRoles(invocation, "revokeRole");
+    }
+
+    static List<Need> updateRole(Invocation invocation) {
+        return granting(invocation, List.of(Need.onDatabase("revokeRole", "")), "grantRole");
+    }
+
     /** Adds the action on the database of each role and privilege that the command names. */
-    static List<Need> granting(Invocation invocation, List<Need> others, String action) {
+    private static List<Need> granting(Invocation invocation, List<Need> others, String action) {
         Stream<String> databases = Stream.concat(
                 AccessDocuments.names(invocation.arguments().value("roles"), "role", invocation.database()).stream()
                         .map(Access.Name::database),
@@ -30,7 +49,7 @@ final class AccessNeeds {
     }
 
     /** An empty list still writes to the catalog, and tells whether the user or role exists. */
-    static List<Need> changingRoles(Invocation invocation, String action) {
+    private static List<Need> changingRoles(Invocation invocation, String action) {
         List<Need> needs = granting(invocation, List.of(), action);
         return needs.isEmpty() ? List.of(Need.onDatabase(action, invocation.database())) : needs;
     }

@@ -1,18 +1,15 @@
-package org.ostraca.router.security;
+package org.ostraca.router.command;
 
 import java.util.Set;
 import org.bson.BsonDocument;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.catalog.Access;
-import org.ostraca.router.command.Command;
-import org.ostraca.router.command.Invocation;
+import org.ostraca.router.security.Caller;
+import org.ostraca.router.security.Need;
 
 /** Keeps the values of documents from those who may manage a collection, but not {@code find} in it. */
 public final class StoredValues {
-    /** The commands that go through the documents, and quote the one at which they fail. */
-    private static final Set<String> SCANS =
-            Set.of("createIndexes", "collMod", "shardCollection", "reshardCollection", "customAction");
 
     /** Of a duplicate key, in a new index or an old one; an invalid shard key; and values that are no geometry. */
     private static final Set<Integer> QUOTING_CODES = Set.of(11000, 359, 61, 16755, 16804);
@@ -21,12 +18,11 @@ public final class StoredValues {
 
     /** Whether the viewer may find in all that a command reaches. */
     public static boolean areOpenTo(Caller viewer, Invocation command) {
-        if (viewer.unrestricted()
-                || Requirements.OPEN.contains(command.command().name())) {
+        if (viewer.unrestricted() || command.command().requirement().isOpen()) {
             return true;
         }
         return command.caller().user() != null
-                && Requirements.of(command).stream()
+                && command.needs().stream()
                         .map(Need::resource)
                         .filter(resource -> resource.kind() == Access.Resource.Kind.DATA)
                         .allMatch(resource -> viewer.may(new Need("find", resource)));
@@ -34,14 +30,18 @@ public final class StoredValues {
 
     /** The same command, whose errors quote a document only to those who may find it. */
     public static Command screened(Command command) {
-        if (!SCANS.contains(command.name())) {
+        if (!command.has(Command.Trait.QUOTES_DOCUMENTS)) {
             return command;
         }
-        return new Command(command.name(), command.fields(), command.traits(), invocation -> Futures.attempt(
-                        () -> command.handler().run(invocation))
-                .exceptionally(failure -> {
-                    throw screen(OstracaException.from(failure), invocation);
-                }));
+        return new Command(
+                command.name(),
+                command.requirement(),
+                command.fields(),
+                command.traits(),
+                invocation -> Futures.attempt(() -> command.handler().run(invocation))
+                        .exceptionally(failure -> {
+                            throw screen(OstracaException.from(failure), invocation);
+                        }));
     }
 
     private static OstracaException screen(OstracaException error, Invocation invocation) {
