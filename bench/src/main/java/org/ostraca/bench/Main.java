@@ -30,7 +30,7 @@ public final class Main {
     public static void main(String[] arguments) {
         System.exit(new CommandLine(new Main())
                 .registerConverter(ConnectionString.class, ConnectionString::new)
-                .registerConverter(Workload.class, Workload::named)
+                .registerConverter(RunCommand.Selection.class, name -> new RunCommand.Selection(Workload.named(name)))
                 .execute(arguments));
     }
 

@@ -7,7 +7,6 @@ import com.mongodb.MongoServerException;
 import com.mongodb.WriteConcern;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
-import com.mongodb.client.MongoDatabase;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,6 +18,7 @@ import java.util.concurrent.Callable;
 import org.bson.Document;
 import org.bson.types.ObjectId;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.bench.workload.Shop;
 import org.ostraca.bench.workload.Trial;
 import org.ostraca.bench.workload.Workload;
 import org.ostraca.bench.workload.WrongAnswer;
@@ -59,10 +59,12 @@ final class RunCommand implements Callable<Integer> {
     @Parameters(
             paramLabel = "WORKLOAD",
             completionCandidates = Names.class,
-            description = "${COMPLETION-CANDIDATES}. Default: the first nine")
-    private List<Workload> workloads = new ArrayList<>();
+            description = "${COMPLETION-CANDIDATES}. Default: speed")
+    private List<Selection> selections = new ArrayList<>();
 
     private boolean wrong;
+
+    record Selection(List<Workload> workloads) {}
 
     static final class Names implements Iterable<String> {
         @Override
@@ -101,22 +103,38 @@ final class RunCommand implements Callable<Integer> {
 
     private void runAll(MongoClientSettings settings, MongoClient client) throws IOException {
         List<String> results = new ArrayList<>();
-        for (Workload workload : workloads.isEmpty() ? Workload.SPEED : workloads) {
-            MongoDatabase database = client.getDatabase("bench_" + new ObjectId());
-            Outcome outcome =
-                    run(workload, new Trial(settings, client, database, duration(warmUp), duration(seconds), scale));
+        Trial shared = newTrial(settings, client);
+        Shop shop = new Shop(shared);
+        for (Workload workload : selections.isEmpty()
+                ? Workload.SPEED
+                : selections.stream()
+                        .flatMap(selection -> selection.workloads().stream())
+                        .toList()) {
+            Trial trial = newTrial(settings, client);
+            Outcome outcome = run(workload, trial, shop);
             Report.of(outcome).forEach(System.out::println);
             results.add(outcome.toJson());
             if (out != null) {
                 Files.write(out, results);
             }
-            database.drop();
+            trial.database().drop();
         }
+        shared.database().drop();
     }
 
-    private Outcome run(Workload workload, Trial trial) {
+    private Trial newTrial(MongoClientSettings settings, MongoClient client) {
+        return new Trial(
+                settings,
+                client,
+                client.getDatabase("bench_" + new ObjectId()),
+                duration(warmUp),
+                duration(seconds),
+                scale);
+    }
+
+    private Outcome run(Workload workload, Trial trial, Shop shop) {
         try {
-            return new Outcome(workload.name(), workload.body().apply(trial), null);
+            return new Outcome(workload.name(), workload.body().apply(trial, shop), null);
         } catch (MongoServerException e) {
             return new Outcome(workload.name(), List.of(), "refused: " + e.getMessage());
         } catch (WrongAnswer e) {

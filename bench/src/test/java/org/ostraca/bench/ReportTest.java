@@ -23,6 +23,17 @@ class ReportTest {
                         "Geometric mean over 2 of the 9 speed workloads: 2.00");
     }
 
+    @Test
+    void severalRunsGiveTheirMediansAndTheSpreadOfTheirRatios() {
+        List<String> lines = Report.compare(
+                saved(rate("text", 900), rate("text", 100), rate("text", 300)),
+                saved(rate("text", 100), rate("text", 200), rate("text", 100)));
+        assertThat(lines.stream().skip(1).map(line -> line.replaceAll(" +", " ")))
+                .containsExactly(
+                        "text ops/s 300 100 3.00 2.00 2.00 0.50 to 9.00",
+                        "Geometric mean over 1 of the 26 shop workloads: 3.00");
+    }
+
     private static Outcome rate(String workload, double value) {
         return new Outcome(workload, List.of(new Figure("ops/s", value, new Figure.Latency(1, 2, 3))), null);
     }

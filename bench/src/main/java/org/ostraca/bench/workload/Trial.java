@@ -7,10 +7,13 @@ import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.InsertManyOptions;
 import java.time.Duration;
 import java.util.List;
+import java.util.SplittableRandom;
+import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import java.util.stream.LongStream;
 import org.bson.Document;
 import org.ostraca.bench.measure.Clients;
+import org.ostraca.bench.measure.Figure;
 
 /**
  * What one run of a workload has: a server, an empty database of its own, and its times.
@@ -46,6 +49,12 @@ public record Trial(
     Clients.Run measure(Clients clients) {
         clients.runFor(warmUp);
         return clients.runFor(duration);
+    }
+
+    /** Measures requests, each of which draws its values from a generator of its own. */
+    List<Figure> requests(int clientCount, Consumer<SplittableRandom> request) {
+        return List.of(measure(new Clients(clientCount, number -> request.accept(new SplittableRandom(number))))
+                .rate("requests/s", 1));
     }
 
     /** Inserts the documents numbered from 0 to {@code count}, exclusive. */
