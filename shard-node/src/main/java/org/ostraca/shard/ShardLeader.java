@@ -122,7 +122,8 @@ final class ShardLeader implements WriteRequest.Handler, AutoCloseable {
     /** Guards, and what a shard's own transaction sends, belong to a write that has been let in and pays for them. */
     private CompletableFuture<WriteRequest.Results> meter(WriteRequest.Write write) {
         TransactionRequest.Ref transaction = write.transaction();
-        if ((transaction != null && transaction.own()) || write.statements().get(0) instanceof Statement.Guard) {
+        if ((transaction != null && transaction.isNested())
+                || write.statements().get(0) instanceof Statement.Guard) {
             return writes.write(write);
         }
         state.clientLoad().add(write.statements().size());

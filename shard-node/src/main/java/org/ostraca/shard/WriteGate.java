@@ -28,7 +28,7 @@ final class WriteGate {
             WriteRequest.Write write, Supplier<CompletableFuture<WriteRequest.Results>> work) {
         TransactionRequest.Ref transaction = write.transaction();
         // A shard's own transaction is part of a write that has begun, perhaps of one that this gate waits for.
-        if (write.repeatable() || (transaction != null && (transaction.term() != 0 || transaction.own()))) {
+        if (write.repeatable() || (transaction != null && (transaction.term() != 0 || transaction.isNested()))) {
             return work.get();
         }
         running.incrementAndGet();

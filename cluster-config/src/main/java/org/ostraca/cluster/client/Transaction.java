@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
@@ -32,7 +33,7 @@ import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
 
 /**
- * The driving side of a transaction: a router's for a client, or a shard's for a write that reaches other shards. It
+ * The driving side of a transaction: a router's for a client or an ordered batch, or a shard's for a write that reaches other shards. It
  * holds nothing durable. The first shard to take a write decides; the others prepare, and ask it if they hear no more.
  */
 public final class Transaction {
@@ -68,8 +69,10 @@ public final class Transaction {
      *
      * @param refused the statements that ran on their shard and then failed on another, so the transaction must abort
      * @param entangled the statements that share a guard with another one
+     * @param followed whether any statement had more to write than its document
      */
-    public record Written(List<Result> results, NavigableMap<Integer, Result> refused, Set<Integer> entangled) {}
+    public record Written(
+            List<Result> results, NavigableMap<Integer, Result> refused, Set<Integer> entangled, boolean followed) {}
 
     public Transaction(ClusterClient cluster, TransactionId id, long at, boolean own) {
         this.cluster = cluster;
@@ -77,6 +80,11 @@ public final class Transaction {
         this.at = at;
         this.own = own;
         creations = new Creations(cluster, id);
+    }
+
+    /** For statements of an ordered command, which need no common snapshot. */
+    public static Transaction ofBatch(ClusterClient cluster) {
+        return new Transaction(cluster, new TransactionId(UUID.randomUUID(), 0), 0, true);
     }
 
     public static OstracaException aborted(String why) {
@@ -122,13 +130,17 @@ public final class Transaction {
     }
 
     public synchronized TransactionRequest.Ref refFor(String shard) {
-        return new TransactionRequest.Ref(id, at, terms.getOrDefault(shard, 0L), ++steps, own);
+        return new TransactionRequest.Ref(id, at, terms.getOrDefault(shard, 0L), ++steps, own, own && at == 0);
     }
 
     /** Runs the statements on their shard, and then all that follows from them on others. */
     public CompletableFuture<Written> write(String shard, WriteRequest.Write request, BucketMap buckets) {
         return send(shard, request).thenCompose(reply -> {
-            Written written = new Written(reply.results(), new TreeMap<>(), entangled(reply.followUps()));
+            Written written = new Written(
+                    reply.results(),
+                    new TreeMap<>(),
+                    entangled(reply.followUps()),
+                    !reply.followUps().isEmpty());
             return follow(reply.followUps(), request, buckets, written);
         });
     }

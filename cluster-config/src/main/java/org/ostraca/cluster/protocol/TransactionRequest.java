@@ -30,9 +30,24 @@ public sealed interface TransactionRequest<R extends Record> extends ShardReques
      * @param at the time of its snapshot
      * @param term of the leader that holds its writes on this shard; zero before the first
      * @param step rises with each request of the transaction, and orders its changes across shards
-     * @param own it belongs to a shard, which runs one write in it, and not to a client
+     * @param own Ostraca runs a write in it, and no client knows of it
+     * @param batch it is an own one with statements of an ordered command. Each shard reads at a time of its choice,
+     *     and the statements' order is that of the changes
      */
-    record Ref(TransactionId id, long at, long term, int step, boolean own) {}
+    record Ref(TransactionId id, long at, long term, int step, boolean own, boolean batch) {
+        public Ref withTerm(long known) {
+            return new Ref(id, at, known, step, own, batch);
+        }
+
+        public Ref withTime(long chosen) {
+            return new Ref(id, chosen, term, step, own, batch);
+        }
+
+        /** Whether it is part of a write that a shard has let in already, and that pays for it. */
+        public boolean isNested() {
+            return own && !batch;
+        }
+    }
 
     /** Makes the shard's part durable, so that only the decision shard can still abort it. */
     record Prepare(Ref transaction, String decisionShard) implements TransactionRequest<Time> {

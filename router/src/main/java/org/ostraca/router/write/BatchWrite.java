@@ -27,7 +27,7 @@ import org.ostraca.router.routing.Route;
 
 /**
  * Runs the statements of one write command. Those that their shard key places go to their shards in groups, side by
- * side unless the command is ordered. Any other runs alone, in its turn.
+ * side, which in an ordered command takes {@link OrderedWindows}. Any other runs alone, in its turn.
  */
 public final class BatchWrite {
     private static final int GROUP_BYTES = 1536 * 1024;
@@ -38,6 +38,7 @@ public final class BatchWrite {
     private final Cluster cluster;
     private final WriteOptions options;
     private final Refusals refusals;
+    private final OrderedWindows windows;
     private final NavigableMap<Integer, Statement> pending = new TreeMap<>();
     private final NavigableMap<Integer, Result> results = new TreeMap<>();
 
@@ -55,6 +56,7 @@ public final class BatchWrite {
         this.cluster = cluster;
         this.options = options;
         refusals = new Refusals(cluster, options.namespace(), options.operation());
+        windows = new OrderedWindows(cluster, options);
     }
 
     /** Adds the next statement. If making it throws, that is its result. */
@@ -129,6 +131,18 @@ public final class BatchWrite {
                 }
             });
         }
+        Map<String, List<Statement>> window =
+                pending.size() > 1 && route.collection().isSharded() ? window(route) : Map.of();
+        if (!window.isEmpty()) {
+            return windows.run(route, window).handle((done, failure) -> {
+                if (failure == null) {
+                    done.forEach(this::finish);
+                } else {
+                    fail(pending.firstEntry().getValue(), OstracaException.from(failure));
+                }
+                return null;
+            });
+        }
         Map<String, List<Statement>> groups = new HashMap<>();
         Map<String, Integer> bytes = new HashMap<>();
         for (Statement statement : pending.values()) {
@@ -150,6 +164,25 @@ public final class BatchWrite {
                         ? new Reply(statements, reply, null)
                         : new Reply(statements, List.of(), OstracaException.from(failure)))));
         return Futures.all(replies).thenCompose(this::take);
+    }
+
+    /** The next statements by shard, or none if they had better go to one shard after the other. */
+    private Map<String, List<Statement>> window(Route route) {
+        Map<String, List<Statement>> groups = new HashMap<>();
+        Map<String, Integer> bytes = new HashMap<>();
+        String last = null;
+        int count = 0;
+        int changesOfShard = 0;
+        for (Statement statement : pending.values()) {
+            Placed placed = windows.takes(count++, statement) ? place(route, statement) : null;
+            if (placed == null || bytes.merge(placed.shard, weight(statement), Integer::sum) > GROUP_BYTES / 2) {
+                break;
+            }
+            groups.computeIfAbsent(placed.shard, shard -> new ArrayList<>()).add(placed.statement);
+            changesOfShard += last == null || last.equals(placed.shard) ? 0 : 1;
+            last = placed.shard;
+        }
+        return windows.isWorthIt(changesOfShard) ? groups : Map.of();
     }
 
     private int weight(Statement statement) {

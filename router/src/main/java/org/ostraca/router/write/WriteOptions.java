@@ -37,9 +37,7 @@ public record WriteOptions(
 
     /** Has one shard run statements, in the command's transaction if there is one. */
     CompletableFuture<List<Result>> send(Cluster cluster, Route route, String shard, List<Statement> statements) {
-        CollectionDefinition collection = route.collection();
-        WriteRequest.Write request = new WriteRequest.Write(
-                collection.id(), collection.version(), statements, ordered, bypassValidation, retry, null);
+        WriteRequest.Write request = request(route, statements);
         Transaction transaction = operation.transaction();
         if (transaction != null) {
             transaction.creations().noteWrite(namespace);
@@ -55,6 +53,12 @@ public record WriteOptions(
             operation.cost().add(shard, WriteRequest.Results.of(results).units());
             return results;
         });
+    }
+
+    WriteRequest.Write request(Route route, List<Statement> statements) {
+        CollectionDefinition collection = route.collection();
+        return new WriteRequest.Write(
+                collection.id(), collection.version(), statements, ordered, bypassValidation, retry, null);
     }
 
     /** Asks a shard within the command's time limit, and notes it as one that the write concern is about. */

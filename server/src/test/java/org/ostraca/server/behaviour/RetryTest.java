@@ -48,6 +48,7 @@ class RetryTest {
             strings = {
                 "insert: 'c', documents: [{_id: 100, k: 1, other: 1}, {k: 2, other: 2}, {k: 3}, {k: 4}]",
                 "update: 'c', updates: [{q: {k: 1}, u: {$inc: {n: 1}}}, {q: {k: 2}, u: {$inc: {n: 1}}}]",
+                "insert: 'c', documents: [{k: 1}, {k: 2}, {k: 3}, {k: 4}, {k: 5}, {k: 6}, {k: 7}, {k: 8}, {k: 9}, {k: 10}, {k: 11}]",
                 "update: 'c', updates: [{q: {_id: 1}, u: {$inc: {n: 1}}}]",
                 "update: 'c', updates: [{q: {n: 0}, u: {$inc: {n: 1}}}]",
                 "update: 'c', updates: [{q: {n: 7}, u: {$inc: {n: 1}}, upsert: true}]",

@@ -10,6 +10,7 @@ import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Records;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.catalog.TransactionId;
+import org.ostraca.cluster.client.Transaction;
 import org.ostraca.cluster.protocol.RetryRecord;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.link.Done;
@@ -75,9 +76,13 @@ public record Commits(ShardWriter writer, TransactionTable table) implements Tra
         if (transaction == null) {
             return 0;
         }
-        if (transaction.changes().isEmpty()) {
+        if (transaction.changes().isEmpty() && transaction.retries().isEmpty()) {
             table.end(transaction);
             return 0;
+        }
+        if (!areNew(draft, transaction.retries())) {
+            table.end(transaction);
+            throw Transaction.aborted("another try of its command came first");
         }
         LocalTransaction.Prepared record = table.prepare(transaction, draft.nextTimestamp(), request.decisionShard());
         draft.changes().putPlain(key(Keys.PREPARED, ref.id()), Records.toBytes(record));
@@ -94,7 +99,7 @@ public record Commits(ShardWriter writer, TransactionTable table) implements Tra
         draft.observe(request.atLeast());
         long time = draft.nextTimestamp();
         List<RetryRecord> records = ref.own() ? transaction.retries() : List.of(RetryLog.commitRecord(ref.id(), time));
-        if (!records.stream().allMatch(record -> RetryLog.isNew(draft, record))) {
+        if (!areNew(draft, records)) {
             return 0;
         }
         RetryLog.adopt(draft, records);
@@ -108,6 +113,11 @@ public record Commits(ShardWriter writer, TransactionTable table) implements Tra
                                     new Decision(new TransactionRequest.Ending(ref.id(), time), request.prepared())));
         }
         return time;
+    }
+
+    private boolean areNew(Draft draft, List<RetryRecord> records) {
+        return records.stream()
+                .allMatch(record -> RetryLog.isNew(draft, record) && table.preparedFor(record.retry()) == null);
     }
 
     private long resolve(Draft draft, TransactionRequest.Resolve request) {
@@ -137,6 +147,7 @@ public record Commits(ShardWriter writer, TransactionTable table) implements Tra
                     if (ending.commitTime() != 0) {
                         draft.observe(ending.commitTime());
                         noteCrossShard(draft, ending.commitTime());
+                        RetryLog.adopt(draft, doubt.record().retries());
                         apply(draft, doubt.record().ref(), doubt.record().changes(), ending.commitTime());
                     }
                     return Optional.of(doubt);

@@ -73,7 +73,12 @@ public final class LocalTransaction {
 
     /** A prepared transaction as it is stored. */
     public record Prepared(
-            TransactionRequest.Ref ref, long time, String decisionShard, List<Change> changes, List<byte[]> locks) {}
+            TransactionRequest.Ref ref,
+            long time,
+            String decisionShard,
+            List<Change> changes,
+            List<byte[]> locks,
+            List<RetryRecord> retries) {}
 
     LocalTransaction(TransactionRequest.Ref ref, TransactionTable table) {
         this.table = table;
@@ -93,7 +98,7 @@ public final class LocalTransaction {
         return bytes;
     }
 
-    void beginStep(int number) {
+    public void beginStep(int number) {
         step = number;
     }
 

@@ -38,7 +38,7 @@ import org.ostraca.shard.layout.LocalCollection;
 
 /** The open and prepared transactions of one leadership, and their locks. */
 public final class TransactionTable {
-    /** A shard's own transaction takes milliseconds, so one this old has lost its shard. */
+    /** A transaction of Ostraca's own takes milliseconds, so one this old has lost its driver. */
     private static final long OWN_LIFE_SECONDS = 10;
 
     /** After this, a request that waits for a prepared transaction goes back to its router, which keeps its time. */
@@ -222,7 +222,12 @@ public final class TransactionTable {
 
     public LocalTransaction.Prepared prepare(LocalTransaction transaction, long time, String decisionShard) {
         LocalTransaction.Prepared record = new LocalTransaction.Prepared(
-                transaction.ref(), time, decisionShard, transaction.changes(), transaction.locks);
+                transaction.ref(),
+                time,
+                decisionShard,
+                transaction.changes(),
+                transaction.locks,
+                transaction.retries());
         hold(transaction, record);
         open.remove(transaction.ref().id().session());
         return record;
@@ -242,6 +247,26 @@ public final class TransactionTable {
                 .collect(Collectors.groupingBy(
                         Keys::collectionOf, Collectors.mapping(Keys::tokenOf, Collectors.toSet())));
         prepared.put(record.ref().id(), new InDoubt(transaction, record, tokens, new Deadline(0), new AtomicBoolean()));
+    }
+
+    /** The prepared transaction that will store retry records of this command, if there is one. */
+    public @Nullable InDoubt preparedFor(TransactionId retry) {
+        for (InDoubt doubt : prepared.values()) {
+            if (!doubt.decided.get()
+                    && doubt.record.retries().stream()
+                            .anyMatch(record -> record.retry().equals(retry))) {
+                return doubt;
+            }
+        }
+        return null;
+    }
+
+    /** Makes a statement wait while another try of its command may be about to commit it. */
+    public void checkNotPrepared(TransactionId retry) {
+        InDoubt doubt = prepared.isEmpty() ? null : preparedFor(retry);
+        if (doubt != null) {
+            throw new Locked(doubt.transaction.ended);
+        }
     }
 
     public @Nullable InDoubt inDoubt(TransactionId id) {

@@ -150,7 +150,7 @@ final class SearchedWrite {
         if (ref != null) {
             // Naming the term from now on keeps a later turn from beginning an aborted transaction anew.
             term = draft.transactions().term();
-            request = request.in(new TransactionRequest.Ref(ref.id(), ref.at(), term, ref.step(), ref.own()));
+            request = request.in(ref.withTerm(term));
         }
         Result result = Result.counted(statement.id(), 0, 0);
         RuntimeException obstacle = null;

@@ -140,6 +140,12 @@ final class WriteDecision {
 
     /** Null for a statement that has to be searched for off the writer. */
     private @Nullable Result run(Statement next) {
+        if (request.retry() != null) {
+            draft.transactions().checkNotPrepared(request.retry());
+        }
+        if (transaction != null && transaction.ref().batch()) {
+            transaction.beginStep(next.id());
+        }
         return next.accept(new Statement.Visitor<@Nullable Result>() {
             @Override
             public @Nullable Result insert(Statement.Insert statement) {

@@ -47,18 +47,26 @@ public record WriteHandler(
                 && modify.modification().multi()) {
             return searchedWrites.run(request);
         }
+        TransactionRequest.Ref transaction = request.transaction();
+        if (transaction != null && transaction.batch() && transaction.at() == 0) {
+            // A time after the commits that are under way sees every acknowledged write, and conflicts with none of
+            // them.
+            return points.transactions()
+                    .settled(Timestamps.LAST, request.collection(), () -> touched(request))
+                    .thenCompose(settled ->
+                            write(request.in(transaction.withTime(points.clock().next()))));
+        }
         return earlierWrites(request)
                 .thenCompose(seen -> writer.submit(
                         draft -> new WriteDecision(draft, request).decideAll(), turn -> isOnlyBuffered(request, turn)))
                 .thenCompose(turn -> goOn(request, turn, false));
     }
 
-    /** A client's transaction reads its snapshot and buffers its writes. Only an error can tell of a batch in flight. */
+    /** A client's or a batch's transaction reads its snapshot and buffers its writes. Only an error can tell of a batch in flight. */
     private static boolean isOnlyBuffered(WriteRequest.Write request, WriteDecision.Turn turn) {
         TransactionRequest.Ref transaction = request.transaction();
         return transaction != null
-                && !transaction.own()
-                && request.retry() == null
+                && (transaction.batch() || (!transaction.own() && request.retry() == null))
                 && turn.obstacle() == null
                 && turn.decided().results().stream().allMatch(result -> result.error() == null);
     }

@@ -44,6 +44,7 @@ public abstract class Workload {
                 new ListAppends(drivers, seeds),
                 new UniqueEmails(drivers, seeds),
                 new Increments(drivers, seeds),
+                new OrderedBatches(drivers, seeds),
                 new Mirror(drivers, seeds));
     }
 
