@@ -16,7 +16,7 @@ public record Job(UUID id, List<String> locks, Work work) {
 
     /** What is left to do. Doing a step again from the same record is harmless. */
     public sealed interface Work {
-        <T extends @Nullable Object> T accept(Visitor<T> visitor);
+        <T extends @Nullable Object> T accept(Work.Visitor<T> visitor);
 
         interface Visitor<T extends @Nullable Object> {
             T publish(Publish work);
@@ -92,7 +92,7 @@ public record Job(UUID id, List<String> locks, Work work) {
 
     /** What is copied, and where to. */
     public sealed interface Subject {
-        <T extends @Nullable Object> T accept(Visitor<T> visitor);
+        <T extends @Nullable Object> T accept(Subject.Visitor<T> visitor);
 
         interface Visitor<T extends @Nullable Object> {
             T replacement(Replacement subject);

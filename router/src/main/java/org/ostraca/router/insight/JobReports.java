@@ -3,6 +3,7 @@ package org.ostraca.router.insight;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
@@ -42,39 +43,40 @@ public final class JobReports {
 
     /** Null for a step that takes no time worth showing. */
     private static @Nullable Doc describe(Doc report, Job.Work step) {
-        return step.accept(new Job.Work.Visitor<@Nullable Doc>() {
-            @Override
-            public Doc copy(Job.Copy work) {
-                return progress(subject(report, work.subject()), work);
-            }
+        return step.accept(new Job.Work.Visitor<Optional<Doc>>() {
+                    @Override
+                    public Optional<Doc> copy(Job.Copy work) {
+                        return Optional.of(progress(subject(report, work.subject()), work));
+                    }
 
-            @Override
-            public Doc settle(Job.Settle work) {
-                return subject(report, work.move()).add("phase", "cleanup");
-            }
+                    @Override
+                    public Optional<Doc> settle(Job.Settle work) {
+                        return Optional.of(subject(report, work.move()).add("phase", "cleanup"));
+                    }
 
-            @Override
-            public Doc buildIndexes(Job.BuildIndexes work) {
-                return report.add("desc", "index build")
-                        .add("ns", work.collection().namespace().toString())
-                        .add("phase", "scan");
-            }
+                    @Override
+                    public Optional<Doc> buildIndexes(Job.BuildIndexes work) {
+                        return Optional.of(report.add("desc", "index build")
+                                .add("ns", work.collection().namespace().toString())
+                                .add("phase", "scan"));
+                    }
 
-            @Override
-            public @Nullable Doc publish(Job.Publish work) {
-                return null;
-            }
+                    @Override
+                    public Optional<Doc> publish(Job.Publish work) {
+                        return Optional.empty();
+                    }
 
-            @Override
-            public @Nullable Doc commitDrafts(Job.CommitDrafts work) {
-                return null;
-            }
+                    @Override
+                    public Optional<Doc> commitDrafts(Job.CommitDrafts work) {
+                        return Optional.empty();
+                    }
 
-            @Override
-            public @Nullable Doc startShard(Job.StartShard work) {
-                return null;
-            }
-        });
+                    @Override
+                    public Optional<Doc> startShard(Job.StartShard work) {
+                        return Optional.empty();
+                    }
+                })
+                .orElse(null);
     }
 
     private static Doc subject(Doc report, Job.Subject copied) {

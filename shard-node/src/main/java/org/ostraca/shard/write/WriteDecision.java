@@ -2,6 +2,7 @@ package org.ostraca.shard.write;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
@@ -146,42 +147,43 @@ final class WriteDecision {
         if (transaction != null && transaction.ref().batch()) {
             transaction.beginStep(next.id());
         }
-        return next.accept(new Statement.Visitor<@Nullable Result>() {
-            @Override
-            public @Nullable Result insert(Statement.Insert statement) {
-                draft.checkRoom();
-                return WriteDecision.this.insert(statement);
-            }
+        return next.accept(new Statement.Visitor<Optional<Result>>() {
+                    @Override
+                    public Optional<Result> insert(Statement.Insert statement) {
+                        draft.checkRoom();
+                        return Optional.ofNullable(WriteDecision.this.insert(statement));
+                    }
 
-            @Override
-            public @Nullable Result modify(Statement.Modify statement) {
-                if (statement.modification().update() != null) {
-                    draft.checkRoom();
-                }
-                if (statement.modification().multi()) {
-                    return null;
-                }
-                draft.usage(collection.id())
-                        .heat()
-                        .count(statement.reach().scope().onlyToken());
-                Modifier modifier = modifier(statement);
-                Result result = modifier.searchAndApply();
-                moved = modifier.hasMoved();
-                return result;
-            }
+                    @Override
+                    public Optional<Result> modify(Statement.Modify statement) {
+                        if (statement.modification().update() != null) {
+                            draft.checkRoom();
+                        }
+                        if (statement.modification().multi()) {
+                            return Optional.empty();
+                        }
+                        draft.usage(collection.id())
+                                .heat()
+                                .count(statement.reach().scope().onlyToken());
+                        Modifier modifier = modifier(statement);
+                        Result result = modifier.searchAndApply();
+                        moved = modifier.hasMoved();
+                        return Optional.of(result);
+                    }
 
-            @Override
-            public Result guard(Statement.Guard statement) {
-                new GuardWriter(draft, collection, transaction).write(statement);
-                return Result.counted(statement.id(), 0, 0);
-            }
+                    @Override
+                    public Optional<Result> guard(Statement.Guard statement) {
+                        new GuardWriter(draft, collection, transaction).write(statement);
+                        return Optional.of(Result.counted(statement.id(), 0, 0));
+                    }
 
-            @Override
-            public Result reindex(Statement.Reindex statement) {
-                new GuardWriter(draft, collection, transaction).reindex(statement);
-                return Result.counted(statement.id(), 0, 0);
-            }
-        });
+                    @Override
+                    public Optional<Result> reindex(Statement.Reindex statement) {
+                        new GuardWriter(draft, collection, transaction).reindex(statement);
+                        return Optional.of(Result.counted(statement.id(), 0, 0));
+                    }
+                })
+                .orElse(null);
     }
 
     private Modifier modifier(Statement.Modify statement) {
