@@ -18,6 +18,10 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
+      <groupId>com.dynatrace.hash4j</groupId>
+      <artifactId>hash4j</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.ostraca</groupId>
       <artifactId>ostraca-query</artifactId>
       <version>${project.version}</version>

@@ -4,9 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.bson.BsonDocument;
@@ -17,6 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.memory.SpillStore;
 import org.ostraca.base.memory.Workspace;
 import org.ostraca.execution.operator.PreparedQuery;
@@ -40,7 +39,13 @@ class SpillTest {
             + " median: {$median: {input: '$v', method: 'approximate'}}}}";
 
     private final List<MapStore> stores = new ArrayList<>();
-    private Workspace workspace = Workspace.of(STAGE_BYTES, 4 * STAGE_BYTES, this::openStore);
+    private Workspace workspace = workspace(STAGE_BYTES);
+
+    private Workspace workspace(long stageBytes) {
+        return MemoryTree.limitingQueries(stageBytes, 4 * STAGE_BYTES, this::openStore)
+                .queries()
+                .open(1);
+    }
 
     private static List<BsonDocument> documents() {
         Random random = new Random(SEED);
@@ -61,7 +66,8 @@ class SpillTest {
     @AfterEach
     void nothingIsLeft() {
         assertThat(stores).allMatch(store -> store.closed);
-        assertThat(workspace.takenBytes()).isZero();
+        workspace.shrink();
+        assertThat(workspace.reservedBytes()).isZero();
     }
 
     @ParameterizedTest
@@ -72,6 +78,7 @@ class SpillTest {
                 "[{$sort: {v: 1}}, {$skip: 2000}, {$limit: 3}]",
                 "[" + EVERY_ACCUMULATOR + ", {$sort: {_id: 1}}]",
                 "[{$group: {_id: {a: '$k', b: '$o'}}}, {$sort: {_id: 1}}]",
+                "[{$facet: {first: [{$limit: 2}], n: [{$count: 'n'}], last: [{$skip: 2998}]}}]",
                 "[{$sortByCount: '$v'}, {$sort: {count: -1, _id: 1}}]",
                 "[{$bucketAuto: {groupBy: '$v', buckets: 7, output: {first: {$first: '$_id'}, n: {$sum: 1}}}}]",
                 "[{$setWindowFields: {partitionBy: '$k', sortBy: {v: 1}, output: {rank: {$rank: {}}}}}]"
@@ -83,7 +90,7 @@ class SpillTest {
 
     @Test
     void runsTooManyForOneMergeAreMergedInPasses() {
-        workspace = Workspace.of(STAGE_BYTES / 8, 0, this::openStore);
+        workspace = workspace(STAGE_BYTES / 8);
         assertThat(text(open("[{$sort: {few: 1}}]", workspace)))
                 .isEqualTo(text(open("[{$sort: {few: 1}}]", Workspace.UNSHARED)));
         long once = DOCUMENTS.stream()
@@ -108,6 +115,7 @@ class SpillTest {
             strings = {
                 "[{$sort: {k: 1}}]",
                 "[{$group: {_id: '$_id'}}]",
+                "[{$facet: {n: [{$count: 'n'}]}}]",
                 "[{$bucketAuto: {groupBy: '$v', buckets: 2}}]",
                 "[{$setWindowFields: {partitionBy: '$k', output: {n: {$count: {}}}}}]"
             })
@@ -122,7 +130,8 @@ class SpillTest {
                 "[{$group: {_id: null, all: {$push: '$$ROOT'}}}]",
                 "[{$bucketAuto: {groupBy: '$v', buckets: 1, output: {all: {$push: '$$ROOT'}}}}]",
                 "[{$setWindowFields: {output: {n: {$count: {}}}}}]",
-                "[{$facet: {n: [{$count: 'n'}]}}]",
+                "[{$facet: {all: [{$skip: 1}]}}]",
+                "[{$sample: {size: 3000}}]",
                 "[{$densify: {field: 'v', range: {step: 1, bounds: 'full'}}}]"
             })
     void whatCannotSpillIsRefusedWhenTheSharedMemoryRunsOut(String stages) {
@@ -138,11 +147,14 @@ class SpillTest {
 
     @Test
     void openCursorsDoNotUseUpTheMemory() {
+        workspace = MemoryTree.limitingQueries(STAGE_BYTES, 24 * STAGE_BYTES, this::openStore)
+                .queries()
+                .open(1);
         List<DocumentStream> cursors = new ArrayList<>();
         for (int i = 0; i < 40; i++) {
             cursors.add(open("[{$match: {_id: {$gte: 2800}}}, {$sort: {v: 1}}]", workspace));
             assertThat(cursors.get(i).next()).isNotNull();
-            assertThat(workspace.takenBytes()).isLessThanOrEqualTo(4 * STAGE_BYTES);
+            assertThat(workspace.reservedBytes()).isLessThanOrEqualTo(24 * STAGE_BYTES);
         }
         assertThat(stores).hasSizeBetween(30, 39);
         cursors.subList(0, 20).forEach(DocumentStream::close);
@@ -174,29 +186,5 @@ class SpillTest {
     private SpillStore openStore() {
         stores.add(new MapStore());
         return stores.get(stores.size() - 1);
-    }
-
-    private static final class MapStore implements SpillStore {
-        private final Map<Long, byte[]> blocks = new HashMap<>();
-        long written;
-        boolean closed;
-
-        @Override
-        public long put(byte[] block) {
-            written += block.length;
-            blocks.put(written, block);
-            return written;
-        }
-
-        @Override
-        public byte[] take(long number) {
-            assertThat(closed).isFalse();
-            return blocks.remove(number);
-        }
-
-        @Override
-        public void close() {
-            closed = true;
-        }
     }
 }

@@ -12,7 +12,6 @@ import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import java.net.InetSocketAddress;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicLong;
 import javax.net.ssl.SSLContext;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
@@ -22,6 +21,8 @@ import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.bson.Records;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.memory.MemoryContext;
+import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.time.HybridClock;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,13 +31,10 @@ import org.slf4j.LoggerFactory;
 public final class LinkServer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(LinkServer.class);
 
-    /** The most that a process holds of the large requests that it is working on. */
-    private static final long MAX_REQUEST_BYTES = Runtime.getRuntime().maxMemory() / 16;
-
     /** A request below this size may be what ends a transaction, and with it the wait of the large ones. */
     private static final int SMALL_BYTES = 16 * 1024;
 
-    private final AtomicLong requestBytes = new AtomicLong();
+    private final MemoryTree memory;
     private final ChannelGroup channels;
 
     /**
@@ -52,7 +50,9 @@ public final class LinkServer implements AutoCloseable {
             HybridClock clock,
             @Nullable SSLContext tls,
             MessageTypes types,
+            MemoryTree memory,
             RequestHandler handler) {
+        this.memory = memory;
         channels = new DefaultChannelGroup(loops.next(), true);
         channels.add(new ServerBootstrap()
                 .group(loops)
@@ -135,9 +135,9 @@ public final class LinkServer implements AutoCloseable {
                 context.writeAndFlush(reply, context.voidPromise());
                 return;
             }
-            Backlog.add(bytes);
+            memory.linkReplies().add(bytes);
             context.writeAndFlush(reply)
-                    .addListener(sent -> Backlog.add(-bytes))
+                    .addListener(sent -> memory.linkReplies().add(-bytes))
                     .addListener(ChannelFutureListener.CLOSE_ON_FAILURE);
         }
 
@@ -147,11 +147,12 @@ public final class LinkServer implements AutoCloseable {
             if (bytes <= SMALL_BYTES) {
                 return answer(body);
             }
-            if (requestBytes.get() > MAX_REQUEST_BYTES) {
+            MemoryContext requests = memory.linkRequests();
+            if (requests.isSpent()) {
                 throw ErrorCode.TEMPORARILY_UNAVAILABLE.error("The node has no memory for more requests");
             }
-            requestBytes.addAndGet(bytes);
-            return Futures.attempt(() -> answer(body)).whenComplete((reply, failure) -> requestBytes.addAndGet(-bytes));
+            requests.add(bytes);
+            return Futures.attempt(() -> answer(body)).whenComplete((reply, failure) -> requests.add(-bytes));
         }
 
         private CompletableFuture<RawDocument> answer(BsonDocument body) {

@@ -32,6 +32,7 @@ import org.ostraca.base.async.Futures;
 import org.ostraca.base.error.Coded;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.time.HybridClock;
 
 /** A link and a server on the loopback interface. */
@@ -204,6 +205,7 @@ public class NetworkLinkTest {
                 serverClock,
                 null,
                 new MessageTypes(Probe.class),
+                MemoryTree.of(() -> null),
                 this::handle);
     }
 

@@ -5,7 +5,7 @@ import java.util.Iterator;
 import java.util.List;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.memory.ValueBudget;
 
 /** Documents pulled one at a time, by one thread at a time. Closing a stream closes what it reads from. */
 public interface DocumentStream extends AutoCloseable {
@@ -22,13 +22,12 @@ public interface DocumentStream extends AutoCloseable {
     }
 
     /** Reads the rest within the budget, and closes the stream. */
-    default List<BsonDocument> toList(MemoryBudget budget, QueryContext context) {
+    default List<BsonDocument> toList(ValueBudget budget, QueryContext context) {
         try (DocumentStream self = this) {
             List<BsonDocument> documents = new ArrayList<>();
             for (BsonDocument document = self.next(); document != null; document = self.next()) {
                 context.checkInterrupt();
-                budget.add(MemoryBudget.sizeOf(document));
-                documents.add(document);
+                documents.add(budget.hold(document));
             }
             return documents;
         }

@@ -56,9 +56,10 @@ public final class QueryContext {
         return variables;
     }
 
-    /** Throws if the operation was killed or ran out of time. Long loops call it. */
+    /** Throws if the operation was killed, ran out of time or has to give up its memory. Long loops call it. */
     public void checkInterrupt() {
         interruptCheck.run();
+        workspace.check();
     }
 
     /** A context with further variables, which hide those of the same name. */
@@ -73,7 +74,7 @@ public final class QueryContext {
         return new QueryContext(collation, variables, interruptCheck, finished, workspace);
     }
 
-    /** A context whose sorts and groups share this memory, and spill to its disk if it has one. */
+    /** A context whose operators reserve in this memory, and spill to its disk if it has one. */
     public QueryContext withWorkspace(Workspace shared) {
         return new QueryContext(collation, variables, interruptCheck, indexes, shared);
     }

@@ -61,7 +61,7 @@ public final class Router implements AutoCloseable {
         this.loops = loops;
         cluster = new Cluster(process, zone);
         ShardCursors shardCursors = new ShardCursors(cluster);
-        ClientCursors clientCursors = new ClientCursors();
+        ClientCursors clientCursors = new ClientCursors(process.memory().queries());
         RunningCommands running = new RunningCommands();
         Reads reads = new Reads(
                 cluster,
@@ -130,7 +130,7 @@ public final class Router implements AutoCloseable {
 
     /** Opens the clients' port. The caller closes what this returns. */
     public WireServer listen(ClientPort port) throws IOException {
-        WireServer server = WireServer.bind(loops, port, dispatcher);
+        WireServer server = WireServer.bind(loops, port, cluster.memory(), dispatcher);
         services.activity().listeningOn(server);
         return server;
     }

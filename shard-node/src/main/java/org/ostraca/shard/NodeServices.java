@@ -2,7 +2,7 @@ package org.ostraca.shard;
 
 import java.nio.file.Path;
 import org.ostraca.base.async.WorkerPool;
-import org.ostraca.base.memory.Workspace;
+import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.client.ClusterClient;
 import org.ostraca.shard.changestream.Retention;
@@ -11,7 +11,7 @@ import org.ostraca.shard.changestream.Retention;
 record NodeServices(
         HybridClock clock,
         WorkerPool pool,
-        Workspace workspace,
+        MemoryTree memory,
         ClusterClient cluster,
         String linkAddress,
         Path directory,

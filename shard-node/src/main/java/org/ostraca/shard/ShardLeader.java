@@ -66,7 +66,7 @@ final class ShardLeader implements WriteRequest.Handler, AutoCloseable {
         this.reader = reader;
         HybridClock clock = node.clock();
         clock.observe(leadership.floor());
-        transactions = new TransactionTable(leadership.term());
+        transactions = new TransactionTable(leadership.term(), node.memory().transactions());
         Commits.restore(store, transactions);
         writer = ShardWriter.start(shard, leadership, new Draft(store, state, transactions, clock), clock);
         points = new ReadPoints(leadership, store, state, writer::applied, transactions, clock);
@@ -81,7 +81,7 @@ final class ShardLeader implements WriteRequest.Handler, AutoCloseable {
                 new Backfiller(writer, own),
                 new Donor(store, state, writer, node.pool(), points),
                 new MoveSteps(writer, searchedWrites, state));
-        tailer = new Tailer(store, state, node.pool(), applied);
+        tailer = new Tailer(store, state, node.pool(), node.memory().queries(), applied);
         changes = new ChangeReader(store, state, points, node.pool(), applied);
         chores = new Chores(
                 store,

@@ -90,7 +90,7 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
         services = new NodeServices(
                 process.clock(),
                 new WorkerPool("scan", SCAN_THREADS),
-                process.workspace(),
+                process.memory(),
                 new ClusterClient(process.link(), process.membership()),
                 self.linkAddress(),
                 folder.path(),
@@ -186,6 +186,12 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
         public CompletableFuture<NodeRequest.ClockReading> readClock(NodeRequest.ReadClock request) {
             return completedFuture(new NodeRequest.ClockReading(
                     WallClock.hostMillis(), services.clock().isConfirmed() ? WallClock.millis() : 0));
+        }
+
+        @Override
+        public CompletableFuture<NodeRequest.MemoryUse> reportMemory(NodeRequest.ReportMemory request) {
+            return completedFuture(
+                    new NodeRequest.MemoryUse(services.memory().describe().build()));
         }
 
         @Override

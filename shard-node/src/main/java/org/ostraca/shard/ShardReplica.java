@@ -64,9 +64,9 @@ final class ShardReplica implements ReplicatedState, AutoCloseable {
         this.lone = lone;
         this.name = name;
         this.node = node;
-        store = new VersionedStore(engine);
+        store = new VersionedStore(engine, node.memory().caches());
         reclaimer = new Reclaimer(engine, store);
-        reader = new Reader(store, state, node.pool(), node.workspace(), node.linkAddress());
+        reader = new Reader(store, state, node.pool(), node.memory(), node.linkAddress());
         secondary = new SecondaryReads(name, state, reader, appliedEntry, node.cluster());
         load();
     }

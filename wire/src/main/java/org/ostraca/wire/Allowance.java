@@ -10,6 +10,7 @@ import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.Optional;
 import java.util.Set;
+import org.ostraca.base.memory.MemoryContext;
 import org.ostraca.base.time.Deadline;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,10 +25,9 @@ final class Allowance {
     /** How far memory that could not be asked for beforehand may go past the limit. */
     private static final int OVERDRAFT = 4;
 
-    private final long limit;
+    private final MemoryContext memory;
     private final Set<Share> waiting = new LinkedHashSet<>();
     private final Set<Share> held = new HashSet<>();
-    private volatile long used;
 
     /** One message's part. */
     final class Share {
@@ -63,12 +63,12 @@ final class Allowance {
         }
     }
 
-    Allowance(long limit) {
-        this.limit = limit;
+    Allowance(MemoryContext memory) {
+        this.memory = memory;
     }
 
     boolean isSpent() {
-        return used > limit;
+        return memory.isSpent();
     }
 
     /** Unless the share is granted at once, the callback runs on the channel's loop when it is. */
@@ -89,7 +89,7 @@ final class Allowance {
 
     /** Counts memory that is in use already. Far past the limit, the stillest connections make room. */
     synchronized Share charge(Channel channel, long bytes) {
-        while (used + bytes > OVERDRAFT * limit && !held.isEmpty()) {
+        while (memory.used() + bytes > OVERDRAFT * memory.limit() && !held.isEmpty()) {
             evict(Collections.max(held, Comparator.comparingLong(share -> share.still.elapsedMillis())));
         }
         Share share = new Share(channel, bytes, () -> {});
@@ -122,11 +122,11 @@ final class Allowance {
 
     /** A message above the limit goes alone. */
     private boolean fits(Share share) {
-        return used == 0 || used + share.bytes <= limit;
+        return held.isEmpty() || memory.used() + share.bytes <= memory.limit();
     }
 
     private synchronized void grant(Share share) {
-        used += share.bytes;
+        memory.add(share.bytes);
         if (share.bytes > 0) {
             held.add(share);
         }
@@ -137,7 +137,7 @@ final class Allowance {
     private synchronized void release(Share share) {
         waiting.remove(share);
         if (held.remove(share)) {
-            used -= share.bytes;
+            memory.add(-share.bytes);
         }
         for (Iterator<Share> queue = waiting.iterator(); queue.hasNext(); ) {
             Share next = queue.next();

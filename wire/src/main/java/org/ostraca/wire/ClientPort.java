@@ -9,17 +9,14 @@ import org.jspecify.annotations.Nullable;
  * Where clients connect, and how much they may hold there.
  *
  * @param tls null for connections in clear
- * @param bufferBytes the memory for large requests, and as much again for replies that are not yet sent
- * @param patience how long a client may leave such memory lying while others wait for it
+ * @param patience how long a client may leave the memory of a large message lying while others wait for it
  */
 public record ClientPort(
-        InetSocketAddress address, @Nullable SSLContext tls, int maxConnections, long bufferBytes, Duration patience) {
+        InetSocketAddress address, @Nullable SSLContext tls, int maxConnections, Duration patience) {
     public static final int DEFAULT_MAX_CONNECTIONS = 10_000;
 
-    private static final int SHARES_OF_HEAP = 8;
-
     public ClientPort(InetSocketAddress address, @Nullable SSLContext tls, int maxConnections) {
-        this(address, tls, maxConnections, Runtime.getRuntime().maxMemory() / SHARES_OF_HEAP, Duration.ofSeconds(5));
+        this(address, tls, maxConnections, Duration.ofSeconds(5));
     }
 
     public static ClientPort plain(InetSocketAddress address) {

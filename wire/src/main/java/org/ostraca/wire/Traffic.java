@@ -5,14 +5,19 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import java.time.Duration;
 import java.util.concurrent.atomic.LongAdder;
+import org.ostraca.base.memory.MemoryTree;
 
 /** What a port's connections share: their counters, and the memory for large requests and for unsent replies. */
 record Traffic(LongAdder bytesIn, LongAdder bytesOut, Allowance requests, Allowance replies) {
     /** A large reply is written in pieces, whose departures show that the client is still reading. */
     private static final int PIECE_BYTES = 128 * 1024;
 
-    Traffic(long bufferBytes) {
-        this(new LongAdder(), new LongAdder(), new Allowance(bufferBytes), new Allowance(bufferBytes));
+    Traffic(MemoryTree memory) {
+        this(
+                new LongAdder(),
+                new LongAdder(),
+                new Allowance(memory.clientRequests()),
+                new Allowance(memory.clientReplies()));
     }
 
     /** Counts a reply at once, on any thread, and returns what sends it from the channel's loop. */

@@ -30,6 +30,7 @@ import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.memory.MemoryTree;
 
 /** Listens for MongoDB clients. */
 public final class WireServer implements AutoCloseable {
@@ -49,10 +50,11 @@ public final class WireServer implements AutoCloseable {
     private final ChannelGroup connections;
     private final Channel listener;
 
-    private WireServer(EventLoopGroup loops, ClientPort port, CommandHandler handler) throws BindException {
+    private WireServer(EventLoopGroup loops, ClientPort port, MemoryTree memory, CommandHandler handler)
+            throws BindException {
         this.port = port;
         seats = new Seats(port.maxConnections(), handler.requiresLogin());
-        traffic = new Traffic(port.bufferBytes());
+        traffic = new Traffic(memory);
         SSLContext context = port.tls();
         tls = context == null
                 ? null
@@ -84,8 +86,9 @@ public final class WireServer implements AutoCloseable {
     }
 
     /** Starts listening, on a free port if the address has port 0. The loops use NIO, and remain the caller's. */
-    public static WireServer bind(EventLoopGroup loops, ClientPort port, CommandHandler handler) throws BindException {
-        return new WireServer(loops, port, handler);
+    public static WireServer bind(EventLoopGroup loops, ClientPort port, MemoryTree memory, CommandHandler handler)
+            throws BindException {
+        return new WireServer(loops, port, memory, handler);
     }
 
     private void accept(SocketChannel channel, CommandHandler handler) {

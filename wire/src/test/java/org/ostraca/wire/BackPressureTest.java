@@ -32,6 +32,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.ostraca.base.bson.BsonOutput;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.memory.MemoryTree;
 
 /** What clients can make a port hold. It has 4 MB for requests, as much for replies, and 12 connections. */
 class BackPressureTest {
@@ -48,20 +49,22 @@ class BackPressureTest {
 
     @BeforeEach
     void start() throws IOException {
-        ClientPort port = new ClientPort(
-                new InetSocketAddress("127.0.0.1", 0), null, CONNECTIONS, 4 * MEGABYTE, Duration.ofSeconds(1));
-        server = WireServer.bind(loops, port, command -> switch (command.body().getFirstKey()) {
-            case "write" -> {
-                CompletableFuture<BsonDocument> reply = new CompletableFuture<>();
-                writes.add(reply);
-                yield reply;
-            }
-            case "read" -> {
-                reads.incrementAndGet();
-                yield completedFuture(new BsonDocument("data", new BsonBinary(new byte[15 * MEGABYTE])));
-            }
-            default -> completedFuture(OK);
-        });
+        ClientPort port =
+                new ClientPort(new InetSocketAddress("127.0.0.1", 0), null, CONNECTIONS, Duration.ofSeconds(1));
+        server = WireServer.bind(
+                loops, port, MemoryTree.ofHeap(32 * MEGABYTE, () -> null), command -> switch (command.body()
+                        .getFirstKey()) {
+                    case "write" -> {
+                        CompletableFuture<BsonDocument> reply = new CompletableFuture<>();
+                        writes.add(reply);
+                        yield reply;
+                    }
+                    case "read" -> {
+                        reads.incrementAndGet();
+                        yield completedFuture(new BsonDocument("data", new BsonBinary(new byte[15 * MEGABYTE])));
+                    }
+                    default -> completedFuture(OK);
+                });
     }
 
     @AfterEach

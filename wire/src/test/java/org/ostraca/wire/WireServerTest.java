@@ -44,6 +44,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.ostraca.base.bson.BsonOutput;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.wire.TestClient.Received;
 
 class WireServerTest {
@@ -64,10 +65,11 @@ class WireServerTest {
 
     @BeforeEach
     void start() throws IOException {
-        server = WireServer.bind(loops, ClientPort.plain(new InetSocketAddress("127.0.0.1", 0)), command -> {
-            commands.add(command);
-            return handler.handle(command);
-        });
+        server = WireServer.bind(
+                loops, ClientPort.plain(new InetSocketAddress("127.0.0.1", 0)), MemoryTree.of(() -> null), command -> {
+                    commands.add(command);
+                    return handler.handle(command);
+                });
         client = new TestClient(server.port());
     }
 
@@ -279,7 +281,10 @@ class WireServerTest {
     @Test
     void aPortInUseIsAnException() {
         assertThatThrownBy(() -> WireServer.bind(
-                        loops, ClientPort.plain(new InetSocketAddress("127.0.0.1", server.port())), handler))
+                        loops,
+                        ClientPort.plain(new InetSocketAddress("127.0.0.1", server.port())),
+                        MemoryTree.of(() -> null),
+                        handler))
                 .isInstanceOf(BindException.class)
                 .hasMessageContaining("127.0.0.1:" + server.port());
     }

@@ -4,8 +4,10 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.buffer.UnpooledHeapByteBuf;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import org.bson.BsonArray;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
@@ -21,6 +23,19 @@ public final class BsonOutput {
 
     public static byte[] encode(BsonDocument document) {
         return collect(out -> write(document, out)).toBytes();
+    }
+
+    /** The same, announcing each size that its buffer is about to grow to. The listener may throw. */
+    public static byte[] encode(BsonDocument document, IntConsumer growing) {
+        ByteBuf out = new UnpooledHeapByteBuf(UnpooledByteBufAllocator.DEFAULT, FIRST_BUFFER_BYTES, Integer.MAX_VALUE) {
+            @Override
+            public ByteBuf capacity(int bytes) {
+                growing.accept(bytes);
+                return super.capacity(bytes);
+            }
+        };
+        write(document, out);
+        return Arrays.copyOf(out.array(), out.writerIndex());
     }
 
     /** The document that the writer makes, in an array that may have room to spare. */

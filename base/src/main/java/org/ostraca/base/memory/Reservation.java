@@ -1,53 +1,126 @@
 package org.ostraca.base.memory;
 
+import org.bson.BsonDocument;
+import org.ostraca.base.bson.BsonOutput;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.memory.QueryMemory.Need;
 
-/** One stage's part of the workspace's memory. It can be used again after it is closed. */
+/** One operator's part of its operation's memory, used by one thread at a time. It can be used again once closed. */
 public final class Reservation implements AutoCloseable {
-    /** A stage has this much without asking, so small queries share nothing and large ones always get on. */
-    private static final long OWN_BYTES = 1024 * 1024;
+    /** With less than this, an operator would spill more often than it gets on. */
+    private static final long VITAL_BYTES = 128 * 1024;
+
+    /** Up to here an operator may take the last of the memory. */
+    private static final long MODEST_BYTES = 1024 * 1024;
+
+    private static final long MAX_ADVANCE_BYTES = 256 * 1024;
+
+    /** The limit of one value where nothing is counted. */
+    private static final long UNCOUNTED_BYTES = MemoryTree.HEAP_BYTES / 8;
 
     private final String owner;
     private final Workspace workspace;
-    private final long ownBytes;
     private long used;
-    private long borrowed;
+    private long taken;
 
-    /** The owner is what error messages call the stage. */
+    /** The owner is what error messages call the operator. */
     public Reservation(String owner, Workspace workspace) {
         this.owner = owner;
         this.workspace = workspace;
-        this.ownBytes = Math.min(OWN_BYTES, workspace.stageBytes() / 4);
     }
 
-    /** Counts memory that is already in use. A negative count frees some. */
+    String owner() {
+        return owner;
+    }
+
+    /** Counts memory that is already in use, for {@link #fits} to judge. A negative count frees some. */
     public void add(long bytes) {
         used += bytes;
     }
 
     /**
-     * Whether all that is counted may stay. A stage that can spill takes no more than it leaves free, so that the first
-     * to come does not starve the others.
+     * Whether all that is counted may stay. An operator that can spill takes no more than it leaves free, so that the
+     * first to come does not starve the others. Throws if it cannot have even the little that it needs to spill.
      */
     public boolean fits() {
-        return used <= workspace.stageBytes() && borrow(workspace.hasDisk() ? used : 0);
+        if (used <= taken) {
+            return used <= workspace.stageBytes();
+        }
+        if (used <= Math.min(VITAL_BYTES, workspace.stageBytes() / 8)) {
+            require(0);
+            return true;
+        }
+        if (used > workspace.stageBytes()) {
+            return false;
+        }
+        return isModest() || !workspace.hasDisk() ? take(0, Need.FREE) : take(used, Need.SPARE);
+    }
+
+    private boolean isModest() {
+        return used <= Math.min(MODEST_BYTES, workspace.stageBytes() / 4);
+    }
+
+    /** Counts exactly this much from now on, which it cannot do without. */
+    public void reset(long bytes) {
+        if (bytes < used) {
+            close();
+        }
+        require(bytes - used);
     }
 
     /** Whether what is counted may stay for as long as a client leaves its cursor open. */
     public boolean mayLinger() {
-        return borrowed == 0 || !workspace.hasDisk() || !workspace.isScarce();
+        return used <= Math.min(VITAL_BYTES, workspace.stageBytes() / 8)
+                || !workspace.hasDisk()
+                || !workspace.isScarce();
     }
 
-    /** Counts memory that cannot be spilled. The caller has a limit of its own for the stage. */
+    /** Reserves memory that the operator can do without, such as that of a longer batch, if there is plenty. */
+    public boolean tryAdd(long bytes) {
+        used += bytes;
+        boolean granted = take(0, isModest() ? Need.FREE : Need.SPARE);
+        used -= granted ? 0 : bytes;
+        return granted;
+    }
+
+    /** Reserves memory that the operator cannot do without. Past the limit this operation fails, or a larger one. */
     public void require(long bytes) {
         used += bytes;
-        if (!borrow(0)) {
+        if (!take(0, Need.VITAL)) {
+            used -= bytes;
             throw ErrorCode.EXCEEDED_MEMORY_LIMIT.error(shortage());
         }
     }
 
-    /** The error for a stage that does not fit and may not spill. */
+    /**
+     * For an operator that holds one value after another: requires room for the largest so far. In
+     * {@link Workspace#UNSHARED} it keeps no state, so a validator's expressions can run on any number of threads.
+     */
+    public void growTo(long bytes) {
+        if (bytes <= used) {
+            return;
+        }
+        if (workspace.isCounting()) {
+            require(bytes - used);
+        } else if (bytes > UNCOUNTED_BYTES) {
+            throw ErrorCode.EXCEEDED_MEMORY_LIMIT.error(shortage());
+        }
+    }
+
+    /** The document as bytes of its own. It may name one large value many times, so its buffer is required as it grows. */
+    public RawDocument compact(BsonDocument document) {
+        if (document instanceof RawDocument raw) {
+            return Compaction.of(raw);
+        }
+        try (Reservation buffer = new Reservation(owner, workspace)) {
+            // The buffer is copied as it grows, and at the end.
+            return new RawDocument(BsonOutput.encode(document, capacity -> buffer.growTo(2L * capacity)), 0);
+        }
+    }
+
+    /** The error for an operator that does not fit and may not spill. */
     public OstracaException refusal() {
         return ErrorCode.QUERY_EXCEEDED_MEMORY_LIMIT_NO_DISK_USE_ALLOWED.error(
                 used > workspace.stageBytes()
@@ -57,27 +130,28 @@ public final class Reservation implements AutoCloseable {
     }
 
     private String shortage() {
-        return owner + " needs more memory than the server has free for queries: give it less input, try again later,"
-                + " or give the server a larger heap";
+        return owner + " needs more memory than the server has free for queries and open cursors: give it less input,"
+                + " close cursors, try again later, or raise --memory";
     }
 
-    private boolean borrow(long spared) {
-        long missing = used - ownBytes - borrowed;
-        if (missing <= 0) {
+    /** Takes a little in advance, so that most calls ask nobody. */
+    private boolean take(long spared, Need need) {
+        if (used <= taken) {
             return true;
         }
-        long wanted = missing + ownBytes / 4;
-        boolean granted = workspace.tryTake(wanted, spared);
-        borrowed += granted ? wanted : 0;
+        workspace.check();
+        long wanted = used - taken + Math.min(used / 4, MAX_ADVANCE_BYTES);
+        boolean granted = workspace.take(wanted, spared, need);
+        taken += granted ? wanted : 0;
         return granted;
     }
 
     @Override
     public void close() {
-        if (borrowed > 0) {
-            workspace.giveBack(borrowed);
+        if (taken > 0) {
+            workspace.giveBack(taken);
         }
-        borrowed = 0;
+        taken = 0;
         used = 0;
     }
 }

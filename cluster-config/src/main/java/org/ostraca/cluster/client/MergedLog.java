@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.memory.ValueSize;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.base.time.Timestamps;
@@ -51,6 +52,10 @@ public final class MergedLog {
         private final Queue<ChangeRequest.Event> events = new ConcurrentLinkedQueue<>();
         private volatile ChangeRequest.Place reached;
         private volatile long bucketsSince = UNREAD;
+
+        /** Of the latest reply, which its events are views of. */
+        private volatile long bytes;
+
         private volatile CompletableFuture<Done> written = completedFuture(Done.DONE);
 
         Feed(String shard, ChangeRequest.Place reached) {
@@ -60,6 +65,9 @@ public final class MergedLog {
 
         void take(ChangeRequest.Changes changes) {
             events.addAll(changes.events());
+            bytes = changes.events().stream()
+                    .mapToLong(event -> ValueSize.inHeap(event.fields()))
+                    .sum();
             reached = changes.reached();
             bucketsSince = changes.bucketsSince();
         }
@@ -98,6 +106,14 @@ public final class MergedLog {
     /** Every event up to here has been polled. */
     public ResumeToken position() {
         return position;
+    }
+
+    /** The memory of the events that have been read and not yet polled. */
+    public long bufferedBytes() {
+        return feeds.values().stream()
+                .filter(feed -> !feed.events.isEmpty())
+                .mapToLong(feed -> feed.bytes)
+                .sum();
     }
 
     /** The next event, or null if some shard must be read further first. */

@@ -3,6 +3,7 @@ package org.ostraca.cluster.protocol;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.name.Peer;
 import org.ostraca.cluster.catalog.Node;
@@ -19,6 +20,8 @@ public sealed interface NodeRequest<R extends Record> extends ClusterRequest<R> 
 
     interface Handler {
         CompletableFuture<ClockReading> readClock(ReadClock request);
+
+        CompletableFuture<MemoryUse> reportMemory(ReportMemory request);
 
         CompletableFuture<Applied> readApplied(ReadApplied request);
 
@@ -48,6 +51,16 @@ public sealed interface NodeRequest<R extends Record> extends ClusterRequest<R> 
 
     /** What the node's host shows, and what the node takes for the cluster's date, or zero while it does not know. */
     record ClockReading(long hostMillis, long agreedMillis) {}
+
+    record ReportMemory() implements NodeRequest<MemoryUse> {
+        @Override
+        public CompletableFuture<MemoryUse> accept(Handler handler) {
+            return handler.reportMemory(this);
+        }
+    }
+
+    /** The node's tree of memory contexts, as {@code serverStatus} shows it. */
+    record MemoryUse(BsonDocument tree) {}
 
     /** Asks how far the node's replica has applied the log. With {@code asLeader}, only one that surely leads answers. */
     record ReadApplied(boolean asLeader) implements NodeRequest<Applied> {

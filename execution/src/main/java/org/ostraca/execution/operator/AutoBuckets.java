@@ -10,8 +10,8 @@ import org.bson.BsonNull;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.memory.Compaction;
-import org.ostraca.base.memory.MemoryBudget;
 import org.ostraca.base.memory.Reservation;
+import org.ostraca.base.memory.ValueSize;
 import org.ostraca.base.value.BsonOrder;
 import org.ostraca.base.value.KeyEncoding;
 import org.ostraca.base.value.Numbers;
@@ -29,9 +29,8 @@ record AutoBuckets(BucketAutoSpec spec, QueryContext context) {
 
     private static final int BUCKET_BYTES = 640;
 
-    List<BsonDocument> run(DocumentStream input) {
-        try (Sorter sorter = new Sorter("$bucketAuto", Long.MAX_VALUE, context);
-                Reservation memory = new Reservation("The output of $bucketAuto", context.workspace())) {
+    List<BsonDocument> run(DocumentStream input, Reservation memory) {
+        try (Sorter sorter = new Sorter("$bucketAuto", Long.MAX_VALUE, context)) {
             long size = sorter.load(input, document -> KeyEncoding.encode(valueOf(document), context.collation()));
             return cut(new Members(sorter, memory), size);
         }
@@ -75,7 +74,7 @@ record AutoBuckets(BucketAutoSpec spec, QueryContext context) {
             for (int i = 0; i < spec.fields().size(); i++) {
                 result.put(spec.fields().get(i).name(), states.get(i).result());
             }
-            members.memory.require(BUCKET_BYTES + MemoryBudget.sizeOf(max));
+            members.memory.require(BUCKET_BYTES + ValueSize.nominal(max));
             results.add(result);
             min = max;
         }

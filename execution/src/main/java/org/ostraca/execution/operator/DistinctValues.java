@@ -2,12 +2,9 @@ package org.ostraca.execution.operator;
 
 import static java.util.Objects.requireNonNull;
 
-import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Function;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -18,31 +15,34 @@ import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.base.value.KeyEncoding;
+import org.ostraca.execution.spill.DuplicateSet;
 import org.ostraca.planner.Query;
 import org.ostraca.query.DocumentStream;
+import org.ostraca.query.QueryContext;
 
 /** The different values at a path, each once, as {@code {v: value}}. An array there stands for its elements. */
 public final class DistinctValues implements DocumentStream {
     private final DocumentStream input;
     private final Function<BsonDocument, List<BsonValue>> values;
     private final Collation collation;
-    private final Set<ByteBuffer> seen = new HashSet<>();
+    private final DuplicateSet seen;
     private final Deque<BsonValue> found = new ArrayDeque<>();
     private long seenBytes;
 
-    private DistinctValues(DocumentStream input, Function<BsonDocument, List<BsonValue>> values, Collation collation) {
+    private DistinctValues(DocumentStream input, Function<BsonDocument, List<BsonValue>> values, QueryContext context) {
         this.input = input;
         this.values = values;
-        this.collation = collation;
+        collation = context.collation();
+        seen = new DuplicateSet("distinct", context.workspace());
     }
 
-    static DocumentStream at(String path, DocumentStream input, Collation collation) {
-        return new DistinctValues(input, FieldPath.of(path)::valuesIn, collation);
+    static DocumentStream at(String path, DocumentStream input, QueryContext context) {
+        return new DistinctValues(input, FieldPath.of(path)::valuesIn, context);
     }
 
     /** The values of several shards, each once. */
-    static DocumentStream merge(DocumentStream input, Collation collation) {
-        return new DistinctValues(input, found -> List.of(requireNonNull(found.get(Query.VALUE))), collation);
+    static DocumentStream merge(DocumentStream input, QueryContext context) {
+        return new DistinctValues(input, found -> List.of(requireNonNull(found.get(Query.VALUE))), context);
     }
 
     public static OstracaException tooLarge() {
@@ -63,10 +63,11 @@ public final class DistinctValues implements DocumentStream {
 
     private void add(BsonValue value) {
         byte[] key = KeyEncoding.encode(value, collation);
-        if (seen.add(ByteBuffer.wrap(key))) {
+        if (seen.add(key)) {
             found.add(value);
             seenBytes += key.length;
-            // Keys can be longer than their values, so this only bounds memory. The reply's size is checked exactly.
+            // Keys can be longer than their values, so this only ends the search early. The reply's size is checked
+            // exactly.
             if (seenBytes > 4L * BsonLimits.MAX_DOCUMENT_BYTES) {
                 throw tooLarge();
             }
@@ -75,6 +76,7 @@ public final class DistinctValues implements DocumentStream {
 
     @Override
     public void close() {
+        seen.close();
         input.close();
     }
 

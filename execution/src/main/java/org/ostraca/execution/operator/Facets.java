@@ -6,7 +6,9 @@ import java.util.Map;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.ostraca.base.error.Coded;
-import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.memory.Reservation;
+import org.ostraca.base.memory.ValueBudget;
+import org.ostraca.execution.spill.Spool;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.stage.Stage;
@@ -25,12 +27,14 @@ final class Facets {
                 .forEach(branch -> branches.put(branch.name(), compiler.nested(branch.pipeline(), compiler.parsed())));
     }
 
-    List<BsonDocument> run(DocumentStream input) {
-        List<BsonDocument> documents = Streams.unclosed(input).toList(new MemoryBudget("The input of $facet"), context);
-        MemoryBudget memory = new MemoryBudget("The output of $facet", TOO_LARGE);
+    List<BsonDocument> run(DocumentStream input, Reservation memory) {
+        ValueBudget output = new ValueBudget(memory, TOO_LARGE);
         BsonDocument result = new BsonDocument();
-        branches.forEach((name, branch) -> result.put(
-                name, new BsonArray(branch.run(DocumentStream.of(documents)).toList(memory, context))));
+        try (Spool documents = new Spool("The input of $facet", context)) {
+            documents.load(input);
+            branches.forEach((name, branch) ->
+                    result.put(name, new BsonArray(branch.run(documents.read()).toList(output, context))));
+        }
         return List.of(result);
     }
 }

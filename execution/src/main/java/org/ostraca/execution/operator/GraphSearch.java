@@ -9,7 +9,8 @@ import org.bson.BsonDocument;
 import org.bson.BsonInt64;
 import org.bson.BsonValue;
 import org.ostraca.base.error.Coded;
-import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.memory.Reservation;
+import org.ostraca.base.memory.ValueBudget;
 import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.base.value.ValueKey;
@@ -19,13 +20,16 @@ import org.ostraca.query.stage.GraphLookupSpec;
 import org.ostraca.query.stage.Stage;
 
 /** {@code $graphLookup}: a breadth-first search that asks the other collection once for each level. */
-record GraphSearch(GraphLookupSpec spec, StageCompiler compiler) {
+record GraphSearch(GraphLookupSpec spec, StageCompiler compiler, Reservation reserved) {
 
     private static final Coded TOO_LARGE = () -> 40099;
 
+    /** A value with its key in one of the sets. */
+    private static final int KEY_BYTES = 160;
+
     BsonDocument join(BsonDocument document) {
         QueryContext context = compiler.context();
-        MemoryBudget memory = new MemoryBudget("$graphLookup", TOO_LARGE);
+        ValueBudget memory = new ValueBudget(reserved, TOO_LARGE);
         Set<ValueKey> asked = new HashSet<>();
         Set<ValueKey> visited = new HashSet<>();
         BsonArray reached = new BsonArray();
@@ -47,9 +51,11 @@ record GraphSearch(GraphLookupSpec spec, StageCompiler compiler) {
                     compiler.read(spec.from(), stages, context).toList(memory, context)) {
                 if (visited.add(ValueKey.of(match.get("_id", match), Collation.SIMPLE))) {
                     reached.add(depthField == null ? match : depthField.with(match, new BsonInt64(depth)));
-                    frontier.addAll(spec.connectFrom().valuesIn(match));
+                    List<BsonValue> next = spec.connectFrom().valuesIn(match);
+                    memory.add(0, KEY_BYTES * (next.size() + 2L));
+                    frontier.addAll(next);
                 } else {
-                    memory.add(-MemoryBudget.sizeOf(match));
+                    memory.remove(match);
                 }
             }
         }

@@ -11,10 +11,9 @@ import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.memory.Compaction;
-import org.ostraca.base.memory.MemoryBudget;
 import org.ostraca.base.memory.Reservation;
+import org.ostraca.base.memory.ValueSize;
 import org.ostraca.base.value.ValueKey;
 import org.ostraca.base.value.Values;
 import org.ostraca.execution.spill.Keyed;
@@ -49,6 +48,10 @@ final class GroupStream implements DocumentStream {
     private final QueryContext context;
     private final DocumentStream input;
     private final Reservation memory;
+
+    /** For the largest group that has been merged, which lives on in the stages that follow. */
+    private final Reservation merged;
+
     private final SortedRuns runs;
     private Map<ValueKey, Accumulator[]> table = new LinkedHashMap<>();
     private DocumentStream output = () -> null;
@@ -62,6 +65,7 @@ final class GroupStream implements DocumentStream {
         this.context = context;
         this.input = input;
         this.memory = new Reservation("$group", context.workspace());
+        this.merged = new Reservation("One group of $group", context.workspace());
         this.runs = new SortedRuns(context, memory);
     }
 
@@ -122,7 +126,7 @@ final class GroupStream implements DocumentStream {
         if (states == null) {
             states = start(value);
             table.put(id.withValue(Compaction.ofValue(value)), states);
-            memory.add(ENTRY_BYTES + id.byteLength() + MemoryBudget.sizeOf(value) + heapBytesOf(states));
+            memory.add(ENTRY_BYTES + id.byteLength() + ValueSize.nominal(value) + heapBytesOf(states));
         }
         return states;
     }
@@ -183,7 +187,7 @@ final class GroupStream implements DocumentStream {
         runs.write(sorted.stream()
                 .map(group -> new Keyed(
                         group.getKey().bytes(),
-                        RawDocument.of(toDocument(group.getKey().value(), group.getValue(), true))))
+                        memory.compact(toDocument(group.getKey().value(), group.getValue(), true))))
                 .iterator());
         emptyTable();
     }
@@ -195,11 +199,11 @@ final class GroupStream implements DocumentStream {
         }
         BsonValue id = requireNonNull(first.document().get("_id"));
         Accumulator[] states = start(id);
-        try (Reservation single = new Reservation("One group of $group", context.workspace())) {
-            while (nextSpilled != null && Arrays.equals(nextSpilled.key(), first.key())) {
-                single.require(accumulate(nextSpilled.document(), states, true));
-                nextSpilled = runs.next();
-            }
+        long bytes = 0;
+        while (nextSpilled != null && Arrays.equals(nextSpilled.key(), first.key())) {
+            bytes += accumulate(nextSpilled.document(), states, true);
+            merged.growTo(bytes);
+            nextSpilled = runs.next();
         }
         return toDocument(id, states, false);
     }
@@ -222,6 +226,7 @@ final class GroupStream implements DocumentStream {
         output = () -> null;
         nextSpilled = null;
         emptyTable();
+        merged.close();
         runs.close();
     }
 

@@ -9,8 +9,8 @@ import org.bson.BsonNull;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
-import org.ostraca.base.memory.Compaction;
 import org.ostraca.base.memory.Reservation;
+import org.ostraca.base.memory.ValueSize;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.base.value.ValueKey;
 import org.ostraca.base.value.Values;
@@ -28,8 +28,8 @@ final class JoinTable implements AutoCloseable {
     private final FieldPath path;
     private final QueryContext context;
     private final Reservation memory;
-    private final List<BsonDocument> documents = new ArrayList<>();
-    private final Map<ValueKey, List<Integer>> positions = new HashMap<>();
+    private List<BsonDocument> documents = new ArrayList<>();
+    private Map<ValueKey, List<Integer>> positions = new HashMap<>();
     private @Nullable List<BsonDocument> matchesOfNull;
 
     JoinTable(FieldPath path, QueryContext context) {
@@ -43,8 +43,8 @@ final class JoinTable implements AutoCloseable {
         close();
         try (input) {
             for (BsonDocument next = input.next(); next != null; next = input.next()) {
-                RawDocument document = Compaction.of(next);
-                memory.add(document.byteLength() + ENTRY_BYTES);
+                RawDocument document = memory.compact(next);
+                memory.add(ValueSize.ofBytes(document.byteLength()) + ENTRY_BYTES);
                 for (BsonValue value : path.valuesIn(document)) {
                     ValueKey key = ValueKey.of(value, context.collation());
                     memory.add(key.byteLength() + ENTRY_BYTES);
@@ -58,6 +58,10 @@ final class JoinTable implements AutoCloseable {
             }
             return true;
         }
+    }
+
+    boolean mayLinger() {
+        return memory.mayLinger();
     }
 
     /** Those that a filter for one of the values would match, in the order in which they came. */
@@ -88,8 +92,8 @@ final class JoinTable implements AutoCloseable {
 
     @Override
     public void close() {
-        documents.clear();
-        positions.clear();
+        documents = new ArrayList<>();
+        positions = new HashMap<>();
         matchesOfNull = null;
         memory.close();
     }

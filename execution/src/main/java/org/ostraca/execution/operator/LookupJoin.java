@@ -18,7 +18,10 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.Coded;
-import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.memory.Reservation;
+import org.ostraca.base.memory.ValueBudget;
+import org.ostraca.base.memory.ValueSize;
+import org.ostraca.base.memory.Workspace;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.base.value.ValueKey;
 import org.ostraca.planner.analysis.StageEffects;
@@ -40,6 +43,10 @@ final class LookupJoin {
     private static final int FIRST_BATCH_DOCUMENTS = 16;
     private static final int MAX_BATCH_DOCUMENTS = 1024;
     private static final int MAX_BATCH_BYTES = 4 * 1024 * 1024;
+
+    /** A key in its row, and in the query that asks for it. */
+    private static final long KEY_BYTES = 160;
+
     private static final Coded TOO_LARGE = () -> 4568;
 
     private final Stage.Lookup stage;
@@ -49,6 +56,9 @@ final class LookupJoin {
     private final Let let;
     private final @Nullable JoinPlan plan;
     private final boolean sameForAll;
+
+    /** For the largest result of one document. */
+    private final Reservation results;
 
     /** A document of the input, with its variables and the keys that it joins by. */
     private record Row(
@@ -60,6 +70,7 @@ final class LookupJoin {
         this.stage = stage;
         this.compiler = compiler;
         context = compiler.context();
+        results = new Reservation("The result of $lookup for one document", context.workspace());
         as = FieldPath.of(stage.as());
         let = Let.parse(stage.let(), context);
         ParseCache unbound = new ParseCache(context.withVariables(let.unbound()));
@@ -114,8 +125,7 @@ final class LookupJoin {
     }
 
     private BsonArray collect(DocumentStream matches) {
-        return new BsonArray(
-                matches.toList(new MemoryBudget("The result of $lookup for one document", TOO_LARGE), context));
+        return new BsonArray(matches.toList(new ValueBudget(results, TOO_LARGE), context));
     }
 
     /** One run of a join that has a plan. */
@@ -125,7 +135,13 @@ final class LookupJoin {
         private final JoinTable table;
         private final @Nullable Pipeline constantPipeline;
         private final Deque<Row> batch = new ArrayDeque<>();
+        private final Reservation rows = new Reservation("$lookup", context.workspace());
+        private final Runnable stopShrinking;
         private int batchSize;
+
+        /** For how many more rows of the batch the matches have been asked. */
+        private int fetchedRows;
+
         private boolean mayLoadAll;
         private boolean holdsAll;
         private boolean holdsBatch;
@@ -139,6 +155,17 @@ final class LookupJoin {
                     stage.let().isEmpty() ? compiler.nested(stage.pipeline(), new ParseCache(context)) : null;
             batchSize = indexed ? FIRST_BATCH_DOCUMENTS : MAX_BATCH_DOCUMENTS;
             mayLoadAll = !indexed;
+            stopShrinking = context.workspace().shrinkWith(this::shrink);
+        }
+
+        /** The table can be fetched again, so an idle cursor does not keep it from those who need the memory. */
+        private void shrink() {
+            if (!table.mayLinger()) {
+                table.close();
+                mayLoadAll |= holdsAll;
+                holdsAll = false;
+                fetchedRows = 0;
+            }
         }
 
         @Override
@@ -149,28 +176,47 @@ final class LookupJoin {
                     table.close();
                     return null;
                 }
+            }
+            if (fetchedRows == 0) {
                 fetchMatches();
             }
+            fetchedRows--;
             Row row = batch.remove();
             List<BsonValue> keys = row.keys;
             if (keys == null || !(holdsAll || holdsBatch)) {
                 return as.with(row.document, probe(row.document, row.variables));
             }
-            Pipeline pipeline = constantPipeline != null
-                    ? constantPipeline
-                    : compiler.nested(stage.pipeline(), new ParseCache(context.withVariables(row.variables)));
-            return as.with(row.document, collect(pipeline.run(DocumentStream.of(table.matching(keys)))));
+            DocumentStream candidates = DocumentStream.of(table.matching(keys));
+            if (constantPipeline != null) {
+                return as.with(row.document, collect(constantPipeline.run(candidates)));
+            }
+            try (Workspace part = context.workspace().nested()) {
+                ParseCache bound =
+                        new ParseCache(context.withVariables(row.variables).withWorkspace(part));
+                return as.with(
+                        row.document,
+                        collect(compiler.nested(stage.pipeline(), bound).run(candidates)));
+            }
         }
 
         private void readBatch() {
+            rows.close();
             long bytes = 0;
-            while (!inputEnded && batch.size() < (holdsAll ? 1 : batchSize) && bytes < MAX_BATCH_BYTES) {
-                BsonDocument document = input.next();
-                inputEnded = document == null;
-                if (document != null) {
+            boolean room = true;
+            while (room && !inputEnded && batch.size() < (holdsAll ? 1 : batchSize)) {
+                BsonDocument next = input.next();
+                inputEnded = next == null;
+                if (next != null) {
+                    BsonDocument document = holdsAll ? next : rows.compact(next);
                     BsonDocument variables = let.valuesFor(document);
-                    batch.add(new Row(document, variables, join.keys(document, variables)));
-                    bytes += MemoryBudget.sizeOf(document);
+                    List<BsonValue> keys = join.keys(document, variables);
+                    batch.add(new Row(document, variables, keys));
+                    long size = ValueSize.inHeap(document)
+                            + ValueSize.inHeap(variables)
+                            + (keys == null ? 0 : KEY_BYTES * keys.size());
+                    bytes += size;
+                    rows.require(size);
+                    room = bytes < MAX_BATCH_BYTES && rows.mayLinger();
                 }
             }
         }
@@ -180,17 +226,30 @@ final class LookupJoin {
                 mayLoadAll = false;
                 holdsAll = table.load(compiler.read(stage.from(), join.candidates(), context));
             }
+            fetchedRows = batch.size();
             if (holdsAll) {
                 return;
             }
+            fetchedRows = Math.min(fetchedRows, batchSize);
+            holdsBatch = loadMatches();
+            while (!holdsBatch && fetchedRows > 1) {
+                fetchedRows = Math.max(1, fetchedRows / 4);
+                batchSize = fetchedRows;
+                holdsBatch = loadMatches();
+            }
+            batchSize = holdsBatch ? Math.min(2 * batchSize, MAX_BATCH_DOCUMENTS) : 1;
+        }
+
+        private boolean loadMatches() {
             Map<ValueKey, BsonValue> keys = new LinkedHashMap<>();
             batch.stream()
+                    .limit(fetchedRows)
                     .map(Row::keys)
                     .filter(Objects::nonNull)
                     .flatMap(List::stream)
                     .forEach(key -> keys.putIfAbsent(ValueKey.of(key, context.collation()), key));
             Stage byKeys = new Stage.Match(Foreign.equalToAny(join.foreign(), keys.values()));
-            holdsBatch = table.load(
+            return table.load(
                     keys.isEmpty()
                             ? () -> null
                             : compiler.read(
@@ -198,12 +257,13 @@ final class LookupJoin {
                                     Stream.concat(Stream.of(byKeys), join.candidates().stream())
                                             .toList(),
                                     context));
-            batchSize = holdsBatch ? Math.min(2 * batchSize, MAX_BATCH_DOCUMENTS) : Math.max(1, batchSize / 4);
         }
 
         @Override
         public void close() {
             table.close();
+            rows.close();
+            stopShrinking.run();
         }
     }
 }

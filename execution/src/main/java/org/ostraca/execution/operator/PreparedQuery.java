@@ -186,8 +186,7 @@ public final class PreparedQuery {
             case DOCUMENTS -> shape(stream, plan);
             case KEYED -> keyed(stream, plan);
             case COUNT -> count(shape(stream, plan));
-            case DISTINCT ->
-                DistinctValues.at(requireNonNull(query.distinctPath()), shape(stream, plan), context.collation());
+            case DISTINCT -> DistinctValues.at(requireNonNull(query.distinctPath()), shape(stream, plan), context);
         };
     }
 

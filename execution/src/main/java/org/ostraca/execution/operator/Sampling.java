@@ -6,8 +6,10 @@ import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import org.bson.BsonDocument;
 import org.bson.BsonDouble;
-import org.ostraca.base.memory.Compaction;
-import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.memory.Reservation;
+import org.ostraca.base.memory.ValueBudget;
+import org.ostraca.base.memory.ValueSize;
 import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.KeyEncoding;
 import org.ostraca.planner.Query;
@@ -17,22 +19,27 @@ import org.ostraca.query.stage.Stage;
 /** {@code $sample}, by a reservoir that holds no more than it returns. */
 final class Sampling {
 
+    /** The document that holds one with its key. */
+    private static final long KEYED_BYTES = 320;
+
     private Sampling() {}
 
-    static List<BsonDocument> of(DocumentStream input, Stage.Sample stage) {
-        MemoryBudget memory = new MemoryBudget("$sample");
+    static List<BsonDocument> of(DocumentStream input, Stage.Sample stage, Reservation memory) {
+        long bytes = 0;
         List<BsonDocument> chosen = new ArrayList<>();
         long seen = 0;
         for (BsonDocument document = input.next(); document != null; document = input.next()) {
             long place = ThreadLocalRandom.current().nextLong(++seen);
             if (seen <= stage.size() || place < stage.size()) {
-                BsonDocument kept = Compaction.of(document);
-                memory.add(MemoryBudget.sizeOf(kept));
+                BsonDocument kept = memory.compact(document);
+                bytes += ValueSize.inHeap(kept);
                 if (seen <= stage.size()) {
                     chosen.add(kept);
                 } else {
-                    memory.add(-MemoryBudget.sizeOf(chosen.set((int) place, kept)));
+                    bytes -= ValueSize.inHeap(chosen.set((int) place, kept));
                 }
+                ValueBudget.checkLimit("$sample", ErrorCode.QUERY_EXCEEDED_MEMORY_LIMIT_NO_DISK_USE_ALLOWED, bytes);
+                memory.growTo(stage.partial() ? bytes + KEYED_BYTES * chosen.size() : bytes);
             }
         }
         Collections.shuffle(chosen);

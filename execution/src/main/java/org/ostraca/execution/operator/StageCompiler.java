@@ -3,6 +3,7 @@ package org.ostraca.execution.operator;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
@@ -10,6 +11,8 @@ import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.memory.Reservation;
+import org.ostraca.base.memory.Workspace;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.execution.spill.HeldDocuments;
 import org.ostraca.planner.Query;
@@ -43,9 +46,18 @@ record StageCompiler(ParseCache parsed, Environment environment, StageProfile pr
 
     /** Runs stages on another collection. Without one, they make their own documents and run here. */
     DocumentStream read(@Nullable Foreign from, List<Stage> stages, QueryContext context) {
-        return from == null
-                ? nested(stages, new ParseCache(context)).run(() -> null)
-                : environment.read(from, stages, context, profile);
+        Workspace part = context.workspace().nested();
+        QueryContext inner = context.withWorkspace(part);
+        try {
+            return Streams.closing(
+                    part,
+                    from == null
+                            ? nested(stages, new ParseCache(inner)).run(() -> null)
+                            : environment.read(from, stages, inner, profile));
+        } catch (RuntimeException e) {
+            part.close();
+            throw e;
+        }
     }
 
     Pipeline nested(List<Stage> stages, ParseCache inner) {
@@ -60,6 +72,18 @@ record StageCompiler(ParseCache parsed, Environment environment, StageProfile pr
     private static UnaryOperator<DocumentStream> blocking(Function<DocumentStream, List<BsonDocument>> work) {
         return input ->
                 Streams.closing(input, Streams.deferred(() -> DocumentStream.of(work.apply(Streams.unclosed(input)))));
+    }
+
+    /** The same, for work whose results stay reserved until the stream is closed. */
+    private UnaryOperator<DocumentStream> holding(
+            String owner, BiFunction<DocumentStream, Reservation, List<BsonDocument>> work) {
+        return input -> {
+            Workspace part = context().workspace().nested();
+            return Streams.closing(
+                    part,
+                    blocking(all -> work.apply(all, new Reservation(owner, part)))
+                            .apply(input));
+        };
     }
 
     private static UnaryOperator<DocumentStream> sink(Consumer<DocumentStream> write) {
@@ -110,7 +134,7 @@ record StageCompiler(ParseCache parsed, Environment environment, StageProfile pr
 
     @Override
     public UnaryOperator<DocumentStream> sample(Stage.Sample stage) {
-        return blocking(input -> Sampling.of(input, stage));
+        return holding("$sample", (input, memory) -> Sampling.of(input, stage, memory));
     }
 
     @Override
@@ -121,7 +145,9 @@ record StageCompiler(ParseCache parsed, Environment environment, StageProfile pr
 
     @Override
     public UnaryOperator<DocumentStream> bucketAuto(Stage.BucketAuto stage) {
-        return blocking(new AutoBuckets(BucketAutoSpec.parse(stage.spec(), context()), context())::run);
+        return holding(
+                "The output of $bucketAuto",
+                new AutoBuckets(BucketAutoSpec.parse(stage.spec(), context()), context())::run);
     }
 
     @Override
@@ -143,7 +169,10 @@ record StageCompiler(ParseCache parsed, Environment environment, StageProfile pr
 
     @Override
     public UnaryOperator<DocumentStream> graphLookup(Stage.GraphLookup stage) {
-        return mapping(new GraphSearch(GraphLookupSpec.parse(stage.spec(), context()), this)::join);
+        return mapping(new GraphSearch(
+                GraphLookupSpec.parse(stage.spec(), context()),
+                this,
+                new Reservation("$graphLookup", context().workspace()))::join);
     }
 
     @Override
@@ -157,8 +186,7 @@ record StageCompiler(ParseCache parsed, Environment environment, StageProfile pr
 
     @Override
     public UnaryOperator<DocumentStream> facet(Stage.Facet stage) {
-        Facets facets = new Facets(stage, this);
-        return input -> new HeldDocuments("$facet", context(), input, facets::run);
+        return holding("The output of $facet", new Facets(stage, this)::run);
     }
 
     @Override
@@ -233,7 +261,7 @@ record StageCompiler(ParseCache parsed, Environment environment, StageProfile pr
     @Override
     public UnaryOperator<DocumentStream> distinct(Stage.Distinct stage) {
         return input -> stage.phase() == Stage.Phase.MERGE
-                ? DistinctValues.merge(input, context().collation())
-                : DistinctValues.at(stage.path(), input, context().collation());
+                ? DistinctValues.merge(input, context())
+                : DistinctValues.at(stage.path(), input, context());
     }
 }

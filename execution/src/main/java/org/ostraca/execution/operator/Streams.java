@@ -10,6 +10,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.memory.Workspace;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.value.Metadata;
 import org.ostraca.query.value.PathSet;
@@ -100,6 +101,23 @@ public final class Streams {
             @Override
             public void close() {
                 try (input) {
+                    output.close();
+                }
+            }
+        };
+    }
+
+    /** Closes the stream, and then the memory that it works in. */
+    static DocumentStream closing(Workspace memory, DocumentStream output) {
+        return new DocumentStream() {
+            @Override
+            public @Nullable BsonDocument next() {
+                return output.next();
+            }
+
+            @Override
+            public void close() {
+                try (memory) {
                     output.close();
                 }
             }

@@ -8,6 +8,9 @@ import org.bson.BsonInt64;
 import org.bson.BsonNull;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.memory.Reservation;
+import org.ostraca.base.memory.ValueSize;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.base.value.Values;
 import org.ostraca.query.DocumentStream;
@@ -21,10 +24,12 @@ final class Unwinding {
     private final @Nullable FieldPath indexPath;
     private final boolean preserve;
     private final QueryContext context;
+    private final Reservation memory;
 
     Unwinding(Stage.Unwind stage, QueryContext context) {
         String index = stage.indexPath();
         this.context = context;
+        memory = new Reservation("$unwind", context.workspace());
         path = FieldPath.of(stage.path());
         indexPath = index == null ? null : FieldPath.of(index);
         preserve = stage.preserve();
@@ -34,6 +39,7 @@ final class Unwinding {
         BsonValue value = path.get(document);
         if (value instanceof BsonArray array && !array.isEmpty()) {
             BsonDocument unpacked = Values.shallowCopy(document);
+            memory.growTo(ValueSize.inHeap(unpacked) + (document instanceof RawDocument ? ValueSize.inHeap(array) : 0));
             context.checkInterrupt();
             return Streams.of(IntStream.range(0, array.size())
                     .mapToObj(i -> indexed(path.with(unpacked, array.get(i)), new BsonInt64(i))));

@@ -38,7 +38,10 @@ final class WindowStream implements DocumentStream {
         if (document == null && head != null) {
             ValueKey key = windows.partitionOf(head.document());
             current = new HeldDocuments(
-                    WindowFields.PARTITION, context, () -> nextOf(key), members -> windows.compute(key, members));
+                    WindowFields.PARTITION,
+                    context,
+                    () -> nextOf(key),
+                    (members, memory) -> windows.compute(key, members, memory));
             document = current.next();
         }
         return document;

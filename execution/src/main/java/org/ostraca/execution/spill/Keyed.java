@@ -3,6 +3,7 @@ package org.ostraca.execution.spill;
 import java.util.Arrays;
 import java.util.Comparator;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.memory.ValueSize;
 
 /** A document and the bytes by which it is ordered. */
 public record Keyed(byte[] key, RawDocument document) {
@@ -11,7 +12,13 @@ public record Keyed(byte[] key, RawDocument document) {
     /** This record, two arrays, and the document with the empty map that it inherits. */
     private static final int OBJECT_BYTES = 160;
 
+    private static final byte[] NO_KEY = {};
+
+    static Keyed unordered(RawDocument document) {
+        return new Keyed(NO_KEY, document);
+    }
+
     long heapBytes() {
-        return (long) key.length + document.byteLength() + OBJECT_BYTES;
+        return key.length + ValueSize.ofBytes(document.byteLength()) + OBJECT_BYTES;
     }
 }

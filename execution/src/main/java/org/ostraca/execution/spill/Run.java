@@ -10,7 +10,7 @@ import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.memory.SpillStore;
 
 /**
- * A sequence that is written to a store once and then read once. A block holds whole entries: the key and the
+ * A sequence that is written to a store once and then read once, unless it is rewound. A block holds whole entries: the key and the
  * document, each after its length.
  */
 final class Run {
@@ -18,6 +18,9 @@ final class Run {
     private final long blockBytes;
     private final Deque<Long> blocks = new ArrayDeque<>();
     private final List<Keyed> unwritten = new ArrayList<>();
+    /** The blocks that have been read, once it has been rewound. */
+    private @Nullable Deque<Long> kept;
+
     private int unwrittenBytes;
     private int largestBlockBytes;
     private ByteBuffer reading = ByteBuffer.allocate(0);
@@ -52,6 +55,15 @@ final class Run {
         unwrittenBytes = 0;
     }
 
+    /** Starts from the beginning, and keeps what is read for the next time. The first call comes before any reading. */
+    void rewind() {
+        while (kept != null && !kept.isEmpty()) {
+            blocks.addFirst(kept.removeLast());
+        }
+        kept = new ArrayDeque<>();
+        reading = ByteBuffer.allocate(0);
+    }
+
     /** The most memory that reading takes: a block, and an entry copied out of it. */
     long readingBytes() {
         return 2L * largestBlockBytes;
@@ -65,6 +77,9 @@ final class Run {
                 return null;
             }
             reading = ByteBuffer.wrap(store.take(blocks.remove()));
+            if (kept != null) {
+                kept.add(store.put(reading.array()));
+            }
         }
         byte[] key = nextBytes();
         return new Keyed(key, new RawDocument(nextBytes(), 0));

@@ -89,9 +89,15 @@ public final class SortedRuns implements AutoCloseable {
     private int reserveForMerge(int from) {
         memory.close();
         for (int at = from; at < runs.size(); at++) {
-            memory.add(runs.get(at).readingBytes());
-            if (!memory.fits() && at - from >= 2) {
-                return at;
+            long bytes = runs.get(at).readingBytes();
+            if (at - from < 2) {
+                memory.require(bytes);
+            } else {
+                memory.add(bytes);
+                if (!memory.fits()) {
+                    memory.add(-bytes);
+                    return at;
+                }
             }
         }
         return runs.size();

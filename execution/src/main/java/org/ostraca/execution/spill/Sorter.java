@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.function.Function;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.memory.Compaction;
 import org.ostraca.base.memory.Reservation;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
@@ -57,7 +56,7 @@ public final class Sorter implements AutoCloseable {
         if (cutoff != null && Arrays.compareUnsigned(key, cutoff) >= 0) {
             return;
         }
-        Keyed entry = new Keyed(key, Compaction.of(document));
+        Keyed entry = new Keyed(key, memory.compact(document));
         entries.add(entry);
         memory.add(entry.heapBytes());
         if (entries.size() / 2 >= limit) {

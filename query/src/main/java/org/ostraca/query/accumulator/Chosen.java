@@ -3,7 +3,7 @@ package org.ostraca.query.accumulator;
 import java.util.Comparator;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.memory.ValueSize;
 import org.ostraca.base.value.Values;
 
 /** Keeps one of the values: {@code $first}, {@code $last}, {@code $min} and {@code $max}. */
@@ -48,6 +48,6 @@ final class Chosen implements Accumulator {
 
     @Override
     public long bytes() {
-        return MemoryBudget.sizeOf(kept);
+        return ValueSize.nominal(kept);
     }
 }

@@ -8,7 +8,8 @@ import org.bson.BsonArray;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
-import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.memory.ValueBudget;
+import org.ostraca.base.memory.ValueSize;
 import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.ValueKey;
 
@@ -21,7 +22,7 @@ final class Collected implements Accumulator {
     private final List<BsonValue> values = new ArrayList<>();
     private final Set<ValueKey> seen = new HashSet<>();
     private final @Nullable Collation distinctBy;
-    private final MemoryBudget memory = new MemoryBudget("An accumulated array", ErrorCode.EXCEEDED_MEMORY_LIMIT);
+    private long bytes;
 
     Collected(@Nullable Collation distinctBy) {
         this.distinctBy = distinctBy;
@@ -30,7 +31,8 @@ final class Collected implements Accumulator {
     @Override
     public void add(@Nullable BsonValue value) {
         if (value != null && (distinctBy == null || seen.add(ValueKey.of(value, distinctBy)))) {
-            memory.add(MemoryBudget.sizeOf(value));
+            bytes += ValueSize.nominal(value);
+            ValueBudget.checkLimit("An accumulated array", ErrorCode.EXCEEDED_MEMORY_LIMIT, bytes);
             values.add(value);
         }
     }
@@ -47,7 +49,7 @@ final class Collected implements Accumulator {
 
     @Override
     public long bytes() {
-        return memory.usedBytes();
+        return bytes;
     }
 
     /** A set holds each value again, as a key. */

@@ -5,7 +5,7 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.Coded;
 import org.ostraca.base.memory.Compaction;
-import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.memory.ValueSize;
 import org.ostraca.base.value.Values;
 import org.ostraca.query.value.Operands;
 
@@ -25,8 +25,8 @@ final class MergedObjects implements Accumulator {
     public void add(@Nullable BsonValue value) {
         if (!Values.isNullish(value)) {
             Operands.document(value, notObject, "An operand of $mergeObjects")
-                    .forEach((name, field) -> bytes += MemoryBudget.sizeOf(field)
-                            - MemoryBudget.sizeOf(merged.put(name, Compaction.ofValue(field))));
+                    .forEach((name, field) -> bytes +=
+                            ValueSize.nominal(field) - ValueSize.nominal(merged.put(name, Compaction.ofValue(field))));
         }
     }
 

@@ -9,7 +9,8 @@ import org.bson.BsonArray;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
-import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.memory.ValueBudget;
+import org.ostraca.base.memory.ValueSize;
 import org.ostraca.base.value.Values;
 
 /** Keeps n of the values, by arrival or by rank: {@code $firstN}, {@code $minN}, {@code $topN} and their kin. */
@@ -27,7 +28,7 @@ final class Selection implements Accumulator {
             Comparator.comparing(Entry::key, Arrays::compareUnsigned).thenComparingLong(Entry::arrival);
 
     private final TreeSet<Entry> kept = new TreeSet<>(ORDER);
-    private final MemoryBudget memory = new MemoryBudget("An accumulated array", ErrorCode.EXCEEDED_MEMORY_LIMIT);
+    private long bytes;
     private final long limit;
     private final End end;
     private final Function<BsonValue, byte @Nullable []> rank;
@@ -58,11 +59,12 @@ final class Selection implements Accumulator {
             return;
         }
         kept.add(new Entry(key, arrivals++, value));
-        memory.add(MemoryBudget.sizeOf(value));
+        bytes += ValueSize.nominal(value);
+        ValueBudget.checkLimit("An accumulated array", ErrorCode.EXCEEDED_MEMORY_LIMIT, bytes);
         if (kept.size() > limit) {
             Entry dropped = end == End.FRONT ? kept.last() : kept.first();
             kept.remove(dropped);
-            memory.add(-MemoryBudget.sizeOf(dropped.value()));
+            bytes -= ValueSize.nominal(dropped.value());
         }
     }
 
@@ -83,7 +85,7 @@ final class Selection implements Accumulator {
 
     @Override
     public long bytes() {
-        return memory.usedBytes();
+        return bytes;
     }
 
     @Override

@@ -12,8 +12,9 @@ import org.bson.BsonNull;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.Coded;
-import org.ostraca.base.error.ErrorCode;
-import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.memory.Reservation;
+import org.ostraca.base.memory.ValueBudget;
+import org.ostraca.base.memory.ValueSize;
 import org.ostraca.base.value.BsonOrder;
 import org.ostraca.base.value.Numbers;
 import org.ostraca.base.value.Values;
@@ -24,7 +25,8 @@ import org.ostraca.query.value.Operands;
 
 /** Operators that take arrays apart and put them together. */
 final class ArrayOperators {
-    private static final int ELEMENT_BYTES = 16;
+    /** A place in a list that grows. */
+    private static final int REFERENCE_BYTES = 8;
 
     private ArrayOperators() {}
 
@@ -56,9 +58,9 @@ final class ArrayOperators {
                 (wanted, array, context) ->
                         BsonBoolean.valueOf(Operands.array(array, Problem.IN_TYPE, "The second operand of $in").stream()
                                 .anyMatch(element -> BsonOrder.equal(wanted, element, context.collation()))));
-        operators.variadic("$concatArrays", (operands, context) -> concat(operands));
+        operators.building("$concatArrays", 0, Integer.MAX_VALUE, ArrayOperators::concat);
         operators.variadic("$indexOfArray", 2, 4, ArrayOperators::indexOf);
-        operators.variadic("$range", 2, 3, (operands, context) -> range(operands));
+        operators.building("$range", 2, 3, ArrayOperators::range);
         operators.variadic("$slice", 2, 3, (operands, context) -> slice(operands));
         operators.add("$zip", ArrayOperators::zip);
         operators.add("$sortArray", ArrayOperators::sortArray);
@@ -81,20 +83,17 @@ final class ArrayOperators {
         return position >= 0 && position < array.size() ? array.get(position) : null;
     }
 
-    private static BsonValue concat(List<@Nullable BsonValue> operands) {
+    private static BsonValue concat(List<@Nullable BsonValue> operands, ValueBudget budget) {
         BsonArray all = new BsonArray();
         for (BsonValue operand : operands) {
             if (Values.isNullish(operand)) {
                 return BsonNull.VALUE;
             }
-            all.addAll(Operands.array(operand, Problem.CONCAT_TYPE, "An operand of $concatArrays"));
-            checkLength("$concatArrays", all.size());
+            BsonArray more = Operands.array(operand, Problem.CONCAT_TYPE, "An operand of $concatArrays");
+            budget.add((long) more.size() * ValueSize.NOMINAL_BYTES, (long) more.size() * REFERENCE_BYTES);
+            all.addAll(more);
         }
         return all;
-    }
-
-    private static void checkLength(String name, long elements) {
-        new MemoryBudget(name, ErrorCode.EXCEEDED_MEMORY_LIMIT).add(elements * ELEMENT_BYTES);
     }
 
     private static BsonValue indexOf(List<@Nullable BsonValue> operands, QueryContext context) {
@@ -110,7 +109,7 @@ final class ArrayOperators {
                 .orElse(-1));
     }
 
-    private static BsonValue range(List<@Nullable BsonValue> operands) {
+    private static BsonValue range(List<@Nullable BsonValue> operands, ValueBudget budget) {
         long start = Operands.int32(operands.get(0), Problem.START_TYPE, Problem.START_RANGE, "The start of $range");
         long end = Operands.int32(operands.get(1), Problem.END_TYPE, Problem.END_RANGE, "The end of $range");
         long step = operands.size() > 2
@@ -119,7 +118,8 @@ final class ArrayOperators {
         if (step == 0) {
             throw Problem.STEP_ZERO.error("The step of $range cannot be zero");
         }
-        checkLength("$range", (end - start) / step);
+        long count = Math.max(0, (end - start) / step);
+        budget.add(count * ValueSize.NOMINAL_BYTES, count * ValueSize.ELEMENT_BYTES);
         BsonArray numbers = new BsonArray();
         for (long number = start; step > 0 ? number < end : number > end; number += step) {
             numbers.add(new BsonInt32((int) number));
@@ -172,6 +172,7 @@ final class ArrayOperators {
         if (!defaults.isEmpty() && defaults.size() != inputs.size()) {
             throw Problem.ZIP_DEFAULTS_COUNT.error("$zip needs as many defaults as inputs");
         }
+        Reservation memory = parser.reserve(name);
         return frame -> {
             List<BsonArray> arrays = new ArrayList<>();
             for (Node input : inputs) {
@@ -185,6 +186,7 @@ final class ArrayOperators {
                     .mapToInt(BsonArray::size)
                     .reduce(longest ? Math::max : Math::min)
                     .orElseThrow();
+            memory.growTo(length * (ValueSize.ARRAY_BYTES + (long) REFERENCE_BYTES * arrays.size()));
             BsonArray rows = new BsonArray();
             for (int i = 0; i < length; i++) {
                 BsonArray row = new BsonArray();

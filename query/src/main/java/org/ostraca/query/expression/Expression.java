@@ -6,6 +6,7 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.Coded;
+import org.ostraca.base.memory.Workspace;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
@@ -19,16 +20,16 @@ public final class Expression {
     private final Term term;
 
     private Expression(Node node, Parser parser) {
-        this.node = bounded(node);
+        this.node = bounded(node, parser.context().workspace());
         slots = parser.slots();
         term = parser.term();
     }
 
-    private static Node bounded(Node node) {
+    private static Node bounded(Node node, Workspace workspace) {
         if (node instanceof Node.Constant constant) {
-            return new Node.Constant(ComputedValues.checked(constant.value(), 0));
+            return new Node.Constant(ComputedValues.checked(constant.value(), workspace));
         }
-        return node instanceof PathNode ? node : frame -> ComputedValues.checked(node.evaluate(frame), 0);
+        return node instanceof PathNode ? node : frame -> ComputedValues.checked(node.evaluate(frame), workspace);
     }
 
     public static Expression parse(BsonValue spec, QueryContext context) {
@@ -54,7 +55,7 @@ public final class Expression {
             if (parser.readsDocument()) {
                 throw Problem.LET_READS_FIELD.error("The variable '" + name + "' of a command cannot refer to a field");
             }
-            BsonValue value = bounded(node).evaluate(Frame.of(RawDocument.EMPTY, parser.slots()));
+            BsonValue value = bounded(node, context.workspace()).evaluate(Frame.of(RawDocument.EMPTY, parser.slots()));
             values.put(name, value == null ? QueryContext.MISSING : value);
         });
         return values;

@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.BsonLimits;
 import org.ostraca.base.error.Coded;
 import org.ostraca.base.error.ErrorCode;
-import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.memory.Reservation;
+import org.ostraca.base.memory.ValueBudget;
 import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.value.Arguments;
@@ -39,6 +40,7 @@ final class IterationOperators {
         Node input = parser.parse(arguments.require("input", Problem.MAP_NO_INPUT));
         int slot = parser.nextSlot();
         Node body = parser.parseWith(variable(arguments), arguments.require("in", Problem.MAP_NO_IN));
+        Reservation reserved = parser.reserve(name);
         QueryContext context = parser.context();
         return frame -> {
             BsonValue array = input.evaluate(frame);
@@ -46,12 +48,12 @@ final class IterationOperators {
                 return BsonNull.VALUE;
             }
             context.checkInterrupt();
-            MemoryBudget memory = new MemoryBudget(name, ErrorCode.EXCEEDED_MEMORY_LIMIT);
+            ValueBudget memory = new ValueBudget(reserved, ErrorCode.EXCEEDED_MEMORY_LIMIT);
             BsonArray results = new BsonArray();
             for (BsonValue element : Operands.array(array, Problem.MAP_TYPE, "The input of $map")) {
                 frame.slots()[slot] = element;
                 BsonValue result = Values.orNull(body.evaluate(frame));
-                memory.add(MemoryBudget.sizeOf(result));
+                memory.add(result);
                 results.add(result);
             }
             return results;
@@ -102,6 +104,7 @@ final class IterationOperators {
         Node initial = parser.parse(arguments.require("initialValue", Problem.REDUCE_NO_INITIAL));
         int slot = parser.nextSlot();
         Node body = parser.parseWith(List.of("this", "value"), arguments.require("in", Problem.REDUCE_NO_IN));
+        Reservation reserved = parser.reserve(name);
         QueryContext context = parser.context();
         return frame -> {
             BsonValue value = input.evaluate(frame);
@@ -117,14 +120,14 @@ final class IterationOperators {
                 // Feeding a value back in can make it grow and nest without bound.
                 if (i % STEPS_PER_CHECK == STEPS_PER_CHECK - 1 || i == array.size() - 1) {
                     context.checkInterrupt();
-                    checkBounds(result, 0, new MemoryBudget(name, ErrorCode.EXCEEDED_MEMORY_LIMIT));
+                    checkBounds(result, 0, new ValueBudget(reserved, ErrorCode.EXCEEDED_MEMORY_LIMIT));
                 }
             }
             return result;
         };
     }
 
-    private static void checkBounds(@Nullable BsonValue value, int depth, MemoryBudget memory) {
+    private static void checkBounds(@Nullable BsonValue value, int depth, ValueBudget memory) {
         if (depth > BsonLimits.MAX_DEPTH) {
             throw ErrorCode.OVERFLOW.error(
                     "The value of $reduce nests deeper than " + BsonLimits.MAX_DEPTH + " levels");
@@ -132,7 +135,7 @@ final class IterationOperators {
         Collection<BsonValue> children = value instanceof BsonArray array
                 ? array
                 : value instanceof BsonDocument document ? document.values() : List.of();
-        memory.add(MemoryBudget.sizeOf(children.isEmpty() ? value : null));
+        memory.add(children.isEmpty() ? value : null);
         children.forEach(child -> checkBounds(child, depth + 1, memory));
     }
 

@@ -7,6 +7,9 @@ import org.bson.BsonNull;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.Coded;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.memory.Reservation;
+import org.ostraca.base.memory.ValueBudget;
 import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
 
@@ -66,6 +69,11 @@ final class Operators {
         BsonValue apply(List<@Nullable BsonValue> operands, QueryContext context);
     }
 
+    /** An operator that counts its value as it builds it. */
+    interface Building {
+        BsonValue apply(List<@Nullable BsonValue> operands, ValueBudget budget);
+    }
+
     static @Nullable Syntax find(String name) {
         return ALL.table.get(name);
     }
@@ -116,6 +124,15 @@ final class Operators {
             List<Node> operands = operands(name, spec, parser, min, max);
             QueryContext context = parser.context();
             return frame -> operator.apply(Node.evaluateAll(operands, frame), context);
+        });
+    }
+
+    void building(String name, int min, int max, Building operator) {
+        add(name, (unused, spec, parser) -> {
+            List<Node> operands = operands(name, spec, parser, min, max);
+            Reservation memory = parser.reserve(name);
+            return frame -> operator.apply(
+                    Node.evaluateAll(operands, frame), new ValueBudget(memory, ErrorCode.EXCEEDED_MEMORY_LIMIT));
         });
     }
 

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.Coded;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.memory.Reservation;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
@@ -42,6 +43,11 @@ final class Parser {
 
     QueryContext context() {
         return context;
+    }
+
+    /** For an operator whose value can be far larger than its operands. */
+    Reservation reserve(String operator) {
+        return new Reservation(operator, context.workspace());
     }
 
     int slots() {

@@ -1,6 +1,5 @@
 package org.ostraca.query.expression;
 
-import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -14,7 +13,8 @@ import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.Coded;
-import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.memory.Reservation;
+import org.ostraca.base.memory.ValueBudget;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.value.Arguments;
 import org.ostraca.query.value.Operands;
@@ -25,27 +25,27 @@ final class RegexOperators {
 
     private RegexOperators() {}
 
+    private interface Search {
+        BsonValue apply(Matcher matcher, String text, Reservation memory);
+    }
+
     static void register(Operators operators) {
         search(
                 operators,
                 "$regexMatch",
                 () -> BsonBoolean.FALSE,
-                (matcher, text) -> BsonBoolean.valueOf(Regexes.find(matcher, 0)));
+                (matcher, text, memory) -> BsonBoolean.valueOf(Regexes.find(matcher, 0)));
         search(
                 operators,
                 "$regexFind",
                 () -> BsonNull.VALUE,
-                (matcher, text) -> Regexes.find(matcher, 0)
+                (matcher, text, memory) -> Regexes.find(matcher, 0)
                         ? describe(matcher, text.codePointCount(0, matcher.start()))
                         : BsonNull.VALUE);
         search(operators, "$regexFindAll", BsonArray::new, RegexOperators::findAll);
     }
 
-    private static void search(
-            Operators operators,
-            String name,
-            Supplier<BsonValue> ifNull,
-            BiFunction<Matcher, String, BsonValue> search) {
+    private static void search(Operators operators, String name, Supplier<BsonValue> ifNull, Search search) {
         operators.add(name, (unused, spec, parser) -> {
             Arguments arguments =
                     Arguments.of(name, spec, Problem.NOT_OBJECT, Problem.UNKNOWN, "input", "regex", "options");
@@ -56,13 +56,14 @@ final class RegexOperators {
                     ? compile(pattern.value(), flags.value())
                     : null;
             QueryContext context = parser.context();
+            Reservation memory = parser.reserve(name);
             return frame -> {
                 String text =
                         Operands.nullableString(input.evaluate(frame), Problem.INPUT_TYPE, "The input of a search");
                 Pattern pattern = fixed != null ? fixed : compile(regex.evaluate(frame), options.evaluate(frame));
                 return text == null || pattern == null
                         ? ifNull.get()
-                        : search.apply(Regexes.matcher(pattern, text, context::checkInterrupt), text);
+                        : search.apply(Regexes.matcher(pattern, text, context::checkInterrupt), text, memory);
             };
         });
     }
@@ -100,8 +101,8 @@ final class RegexOperators {
                 .append("captures", captures);
     }
 
-    private static BsonValue findAll(Matcher matcher, String text) {
-        MemoryBudget memory = new MemoryBudget("$regexFindAll", Problem.TOO_LARGE);
+    private static BsonValue findAll(Matcher matcher, String text, Reservation reserved) {
+        ValueBudget memory = new ValueBudget(reserved, Problem.TOO_LARGE);
         BsonArray matches = new BsonArray();
         int from = 0;
         int counted = 0;
@@ -110,7 +111,7 @@ final class RegexOperators {
             index += text.codePointCount(counted, matcher.start());
             counted = matcher.start();
             BsonValue match = describe(matcher, index);
-            memory.add(MemoryBudget.sizeOf(match));
+            memory.add(match);
             matches.add(match);
             from = matcher.end();
             if (from == matcher.start() && from < text.length()) {

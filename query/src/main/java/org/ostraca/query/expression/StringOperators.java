@@ -13,7 +13,9 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.Coded;
 import org.ostraca.base.error.ErrorCode;
-import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.memory.Reservation;
+import org.ostraca.base.memory.ValueBudget;
+import org.ostraca.base.memory.ValueSize;
 import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.Numbers;
 import org.ostraca.base.value.Values;
@@ -29,7 +31,7 @@ final class StringOperators {
     private StringOperators() {}
 
     static void register(Operators operators) {
-        operators.variadic("$concat", (operands, context) -> concat(operands));
+        operators.building("$concat", 0, Integer.MAX_VALUE, StringOperators::concat);
         operators.unary("$toLower", (name, value) -> new BsonString(shiftCase(coerce(value), 'A', 'a')));
         operators.unary("$toUpper", (name, value) -> new BsonString(shiftCase(coerce(value), 'a', 'A')));
         operators.binary(
@@ -50,7 +52,7 @@ final class StringOperators {
         operators.variadic("$substrCP", 3, 3, (operands, context) -> substringCodePoints(operands));
         operators.variadic("$indexOfBytes", 2, 4, (operands, context) -> indexOfBytes(operands));
         operators.variadic("$indexOfCP", 2, 4, (operands, context) -> indexOfCodePoints(operands));
-        operators.strictBinary("$split", StringOperators::split);
+        operators.building("$split", 2, 2, StringOperators::split);
         for (String name : List.of("$trim", "$ltrim", "$rtrim")) {
             operators.add(name, StringOperators::trim);
         }
@@ -89,18 +91,20 @@ final class StringOperators {
         return text.codePointCount(0, text.length());
     }
 
-    private static void checkLength(long characters) {
-        new MemoryBudget("A computed string", ErrorCode.EXCEEDED_MEMORY_LIMIT).add(characters);
+    /** A builder takes up to twice its length, and the string is a copy. */
+    private static void count(long characters, ValueBudget budget) {
+        budget.add(characters, 3 * characters);
     }
 
-    private static BsonValue concat(List<@Nullable BsonValue> operands) {
+    private static BsonValue concat(List<@Nullable BsonValue> operands, ValueBudget budget) {
         StringBuilder all = new StringBuilder();
         for (BsonValue operand : operands) {
             if (Values.isNullish(operand)) {
                 return BsonNull.VALUE;
             }
-            all.append(Operands.string(operand, Problem.CONCAT_TYPE, "An operand of $concat"));
-            checkLength(all.length());
+            String part = Operands.string(operand, Problem.CONCAT_TYPE, "An operand of $concat");
+            count(part.length(), budget);
+            all.append(part);
         }
         return new BsonString(all.toString());
     }
@@ -186,7 +190,12 @@ final class StringOperators {
         return new BsonInt32(inRange ? text.codePointCount(0, found) : -1);
     }
 
-    private static BsonValue split(BsonValue input, BsonValue by) {
+    private static BsonValue split(List<@Nullable BsonValue> operands, ValueBudget budget) {
+        BsonValue input = operands.get(0);
+        BsonValue by = operands.get(1);
+        if (Values.isNullish(input) || Values.isNullish(by)) {
+            return BsonNull.VALUE;
+        }
         String text = Operands.string(input, Problem.SPLIT_TYPE, "The first operand of $split");
         String separator = Operands.string(by, Problem.SEPARATOR_TYPE, "The separator of $split");
         if (separator.isEmpty()) {
@@ -195,6 +204,7 @@ final class StringOperators {
         BsonArray parts = new BsonArray();
         int from = 0;
         for (int at = text.indexOf(separator); at >= 0; at = text.indexOf(separator, from)) {
+            budget.add(0, ValueSize.STRING_BYTES + (long) (at - from));
             parts.add(new BsonString(text.substring(from, at)));
             from = at + separator.length();
         }
@@ -234,6 +244,7 @@ final class StringOperators {
         Node input = parser.parse(arguments.require("input", Problem.REPLACE_NO_INPUT));
         Node find = parser.parse(arguments.require("find", Problem.REPLACE_NO_FIND));
         Node replacement = parser.parse(arguments.require("replacement", Problem.NO_REPLACEMENT));
+        Reservation memory = parser.reserve(name);
         return frame -> {
             String text =
                     Operands.nullableString(input.evaluate(frame), Problem.REPLACE_TYPE, "The input of a replacement");
@@ -242,16 +253,22 @@ final class StringOperators {
                     Operands.nullableString(replacement.evaluate(frame), Problem.REPLACEMENT_TYPE, "The replacement");
             return text == null || old == null || fresh == null
                     ? BsonNull.VALUE
-                    : new BsonString(replace(text, old, fresh, name.equals("$replaceAll")));
+                    : new BsonString(replace(
+                            text,
+                            old,
+                            fresh,
+                            name.equals("$replaceAll"),
+                            new ValueBudget(memory, ErrorCode.EXCEEDED_MEMORY_LIMIT)));
         };
     }
 
-    private static String replace(String text, String old, String fresh, boolean all) {
+    private static String replace(String text, String old, String fresh, boolean all, ValueBudget budget) {
         StringBuilder result = new StringBuilder();
         int copied = 0;
         int at = text.indexOf(old);
         while (at >= 0) {
-            checkLength(result.append(text, copied, at).append(fresh).length());
+            count((long) (at - copied) + fresh.length(), budget);
+            result.append(text, copied, at).append(fresh);
             copied = at + old.length();
             at = !all || at == text.length()
                     ? -1

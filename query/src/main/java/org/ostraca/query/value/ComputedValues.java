@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.BsonLimits;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.memory.Workspace;
 import org.ostraca.base.value.Values;
 
 /**
@@ -27,6 +28,16 @@ public final class ComputedValues {
     public static @Nullable BsonValue checked(@Nullable BsonValue value, int depth) {
         if (value != null && (value.isDocument() || value.isArray())) {
             new ComputedValues().visit(value, BsonLimits.MAX_DEPTH + 1 - depth);
+        }
+        return value;
+    }
+
+    /** The same at the top level, with room for a copy of it and for the buffer in which that grows. */
+    public static @Nullable BsonValue checked(@Nullable BsonValue value, Workspace workspace) {
+        if (value != null && (value.isDocument() || value.isArray())) {
+            ComputedValues measured = new ComputedValues();
+            measured.visit(value, BsonLimits.MAX_DEPTH + 1);
+            workspace.scratch().growTo(2 * measured.bytes);
         }
         return value;
     }

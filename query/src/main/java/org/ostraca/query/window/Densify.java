@@ -13,7 +13,8 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.Coded;
 import org.ostraca.base.error.ErrorCode;
-import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.memory.Reservation;
+import org.ostraca.base.memory.ValueSize;
 import org.ostraca.base.value.BsonOrder;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.base.value.Numbers;
@@ -28,6 +29,9 @@ import org.ostraca.query.value.Operands;
 /** A parsed {@code $densify}, which adds a document for each step of a series that has none. */
 public final class Densify {
     private static final int MAX_GENERATED_DOCUMENTS = 500_000;
+
+    /** The field that a generated document has besides those of its partition. */
+    private static final int GENERATED_BYTES = 96;
 
     private final FieldPath field;
     private final List<FieldPath> partitionFields;
@@ -108,8 +112,8 @@ public final class Densify {
     }
 
     /** Reads all the input. Documents without the field come first, then each partition in ascending order. */
-    public List<BsonDocument> apply(DocumentStream input) {
-        List<BsonDocument> documents = input.toList(new MemoryBudget("$densify"), context);
+    public List<BsonDocument> apply(DocumentStream input, Reservation memory) {
+        List<BsonDocument> documents = input.toList();
         documents.sort(Comparator.comparing(this::position, this::compare));
         List<BsonDocument> results = new ArrayList<>();
         Map<ValueKey, List<BsonDocument>> partitions = new TreeMap<>();
@@ -135,7 +139,13 @@ public final class Densify {
                 members,
                 bounds.equals(new BsonString("full")) ? positioned : members,
                 results,
-                maxResults));
+                () -> {
+                    if (results.size() >= maxResults) {
+                        throw Problem.TOO_MANY.error(
+                                "$densify adds at most " + MAX_GENERATED_DOCUMENTS + " documents: use a larger step");
+                    }
+                    memory.require(GENERATED_BYTES + ValueSize.inHeap(key.value()));
+                }));
         return results;
     }
 
@@ -162,7 +172,7 @@ public final class Densify {
             List<BsonDocument> members,
             List<BsonDocument> extent,
             List<BsonDocument> results,
-            long maxResults) {
+            Runnable beforeAdding) {
         BsonValue lower = bounds instanceof BsonArray ends ? ends.get(0) : position(extent.get(0));
         BsonValue upper = bounds instanceof BsonArray ends ? ends.get(1) : position(extent.get(extent.size() - 1));
         int next = 0;
@@ -176,11 +186,8 @@ public final class Densify {
                 results.add(members.get(next++));
             }
             if (!present) {
+                beforeAdding.run();
                 results.add(field.with(template, value));
-            }
-            if (results.size() > maxResults) {
-                throw Problem.TOO_MANY.error(
-                        "$densify adds at most " + MAX_GENERATED_DOCUMENTS + " documents: use a larger step");
             }
             steps++;
             value = unit == null

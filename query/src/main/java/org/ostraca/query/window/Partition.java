@@ -7,6 +7,8 @@ import java.util.List;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.memory.Reservation;
+import org.ostraca.base.memory.ValueSize;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
@@ -18,14 +20,19 @@ record Partition(
         List<BsonDocument> documents,
         BsonValue key,
         @Nullable SortOrder sort,
-        QueryContext context) {
+        QueryContext context,
+        Reservation memory) {
     int size() {
         return documents.size();
     }
 
     List<@Nullable BsonValue> evaluate(Expression expression) {
         List<@Nullable BsonValue> values = new ArrayList<>(size());
-        documents.forEach(document -> values.add(expression.evaluate(document)));
+        for (BsonDocument document : documents) {
+            BsonValue value = expression.evaluate(document);
+            memory.require(ValueSize.inHeap(value));
+            values.add(value);
+        }
         return values;
     }
 

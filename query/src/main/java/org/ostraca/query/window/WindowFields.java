@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.Coded;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
-import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.memory.Reservation;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.base.value.KeyEncoding;
 import org.ostraca.base.value.ValueKey;
@@ -27,6 +27,9 @@ import org.ostraca.query.value.Operands;
 /** A parsed {@code $setWindowFields}. */
 public final class WindowFields {
     public static final String PARTITION = "A partition of $setWindowFields";
+
+    /** One more field of a document, with a number in it. */
+    private static final int OUTPUT_BYTES = 96;
 
     private final Expression partitionBy;
     private final @Nullable SortOrder sort;
@@ -77,11 +80,12 @@ public final class WindowFields {
     }
 
     /** The output for one partition, whose members come in order. */
-    public List<BsonDocument> compute(ValueKey key, DocumentStream members) {
-        List<BsonDocument> documents = members.toList(new MemoryBudget(PARTITION), context);
-        Partition partition = new Partition(documents, key.value(), sort, context);
+    public List<BsonDocument> compute(ValueKey key, DocumentStream members, Reservation memory) {
+        List<BsonDocument> documents = members.toList();
+        Partition partition = new Partition(documents, key.value(), sort, context, memory);
         List<BsonDocument> results = new ArrayList<>(documents);
         outputs.forEach((path, function) -> {
+            memory.require((long) OUTPUT_BYTES * documents.size());
             int position = 0;
             for (BsonValue value : function.apply(partition)) {
                 results.set(position, path.with(results.get(position), value));

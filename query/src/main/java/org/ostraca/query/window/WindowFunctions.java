@@ -19,7 +19,8 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.Coded;
 import org.ostraca.base.error.ErrorCode;
-import org.ostraca.base.memory.MemoryBudget;
+import org.ostraca.base.memory.ValueBudget;
+import org.ostraca.base.memory.ValueSize;
 import org.ostraca.base.value.Numbers;
 import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
@@ -102,7 +103,8 @@ final class WindowFunctions {
         return partition -> {
             List<@Nullable BsonValue> values = partition.evaluate(input);
             List<BsonValue> results = new ArrayList<>();
-            MemoryBudget memory = new MemoryBudget("The results of " + call.name());
+            String owner = "The results of " + call.name();
+            long bytes = 0;
             MovingWindow window = new MovingWindow(call.name(), () -> aggregate.start(partition.key()), values);
             BiFunction<BsonValue, Span, BsonValue> adjust =
                     sliding ? slidingResult(call.name(), values) : (plain, span) -> plain;
@@ -112,7 +114,9 @@ final class WindowFunctions {
                 if (!span.equals(covered)) {
                     call.context().checkInterrupt();
                     result = adjust.apply(window.over(span), span);
-                    memory.add(MemoryBudget.sizeOf(result));
+                    bytes += ValueSize.nominal(result);
+                    ValueBudget.checkLimit(owner, ErrorCode.QUERY_EXCEEDED_MEMORY_LIMIT_NO_DISK_USE_ALLOWED, bytes);
+                    partition.memory().require(ValueSize.nominal(result));
                     covered = span;
                 }
                 results.add(result);

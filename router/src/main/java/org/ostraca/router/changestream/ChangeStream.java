@@ -19,6 +19,8 @@ import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.memory.Reservation;
+import org.ostraca.base.memory.ValueSize;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.Topology;
@@ -53,6 +55,7 @@ public final class ChangeStream implements Results {
     private final MergedLog log;
     private final Pipeline pipeline;
     private final Deque<BsonDocument> ready = new ArrayDeque<>();
+    private final Reservation memory;
     private volatile BsonDocument given;
     private volatile long waitMillis;
     private volatile boolean opened;
@@ -63,6 +66,7 @@ public final class ChangeStream implements Results {
         this.reads = reads;
         this.operation = operation;
         this.options = options;
+        memory = new Reservation("The change stream", operation.workspace());
         log = new MergedLog(
                 reads.cluster().client(),
                 reads.cluster().clock(),
@@ -128,10 +132,13 @@ public final class ChangeStream implements Results {
     /** Returns whether the batch needs no more. */
     private synchronized boolean take(List<RawDocument> batch, int count) {
         long bytes = 0;
+        int maxBytes = Math.min(
+                BsonLimits.MAX_DOCUMENT_BYTES / 2,
+                operation.workspace().batchBytes(reads.pool().load()));
         while (batch.size() < count && hasReady()) {
             RawDocument event = RawDocument.of(ready.element());
             bytes += event.byteLength();
-            if (bytes > BsonLimits.MAX_DOCUMENT_BYTES / 2 && !batch.isEmpty()) {
+            if (bytes > maxBytes && !batch.isEmpty()) {
                 break;
             }
             batch.add(event);
@@ -207,6 +214,12 @@ public final class ChangeStream implements Results {
             List<RawDocument> documents = Futures.await(found.next(1));
             return documents.isEmpty() ? BsonNull.VALUE : documents.get(0);
         }
+    }
+
+    @Override
+    public synchronized void handOver() {
+        memory.reset(log.bufferedBytes()
+                + ready.stream().mapToLong(ValueSize::inHeap).sum());
     }
 
     @Override

@@ -173,15 +173,17 @@ public final class Dispatcher implements CommandHandler {
             throw ErrorCode.UNAUTHORIZED.error(name + " runs only against the admin database: use db.adminCommand");
         }
         Arguments arguments = command.fields().check(name, request.body());
+        long id = services.running().nextId();
         Invocation invocation = new Invocation(
                 services,
                 request,
                 command,
                 arguments,
                 new Deadline(arguments.number("maxTimeMS", 0)),
-                services.running().nextId(),
+                id,
                 new Cost(),
-                new QuerySnapshot());
+                new QuerySnapshot(),
+                services.cluster().memory().queries().open(id));
         SessionRules.check(command, request.database(), arguments);
         Concerns.check(command, arguments);
         return invocation;

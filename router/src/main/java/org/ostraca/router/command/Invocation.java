@@ -44,7 +44,8 @@ public record Invocation(
         Deadline deadline,
         long id,
         Cost cost,
-        QuerySnapshot snapshot) {
+        QuerySnapshot snapshot,
+        Workspace memory) {
 
     public Cluster cluster() {
         return services.cluster();
@@ -92,7 +93,8 @@ public record Invocation(
                 arguments.has("maxTimeMS") ? deadline : checked.deadline,
                 id,
                 cost,
-                snapshot);
+                snapshot,
+                memory);
     }
 
     /** Names the command if it is a retryable write. */
@@ -139,8 +141,7 @@ public record Invocation(
     }
 
     private Workspace workspace() {
-        Workspace shared = cluster().workspace();
-        return arguments.flag("allowDiskUse", true) ? shared : shared.withoutDisk();
+        return arguments.flag("allowDiskUse", true) ? memory : memory.withoutDisk();
     }
 
     public boolean readsSnapshot() {
@@ -178,7 +179,8 @@ public record Invocation(
                 session(),
                 operation,
                 arguments.number("maxTimeMS", 0),
-                arguments.flag("noCursorTimeout"));
+                arguments.flag("noCursorTimeout"),
+                request.body());
         return services.cursors().first(owner, results, first);
     }
 

@@ -47,6 +47,7 @@ public final class RunningCommands {
                         : invocation.deadline().bound(work))
                 .whenComplete((reply, failure) -> {
                     running.remove(invocation.id());
+                    invocation.memory().closeUnlessKept();
                     long millis = invocation.deadline().elapsedMillis();
                     LastRequest.note(invocation, millis);
                     SlowLog.note(invocation, millis);

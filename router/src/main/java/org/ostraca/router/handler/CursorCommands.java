@@ -19,6 +19,7 @@ import org.ostraca.router.option.Field;
 import org.ostraca.router.option.Fields;
 import org.ostraca.router.read.ClientCursors;
 import org.ostraca.router.read.Reads;
+import org.ostraca.router.routing.Operation;
 import org.ostraca.router.security.Need;
 
 /** getMore and killCursors, and what the commands that return a cursor share. */
@@ -70,10 +71,11 @@ final class CursorCommands {
 
     /** Replies with a cursor over the documents. */
     static CompletableFuture<BsonDocument> list(Invocation invocation, String namespace, List<BsonDocument> documents) {
+        Operation operation = invocation.operation();
         return invocation.reply(
                 namespace,
-                invocation.operation(),
-                invocation.services().reads().of(documents),
+                operation,
+                invocation.services().reads().of(documents, operation),
                 firstBatch(invocation.arguments(), Integer.MAX_VALUE));
     }
 

@@ -11,7 +11,6 @@ import org.bson.BsonNumber;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.bson.BsonLimits;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.Coded;
 import org.ostraca.base.error.ErrorCode;
@@ -307,10 +306,9 @@ final class ReadCommands {
                         operation,
                         ReadSpec.of(distinctQuery(invocation.arguments())),
                         found -> {
-                            Batcher batcher = new Batcher(found, 0);
+                            Batcher batcher = new Batcher(found, 0, operation.workspace());
                             List<BsonValue> values = new ArrayList<>();
-                            batcher.take(Integer.MAX_VALUE, BsonLimits.MAX_DOCUMENT_BYTES)
-                                    .forEach(value -> values.add(value.get(Query.VALUE)));
+                            batcher.takeFull(Integer.MAX_VALUE).forEach(value -> values.add(value.get(Query.VALUE)));
                             if (!batcher.exhausted()) {
                                 throw DistinctValues.tooLarge();
                             }

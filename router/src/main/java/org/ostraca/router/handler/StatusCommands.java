@@ -16,6 +16,7 @@ import org.ostraca.router.command.Activity;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
 import org.ostraca.router.command.Requirement;
+import org.ostraca.router.insight.NodeReports;
 import org.ostraca.router.insight.Product;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.routing.Cluster;
@@ -85,6 +86,10 @@ final class StatusCommands {
                         "metrics",
                         Doc.doc().add("cursor", Doc.doc().add("open", Doc.doc().add("total", (long)
                                 invocation.services().cursors().count()))));
+        status.add("memory", invocation.cluster().memory().describe());
+        if (invocation.arguments().flag("nodeMemory")) {
+            status.addArray("nodeMemory", Futures.await(NodeReports.memory(invocation.cluster())));
+        }
         if (invocation.arguments().flag("transactions")) {
             status.add("transactions", transactions(invocation.cluster()));
         }

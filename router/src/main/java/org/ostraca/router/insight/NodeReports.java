@@ -5,14 +5,16 @@ import static java.util.Objects.requireNonNull;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
+import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.ReplicaGroup;
+import org.ostraca.cluster.membership.Role;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.router.routing.Cluster;
 
-/** The shard nodes, as entries of {@code listNodes}. */
+/** The shard nodes, as {@code listNodes} and {@code serverStatus} show them. */
 public final class NodeReports {
     private NodeReports() {}
 
@@ -21,6 +23,20 @@ public final class NodeReports {
         return cluster.ask(ReplicaGroup.CATALOG, new CatalogRequest.ListNodes())
                 .thenApply(listed ->
                         listed.nodes().stream().map(NodeReports::describe).toList());
+    }
+
+    /** The memory contexts of each node that answers. */
+    public static CompletableFuture<List<BsonDocument>> memory(Cluster cluster) {
+        return Futures.all(cluster.members(Role.SHARD_NODE).stream()
+                        .map(node -> cluster.askNode(
+                                        node.linkAddress(), ReplicaGroup.CATALOG, new NodeRequest.ReportMemory())
+                                .thenApply(use -> List.<BsonDocument>of(Doc.doc()
+                                        .add("node", node.name())
+                                        .addAll(use.tree())
+                                        .build()))
+                                .exceptionally(down -> List.of()))
+                        .toList())
+                .thenApply(each -> each.stream().flatMap(List::stream).toList());
     }
 
     private static BsonDocument describe(CatalogRequest.NodeStatus status) {

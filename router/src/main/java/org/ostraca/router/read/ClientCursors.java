@@ -10,7 +10,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
@@ -19,6 +18,9 @@ import org.ostraca.base.bson.BsonLimits;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.memory.QueryMemory;
+import org.ostraca.base.memory.ValueSize;
+import org.ostraca.base.memory.Workspace;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.router.routing.Cost;
 import org.ostraca.router.routing.Operation;
@@ -36,10 +38,9 @@ public final class ClientCursors {
     private static final long DEFAULT_WAIT_MILLIS = 1_000;
 
     private static final int MAX_CURSORS = 10_000;
-    private static final long MAX_HELD_BYTES = Runtime.getRuntime().maxMemory() / 4;
 
     private final Map<Long, Cursor> cursors = new ConcurrentHashMap<>();
-    private final AtomicLong heldBytes = new AtomicLong();
+    private final QueryMemory memory;
 
     /**
      * Who a cursor is for.
@@ -47,6 +48,7 @@ public final class ClientCursors {
      * @param namespace as the client sees it in replies
      * @param needs what the user must still be allowed at each batch
      * @param timeLimitMillis for each batch
+     * @param command that opened it
      */
     public record Owner(
             String namespace,
@@ -55,10 +57,14 @@ public final class ClientCursors {
             @Nullable UUID session,
             Operation operation,
             long timeLimitMillis,
-            boolean noTimeout) {}
+            boolean noTimeout,
+            BsonDocument command) {}
 
-    /** Its bytes are those that the router's sum counts it for. */
-    private record Cursor(Owner owner, Results results, AtomicBoolean inUse, Deadline idle, AtomicLong bytes) {}
+    private record Cursor(Owner owner, Results results, AtomicBoolean inUse, Deadline idle) {}
+
+    public ClientCursors(QueryMemory memory) {
+        this.memory = memory;
+    }
 
     /** Takes the first batch and returns the reply, which names a cursor if there is more. */
     public CompletableFuture<BsonDocument> first(Owner owner, Results results, Reads.FirstBatch first) {
@@ -75,8 +81,7 @@ public final class ClientCursors {
                         + " open cursors: read some to their end, or close them");
             } else {
                 id = ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
-                cursors.put(id, new Cursor(owner, results, new AtomicBoolean(), new Deadline(0), new AtomicLong()));
-                weigh(id);
+                keep(id, new Cursor(owner, results, new AtomicBoolean(), new Deadline(0)));
             }
             return reply("firstBatch", batch, id, owner, results);
         });
@@ -93,6 +98,7 @@ public final class ClientCursors {
             Cost cost) {
         Cursor cursor = cursors.get(id);
         if (cursor == null) {
+            memory.checkNotEvicted(id);
             throw ErrorCode.CURSOR_NOT_FOUND.error(
                     "Cursor " + id + " is not open on this router: it ended, was killed or timed out");
         }
@@ -114,13 +120,16 @@ public final class ClientCursors {
         if (!cursor.inUse.compareAndSet(false, true)) {
             throw ErrorCode.CURSOR_IN_USE.error("Cursor " + id + " is already making a batch");
         }
+        cursor.owner.operation.workspace().resume();
         // The command that opened the cursor has accounted for what came before.
         cursor.owner.operation.cost().moveTo(new Cost());
         cursor.owner.operation.deadline().restart(waits ? 0 : cursor.owner.timeLimitMillis);
         return checked(cursor.results, cursor.owner.operation.deadline().bound(cursor.results.next(count)))
                 .thenApply(batch -> {
                     long next = cursor.results.exhausted() ? 0 : id;
-                    weigh(next);
+                    if (next != 0) {
+                        park(id, cursor);
+                    }
                     return reply("nextBatch", batch, next, cursor.owner, cursor.results);
                 })
                 .whenComplete((reply, failure) -> {
@@ -133,19 +142,23 @@ public final class ClientCursors {
                 });
     }
 
-    /** Counts what a cursor keeps between batches, and ends one that grows past the limit of all together. */
-    private void weigh(long id) {
-        AtomicLong growth = new AtomicLong();
-        cursors.computeIfPresent(id, (key, cursor) -> {
-            long bytes = cursor.results.heldBytes();
-            growth.set(bytes - cursor.bytes.getAndSet(bytes));
-            return cursor;
-        });
-        if (heldBytes.addAndGet(growth.get()) > MAX_HELD_BYTES && growth.get() > 0) {
+    private void keep(long id, Cursor cursor) {
+        Workspace workspace = cursor.owner.operation.workspace();
+        cursors.put(id, cursor);
+        try {
+            workspace.keepForCursor();
+            workspace.countRequest(ValueSize.nominal(cursor.owner.command));
+            park(id, cursor);
+        } catch (RuntimeException e) {
             kill(id);
-            throw ErrorCode.EXCEEDED_MEMORY_LIMIT.error("The router's open cursors can hold " + (MAX_HELD_BYTES >> 20)
-                    + " MB together: close some, or give it a larger heap");
+            throw e;
         }
+    }
+
+    /** Throws if the router has no memory for what the cursor keeps between batches. */
+    private void park(long id, Cursor cursor) {
+        cursor.results.handOver();
+        cursor.owner.operation.workspace().idle(id, () -> kill(id));
     }
 
     private static CompletableFuture<List<RawDocument>> checked(
@@ -198,9 +211,10 @@ public final class ClientCursors {
         if (cursor == null) {
             return false;
         }
-        heldBytes.addAndGet(-cursor.bytes.get());
+
         cursor.owner.operation.deadline().kill();
         cursor.results.close();
+        cursor.owner.operation.workspace().closeOperation();
         return true;
     }
 

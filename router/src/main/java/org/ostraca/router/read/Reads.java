@@ -18,6 +18,8 @@ import org.ostraca.base.async.Futures;
 import org.ostraca.base.async.WorkerPool;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.memory.Reservation;
+import org.ostraca.base.memory.ValueSize;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.CollectionKind;
@@ -81,10 +83,14 @@ public final class Reads {
         return sources;
     }
 
-    /** How many documents the caller takes first, and whether it stops there. */
-    public record FirstBatch(int size, boolean only) {
+    /** How many documents the caller takes first, whether it stops there, and whether it reads them itself. */
+    public record FirstBatch(int size, boolean only, boolean streamed) {
         /** For a caller who reads everything. */
-        public static final FirstBatch STREAM = new FirstBatch(ShardCursor.MERGE_BATCH, false);
+        public static final FirstBatch STREAM = new FirstBatch(ShardCursor.MERGE_BATCH, false, true);
+
+        public FirstBatch(int size, boolean only) {
+            this(size, only, false);
+        }
     }
 
     public CompletableFuture<Results> open(Namespace namespace, Operation operation, ReadSpec spec, FirstBatch first) {
@@ -126,6 +132,7 @@ public final class Reads {
         Pipeline rest = routerPart(namespace, null, operation, spec, plan);
         return new StreamResults(
                 pool,
+                operation,
                 () -> rest.run(query == null ? () -> null : query.run(DocumentStream.of(documents.get()))),
                 plan.limit(),
                 List.of());
@@ -144,8 +151,10 @@ public final class Reads {
     }
 
     /** A list that the router holds, whose cursor ends with its last document. */
-    public Results of(List<BsonDocument> documents) {
-        return new StreamResults(pool, () -> DocumentStream.of(documents), documents.size(), List.of());
+    public Results of(List<BsonDocument> documents, Operation operation) {
+        new Reservation("The list", operation.workspace())
+                .require(documents.stream().mapToLong(ValueSize::inHeap).sum());
+        return new StreamResults(pool, operation, () -> DocumentStream.of(documents), documents.size(), List.of());
     }
 
     /** Runs a query up to its first results, and again if a collection that its stages read was replaced under it. */
@@ -263,9 +272,12 @@ public final class Reads {
         Pipeline rest = routerPart(route.collection().namespace(), route, operation, spec, plan);
         FirstBatch each =
                 first.size == 0 ? first : new FirstBatch(Math.max(first.size, MIN_FIRST_BATCH_OF_MERGE), false);
-        return ask(route, operation, routed, queries, each)
-                .thenApply(
-                        all -> new StreamResults(pool, () -> rest.run(plan.merge(streamsOf(all))), plan.limit(), all));
+        return operation
+                .workspace()
+                .admission(operation.deadline())
+                .thenCompose(admitted -> ask(route, operation, routed, queries, each))
+                .thenApply(all -> new StreamResults(
+                        pool, operation, () -> rest.run(plan.merge(streamsOf(all))), plan.limit(), all));
     }
 
     private static List<DocumentStream> streamsOf(List<ShardCursor> cursors) {
@@ -277,7 +289,9 @@ public final class Reads {
         // Only a shard's leader keeps the account of a throughput budget.
         ReadPreference preference =
                 route.collection().quota().throughput() != 0 ? ReadPreference.PRIMARY : operation.preference();
-        int maxBytes = routed.plan().passesThrough() ? 0 : cursors.bytesEach();
+        int maxBytes = routed.plan().passesThrough() && !first.streamed
+                ? 0
+                : cursors.bytesEach(routed.plan().shards().size());
         List<ShardRead> reads = new ArrayList<>();
         routed.plan().shards().forEach((shard, scope) -> {
             Query query = queries.apply(reads.size());

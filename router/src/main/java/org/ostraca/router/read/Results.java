@@ -19,10 +19,8 @@ public interface Results extends AutoCloseable {
 
     boolean exhausted();
 
-    /** The bytes of documents that it has fetched and keeps for later batches. */
-    default long heldBytes() {
-        return 0;
-    }
+    /** The latest batch is a reply now. From here on it reserves what it keeps for later ones. */
+    default void handOver() {}
 
     /** Sets how long an empty batch waits for new documents. Returns false if these results never wait. */
     default boolean waitUpTo(long millis) {

@@ -15,6 +15,8 @@ import org.ostraca.base.async.Backoff;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.memory.Reservation;
+import org.ostraca.base.memory.ValueSize;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.ReadTime;
@@ -42,7 +44,7 @@ final class ShardCursor implements Results {
     private volatile boolean open;
     private final @Nullable Trace trace;
     private volatile ReadRequest.@Nullable Explanation reported;
-    private volatile long heldBytes;
+    private final Reservation memory;
 
     ShardCursor(ShardCursors owner, String shard, ReadRequest.Batch batch, Operation operation) {
         this.owner = owner;
@@ -56,7 +58,7 @@ final class ShardCursor implements Results {
         seen = requireNonNull(batch.seen());
         first = batch.documents();
         open = id != 0;
-        heldBytes = bytesOf(batch.documents());
+        memory = new Reservation("A shard's batch", operation.workspace());
     }
 
     private void account(ReadRequest.Batch batch) {
@@ -72,17 +74,17 @@ final class ShardCursor implements Results {
         return seen;
     }
 
-    private static long bytesOf(List<RawDocument> documents) {
-        long bytes = 0;
-        for (RawDocument document : documents) {
-            bytes += document.byteLength();
-        }
-        return bytes;
+    /** Reserves the first batch, for a caller who does not pass it on at once. */
+    void holdFirst() {
+        hold(requireNonNull(first));
     }
 
-    @Override
-    public long heldBytes() {
-        return heldBytes;
+    private synchronized void hold(List<RawDocument> documents) {
+        long bytes = 0;
+        for (RawDocument document : documents) {
+            bytes += ValueSize.inHeap(document);
+        }
+        memory.reset(bytes);
     }
 
     @Override
@@ -91,7 +93,6 @@ final class ShardCursor implements Results {
     }
 
     private CompletableFuture<List<RawDocument>> fetch(int count, int maxBytes) {
-        heldBytes = 0;
         List<RawDocument> documents = first;
         first = null;
         if (documents != null) {
@@ -132,11 +133,11 @@ final class ShardCursor implements Results {
                     deadline.check();
                     if (exhausted()) {
                         batch = Collections.emptyIterator();
-                        heldBytes = 0;
+                        hold(List.of());
                         return null;
                     }
-                    List<RawDocument> documents = Futures.await(fetch(MERGE_BATCH, owner.bytesEach()));
-                    heldBytes = bytesOf(documents);
+                    List<RawDocument> documents = Futures.await(fetch(MERGE_BATCH, owner.bytesEach(0)));
+                    hold(documents);
                     batch = documents.iterator();
                 }
                 return batch.next();
@@ -155,6 +156,7 @@ final class ShardCursor implements Results {
 
     @Override
     public void close() {
+        hold(List.of());
         if (owner.forget(this)) {
             ask(new ReadRequest.TouchCursors(List.of(id), true));
         }

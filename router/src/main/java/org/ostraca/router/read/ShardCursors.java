@@ -3,9 +3,9 @@ package org.ostraca.router.read;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.LongAdder;
 import org.ostraca.cluster.client.ReadPreference;
 import org.ostraca.cluster.protocol.ReadRequest;
-import org.ostraca.execution.Batcher;
 import org.ostraca.router.routing.Cluster;
 import org.ostraca.router.routing.Operation;
 
@@ -15,6 +15,9 @@ public final class ShardCursors {
 
     private final Cluster cluster;
     private final Set<ShardCursor> open = ConcurrentHashMap.newKeySet();
+
+    /** The first batches of merges that are on their way. */
+    private final LongAdder opening = new LongAdder();
 
     public ShardCursors(Cluster cluster) {
         this.cluster = cluster;
@@ -26,18 +29,36 @@ public final class ShardCursors {
 
     CompletableFuture<ShardCursor> open(
             String shard, ReadRequest.Read request, ReadPreference preference, Operation operation) {
-        return cluster.client().read(shard, request, preference).thenApply(batch -> {
-            ShardCursor cursor = new ShardCursor(this, shard, batch, operation);
-            if (batch.cursor() != 0) {
-                open.add(cursor);
-            }
-            return cursor;
-        });
+        CompletableFuture<ShardCursor> opened = cluster.client()
+                .read(shard, request, preference)
+                .thenApply(batch -> {
+                    ShardCursor cursor = new ShardCursor(this, shard, batch, operation);
+                    if (batch.cursor() != 0) {
+                        open.add(cursor);
+                    }
+                    return cursor;
+                });
+        if (request.maxBytes() == 0) {
+            return opened;
+        }
+        opening.increment();
+        return opened.whenComplete((cursor, failure) -> opening.decrement()).thenApply(ShardCursors::hold);
     }
 
-    /** How much a merge may fetch of one cursor. It keeps that while its client is away. */
-    int bytesEach() {
-        return Math.min(MAX_MERGE_BYTES, Batcher.bytesAmong(open.size()));
+    private static ShardCursor hold(ShardCursor cursor) {
+        try {
+            cursor.holdFirst();
+            return cursor;
+        } catch (RuntimeException e) {
+            cursor.close();
+            throw e;
+        }
+    }
+
+    /** How much a merge may fetch of one cursor, if it is about to open so many more. It keeps that while its client is away. */
+    int bytesEach(int more) {
+        return Math.min(
+                MAX_MERGE_BYTES, cluster.memory().queries().batchBytes(open.size() + opening.intValue() + more));
     }
 
     /** Returns whether the cursor was open. */

@@ -1,6 +1,10 @@
 package org.ostraca.router.read;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.bson.BsonDocument;
@@ -10,10 +14,12 @@ import org.ostraca.base.bson.RawDocument;
 import org.ostraca.execution.Batcher;
 import org.ostraca.link.Done;
 import org.ostraca.query.DocumentStream;
+import org.ostraca.router.routing.Operation;
 
 /** Results that the router computes. The stream is made and read on the pool. */
 final class StreamResults implements Results {
     private final WorkerPool pool;
+    private final Operation operation;
     private final Supplier<DocumentStream> source;
     private final long limit;
     private final List<? extends Results> inputs;
@@ -21,8 +27,14 @@ final class StreamResults implements Results {
     private volatile boolean exhausted;
 
     /** Closing also closes the inputs. The limit is the most documents that there can be, or zero if unknown. */
-    StreamResults(WorkerPool pool, Supplier<DocumentStream> source, long limit, List<? extends Results> inputs) {
+    StreamResults(
+            WorkerPool pool,
+            Operation operation,
+            Supplier<DocumentStream> source,
+            long limit,
+            List<? extends Results> inputs) {
         this.pool = pool;
+        this.operation = operation;
         this.source = source;
         this.limit = limit;
         this.inputs = inputs;
@@ -30,27 +42,34 @@ final class StreamResults implements Results {
 
     @Override
     public CompletableFuture<List<RawDocument>> next(int count) {
-        return pool.submit(() -> take(count, false));
+        return pool.submit(() -> take(count, false).orElseThrow());
     }
 
     @Override
     public CompletableFuture<List<RawDocument>> only(int count) {
-        return pool.submit(() -> take(count, true));
+        return pool.submit(() -> take(count, true))
+                .thenCompose(batch -> batch.isPresent()
+                        ? completedFuture(batch)
+                        : requireNonNull(batcher)
+                                .awaitRoom(operation.deadline())
+                                .thenCompose(room -> pool.submit(() -> take(count, true))))
+                .thenApply(Optional::orElseThrow);
     }
 
     @Override
-    public long heldBytes() {
-        return inputs.stream().mapToLong(Results::heldBytes).sum();
+    public synchronized void handOver() {
+        requireNonNull(batcher).handOver();
     }
 
-    private synchronized List<RawDocument> take(int count, boolean only) {
+    /** Empty if an only batch has to wait for memory. */
+    private synchronized Optional<List<RawDocument>> take(int count, boolean only) {
         if (batcher == null) {
-            batcher = new Batcher(source.get(), limit);
+            batcher = new Batcher(source.get(), limit, operation.workspace());
         }
-        int bytes = Batcher.bytesAmong(pool.load());
+        int bytes = operation.workspace().batchBytes(pool.load());
         List<RawDocument> batch = only ? batcher.takeOnly(count, bytes) : batcher.take(count, bytes);
         exhausted = batcher.exhausted();
-        return batch;
+        return Optional.ofNullable(batch);
     }
 
     @Override

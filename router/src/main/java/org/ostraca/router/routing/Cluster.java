@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
-import org.ostraca.base.memory.Workspace;
+import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.HybridClock;
@@ -56,8 +56,8 @@ public final class Cluster {
         return zone;
     }
 
-    public Workspace workspace() {
-        return process.workspace();
+    public MemoryTree memory() {
+        return process.memory();
     }
 
     public HybridClock clock() {

@@ -95,7 +95,7 @@ public record Operation(
                 at,
                 snapshot,
                 transaction,
-                workspace,
+                context.workspace(),
                 cost,
                 preference,
                 trace);

@@ -26,7 +26,7 @@ final class StreamWriter {
 
     static void write(
             Cluster cluster, WriteOptions options, DocumentStream documents, Adder adder, Consumer<Result> check) {
-        Batcher batcher = new Batcher(documents, 0);
+        Batcher batcher = new Batcher(documents, 0, options.operation().workspace());
         while (!batcher.exhausted()) {
             BatchWrite batch = new BatchWrite(cluster, options);
             List<RawDocument> taken = batcher.take(BATCH_DOCUMENTS, BATCH_BYTES);

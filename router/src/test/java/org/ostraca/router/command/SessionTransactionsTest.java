@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.ostraca.base.memory.Workspace;
+import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.ProcessContext;
 import org.ostraca.cluster.catalog.TransactionId;
@@ -18,7 +18,8 @@ import org.ostraca.router.routing.Cluster;
 
 class SessionTransactionsTest {
     private final SessionTransactions sessions = new SessionTransactions(new Cluster(
-            new ProcessContext(new LocalLink(), new SoloMembership(), new HybridClock(), Workspace.UNSHARED), ""));
+            new ProcessContext(new LocalLink(), new SoloMembership(), new HybridClock(), MemoryTree.of(() -> null)),
+            ""));
 
     private Transaction begin() {
         return sessions.begin(new TransactionId(UUID.randomUUID(), 1), 1);

@@ -9,7 +9,7 @@ import java.util.UUID;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
-import org.ostraca.base.memory.Workspace;
+import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.ProcessContext;
 import org.ostraca.cluster.clock.ClockWatch;
@@ -109,6 +109,7 @@ public final class ClusterProcess {
                 process.clock(),
                 place.linkTls(),
                 Messages.TYPES,
+                process.memory(),
                 node));
         parts.add(node::prepareToStop);
         node.formClusterIfFirst();
@@ -132,6 +133,6 @@ public final class ClusterProcess {
                 parts.add(new NetworkLink(loops, clock, place.linkTls())),
                 membership,
                 clock,
-                Workspace.of(DiskSpill.in(spills)));
+                MemoryTree.of(DiskSpill.in(spills)));
     }
 }

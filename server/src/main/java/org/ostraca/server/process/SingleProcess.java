@@ -6,7 +6,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.memory.Workspace;
+import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.ProcessContext;
 import org.ostraca.cluster.membership.Member;
@@ -48,7 +48,7 @@ public final class SingleProcess {
         Member self = new Member("router-1", "router-1", Role.ROUTER, ADDRESS, "", "", "");
         LocalLink link = new LocalLink();
         ProcessContext process = new ProcessContext(
-                link, new SoloMembership(node, self), new HybridClock(), Workspace.of(DiskSpill.in(folder.path())));
+                link, new SoloMembership(node, self), new HybridClock(), MemoryTree.of(DiskSpill.in(folder.path())));
         ClusterPlan plan =
                 new ClusterPlan(List.of(ADDRESS), settings.shards == null ? DEFAULT_SHARDS : settings.shards, 1);
         ShardNode shardNode = parts.add(new ShardNode(

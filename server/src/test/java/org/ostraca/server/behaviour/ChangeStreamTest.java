@@ -41,7 +41,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.ostraca.base.memory.Workspace;
+import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.cluster.protocol.ChangeRequest;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.server.harness.Background;
@@ -298,7 +298,7 @@ class ChangeStreamTest {
     @ParameterizedTest
     @CsvSource({"PT1S, 1000000000", "P1D, 100000"})
     void aTokenPastTheRetentionIsRefused(Duration age, long bytes) {
-        try (LocalCluster small = new LocalCluster(EngineKind.MEMORY, 1, new Retention(age, bytes), Workspace::of)) {
+        try (LocalCluster small = new LocalCluster(EngineKind.MEMORY, 1, new Retention(age, bytes), MemoryTree::of)) {
             MongoCollection<Document> log = small.sharded("_id");
             BsonDocument token;
             try (MongoCursor<Document> events = open(log.watch())) {

@@ -20,8 +20,8 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.memory.SpillStore;
-import org.ostraca.base.memory.Workspace;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.shard.changestream.Retention;
 import org.ostraca.storage.EngineKind;
@@ -36,14 +36,14 @@ class SpillingTest {
 
     private final AtomicInteger opened = new AtomicInteger();
     private final AtomicInteger open = new AtomicInteger();
-    private Workspace workspace;
+    private MemoryTree memory;
     private MongoCollection<Document> items;
 
     @AutoClose
     private final LocalCluster cluster =
             new LocalCluster(EngineKind.MEMORY, 3, Retention.standard(EngineKind.MEMORY), disk -> {
-                workspace = Workspace.of(STAGE_BYTES, 2 * STAGE_BYTES, () -> counted(disk));
-                return workspace;
+                memory = MemoryTree.limitingQueries(STAGE_BYTES, 32 * STAGE_BYTES, () -> counted(disk));
+                return memory;
             });
 
     @BeforeAll
@@ -59,7 +59,7 @@ class SpillingTest {
 
     @AfterEach
     void nothingIsLeft() {
-        await().until(() -> open.get() == 0 && workspace.takenBytes() == 0);
+        await().until(() -> open.get() == 0 && memory.queries().reservedBytes() == 0);
         opened.set(0);
     }
 

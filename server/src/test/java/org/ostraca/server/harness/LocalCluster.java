@@ -27,8 +27,8 @@ import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 import org.bson.Document;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.memory.SpillStore;
-import org.ostraca.base.memory.Workspace;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.ProcessContext;
@@ -77,18 +77,18 @@ public final class LocalCluster implements AutoCloseable {
     }
 
     public LocalCluster(EngineKind engine, int shards) {
-        this(engine, shards, Retention.standard(engine), Workspace::of);
+        this(engine, shards, Retention.standard(engine), MemoryTree::of);
     }
 
     /** The function makes the memory for queries, given the disk that they spill to. */
     public LocalCluster(
-            EngineKind engine, int shards, Retention retention, Function<Supplier<SpillStore>, Workspace> memory) {
+            EngineKind engine, int shards, Retention retention, Function<Supplier<SpillStore>, MemoryTree> memory) {
         this(engine, shards, 1, retention, memory);
     }
 
     /** Each group has one replica. The catalog is on the first node, and the shards go round the nodes. */
     public LocalCluster(EngineKind engine, int shards, int nodeCount) {
-        this(engine, shards, nodeCount, Retention.standard(engine), Workspace::of);
+        this(engine, shards, nodeCount, Retention.standard(engine), MemoryTree::of);
     }
 
     private LocalCluster(
@@ -96,7 +96,7 @@ public final class LocalCluster implements AutoCloseable {
             int shards,
             int nodeCount,
             Retention retention,
-            Function<Supplier<SpillStore>, Workspace> memory) {
+            Function<Supplier<SpillStore>, MemoryTree> memory) {
         this.retention = retention;
         try {
             parts.add(() -> loops.shutdownGracefully(0, 1, TimeUnit.SECONDS));

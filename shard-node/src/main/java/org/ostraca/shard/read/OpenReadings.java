@@ -13,6 +13,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.memory.QueryMemory;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.protocol.ReadRequest;
@@ -26,6 +27,7 @@ public final class OpenReadings {
     /** A secondary or a router repeats every second what it needs kept. */
     private static final long KEPT_MILLIS = 10_000;
 
+    private final QueryMemory memory;
     private final Map<String, Kept> keptForOthers = new ConcurrentHashMap<>();
     private final Set<Reading> readings = ConcurrentHashMap.newKeySet();
     private final Map<Long, Cursor> cursors = new ConcurrentHashMap<>();
@@ -34,6 +36,10 @@ public final class OpenReadings {
     record Cursor(long id, Reading reading, Batcher batcher, Deadline idle) {}
 
     private record Kept(ReadRequest.KeepVersions needs, Deadline age) {}
+
+    OpenReadings(QueryMemory memory) {
+        this.memory = memory;
+    }
 
     /** What the leader must keep for this replica's readings, or null if there are none. */
     public ReadRequest.@Nullable KeepVersions needs(String node) {
@@ -58,20 +64,25 @@ public final class OpenReadings {
         return keptForOthers.values().stream().map(Kept::needs);
     }
 
-    /** Runs work that ends the reading. */
+    /** Runs work that ends the reading, and frees its memory. */
     public <T> T during(Reading reading, Supplier<T> work) {
         readings.add(reading);
         try {
             return work.get();
         } finally {
-            readings.remove(reading);
+            end(reading);
         }
     }
 
     /** The same, for work that goes on after it has returned. */
     public <T> CompletableFuture<T> until(Reading reading, Supplier<CompletableFuture<T>> work) {
         readings.add(reading);
-        return Futures.attempt(work).whenComplete((done, failure) -> readings.remove(reading));
+        return Futures.attempt(work).whenComplete((done, failure) -> end(reading));
+    }
+
+    private void end(Reading reading) {
+        readings.remove(reading);
+        reading.workspace().closeUnlessKept();
     }
 
     Cursor open(Reading reading, Batcher batcher) {
@@ -81,9 +92,15 @@ public final class OpenReadings {
         return cursor;
     }
 
+    /** The cursor waits for its router. It ends here if the node has no memory for that, and later if it needs the memory. */
+    void park(Cursor cursor) {
+        cursor.reading.workspace().idle(cursor.id, () -> close(cursor.id));
+    }
+
     Cursor cursor(long id) {
         Cursor cursor = cursors.get(id);
         if (cursor == null) {
+            memory.checkNotEvicted(id);
             throw ErrorCode.CURSOR_NOT_FOUND.error("The shard no longer has this cursor: its node restarted");
         }
         return cursor;
@@ -104,6 +121,7 @@ public final class OpenReadings {
             synchronized (cursor.batcher) {
                 cursor.batcher.close();
             }
+            cursor.reading.workspace().close();
         }
     }
 

@@ -4,11 +4,15 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.async.WorkerPool;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.bson.Records;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.memory.Workspace;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.Evaluation;
@@ -16,7 +20,6 @@ import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.ReadTime;
 import org.ostraca.cluster.protocol.Target;
 import org.ostraca.execution.Batcher;
-import org.ostraca.link.Backlog;
 import org.ostraca.link.Done;
 import org.ostraca.planner.Query;
 import org.ostraca.shard.layout.AppliedState;
@@ -30,15 +33,16 @@ public final class Reader {
     private final VersionedStore store;
     private final AppliedState state;
     private final WorkerPool pool;
-    private final Workspace workspace;
+    private final MemoryTree memory;
     private final String linkAddress;
-    private final OpenReadings open = new OpenReadings();
+    private final OpenReadings open;
 
-    public Reader(VersionedStore store, AppliedState state, WorkerPool pool, Workspace workspace, String linkAddress) {
+    public Reader(VersionedStore store, AppliedState state, WorkerPool pool, MemoryTree memory, String linkAddress) {
         this.store = store;
         this.state = state;
         this.pool = pool;
-        this.workspace = workspace;
+        this.memory = memory;
+        open = new OpenReadings(memory.queries());
         this.linkAddress = linkAddress;
     }
 
@@ -46,8 +50,15 @@ public final class Reader {
         return open;
     }
 
+    /** The caller ends it through {@link #open}, which frees its memory. */
     public Reading begin(Target target, Query query, Evaluation evaluation, ReadPoint point) {
-        return new Reading(store, state, workspace, target, query, evaluation, point);
+        Workspace workspace = memory.queries().open(evaluation.operation());
+        try {
+            return new Reading(store, state, workspace, target, query, evaluation, point);
+        } catch (RuntimeException | StackOverflowError e) {
+            workspace.close();
+            throw e;
+        }
     }
 
     public ReadRequest.Owner findOwner(ReadRequest.FindOwner request, ReadPoint point) {
@@ -76,8 +87,13 @@ public final class Reader {
     }
 
     public CompletableFuture<ReadRequest.Batch> read(ReadRequest.Read request, ReadPoint point) {
+        Reading reading = begin(request.target(), request.query(), request.evaluation(), point);
+        return Futures.attempt(() -> read(reading, request, point))
+                .whenComplete((batch, failure) -> reading.workspace().closeUnlessKept());
+    }
+
+    private CompletableFuture<ReadRequest.Batch> read(Reading reading, ReadRequest.Read request, ReadPoint point) {
         Query query = request.query();
-        Reading reading = begin(request.target(), query, request.evaluation(), point);
         state.usage(request.target().collection()).heat().count(request);
         if (request.expected() != null) {
             checkHolds(request.target(), request.expected(), point);
@@ -89,10 +105,11 @@ public final class Reader {
             return completedFuture(new ReadRequest.Batch(
                     List.of(RawDocument.of(count)), 0, null, spend(reading), seen, reading.explainCount()));
         }
-        if (reading.path().isPointRead() && isCheap(query)) {
-            return completedFuture(firstBatch(reading, request, seen));
-        }
-        return pool.submit(() -> open.during(reading, () -> firstBatch(reading, request, seen)));
+        FirstBatch first = new FirstBatch(reading, request, seen);
+        return (reading.path().isPointRead() && isCheap(query)
+                        ? Futures.attempt(() -> completedFuture(first.take().orElseThrow()))
+                        : open.until(reading, first::takeOnPool))
+                .whenComplete((batch, failure) -> first.closeUnlessKept());
     }
 
     /** Whether the query does no more to a document than compare a few of its fields. */
@@ -103,29 +120,79 @@ public final class Reader {
                         .noneMatch(value -> value.isDocument() || value.isArray() || value.isRegularExpression());
     }
 
-    private ReadRequest.Batch firstBatch(Reading reading, ReadRequest.Read request, ReadTime.Seen seen) {
-        Backlog.checkRoom();
-        Query query = request.query();
-        boolean oneForOne = query.stages().isEmpty() && query.output() != Query.Output.DISTINCT;
-        Batcher batcher = new Batcher(reading.results(), oneForOne ? query.limit() : 0);
-        boolean keep = false;
-        try {
+    /** The making of a read's first batch, after which a cursor takes over if there is more. */
+    private final class FirstBatch {
+        private final Reading reading;
+        private final ReadRequest.Read request;
+        private final ReadTime.Seen seen;
+        private final Batcher batcher;
+
+        FirstBatch(Reading reading, ReadRequest.Read request, ReadTime.Seen seen) {
+            this.reading = reading;
+            this.request = request;
+            this.seen = seen;
+            Query query = request.query();
+            boolean oneForOne = query.stages().isEmpty() && query.output() != Query.Output.DISTINCT;
+            batcher = new Batcher(reading.results(), oneForOne ? query.limit() : 0, reading.workspace());
+        }
+
+        CompletableFuture<ReadRequest.Batch> takeOnPool() {
+            return reading.workspace()
+                    .admission(reading.deadline())
+                    .thenCompose(admitted -> pool.submit(this::take))
+                    .thenCompose(batch -> batch.isPresent()
+                            ? completedFuture(batch)
+                            : batcher.awaitRoom(reading.deadline()).thenCompose(room -> pool.submit(this::take)))
+                    .thenApply(Optional::orElseThrow);
+        }
+
+        /** Empty if a single batch has to wait for memory. */
+        Optional<ReadRequest.Batch> take() {
+            checkBacklog();
             int bytes = batchBytes(request.maxBytes());
-            List<RawDocument> documents = reading.piece(
-                    true,
-                    () -> request.singleBatch()
-                            ? batcher.takeOnly(request.batchSize(), bytes)
-                            : batcher.take(request.batchSize(), bytes));
-            keep = !batcher.exhausted() && !request.singleBatch();
-            long units = spend(reading);
-            return keep
-                    ? new ReadRequest.Batch(
-                            documents, open.open(reading, batcher).id(), linkAddress, units, seen, reading.explain())
-                    : new ReadRequest.Batch(documents, 0, null, units, seen, reading.explain());
-        } finally {
-            if (!keep) {
+            return reading.piece(
+                            true,
+                            () -> Optional.ofNullable(
+                                    request.singleBatch()
+                                            ? batcher.takeOnly(request.batchSize(), bytes)
+                                            : batcher.take(request.batchSize(), bytes)))
+                    .map(this::reply);
+        }
+
+        private ReadRequest.Batch reply(List<RawDocument> documents) {
+            if (batcher.exhausted() || request.singleBatch()) {
+                return new ReadRequest.Batch(documents, 0, null, spend(reading), seen, reading.explain());
+            }
+            OpenReadings.Cursor cursor = open.open(reading, batcher);
+            try {
+                reading.workspace().onClose(store.expectReadsAt(reading.time()));
+                reading.workspace().keepForCursor();
+                batcher.handOver();
+                if (!request.query().stages().isEmpty()) {
+                    reading.workspace()
+                            .countRequest(Records.encode(request.query()).byteLength());
+                }
+                ReadRequest.Batch batch = new ReadRequest.Batch(
+                        documents, cursor.id(), linkAddress, spend(reading), seen, reading.explain());
+                open.park(cursor);
+                return batch;
+            } catch (RuntimeException e) {
+                open.close(cursor.id());
+                throw e;
+            }
+        }
+
+        void closeUnlessKept() {
+            if (!reading.workspace().isKept()) {
                 batcher.close();
             }
+        }
+    }
+
+    /** Throws a refusal, which routers wait out. */
+    private void checkBacklog() {
+        if (memory.linkReplies().isSpent()) {
+            throw ErrorCode.TEMPORARILY_UNAVAILABLE.error("The node has too many replies waiting to be sent");
         }
     }
 
@@ -139,7 +206,7 @@ public final class Reader {
     }
 
     private int batchBytes(int wanted) {
-        return Math.min(Batcher.bytesAmong(pool.load()), wanted == 0 ? Integer.MAX_VALUE : wanted);
+        return Math.min(memory.queries().batchBytes(pool.load()), wanted == 0 ? Integer.MAX_VALUE : wanted);
     }
 
     private long spend(Reading reading) {
@@ -150,30 +217,41 @@ public final class Reader {
 
     private CompletableFuture<ReadRequest.Batch> readMore(OpenReadings.Cursor cursor, ReadRequest.ReadMore request) {
         return pool.submit(() -> {
-            Backlog.checkRoom();
+            checkBacklog();
             boolean keep = false;
             try {
-                synchronized (cursor.batcher()) {
-                    cursor.reading().deadline().restart(request.timeLimitMillis());
-                    cursor.reading().deadline().check();
-                    int bytes = batchBytes(request.maxBytes());
-                    List<RawDocument> documents =
-                            cursor.reading().piece(false, () -> cursor.batcher().take(request.batchSize(), bytes));
-                    keep = !cursor.batcher().exhausted();
-                    return new ReadRequest.Batch(
-                            documents,
-                            keep ? cursor.id() : 0,
-                            linkAddress,
-                            spend(cursor.reading()),
-                            null,
-                            cursor.reading().explain());
+                ReadRequest.Batch batch = nextBatch(cursor, request);
+                if (batch.cursor() != 0) {
+                    open.park(cursor);
+                    keep = true;
                 }
+                return batch;
             } finally {
                 if (!keep) {
                     open.close(cursor.id());
                 }
             }
         });
+    }
+
+    private ReadRequest.Batch nextBatch(OpenReadings.Cursor cursor, ReadRequest.ReadMore request) {
+        Reading reading = cursor.reading();
+        Batcher batcher = cursor.batcher();
+        synchronized (batcher) {
+            reading.workspace().resume();
+            reading.deadline().restart(request.timeLimitMillis());
+            reading.deadline().check();
+            int bytes = batchBytes(request.maxBytes());
+            List<RawDocument> documents = reading.piece(false, () -> batcher.take(request.batchSize(), bytes));
+            batcher.handOver();
+            return new ReadRequest.Batch(
+                    documents,
+                    batcher.exhausted() ? 0 : cursor.id(),
+                    linkAddress,
+                    spend(reading),
+                    null,
+                    reading.explain());
+        }
     }
 
     public CompletableFuture<Done> touch(ReadRequest.TouchCursors request) {

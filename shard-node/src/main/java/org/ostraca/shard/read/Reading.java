@@ -9,6 +9,7 @@ import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.memory.ValueSize;
 import org.ostraca.base.memory.Workspace;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.Timestamps;
@@ -38,6 +39,7 @@ public final class Reading {
     private final long time;
     private final long operation;
     private final Deadline deadline;
+    private final Workspace workspace;
     private final PreparedQuery query;
     private final AccessPath path;
     private final DocumentScan scan;
@@ -57,6 +59,8 @@ public final class Reading {
             ReadPoint point) {
         this.store = store;
         this.state = state;
+        this.workspace = workspace;
+        workspace.countRequest(ValueSize.nominal(wanted.filter()));
         scope = target.scope();
         time = point.time();
         collection = point.isPinned() ? pinned(target, point) : current(target, point);
@@ -132,6 +136,10 @@ public final class Reading {
 
     long operation() {
         return operation;
+    }
+
+    Workspace workspace() {
+        return workspace;
     }
 
     Deadline deadline() {

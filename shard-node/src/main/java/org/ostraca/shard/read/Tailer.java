@@ -4,9 +4,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.ostraca.base.async.WorkerPool;
-import org.ostraca.base.bson.BsonLimits;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.memory.QueryMemory;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.execution.operator.PreparedQuery;
@@ -18,7 +18,7 @@ import org.ostraca.storage.versioned.Snapshot;
 import org.ostraca.storage.versioned.VersionedStore;
 
 /** Reads what a capped collection has gained. It keeps nothing between requests, so a tail outlives its leader. */
-public record Tailer(VersionedStore store, AppliedState state, WorkerPool pool, Signal applied) {
+public record Tailer(VersionedStore store, AppliedState state, WorkerPool pool, QueryMemory memory, Signal applied) {
     public CompletableFuture<ReadRequest.Tailed> tail(ReadRequest.Tail request) {
         CompletableFuture<Void> written = applied.next(request.waitMillis());
         return pool.submit(() -> read(request)).thenCompose(tailed -> {
@@ -45,6 +45,7 @@ public record Tailer(VersionedStore store, AppliedState state, WorkerPool pool, 
         }
         List<RawDocument> documents = new ArrayList<>();
         long bytes = 0;
+        int maxBytes = memory.batchBytes(pool.load());
         try (EngineCursor cursor = snapshot.scan(
                 collection.cappedKey(position + 1), Keys.afterPrefix(collection.documentPrefix()), false)) {
             while (cursor.next()) {
@@ -53,8 +54,7 @@ public record Tailer(VersionedStore store, AppliedState state, WorkerPool pool, 
                 if (query.filter().matches(document)) {
                     RawDocument result = RawDocument.of(query.project(document));
                     bytes += result.byteLength();
-                    if (documents.size() == request.batchSize()
-                            || (bytes > BsonLimits.MAX_DOCUMENT_BYTES && !documents.isEmpty())) {
+                    if (documents.size() == request.batchSize() || (bytes > maxBytes && !documents.isEmpty())) {
                         return new ReadRequest.Tailed(documents, position, false);
                     }
                     documents.add(result);

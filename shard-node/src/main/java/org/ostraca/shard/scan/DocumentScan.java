@@ -1,16 +1,14 @@
 package org.ostraca.shard.scan;
 
-import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
-import java.util.HashSet;
-import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.RequestUnits;
+import org.ostraca.execution.spill.DuplicateSet;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.sort.SortOrder;
 import org.ostraca.shard.layout.LocalIndex;
@@ -24,7 +22,7 @@ public final class DocumentScan implements DocumentStream {
     private final Predicate<Token> inScope;
     private final boolean covered;
     private final Deque<Segment> remaining;
-    private final Set<ByteBuffer> seen = new HashSet<>();
+    private final DuplicateSet seen;
 
     private @Nullable NearSearch near;
     private @Nullable EngineCursor cursor;
@@ -40,6 +38,7 @@ public final class DocumentScan implements DocumentStream {
     public DocumentScan(AccessPath path, StoreView view) {
         this.path = path;
         this.view = view;
+        seen = new DuplicateSet("The scan", path.query.context().workspace());
         inScope = path.scope.membership();
         covered = path.isCovered();
         remaining = new ArrayDeque<>(path.segments);
@@ -134,7 +133,7 @@ public final class DocumentScan implements DocumentStream {
     }
 
     private boolean isNew(byte[] key) {
-        return !path.mayRepeat() || seen.add(ByteBuffer.wrap(key));
+        return !path.mayRepeat() || seen.add(key);
     }
 
     private @Nullable RawDocument examine(byte[] key, byte[] value) {

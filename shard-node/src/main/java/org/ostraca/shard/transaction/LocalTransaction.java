@@ -29,6 +29,9 @@ public final class LocalTransaction {
     /** What a log entry spends on a write besides its key and value. */
     private static final int OVERHEAD_BYTES = 80;
 
+    /** What the objects of a write and its lock take in the heap besides. */
+    private static final int OBJECT_BYTES = 160;
+
     /** The low bits of a change's order are its number on this shard, and the rest is the step that made it. */
     private static final int NUMBER_BITS = 40;
 
@@ -45,8 +48,10 @@ public final class LocalTransaction {
     private final List<WriteRequest.FollowUp> followUps = new ArrayList<>();
     private final List<RetryRecord> retries = new ArrayList<>();
     private final Map<ByteBuffer, Long> growths = new HashMap<>();
-    /** What the table counts it for. */
+    /** The memory that its writes take, and what has been reserved for that. */
     long buffered;
+
+    long reserved;
 
     private long bytes;
     private int step;
@@ -119,7 +124,7 @@ public final class LocalTransaction {
             throw ErrorCode.TRANSACTION_TOO_LARGE.error("A transaction can write at most " + (MAX_BYTES >> 20)
                     + " MB of documents and index entries on one shard: split it");
         }
-        table.buffer(this, more);
+        table.memory.add(this, more + (long) writes * OBJECT_BYTES);
     }
 
     public void write(byte[] key, byte @Nullable [] value, ChangeNote note) {

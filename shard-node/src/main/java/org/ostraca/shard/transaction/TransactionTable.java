@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.memory.MemoryContext;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.catalog.TransactionId;
@@ -49,9 +50,7 @@ public final class TransactionTable {
 
     private static final int REMEMBERED_COMMITS = 1_000;
 
-    private static final long MAX_BUFFERED_BYTES =
-            Math.max(2L * LocalTransaction.MAX_BYTES, Runtime.getRuntime().maxMemory() / 16);
-
+    final TransactionMemory memory;
     private final long term;
     private final Map<UUID, LocalTransaction> open = new ConcurrentHashMap<>();
 
@@ -70,7 +69,6 @@ public final class TransactionTable {
     private final NavigableSet<Long> commitTimes = new TreeSet<>(Timestamps.ORDER);
 
     private long changesMade;
-    private long bufferedBytes;
 
     /** A prepared transaction, with the logical shards that it writes in each collection. */
     public record InDoubt(
@@ -80,7 +78,8 @@ public final class TransactionTable {
             Deadline age,
             AtomicBoolean decided) {}
 
-    public TransactionTable(long term) {
+    public TransactionTable(long term, MemoryContext memory) {
+        this.memory = new TransactionMemory(memory);
         this.term = term;
     }
 
@@ -118,16 +117,6 @@ public final class TransactionTable {
 
     long nextChange() {
         return ++changesMade;
-    }
-
-    /** Counts more writes of an open transaction. The error is one after which drivers run it again. */
-    void buffer(LocalTransaction transaction, long bytes) {
-        if (bufferedBytes + bytes > MAX_BUFFERED_BYTES) {
-            throw ErrorCode.WRITE_CONFLICT.error("The open transactions on one shard can hold "
-                    + (MAX_BUFFERED_BYTES >> 20) + " MB of writes together: run this one again when others have ended");
-        }
-        bufferedBytes += bytes;
-        transaction.buffered += bytes;
     }
 
     /** The open transaction, on any thread. */
@@ -215,8 +204,7 @@ public final class TransactionTable {
     }
 
     private void unlock(LocalTransaction transaction) {
-        bufferedBytes -= transaction.buffered;
-        transaction.buffered = 0;
+        memory.release(transaction);
         transaction.locks.forEach(key -> locks.remove(ByteBuffer.wrap(key), transaction));
     }
 
@@ -373,6 +361,7 @@ public final class TransactionTable {
 
     /** Sends whoever waits to the next leader. */
     public void close(OstracaException notLeader) {
+        memory.close();
         open.values().forEach(transaction -> transaction.ended.completeExceptionally(notLeader));
         prepared.values().forEach(doubt -> doubt.transaction.ended.completeExceptionally(notLeader));
     }

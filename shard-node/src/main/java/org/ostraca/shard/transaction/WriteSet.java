@@ -15,15 +15,17 @@ final class WriteSet {
     private volatile int writes;
 
     private record Version(
-            int number, byte @Nullable [] value, @Nullable Version older) {}
+            int number, byte @Nullable [] value, @Nullable Version older) {
+        /** Like a stored value, it gets 8 bytes that readers ignore. */
+        byte @Nullable [] padded() {
+            return value == null ? null : Arrays.copyOf(value, value.length + Long.BYTES);
+        }
+    }
 
-    /** Null deletes. Like a stored value, the value gets 8 bytes that readers ignore. */
+    /** Null deletes. */
     void put(byte[] key, byte @Nullable [] value) {
         int number = writes + 1;
-        keys.put(
-                key,
-                new Version(
-                        number, value == null ? null : Arrays.copyOf(value, value.length + Long.BYTES), keys.get(key)));
+        keys.put(key, new Version(number, value, keys.get(key)));
         writes = number;
     }
 
@@ -37,7 +39,7 @@ final class WriteSet {
             @Override
             public byte @Nullable [] get(byte[] key) {
                 Version own = asOf(keys.get(key), upTo);
-                return own != null ? own.value : snapshot.get(key);
+                return own != null ? own.padded() : snapshot.get(key);
             }
 
             @Override
@@ -95,8 +97,9 @@ final class WriteSet {
                 ownNext = null;
                 Version version = asOf(mine.getValue(), upTo);
                 storedUsed = version != null && Arrays.equals(theirs, mine.getKey());
-                if (version != null && version.value != null) {
-                    return show(mine.getKey(), version.value);
+                byte[] written = version == null ? null : version.padded();
+                if (written != null) {
+                    return show(mine.getKey(), written);
                 }
             }
         }

@@ -16,6 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.link.Done;
 import org.ostraca.replication.Leadership;
@@ -33,8 +34,15 @@ class ShardWriterTest {
     private final VersionedStore store = new VersionedStore(EngineKind.MEMORY.open(Path.of("unused")));
     private final ManualLog log = new ManualLog();
     private final HybridClock clock = new HybridClock();
-    private final ShardWriter writer =
-            ShardWriter.start("test", log, new Draft(store, new AppliedState(), new TransactionTable(1), clock), clock);
+    private final ShardWriter writer = ShardWriter.start(
+            "test",
+            log,
+            new Draft(
+                    store,
+                    new AppliedState(),
+                    new TransactionTable(1, MemoryTree.of(() -> null).transactions()),
+                    clock),
+            clock);
 
     @AfterEach
     void stop() {
@@ -83,7 +91,12 @@ class ShardWriterTest {
         Entry inFlight = log.next();
         long time = clock.next() + 60 * HybridClock.ONE_SECOND;
         CompletableFuture<Void> read = new ReadPoints(
-                        log, store, new AppliedState(), writer::applied, new TransactionTable(1), clock)
+                        log,
+                        store,
+                        new AppliedState(),
+                        writer::applied,
+                        new TransactionTable(1, MemoryTree.of(() -> null).transactions()),
+                        clock)
                 .close(time);
         CompletableFuture<Long> later = writer.submit(Draft::nextTimestamp);
         awaitDecided();

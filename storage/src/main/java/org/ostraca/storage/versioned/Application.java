@@ -28,6 +28,7 @@ final class Application {
     ChangeLog.Extent log;
 
     private final Engine engine;
+    private final Shortcuts shortcuts;
     private final VersionedStore.PlainListener listener;
 
     /** The versions that this entry has written so far, which the engine does not have yet. */
@@ -36,9 +37,16 @@ final class Application {
     private @Nullable Mutation lastWrite;
     private ByteBuffer lastReplaced = NONE;
 
-    Application(Engine engine, long time, long horizon, ChangeLog.Extent log, VersionedStore.PlainListener listener) {
+    Application(
+            Engine engine,
+            Shortcuts shortcuts,
+            long time,
+            long horizon,
+            ChangeLog.Extent log,
+            VersionedStore.PlainListener listener) {
         this.log = log;
         this.engine = engine;
+        this.shortcuts = shortcuts;
         this.time = time;
         this.horizon = horizon;
         this.listener = listener;
@@ -80,6 +88,7 @@ final class Application {
         // A second write at one timestamp must leave the history alone, or its chain would point at itself.
         if (previous != null && Versions.timestamp(previous) != timestamp) {
             batch.put(Space.HISTORY, Versions.historyKey(Versions.REPLACED, timestamp, step.key()), List.of(previous));
+            shortcuts.replaced(step.key(), Versions.timestamp(previous));
         }
         lastWrite = step;
         lastReplaced = previous == null ? NONE : previous;
@@ -115,6 +124,7 @@ final class Application {
                 Space.HISTORY,
                 Versions.after(Versions.REPLACED, horizon),
                 Versions.after(Versions.REPLACED, newHorizon));
+        shortcuts.expire(newHorizon);
         horizon = newHorizon;
     }
 

@@ -13,11 +13,13 @@ import org.ostraca.storage.engine.Space;
 public final class Snapshot implements StoreView {
     private final Engine engine;
     private final DeadSpans deadSpans;
+    private final Shortcuts shortcuts;
     private final long timestamp;
 
-    Snapshot(Engine engine, DeadSpans deadSpans, long timestamp) {
+    Snapshot(Engine engine, DeadSpans deadSpans, Shortcuts shortcuts, long timestamp) {
         this.engine = engine;
         this.deadSpans = deadSpans;
+        this.shortcuts = shortcuts;
         this.timestamp = timestamp;
     }
 
@@ -46,8 +48,11 @@ public final class Snapshot implements StoreView {
     private byte @Nullable [] rewind(byte[] key, byte @Nullable [] newest) {
         byte[] version = newest;
         while (version != null && version.length > 0 && Timestamps.isAfter(Versions.timestamp(version), timestamp)) {
-            version =
-                    engine.get(Space.HISTORY, Versions.historyKey(Versions.REPLACED, Versions.timestamp(version), key));
+            long written = Versions.timestamp(version);
+            long noted = shortcuts.firstAfter(key, timestamp);
+            // A later note may be of a batch that the engine does not have yet.
+            long earliest = noted != 0 && Timestamps.isBefore(noted, written) ? noted : written;
+            version = engine.get(Space.HISTORY, Versions.historyKey(Versions.REPLACED, earliest, key));
         }
         return version;
     }

@@ -4,6 +4,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.memory.CacheMemory;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineCursor;
@@ -19,11 +20,17 @@ public final class VersionedStore implements AutoCloseable {
 
     private final Engine engine;
     private final DeadSpans deadSpans;
+    private final Shortcuts shortcuts;
     private final ChangeLog log;
     private volatile long time;
     private volatile long horizon;
 
     public VersionedStore(Engine engine) {
+        this(engine, CacheMemory.NONE);
+    }
+
+    public VersionedStore(Engine engine, CacheMemory caches) {
+        this.shortcuts = new Shortcuts(caches);
         this.engine = engine;
         this.deadSpans = new DeadSpans(engine);
         this.log = new ChangeLog(engine);
@@ -53,7 +60,7 @@ public final class VersionedStore implements AutoCloseable {
 
     /** Applies encoded {@link Mutations} and records the position, in one atomic batch. */
     public void apply(ByteBuffer entry, byte[] position, PlainListener listener) {
-        Application application = new Application(engine, time, horizon, log.extent(), listener);
+        Application application = new Application(engine, shortcuts, time, horizon, log.extent(), listener);
         while (entry.hasRemaining()) {
             application.add(Mutation.readFrom(entry));
         }
@@ -76,7 +83,13 @@ public final class VersionedStore implements AutoCloseable {
     }
 
     public Snapshot at(long timestamp) {
-        return new Snapshot(engine, deadSpans, timestamp);
+        return new Snapshot(engine, deadSpans, shortcuts, timestamp);
+    }
+
+    /** Keeps reads at this time from slowing down as keys are written again and again. Returns what ends that, once. */
+    public Runnable expectReadsAt(long timestamp) {
+        shortcuts.open(timestamp);
+        return () -> shortcuts.close(timestamp);
     }
 
     public PendingView withPending(Iterable<Mutations> newestFirst) {
@@ -123,6 +136,7 @@ public final class VersionedStore implements AutoCloseable {
         log.extendTo(new ChangeLog.Extent(Timestamps.LAST, 0));
         engine.restore(directory);
         deadSpans.forgetAll();
+        shortcuts.clear();
         loadProgress();
     }
 
@@ -145,6 +159,7 @@ public final class VersionedStore implements AutoCloseable {
 
     @Override
     public void close() {
+        shortcuts.clear();
         engine.close();
     }
 }

@@ -2,6 +2,7 @@ package org.ostraca.storage.versioned;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.lang.reflect.Proxy;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -12,9 +13,12 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.storage.EngineKind;
 import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineCursor;
@@ -33,8 +37,14 @@ class VersionedStoreTest {
     @ParameterizedTest
     @EnumSource(EngineKind.class)
     void everySnapshotAboveTheHorizonStaysAsItWas(EngineKind kind, @TempDir Path folder) {
-        try (VersionedStore store = new VersionedStore(kind.open(folder))) {
+        try (VersionedStore store =
+                new VersionedStore(kind.open(folder), MemoryTree.of(() -> null).caches())) {
+            Deque<Runnable> longReads = new ArrayDeque<>();
             for (int round = 0; round < 60; round++) {
+                longReads.add(store.expectReadsAt(store.time()));
+                while (longReads.size() > random.nextInt(5)) {
+                    longReads.remove().run();
+                }
                 Deque<Mutations> pending = new ArrayDeque<>();
                 PendingView view = store.withPending(pending);
                 for (int batch = 0; batch < 2; batch++) {
@@ -82,6 +92,37 @@ class VersionedStoreTest {
             try (EngineCursor history = engine.scan(Space.HISTORY, new byte[] {0}, new byte[] {(byte) 0xFF}, false)) {
                 assertThat(history.next()).isFalse();
             }
+        }
+    }
+
+    @Test
+    void aLongReadTakesOneStepBackHoweverOftenAKeyIsWritten() {
+        Engine engine = EngineKind.MEMORY.open(Path.of("unused"));
+        AtomicInteger gets = new AtomicInteger();
+        Engine counting = (Engine) Proxy.newProxyInstance(
+                Engine.class.getClassLoader(), new Class<?>[] {Engine.class}, (proxy, method, arguments) -> {
+                    gets.addAndGet(method.getName().equals("get") ? 1 : 0);
+                    return method.invoke(engine, arguments);
+                });
+        MemoryTree memory = MemoryTree.of(() -> null);
+        try (VersionedStore store = new VersionedStore(counting, memory.caches())) {
+            List<Runnable> longReads = new ArrayList<>();
+            for (int at = 1; at <= 3_000; at++) {
+                Mutations batch = new Mutations();
+                batch.put(key(1), new byte[] {(byte) (at % 101)}, 0, 1, new Mutations.Stamp(at, at == 1));
+                apply(store, batch);
+                if (at % 1_000 == 500) {
+                    longReads.add(store.expectReadsAt(at));
+                }
+            }
+            for (int at : List.of(500, 1_500, 2_500)) {
+                gets.set(0);
+                assertThat(store.at(at).get(key(1))).startsWith(at % 101);
+                assertThat(gets).hasValue(2);
+            }
+            longReads.forEach(Runnable::run);
+            assertThat(memory.describe().build().getInt64("reservedBytes").getValue())
+                    .isZero();
         }
     }
 

@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.storage.engine.StoreFiles;
 import org.rocksdb.BlockBasedTableConfig;
 import org.rocksdb.BloomFilter;
@@ -32,7 +33,7 @@ final class RocksSettings {
     private static final long MEGABYTE = 1024 * 1024;
 
     /** Write buffers are charged to the cache, so this bounds both. {@code --memory} leaves it half the heap's size. */
-    private static final long CACHE_BYTES = Runtime.getRuntime().maxMemory() / 2;
+    private static final long CACHE_BYTES = MemoryTree.ENGINE_BYTES;
 
     private static final long ALL_WRITE_BUFFERS_BYTES = Math.min(256 * MEGABYTE, CACHE_BYTES / 2);
     /** Every insert looks for its key in each of a dozen tables, and a false positive reads a block. */

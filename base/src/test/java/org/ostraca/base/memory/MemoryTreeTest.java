@@ -1,0 +1,131 @@
+package org.ostraca.base.memory;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.bson.BsonDocument;
+import org.junit.jupiter.api.Test;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.time.Deadline;
+
+/** What gives way as the 96 MB that a heap of 256 MB has for queries fill up. */
+class MemoryTreeTest {
+    private static final long MB = 1 << 20;
+
+    private final MemoryTree tree = MemoryTree.ofHeap(256 * MB, () -> null);
+    private final QueryMemory queries = tree.queries();
+    private long operations;
+
+    private Workspace holding(long bytes) {
+        Workspace workspace = queries.open(++operations);
+        new Reservation("test", workspace).require(bytes);
+        return workspace;
+    }
+
+    private static void assertOutOfMemory(ThrowingCallable action) {
+        assertThatThrownBy(action).isInstanceOfSatisfying(OstracaException.class, error -> assertThat(error.code())
+                .isEqualTo(146));
+    }
+
+    @Test
+    void aSmallOperationSharesNoCounterUntilItIsACursor() {
+        Workspace small = holding(1_000);
+        assertThat(queries.reservedBytes()).isZero();
+        small.keepForCursor();
+        small.closeUnlessKept();
+        assertThat(queries.reservedBytes()).isGreaterThan(1_000);
+        small.close();
+        assertThat(queries.reservedBytes()).isZero();
+    }
+
+    @Test
+    void closingAPartFreesWhatItsOperatorsLeft() {
+        Workspace whole = holding(MB);
+        long before = queries.reservedBytes();
+        Workspace part = whole.nested();
+        Reservation late = new Reservation("test", part);
+        late.require(10 * MB);
+        part.close();
+        late.close();
+        late.require(10 * MB);
+        assertThat(queries.reservedBytes()).isEqualTo(before);
+    }
+
+    @Test
+    void cachesShrinkBeforeAnOperatorSpills() {
+        AtomicBoolean cleared = new AtomicBoolean();
+        CacheMemory.Cache cache = new CacheMemory.Cache() {
+            @Override
+            public void clear() {
+                cleared.set(true);
+                tree.caches().release(this);
+            }
+        };
+        assertThat(tree.caches().tryReserve(cache, 15 * MB)).isTrue();
+        assertThat(tree.caches().tryReserve(cache, 15 * MB)).isFalse();
+        Reservation sort = new Reservation("test", holding(0));
+        long kept = 0;
+        for (sort.add(MB); sort.fits(); sort.add(MB)) {
+            kept += MB;
+        }
+        assertThat(cleared).isTrue();
+        assertThat(kept).isBetween(30 * MB, 32 * MB);
+    }
+
+    @Test
+    void newWorkWaitsForRunningOperationsButNotForIdleOnes() {
+        Workspace large = holding(80 * MB);
+        CompletableFuture<Void> admitted = holding(0).admission(new Deadline(0));
+        assertThat(admitted).isNotDone();
+        assertThat(queries.open(1).admission(new Deadline(0)))
+                .as("a part of the running one")
+                .isDone();
+        large.idle(7, () -> {});
+        assertThat(admitted).succeedsWithin(Duration.ofSeconds(10));
+    }
+
+    @Test
+    void theLargestOperationFails() {
+        Workspace largest = holding(60 * MB);
+        Workspace middle = holding(30 * MB);
+        assertOutOfMemory(() -> new Reservation("test", largest).require(10 * MB));
+        largest.check();
+        holding(10 * MB).check();
+        middle.check();
+        assertOutOfMemory(largest::check);
+    }
+
+    @Test
+    void anEvictedCursorIsClosedAndItsClientIsToldWhy() {
+        Workspace cursor = holding(90 * MB);
+        cursor.idle(7, cursor::close);
+        holding(10 * MB);
+        assertThat(queries.reservedBytes()).isBetween(10 * MB, 11 * MB);
+        assertOutOfMemory(() -> queries.checkNotEvicted(7));
+        assertOutOfMemory(cursor::resume);
+        queries.checkNotEvicted(8);
+    }
+
+    @Test
+    void idleCursorsLeaveRoomForOtherWork() {
+        assertOutOfMemory(() -> {
+            for (long id = 1; id < 100; id++) {
+                holding(MB).idle(id, () -> {});
+            }
+        });
+        holding(25 * MB).check();
+    }
+
+    @Test
+    void queriesGetWhatMessagesAndTransactionsLeave() {
+        tree.transactions().add(50 * MB);
+        tree.clientRequests().add(30 * MB);
+        assertOutOfMemory(() -> holding(85 * MB));
+        BsonDocument heap = tree.describe().build().getDocument("heap");
+        assertThat(heap.getInt64("reservedBytes").getValue()).isEqualTo(80 * MB);
+    }
+}
