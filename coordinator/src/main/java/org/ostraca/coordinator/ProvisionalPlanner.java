@@ -95,7 +95,7 @@ record ProvisionalPlanner(CatalogLeader catalogLeader, DdlPlanner planner, Index
             return Transition.unchanged(RawDocument.EMPTY);
         }
         CollectionDefinition collection = requireNonNull(catalogLeader.catalog.collection(namespace));
-        if (mark.isCommitting() && (hasCommitted(mark) || holdsDocuments(collection))) {
+        if (mark.isCommitting() && hasCommitted(mark)) {
             return new Transition(List.of(new CatalogChange.ConfirmCollection(namespace)), Transition.end(Outcome.OK));
         }
         return new Transition(
@@ -103,7 +103,7 @@ record ProvisionalPlanner(CatalogLeader catalogLeader, DdlPlanner planner, Index
                 new Job.Publish(List.of(new Job.Assignment(collection, Phase.DROPPED)), Outcome.OK));
     }
 
-    /** Asking aborts it unless it has. False also if the shard no longer knows. */
+    /** Asking aborts it unless it has. The shard keeps a commit for as long as its mark is here, so one that it has forgotten was none. */
     private boolean hasCommitted(Provisional mark) {
         try {
             return catalogLeader
@@ -118,11 +118,5 @@ record ProvisionalPlanner(CatalogLeader catalogLeader, DdlPlanner planner, Index
             }
             throw e;
         }
-    }
-
-    private boolean holdsDocuments(CollectionDefinition collection) {
-        return catalogLeader.countDocuments(
-                        catalogLeader.catalog.topology().owners(collection).keySet(), collection.id())
-                > 0;
     }
 }

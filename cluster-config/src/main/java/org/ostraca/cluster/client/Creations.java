@@ -56,6 +56,10 @@ public final class Creations {
         }
     }
 
+    List<Namespace> created() {
+        return List.copyOf(created);
+    }
+
     boolean isEmpty() {
         return created.isEmpty();
     }
@@ -66,7 +70,7 @@ public final class Creations {
                 ? completedFuture(Done.DONE)
                 : run(
                         UUID.nameUUIDFromBytes(Records.toBytes(transaction)),
-                        new Ddl.BeginCommit(transaction, List.copyOf(created), decisionShard));
+                        new Ddl.BeginCommit(transaction, created(), decisionShard));
     }
 
     /** Has them kept or dropped, by the transaction's end. If this fails, the coordinator does it unasked. */

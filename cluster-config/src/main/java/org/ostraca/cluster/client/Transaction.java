@@ -294,7 +294,9 @@ public final class Transaction {
                 .mapToObj(i -> shards.get(i + 1))
                 .toList();
         long highest = Timestamps.max(times.stream().mapToLong(TransactionRequest.Time::value));
-        return cluster.ask(shards.get(0), new TransactionRequest.Decide(refFor(shards.get(0)), highest, prepared))
+        return cluster.ask(
+                        shards.get(0),
+                        new TransactionRequest.Decide(refFor(shards.get(0)), highest, prepared, creations.created()))
                 .thenCompose(time -> conclude(time.value(), prepared));
     }
 

@@ -2,6 +2,7 @@ package org.ostraca.cluster.protocol;
 
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.link.Done;
 
@@ -57,8 +58,13 @@ public sealed interface TransactionRequest<R extends Record> extends ShardReques
         }
     }
 
-    /** Commits the decision shard's part, and with it the transaction, no earlier than every part was prepared. */
-    record Decide(Ref transaction, long atLeast, List<String> prepared) implements TransactionRequest<Time> {
+    /**
+     * Commits the decision shard's part, and with it the transaction, no earlier than every part was prepared.
+     *
+     * @param created the collections that the catalog keeps or drops by this decision
+     */
+    record Decide(Ref transaction, long atLeast, List<String> prepared, List<Namespace> created)
+            implements TransactionRequest<Time> {
         /** Only a client's commit is remembered, so that asking again gives the same answer. */
         @Override
         public boolean repeatable() {

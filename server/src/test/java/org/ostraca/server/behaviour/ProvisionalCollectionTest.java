@@ -117,6 +117,24 @@ class ProvisionalCollectionTest {
         news.release();
     }
 
+    @Test
+    void anEmptyOneStandsThoughItsSessionGoesOnBeforeTheCatalogHears() {
+        MongoCollection<Document> elsewhere = database.getCollection("elsewhere");
+        elsewhere.insertOne(doc("{_id: 0}"));
+        session.startTransaction();
+        made.createIndex(session, doc("{a: 1}"));
+        elsewhere.insertOne(session, doc("{_id: 1}"));
+        LocalCluster.Held news = CLUSTER.holdFirst((shard, request) -> runs(request, Ddl.Settle.class));
+        session.commitTransaction();
+        news.awaitArrival();
+        elsewhere.insertOne(session, doc("{_id: 2}"));
+        CLUSTER.skipSeconds(2);
+
+        assertThat(names()).containsExactly("elsewhere", "made");
+        assertThat(all(made.listIndexes())).extracting("name").containsExactly("_id_", "a_1");
+        news.release();
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aCollectionThatIsDroppedUnderATransactionDoesNotReadAsEmpty(boolean madeAgain) {

@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Records;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.Transaction;
@@ -28,8 +29,8 @@ import org.ostraca.storage.versioned.VersionedStore;
 
 /** Answers the steps of two-phase commit. */
 public record Commits(ShardWriter writer, TransactionTable table) implements TransactionRequest.Handler {
-    /** A commit, kept until every prepared shard has logged it too. */
-    public record Decision(TransactionRequest.Ending ending, List<String> prepared) {}
+    /** A commit, kept until every prepared shard has logged it too, and the catalog has confirmed what it created. */
+    public record Decision(TransactionRequest.Ending ending, List<String> prepared, List<Namespace> created) {}
 
     /** Gives a new leader the locks of the transactions that were prepared before it. */
     public static void restore(VersionedStore store, TransactionTable table) {
@@ -106,11 +107,11 @@ public record Commits(ShardWriter writer, TransactionTable table) implements Tra
         apply(draft, ref, transaction.changes(), time);
         if (!request.prepared().isEmpty()) {
             noteCrossShard(draft, time);
-            draft.changes()
-                    .putPlain(
-                            key(Keys.DECISION, ref.id()),
-                            Records.toBytes(
-                                    new Decision(new TransactionRequest.Ending(ref.id(), time), request.prepared())));
+        }
+        if (!request.prepared().isEmpty() || !request.created().isEmpty()) {
+            Decision decision =
+                    new Decision(new TransactionRequest.Ending(ref.id(), time), request.prepared(), request.created());
+            draft.changes().putPlain(key(Keys.DECISION, ref.id()), Records.toBytes(decision));
         }
         return time;
     }
@@ -129,7 +130,7 @@ public record Commits(ShardWriter writer, TransactionTable table) implements Tra
         if (open != null) {
             table.end(open);
         }
-        // A shard that is still prepared would have found the decision. A client may ask after it has gone.
+        // A prepared shard or the catalog would have found the decision. A client may ask after it has gone.
         return request.forClient() ? RetryLog.commitTime(draft, request.id()) : 0;
     }
 

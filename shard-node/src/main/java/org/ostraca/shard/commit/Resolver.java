@@ -9,8 +9,10 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Records;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.ClusterClient;
+import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.link.Done;
 import org.ostraca.shard.layout.Keys;
@@ -64,7 +66,7 @@ public final class Resolver {
         }
     }
 
-    /** Makes sure that the prepared shards have this shard's commits, and then forgets them. */
+    /** Makes sure that the prepared shards and the catalog have this shard's commits, and then forgets them. */
     private CompletableFuture<List<Done>> tell() {
         List<Commits.Decision> decisions = new ArrayList<>();
         try (EngineCursor stored = store.scanPlain(new byte[] {Keys.DECISION}, new byte[] {Keys.DECISION + 1})) {
@@ -75,14 +77,26 @@ public final class Resolver {
         List<CompletableFuture<Done>> forgotten = new ArrayList<>();
         decisions.stream()
                 .collect(Collectors.groupingBy(
-                        decision -> Set.copyOf(decision.prepared()),
+                        decision -> new Audience(Set.copyOf(decision.prepared()), decision.created()),
                         Collectors.mapping(Commits.Decision::ending, Collectors.toList())))
-                .forEach((shards, endings) -> forgotten.add(Futures.all(shards.stream()
-                                .map(shard -> cluster.ask(shard, new TransactionRequest.Finish(endings)))
-                                .toList())
-                        .thenCompose(told -> commits.writer()
-                                .perform(draft -> endings.forEach(ending ->
-                                        draft.changes().deletePlain(Commits.key(Keys.DECISION, ending.id())))))));
+                .forEach((audience, endings) ->
+                        forgotten.add(tell(audience, endings).thenCompose(told -> forget(endings))));
         return Futures.all(forgotten);
+    }
+
+    private record Audience(Set<String> shards, List<Namespace> created) {}
+
+    /** The catalog answers a look-up only once the commit that made the collection is settled. */
+    private CompletableFuture<Void> tell(Audience audience, List<TransactionRequest.Ending> endings) {
+        List<CompletableFuture<?>> answers = new ArrayList<>();
+        audience.shards.forEach(shard -> answers.add(cluster.ask(shard, new TransactionRequest.Finish(endings))));
+        audience.created.forEach(name -> answers.add(cluster.read(new CatalogRequest.Lookup(name))));
+        return CompletableFuture.allOf(answers.toArray(CompletableFuture<?>[]::new));
+    }
+
+    private CompletableFuture<Done> forget(List<TransactionRequest.Ending> endings) {
+        return commits.writer()
+                .perform(draft -> endings.forEach(
+                        ending -> draft.changes().deletePlain(Commits.key(Keys.DECISION, ending.id()))));
     }
 }

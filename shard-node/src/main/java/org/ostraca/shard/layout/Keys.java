@@ -25,7 +25,7 @@ import org.ostraca.cluster.placement.Token;
  * 't' collection                          its counts
  * 'u' seconds                             the time at which the shard had run for so long
  * 'w'                                     the time of its latest commit of a transaction across shards
- * 'x' session txnNumber                   a commit that other shards may not have heard of
+ * 'x' session txnNumber                   a commit that other shards, or the catalog, may not have heard of
  * </pre>
  */
 public final class Keys {
