@@ -73,7 +73,7 @@ final class NewCollections {
         namespace.checkCreatable();
         long id = catalogLeader.nextNumber();
         return new CollectionDefinition(
-                id, id, UUID.randomUUID(), namespace, placement, options, List.of(), Quota.NONE, null);
+                id, id, UUID.randomUUID(), namespace, placement, options, List.of(), Quota.NONE, null, 0);
     }
 
     private synchronized String claimLeastLoaded(Topology topology) {

@@ -12,6 +12,7 @@ import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.link.Done;
 import org.ostraca.replication.Leadership;
 import org.ostraca.shard.changestream.ChangeReader;
+import org.ostraca.shard.changestream.LogEraser;
 import org.ostraca.shard.changestream.LogKeeper;
 import org.ostraca.shard.commit.Commits;
 import org.ostraca.shard.commit.Resolver;
@@ -82,7 +83,8 @@ final class ShardLeader implements WriteRequest.Handler, AutoCloseable {
                 new Donor(store, state, writer, node.pool(), points),
                 new MoveSteps(writer, searchedWrites, state));
         tailer = new Tailer(store, state, node.pool(), node.memory().queries(), applied);
-        changes = new ChangeReader(store, state, points, node.pool(), applied);
+        LogEraser eraser = new LogEraser(writer, points, node.pool(), node.cluster());
+        changes = new ChangeReader(store, state, points, node.pool(), applied, eraser);
         chores = new Chores(
                 store,
                 state,
@@ -90,7 +92,7 @@ final class ShardLeader implements WriteRequest.Handler, AutoCloseable {
                 points,
                 writer,
                 searchedWrites,
-                new LogKeeper(store, writer, node.retention()));
+                new LogKeeper(store, writer, node.retention(), eraser));
         throttle = new Throttle(state, node.cluster());
         insights = new Insights(store, state, node.pool());
         resolver = new Resolver(store, commits, node.cluster());

@@ -6,11 +6,13 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
@@ -29,6 +31,7 @@ import org.ostraca.shard.job.ShardSizes;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
+import org.ostraca.shard.layout.LogRemnant;
 import org.ostraca.shard.read.ReadPoints;
 import org.ostraca.shard.read.Reader;
 import org.ostraca.shard.read.SecondaryReads;
@@ -37,6 +40,7 @@ import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineException;
 import org.ostraca.storage.engine.KeyRange;
 import org.ostraca.storage.engine.Space;
+import org.ostraca.storage.versioned.ChangeLog;
 import org.ostraca.storage.versioned.Reclaimer;
 import org.ostraca.storage.versioned.VersionedStore;
 
@@ -133,7 +137,11 @@ final class ShardReplica implements ReplicatedState, AutoCloseable {
             from = Keys.afterPrefix(Keys.data(id));
         }
         dropped.add(new KeyRange(Space.CURRENT, from, Keys.afterPrefix(Keys.data(-1))));
-        if (reclaimer.reclaim(dropped)) {
+        Set<ChangeLog.Period> erased = state.remnants().values().stream()
+                .filter(remnant -> remnant.stage() == LogRemnant.Stage.ERASED)
+                .map(LogRemnant::period)
+                .collect(Collectors.toSet());
+        if (reclaimer.reclaim(dropped, erased)) {
             return true;
         }
         // Data that was dropped before it reached a table is only in the log.

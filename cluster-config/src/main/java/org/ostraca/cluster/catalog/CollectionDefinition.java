@@ -20,6 +20,7 @@ import org.ostraca.index.IndexSpec;
  * @param version changes with anything else here; a request that names another version is stale
  * @param options as {@code listCollections} shows them
  * @param indexes all but the one on {@code _id}
+ * @param origin the id that it had before its first copy, or zero if it is no copy
  */
 public record CollectionDefinition(
         long id,
@@ -30,7 +31,13 @@ public record CollectionDefinition(
         BsonDocument options,
         List<IndexDefinition> indexes,
         Quota quota,
-        @Nullable GlobalIndex globalIndex) {
+        @Nullable GlobalIndex globalIndex,
+        long origin) {
+    /** Is the same through renames, reshards and all other copies, until the collection is dropped. */
+    public long lineage() {
+        return origin == 0 ? id : origin;
+    }
+
     /** Throws for a global index, which only its source changes. */
     public CollectionDefinition writable() {
         if (globalIndex != null) {
@@ -100,30 +107,31 @@ public record CollectionDefinition(
 
     public CollectionDefinition withIndexes(long newVersion, List<IndexDefinition> newIndexes) {
         return new CollectionDefinition(
-                id, newVersion, uuid, namespace, placement, options, newIndexes, quota, globalIndex);
+                id, newVersion, uuid, namespace, placement, options, newIndexes, quota, globalIndex, origin);
     }
 
     public CollectionDefinition withOptions(long newVersion, BsonDocument newOptions) {
         return new CollectionDefinition(
-                id, newVersion, uuid, namespace, placement, newOptions, indexes, quota, globalIndex);
+                id, newVersion, uuid, namespace, placement, newOptions, indexes, quota, globalIndex, origin);
     }
 
     public CollectionDefinition withName(long newVersion, Namespace newName) {
-        return new CollectionDefinition(id, newVersion, uuid, newName, placement, options, indexes, quota, globalIndex);
+        return new CollectionDefinition(
+                id, newVersion, uuid, newName, placement, options, indexes, quota, globalIndex, origin);
     }
 
     public CollectionDefinition withQuota(long newVersion, Quota newQuota) {
         return new CollectionDefinition(
-                id, newVersion, uuid, namespace, placement, options, indexes, newQuota, globalIndex);
+                id, newVersion, uuid, namespace, placement, options, indexes, newQuota, globalIndex, origin);
     }
 
     public CollectionDefinition asGlobalIndex(GlobalIndex of) {
-        return new CollectionDefinition(id, version, uuid, namespace, placement, options, indexes, quota, of);
+        return new CollectionDefinition(id, version, uuid, namespace, placement, options, indexes, quota, of, origin);
     }
 
     /** An empty collection like this one, to copy it into. */
     public CollectionDefinition successor(long newId, UUID newUuid, Placement newPlacement) {
         return new CollectionDefinition(
-                newId, newId, newUuid, namespace, newPlacement, options, indexes, quota, globalIndex);
+                newId, newId, newUuid, namespace, newPlacement, options, indexes, quota, globalIndex, lineage());
     }
 }

@@ -29,6 +29,8 @@ public sealed interface CatalogRequest<R extends Record> extends ClusterRequest<
 
         CompletableFuture<Listing> listCollections(ListCollections request);
 
+        CompletableFuture<Dropped> findDropped(FindDropped request);
+
         CompletableFuture<Done> keepDraft(KeepDraft request);
 
         CompletableFuture<Outcome> runJob(RunJob request);
@@ -72,6 +74,16 @@ public sealed interface CatalogRequest<R extends Record> extends ClusterRequest<
      * @param provisional the collection that was looked up is not for everybody yet
      */
     record Listing(Topology topology, List<CollectionDefinition> collections, long vacatedAt, boolean provisional) {}
+
+    /** Asks which of these {@link CollectionDefinition#lineage}s no collection has any more. */
+    record FindDropped(List<Long> lineages) implements CatalogRequest<Dropped> {
+        @Override
+        public CompletableFuture<Dropped> accept(Handler handler) {
+            return handler.findDropped(this);
+        }
+    }
+
+    record Dropped(List<Long> lineages) {}
 
     /** Says that a draft is still being filled. One of a restore's stands for all of them. */
     record KeepDraft(Namespace namespace) implements CatalogRequest<Done> {

@@ -4,13 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.mongodb.client.MongoClients;
+import com.mongodb.client.MongoCursor;
 import com.mongodb.client.MongoDatabase;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.Random;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.bson.BsonTimestamp;
 import org.bson.Document;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
@@ -20,11 +24,12 @@ import org.ostraca.server.harness.Damage;
 import org.ostraca.server.process.Authentication;
 import org.ostraca.server.process.Parts;
 import org.ostraca.server.process.SingleProcess;
+import org.ostraca.shard.ShardNode;
 import org.ostraca.shard.changestream.Retention;
 import org.ostraca.storage.EngineKind;
 import org.ostraca.wire.ClientPort;
 
-/** The space of a dropped collection goes back to the file system. The change log has a limit of its own. */
+/** The space of a dropped collection goes back to the file system. That of its changes too, at the default retention. */
 class DroppedSpaceTest {
     private static final long MEGABYTE = 1024 * 1024;
 
@@ -34,9 +39,13 @@ class DroppedSpaceTest {
     @TempDir
     Path folder;
 
+    /** Whether the shard's minute of grace is run through at once. */
+    private boolean hurried;
+
     @ParameterizedTest
     @CsvSource({"ROCKSDB, false", "MAPDB, true"})
     void ofASmallOne(EngineKind engine, boolean restart) throws IOException {
+        hurried = true;
         check(engine, 40, restart);
     }
 
@@ -57,16 +66,18 @@ class DroppedSpaceTest {
                         .insertMany(IntStream.range(0, 100)
                                 .mapToObj(each -> noise(random))
                                 .toList());
+                // These lie between the dropped changes, and must be kept.
+                shop.getCollection("between").insertOne(noise(random));
             }
             shop.getCollection("after").insertOne(new Document());
             shop.getCollection("large").drop();
             if (!restart) {
-                awaitSpace(shop);
+                awaitSpace(shop, parts, megabytes);
                 return;
             }
         }
         try (Parts parts = new Parts()) {
-            awaitSpace(start(engine, parts));
+            awaitSpace(start(engine, parts), parts, megabytes);
         }
     }
 
@@ -76,9 +87,20 @@ class DroppedSpaceTest {
         return new Document("bytes", bytes);
     }
 
-    private void awaitSpace(MongoDatabase shop) {
-        await().atMost(Duration.ofMinutes(2)).ignoreExceptions().untilAsserted(() -> assertThat(Damage.bytesIn(folder))
-                .isLessThan(LEFT_BYTES));
+    private void awaitSpace(MongoDatabase shop, Parts parts, int between) {
+        ShardNode node = parts.find(ShardNode.class).orElseThrow();
+        await().atMost(Duration.ofMinutes(2)).ignoreExceptions().untilAsserted(() -> {
+            IntStream.range(0, hurried ? 5 : 0)
+                    .forEach(second -> node.hurryChores().join());
+            assertThat(Damage.bytesIn(folder)).isLessThan(LEFT_BYTES);
+        });
+        try (MongoCursor<?> events = shop.getCollection("between")
+                .watch()
+                .startAtOperationTime(new BsonTimestamp(1, 0))
+                .cursor()) {
+            assertThat(Stream.generate(events::tryNext).takeWhile(Objects::nonNull))
+                    .hasSize(between);
+        }
         assertThat(shop.getCollection("before").countDocuments()).isOne();
         assertThat(shop.getCollection("after").countDocuments()).isOne();
     }
@@ -90,7 +112,7 @@ class DroppedSpaceTest {
                         folder,
                         engine,
                         1,
-                        kind -> new Retention(Duration.ofDays(1), MEGABYTE)),
+                        Retention::standard),
                 new Authentication(false, null),
                 parts);
         return parts.add(MongoClients.create(uri)).getDatabase("shop");

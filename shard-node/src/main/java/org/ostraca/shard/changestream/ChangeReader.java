@@ -1,12 +1,10 @@
 package org.ostraca.shard.changestream;
 
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
@@ -22,16 +20,17 @@ import org.ostraca.cluster.protocol.ChangeRequest;
 import org.ostraca.link.Done;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.Keys;
+import org.ostraca.shard.layout.LogRemnant;
 import org.ostraca.shard.layout.Naming;
 import org.ostraca.shard.read.ReadPoints;
 import org.ostraca.shard.read.Signal;
-import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.ChangeLog;
 import org.ostraca.storage.versioned.LogPosition;
 import org.ostraca.storage.versioned.VersionedStore;
 
 /** Answers a router's change streams. */
-public record ChangeReader(VersionedStore store, AppliedState state, ReadPoints points, WorkerPool pool, Signal applied)
+public record ChangeReader(
+        VersionedStore store, AppliedState state, ReadPoints points, WorkerPool pool, Signal applied, LogEraser eraser)
         implements ChangeRequest.Handler {
     private static final int MAX_REPLY_BYTES = 1024 * 1024;
 
@@ -40,9 +39,9 @@ public record ChangeReader(VersionedStore store, AppliedState state, ReadPoints 
 
     @Override
     public CompletableFuture<ChangeRequest.Changes> readChanges(ChangeRequest.ReadChanges request) {
+        eraser.noteRead(request);
         return points.closeAll(request.upTo())
-                .thenCompose(closed -> pool.submit(
-                        () -> new Page(store, request).read(state.ownership().since())));
+                .thenCompose(closed -> pool.submit(() -> new Page(store, request).read(state)));
     }
 
     @Override
@@ -76,10 +75,18 @@ public record ChangeReader(VersionedStore store, AppliedState state, ReadPoints 
             reached = new ChangeRequest.Place(request.upTo(), Long.MAX_VALUE);
         }
 
-        ChangeRequest.Changes read(long bucketsSince) {
+        ChangeRequest.Changes read(AppliedState state) {
+            long bucketsSince = state.ownership().since();
             LogPosition after =
                     new LogPosition(request.after().time(), request.after().order());
             store.log().read(after, request.upTo(), this::take);
+            // A gap may be made during the read, and is forgotten only after the log was trimmed past it.
+            for (LogRemnant remnant : state.remnants().values()) {
+                remnant.wantedBy(request).ifPresent(dropped -> {
+                    throw ErrorCode.CHANGE_STREAM_HISTORY_LOST.error("The change log no longer has the events of "
+                            + dropped + ", which was dropped: read the data anew, and watch from now");
+                });
+            }
             if (after.compareTo(LogPosition.endOf(store.log().trimmedUpTo())) < 0) {
                 throw ErrorCode.CHANGE_STREAM_HISTORY_LOST.error(
                         "The change log no longer reaches back to this point: read the data anew, and watch from now");
@@ -106,33 +113,23 @@ public record ChangeReader(VersionedStore store, AppliedState state, ReadPoints 
         private @Nullable BsonDocument eventOf(ChangeLog.Change change) {
             long time = change.position().timestamp();
             if (change.key().length == 0) {
-                return Events.ofAnnouncement(
-                        Records.fromBytes(change.note(), Announcement.class), time, request.watched());
+                return change.note().length == 0
+                        ? null
+                        : Events.ofAnnouncement(
+                                Records.fromBytes(change.note(), Announcement.class), time, request.watched());
             }
             if (!Keys.isDocument(change.key())) {
                 return null;
             }
             // The name is gone only if the change has been trimmed meanwhile, which fails the read.
-            Map.Entry<Long, Naming> naming = namings.computeIfAbsent(Keys.collectionOf(change.key()), this::namingsOf)
+            Map.Entry<Long, Naming> naming = namings.computeIfAbsent(
+                            Keys.collectionOf(change.key()), id -> Naming.historyOf(store, id))
                     .floorEntry(time);
             return naming != null
                             && !naming.getValue().hidden()
                             && request.watched().includes(naming.getValue().namespace())
                     ? Events.ofWrite(change, naming.getValue(), request)
                     : null;
-        }
-
-        private NavigableMap<Long, Naming> namingsOf(long collection) {
-            NavigableMap<Long, Naming> found = new TreeMap<>(Timestamps.ORDER);
-            try (EngineCursor stored =
-                    store.scanPlain(Keys.naming(collection, 0), Keys.naming(collection, Timestamps.LAST))) {
-                while (stored.next()) {
-                    found.put(
-                            ByteBuffer.wrap(stored.key()).getLong(1 + Long.BYTES),
-                            Records.fromBytes(stored.value(), Naming.class));
-                }
-            }
-            return found;
         }
     }
 }

@@ -10,7 +10,7 @@ import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.VersionedStore;
 
 /** Keeps the change log within its retention, with the names that its events need. */
-public record LogKeeper(VersionedStore store, ShardWriter writer, Retention retention) {
+public record LogKeeper(VersionedStore store, ShardWriter writer, Retention retention, LogEraser eraser) {
     /** Trims what is too old or too much, but nothing after {@code needed}. */
     public void trim(long oldest, long needed) {
         long upTo =

@@ -110,6 +110,7 @@ public final class Chores {
         if (runs % RUNS_PER_EXPIRY == 0) {
             log.trim(uptime.timeAgo(log.retention().age()), oldestNeeded());
         }
+        log.eraser().run(this::oldestNeeded);
         for (LocalCollection collection : state.collections()) {
             boolean unread = collection.phase() == Phase.RETIRED && !readings.isReading(collection.id());
             Integer quiet = unreadRuns.compute(

@@ -59,6 +59,7 @@ public record MoveSteps(ShardWriter writer, WriteRegistry searchedWrites, Applie
         draft.own(next);
         for (CollectionDefinition collection : request.arriving()) {
             draft.changes().deletePlain(Keys.gone(collection.id()));
+            draft.changes().deletePlain(Keys.remnant(collection.id()));
             draft.hold(new Holding(collection, Phase.OPEN, request.epoch(), 0, 0, 0));
         }
         for (LocalCollection collection : moveEnds ? draft.collections() : List.<LocalCollection>of()) {

@@ -1,5 +1,7 @@
 package org.ostraca.shard.layout;
 
+import java.util.Collections;
+
 import static java.util.Objects.requireNonNull;
 
 import java.nio.ByteBuffer;
@@ -22,6 +24,7 @@ public final class AppliedState implements VersionedStore.PlainListener {
     private final Map<Long, Tally> tallies = new ConcurrentHashMap<>();
     private final Map<Long, UsageCounts> usage = new ConcurrentHashMap<>();
     private final Map<Long, Long> lastWrites = new ConcurrentHashMap<>();
+    private final Map<Long, LogRemnant> remnants = new ConcurrentHashMap<>();
 
     /** The collections that the entry which is being applied writes to. */
     private final List<Long> written = new ArrayList<>();
@@ -34,7 +37,8 @@ public final class AppliedState implements VersionedStore.PlainListener {
     public void load(VersionedStore store) {
         collections.clear();
         tallies.clear();
-        for (byte kind : new byte[] {Keys.DEFINITION, Keys.OWNERSHIP, Keys.TALLY, Keys.CROSS_SHARD_COMMIT}) {
+        remnants.clear();
+        for (byte kind : new byte[] {Keys.DEFINITION, Keys.OWNERSHIP, Keys.TALLY, Keys.CROSS_SHARD_COMMIT, Keys.REMNANT}) {
             byte[] prefix = {kind};
             try (EngineCursor entries = store.scanPlain(prefix, Keys.afterPrefix(prefix))) {
                 while (entries.next()) {
@@ -52,6 +56,10 @@ public final class AppliedState implements VersionedStore.PlainListener {
             case Keys.CROSS_SHARD_COMMIT ->
                 lastCrossShardCommit = ByteBuffer.wrap(requireNonNull(value)).getLong();
             case Keys.OWNERSHIP -> ownership = Records.fromBytes(requireNonNull(value), Ownership.class);
+            case Keys.REMNANT ->
+                remnants.compute(
+                        Keys.collectionOf(key),
+                        (id, old) -> value == null ? null : Records.fromBytes(value, LogRemnant.class));
             default -> {}
         }
     }
@@ -108,6 +116,11 @@ public final class AppliedState implements VersionedStore.PlainListener {
 
     public Collection<LocalCollection> collections() {
         return collections.values();
+    }
+
+    /** By collection. A gap is here before any change in it is erased. */
+    public Map<Long, LogRemnant> remnants() {
+        return Collections.unmodifiableMap(remnants);
     }
 
     public Tally tally(long collection) {

@@ -16,6 +16,7 @@ import org.ostraca.cluster.placement.Token;
  * 'd' collection 0 locator                a document (versioned)
  * 'd' collection index key locator        an index entry (versioned); its value is the locator's length
  * 'd' collection -index token key         a guard (versioned), whose value is a locator; -index has the top bit set
+ * 'e' collection                          what the change log still has of it, after it went
  * 'g' collection                          when it went; no late message may bring it back
  * 'm' collection                          the epoch of a global index's latest changes
  * 'n' collection time                     its name and shard key from then on, for the change log
@@ -42,6 +43,7 @@ public final class Keys {
 
     public static final byte ANNOUNCED = 'a';
     public static final byte NAMING = 'n';
+    public static final byte REMNANT = 'e';
     public static final byte PREPARED = 'p';
     public static final byte DECISION = 'x';
     public static final byte UPTIME = 'u';
@@ -66,6 +68,10 @@ public final class Keys {
 
     public static byte[] uptime(long seconds) {
         return of(UPTIME, seconds);
+    }
+
+    public static byte[] remnant(long collection) {
+        return of(REMNANT, collection);
     }
 
     public static byte[] gone(long collection) {

@@ -26,12 +26,14 @@ import org.ostraca.shard.layout.Holding;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.layout.LocalIndex;
+import org.ostraca.shard.layout.LogRemnant;
 import org.ostraca.shard.layout.Naming;
 import org.ostraca.shard.layout.Ownership;
 import org.ostraca.shard.layout.UsageCounts;
 import org.ostraca.shard.scan.DocumentScan;
 import org.ostraca.shard.transaction.LocalTransaction;
 import org.ostraca.shard.transaction.TransactionTable;
+import org.ostraca.storage.versioned.ChangeLog;
 import org.ostraca.storage.versioned.LogPosition;
 import org.ostraca.storage.versioned.Mutations;
 import org.ostraca.storage.versioned.PendingView;
@@ -208,14 +210,20 @@ public final class Draft {
 
     /** Deletes a collection for good. */
     public void purge(long id) {
-        collections.remove(id);
+        long now = nextTimestamp();
+        LocalCollection held = collections.remove(id);
+        if (held != null) {
+            LogRemnant remnant = new LogRemnant(
+                    held.definition().lineage(), LogRemnant.Stage.KEPT, new ChangeLog.Period(0, now), List.of());
+            changes().putPlain(Keys.remnant(id), Records.toBytes(remnant));
+        }
         counts.remove(id);
         logicalSizes.remove(id);
         changes().deletePlain(Keys.mirrored(id));
         recounted.remove(id);
         changes().deletePlain(Keys.definition(id));
         changes().deletePlain(Keys.tally(id));
-        changes().putPlain(Keys.gone(id), Keys.int64(nextTimestamp()));
+        changes().putPlain(Keys.gone(id), Keys.int64(now));
         changes().deleteRange(Keys.data(id), Keys.afterPrefix(Keys.data(id)));
     }
 

@@ -68,6 +68,15 @@ final class Application {
             case EXPIRE -> expire(step.timestamp());
             case LOG -> addToLog(step);
             case TRIM -> log = ChangeLog.trim(batch, log, step.timestamp());
+            case ERASE -> erase(step);
+        }
+    }
+
+    private void erase(Mutation step) {
+        if (step.value().hasRemaining()) {
+            batch.deleteRange(Space.HISTORY, step.key(), step.copyOfValue());
+        } else {
+            batch.delete(Space.HISTORY, step.key());
         }
     }
 

@@ -33,7 +33,25 @@ public final class ChangeLog {
 
     /** The key is empty for a note that stands alone. A value is followed by 8 bytes that the reader ignores. */
     public record Change(
-            LogPosition position, byte[] note, byte[] key, byte @Nullable [] before, byte @Nullable [] after) {}
+            LogPosition position, byte[] note, byte[] key, byte @Nullable [] before, byte @Nullable [] after) {
+        public long bytes() {
+            return (long) note.length
+                    + key.length
+                    + (before == null ? 0 : before.length)
+                    + (after == null ? 0 : after.length);
+        }
+    }
+
+    /** The changes after one time, up to and including another. */
+    public record Period(long after, long upTo) {
+        public Period spanning(Period other) {
+            return new Period(Timestamps.min(after, other.after), Timestamps.max(upTo, other.upTo));
+        }
+
+        KeyRange keys() {
+            return new KeyRange(Space.HISTORY, Versions.after(CHANGE, after), Versions.after(CHANGE, upTo));
+        }
+    }
 
     ChangeLog(Engine engine) {
         this.engine = engine;
@@ -96,6 +114,14 @@ public final class ChangeLog {
             }
         }
         return upTo;
+    }
+
+    /** The time of the first change that is left, or the last of all times. */
+    public long firstChange() {
+        try (EngineCursor first =
+                engine.scan(Space.HISTORY, Versions.after(CHANGE, trimmedUpTo()), new byte[] {CHANGE + 1}, false)) {
+            return first.next() ? Versions.timestampOfHistoryKey(first.key()) : Timestamps.LAST;
+        }
     }
 
     /** The time of the last change at or before this time, or zero if none is left. */

@@ -25,7 +25,9 @@ record Mutation(Kind kind, byte[] key, ByteBuffer value, boolean fresh, boolean 
         /** The key is that of the change log, and the value the caller's note. */
         LOG('l'),
         /** The value is the time up to which the change log goes. */
-        TRIM('t');
+        TRIM('t'),
+        /** The key is that of a change, and the value is empty or the end of a range of changes. */
+        ERASE('e');
 
         private static final List<Kind> ALL = List.of(values());
 

@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Changes that are decided but not applied: one future log entry. One thread builds and reads it. */
 public final class Mutations {
+    /** Every read pays for the range deletions that are not yet compacted, so they are for long runs only. */
+    private static final int CHANGES_WORTH_A_RANGE = 1_000;
+
     private final List<Mutation> steps = new ArrayList<>();
 
     /** The newest bytes of each key that was touched; empty for a deleted plain key. */
@@ -46,6 +49,16 @@ public final class Mutations {
 
     public void trimLog(long upTo) {
         add(new Mutation(Mutation.Kind.TRIM, Versions.NOTHING, Versions.of(Versions.NOTHING, 0, 0, upTo)));
+    }
+
+    /** Takes changes out of the change log, in which they follow each other with no other between them. */
+    public void eraseFromLog(List<LogPosition> run) {
+        if (run.size() < CHANGES_WORTH_A_RANGE) {
+            run.forEach(change -> add(new Mutation(Mutation.Kind.ERASE, ChangeLog.key(change), Versions.NOTHING)));
+        } else {
+            byte[] end = Versions.justAfter(ChangeLog.key(run.get(run.size() - 1)));
+            add(new Mutation(Mutation.Kind.ERASE, ChangeLog.key(run.get(0)), end));
+        }
     }
 
     /** Writes an unversioned key. The value is not empty. */

@@ -2,6 +2,8 @@ package org.ostraca.storage.versioned;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.KeyRange;
 import org.ostraca.storage.engine.Space;
@@ -16,26 +18,54 @@ public final class Reclaimer {
     private long loggedBytes;
     private long reclaimedBytes;
     private boolean lull;
+    private Set<ChangeLog.Period> reclaimedErasures = Set.of();
+
+    /** The old versions of what was erased can go once the horizon has passed this time. Zero if none wait. */
+    private long versionsDueAt;
 
     public Reclaimer(Engine engine, VersionedStore store) {
         this.engine = engine;
         this.store = store;
     }
 
-    /** See {@link Engine#reclaim}. Trimmed history waits for a lull, since further writes would clear it by themselves. */
-    public boolean reclaim(List<KeyRange> dropped) {
+    /**
+     * See {@link Engine#reclaim}. Trimmed history waits for a lull, since further writes would clear it by themselves.
+     * What fails is due again at the next call.
+     *
+     * @param erased the parts of the change log from which much was erased, whether or not they were named before
+     */
+    public boolean reclaim(List<KeyRange> dropped, Set<ChangeLog.Period> erased) {
         long logged = store.log().extent().bytes();
         lull = logged - loggedBytes < LULL_BYTES;
         loggedBytes = logged;
         List<KeyRange> deleted = new ArrayList<>(dropped);
         long trimmed = lull && store.log().trimmedUpTo() != 0 ? store.log().trimmedBytes() : reclaimedBytes;
-        if (trimmed - reclaimedBytes >= WORTH_RECLAIMING_BYTES) {
-            reclaimedBytes = trimmed;
+        boolean trimmedIsDue = trimmed - reclaimedBytes >= WORTH_RECLAIMING_BYTES;
+        if (trimmedIsDue) {
             deleted.add(store.log().trimmedRange());
-            deleted.add(new KeyRange(
-                    Space.HISTORY, new byte[] {Versions.REPLACED}, Versions.after(Versions.REPLACED, store.horizon())));
         }
-        return engine.reclaim(deleted);
+        erased.stream()
+                .filter(period -> !reclaimedErasures.contains(period))
+                .reduce(ChangeLog.Period::spanning)
+                .ifPresent(period -> {
+                    deleted.add(period.keys());
+                    versionsDueAt = Timestamps.max(versionsDueAt, period.upTo());
+                });
+        long horizon = store.horizon();
+        boolean versionsAreDue = versionsDueAt != 0 && !Timestamps.isBefore(horizon, versionsDueAt);
+        if (trimmedIsDue || versionsAreDue) {
+            deleted.add(new KeyRange(
+                    Space.HISTORY, new byte[] {Versions.REPLACED}, Versions.after(Versions.REPLACED, horizon)));
+        }
+        boolean reclaimed = engine.reclaim(deleted);
+        reclaimedErasures = erased;
+        if (trimmedIsDue) {
+            reclaimedBytes = trimmed;
+        }
+        if (versionsAreDue) {
+            versionsDueAt = 0;
+        }
+        return reclaimed;
     }
 
     /** Whether little was written between the last two calls. */

@@ -29,6 +29,12 @@ import org.rocksdb.Slice;
 
 /** One open database. Using a closed native handle crashes the JVM, so every use goes through {@link #use}. */
 final class RocksStore {
+    /** Moving large values copies them all, so it waits until one part in this many is gone. */
+    private static final int GARBAGE_SHARE_DIVISOR = 10;
+
+    /** What must stay free for writes while large values are moved. */
+    private static final long SPARE_BYTES = 64 * 1024 * 1024;
+
     /** Work with native handles. It must not call {@link #use} again. */
     interface Access<T extends @Nullable Object> {
         T run(RocksDB database) throws RocksDBException;
@@ -137,12 +143,14 @@ final class RocksStore {
         });
     }
 
-    /** A file of large values goes with the last of them. If most of what those files hold is gone, the rest is moved. */
+    /** A file of large values goes with the last of them. If enough of what those files hold is gone, the rest is moved. */
     void collectBlobs(long minBytes) {
         use(open -> {
             ColumnFamilyHandle history = family(Space.HISTORY);
             long garbage = open.getLongProperty(history, "rocksdb.live-blob-file-garbage-size");
-            if (garbage >= Math.max(minBytes, open.getLongProperty(history, "rocksdb.live-blob-file-size") / 2)) {
+            long total = open.getLongProperty(history, "rocksdb.live-blob-file-size");
+            if (garbage >= Math.max(minBytes, total / GARBAGE_SHARE_DIVISOR)
+                    && directory.toFile().getUsableSpace() > total - garbage + SPARE_BYTES) {
                 open.setOptions(history, movingBlobs(true));
                 try {
                     open.compactRange(history, null, null, compaction);
