@@ -166,7 +166,9 @@ public final class DataFolder implements AutoCloseable {
         for (String group : groups) {
             if (!found.containsKey(group) && group.matches(ReplicaGroup.CATALOG + "|shard-\\d+")) {
                 Boolean lone = log(group).isLone();
-                found.put(group, (lone == null ? !networked : lone) ? Standing.LONE : Standing.SHARED);
+                // Format 1 listed none. Since then, only a crash while it was being made leaves one off the list.
+                Standing withPeers = recorded.format() == 1 ? Standing.SHARED : Standing.JOINING;
+                found.put(group, (lone == null ? !networked : lone) ? Standing.LONE : withPeers);
             }
         }
         beingDeleted().forEach(found::remove);

@@ -35,6 +35,9 @@ record IdentityFile(int format, DataFolder.Identity identity, String cluster, Ma
         LONE,
         SHARED,
 
+        /** It was made empty for a group that exists, and has not caught up since. */
+        JOINING,
+
         /** It was emptied, and has not caught up since. */
         REBUILDING
     }

@@ -234,7 +234,9 @@ final class Replicas implements AutoCloseable {
     /** Keeps the folder's word on whether an open replica has peers up to date. */
     synchronized void recordStanding(String group) {
         Replica replica = host.replica(group);
-        if (replica != null && (folder.standing(group) != Standing.REBUILDING || replica.hasCaughtUp())) {
+        Standing standing = folder.standing(group);
+        boolean filling = standing == Standing.JOINING || standing == Standing.REBUILDING;
+        if (replica != null && (!filling || replica.hasCaughtUp())) {
             folder.setStanding(group, standingAmong(replica.peers()));
         }
     }
@@ -252,7 +254,7 @@ final class Replicas implements AutoCloseable {
             }
             create(group, peers);
             instances.put(group, ThreadLocalRandom.current().nextLong());
-            folder.setStanding(group, standingAmong(peers));
+            folder.setStanding(group, peers.isEmpty() ? Standing.JOINING : standingAmong(peers));
         }
         return Done.DONE;
     }

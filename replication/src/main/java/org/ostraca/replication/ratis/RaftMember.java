@@ -108,7 +108,10 @@ final class RaftMember {
     List<Peer> leaderlessPair() {
         RaftConfiguration members = division().getRaftConf();
         List<Peer> peers = peers();
-        boolean pair = peers.size() == 2 && members.getPreviousPeers().isEmpty();
+        // One that is being filled passes through old configurations of which it was no part.
+        boolean pair = peers.size() == 2
+                && members.getPeer(server.getId()) != null
+                && members.getPreviousPeers().isEmpty();
         return pair && isAlive() && !division().getInfo().isLeader() ? peers : List.of();
     }
 

@@ -88,6 +88,24 @@ class ReplicaGroupTest {
     }
 
     @Test
+    void aReplicaDoesNotSpeakForAPairThatItIsNoPartOf() throws IOException {
+        addNode();
+        addNode();
+        List<Peer> pair = peers();
+        TestNode newcomer = addNode();
+        newcomer.host.host(TestNode.GROUP, List.of());
+        newcomer.close();
+        // As if it had come as far as an old configuration.
+        new GroupDescriptor(
+                        GroupDescriptor.FORMAT, TestNode.GROUP, newcomer.peer().id(), pair, true, null)
+                .write(newcomer.options.directory());
+        newcomer.start();
+
+        assertThat(newcomer.replica().peers()).isEqualTo(pair);
+        assertThat(newcomer.replica().leaderlessPair()).isEmpty();
+    }
+
+    @Test
     void aSuccessorWaitsOutTheLease() throws IOException {
         TestNode first = startThree();
         TestNode second = others(first).get(0);

@@ -1,0 +1,80 @@
+package org.ostraca.shard;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.ostraca.base.name.Peer;
+import org.ostraca.cluster.catalog.ReplicaGroup;
+import org.ostraca.coordinator.CatalogReplica;
+import org.ostraca.replication.RaftPort;
+import org.ostraca.replication.ReplicationOptions;
+import org.ostraca.shard.IdentityFile.Standing;
+import org.ostraca.storage.EngineKind;
+
+/** Only a replica that has all that a pair committed may tell the other one to empty itself. */
+class ReplicasTest {
+    private static final String GROUP = ReplicaGroup.CATALOG;
+
+    @TempDir
+    Path directory;
+
+    private DataFolder folder;
+    private Replicas replicas;
+    private Peer self;
+
+    @BeforeEach
+    void open() throws IOException {
+        folder = DataFolder.open(directory, EngineKind.ROCKSDB, "here");
+        InetSocketAddress address = freeAddress();
+        self = peer(folder.identity().nodeId(), address);
+        ReplicationOptions options =
+                new ReplicationOptions(self.id(), folder.logs(), new RaftPort(address, null), true, 1);
+        replicas = new Replicas(folder, options, null, () -> new CatalogReplica(null, null));
+    }
+
+    @AfterEach
+    void close() throws IOException {
+        replicas.close();
+        folder.close();
+    }
+
+    @Test
+    void aMemberSpeaksForItsPair() throws IOException {
+        Peer other = peer("other", freeAddress());
+        replicas.start(GROUP, List.of(self, other));
+
+        assertThat(replicas.leaderlessPair(GROUP)).containsExactlyInAnyOrder(self, other);
+    }
+
+    @Test
+    void aNewcomerDoesNotUntilItHasCaughtUp() throws IOException {
+        replicas.start(GROUP, List.of());
+        replicas.recordStanding(GROUP);
+        assertThat(folder.standing(GROUP)).isNotEqualTo(Standing.SHARED);
+        assertThat(replicas.describe()).singleElement().matches(held -> held.trouble() == null);
+
+        folder.setStanding(GROUP, null);
+        assertThat(folder.findReplicas(true).get(GROUP))
+                .as("after a crash before it was listed")
+                .isNotIn(Standing.SHARED, Standing.LONE);
+    }
+
+    private static Peer peer(String id, InetSocketAddress address) {
+        return new Peer(id, "127.0.0.1:" + address.getPort());
+    }
+
+    private static InetSocketAddress freeAddress() throws IOException {
+        try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return new InetSocketAddress("127.0.0.1", probe.getLocalPort());
+        }
+    }
+}
