@@ -22,6 +22,7 @@ final class Upkeep implements AutoCloseable {
     private static final Duration RECLAIM_PERIOD = Duration.ofSeconds(5);
     private static final Duration LOG_SCRUB_PERIOD = Duration.ofMinutes(10);
     private static final Duration SCRUB_PERIOD = Duration.ofDays(1);
+    private static final Duration RECHECK_PERIOD = Duration.ofMinutes(10);
     static final long WORTH_A_CHECKPOINT_BYTES = 8 * 1024 * 1024;
 
     /** A busy replica takes checkpoints by itself sooner than this, and is spared further ones. */
@@ -54,6 +55,8 @@ final class Upkeep implements AutoCloseable {
         every(RECLAIM_PERIOD, this::reclaim);
         every(LOG_SCRUB_PERIOD, (group, replica) -> replica.scrubLog());
         every(SCRUB_PERIOD, this::scrub);
+        threads.scheduleWithFixedDelay(
+                this::recheckFailed, RECHECK_PERIOD.toMillis(), RECHECK_PERIOD.toMillis(), TimeUnit.MILLISECONDS);
     }
 
     private void every(Duration period, Task task) {
@@ -74,6 +77,19 @@ final class Upkeep implements AutoCloseable {
                 }
             }
         }
+    }
+
+    /** A lone replica stays open after a failed read, and is in full service again if its files prove intact. */
+    private void recheckFailed() {
+        replicas.shards().forEach((group, shard) -> {
+            try {
+                if (shard.failure() != null && replicas.isLone(group)) {
+                    shard.scrub();
+                }
+            } catch (RuntimeException e) {
+                LOG.error("The store of {} is still failing: {}", group, Replicas.reasonOf(e));
+            }
+        });
     }
 
     /** Dropped data lives on in the store, in the checkpoint and in the log, and a new checkpoint ends the last two. */

@@ -43,11 +43,17 @@ public interface Engine extends AutoCloseable {
     /** About how much smaller the files of this store and of one of its checkpoints would be with a new one. */
     long obsoleteBytes(Path checkpoint);
 
-    /** The first time that a file could not be read or written, or null. Such a store should be closed and verified. */
+    /**
+     * The first time that a read or a write failed or that damage was met, or null. Such a store should be verified. A
+     * checkpoint or a compaction that merely lacked room does not count.
+     */
     @Nullable
     EngineException failure();
 
-    /** Reads what {@code EngineKind.verifyStore} leaves out unless it is thorough. Damage becomes a {@link #failure}. */
+    /**
+     * Reads what {@code EngineKind.verifyStore} leaves out unless it is thorough. Damage becomes a {@link #failure}, and
+     * an earlier failure to read is forgotten if there is none.
+     */
     default void scrub() {}
 
     long diskBytes();

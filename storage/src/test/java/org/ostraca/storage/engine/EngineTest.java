@@ -331,6 +331,39 @@ class EngineTest {
         assertThat(contents(directory)).isEqualTo(before);
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"ROCKSDB", "MAPDB"})
+    void aCheckpointThatCannotBeWrittenIsNoFailureOfTheStore(EngineKind kind) throws IOException {
+        try (Engine engine = kind.open(directory.resolve("store"))) {
+            engine.write(numbered(Space.CURRENT, 0, 100));
+            Path blocked = Files.createFile(directory.resolve("file")).resolve("checkpoint");
+
+            assertThatThrownBy(() -> engine.checkpoint(blocked)).isInstanceOf(EngineException.class);
+            assertThat(engine.failure()).isNull();
+            engine.checkpoint(directory.resolve("checkpoint"));
+        }
+    }
+
+    @Test
+    void aFailureToReadEndsWhenTheFilesProveIntact() throws IOException {
+        Path store = directory.resolve("store");
+        try (Engine engine = EngineKind.ROCKSDB.open(store)) {
+            engine.write(numbered(Space.CURRENT, 0, 100));
+            engine.checkpoint(directory.resolve("checkpoint"));
+            Path table = contents(store).keySet().stream()
+                    .filter(file -> file.toString().endsWith(".sst"))
+                    .findFirst()
+                    .orElseThrow();
+            Path away = Files.move(table, directory.resolve("away"));
+            assertThatThrownBy(engine::scrub).isInstanceOf(EngineException.class);
+            assertThat(engine.failure()).isNotNull();
+
+            Files.move(away, table);
+            engine.scrub();
+            assertThat(engine.failure()).isNull();
+        }
+    }
+
     /** Cuts the data files short, without writing through a hard link. */
     private static void damage(Path root) throws IOException {
         for (Path file : contents(root).keySet()) {

@@ -67,7 +67,7 @@ public final class RocksEngine implements Engine {
 
     @Override
     public void checkpoint(Path target) {
-        store.use(database -> {
+        store.maintain(database -> {
             try (Checkpoint checkpoint = Checkpoint.create(database)) {
                 checkpoint.createCheckpoint(target.toString());
                 return target;
@@ -113,7 +113,7 @@ public final class RocksEngine implements Engine {
     @Override
     public void tidy() {
         RocksStore open = store;
-        open.use(database -> {
+        open.maintain(database -> {
             long before = bufferedBytes;
             bufferedBytes = database.getLongProperty(open.family(Space.CURRENT), "rocksdb.cur-size-active-mem-table");
             if (before >= WORTH_FLUSHING_BYTES && Math.abs(bufferedBytes - before) < before / LULL_DIVISOR) {

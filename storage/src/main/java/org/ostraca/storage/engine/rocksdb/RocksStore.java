@@ -10,6 +10,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.StampedLock;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.storage.engine.EngineBatch;
 import org.ostraca.storage.engine.EngineCursor;
@@ -26,6 +27,7 @@ import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
 import org.rocksdb.SizeApproximationFlag;
 import org.rocksdb.Slice;
+import org.rocksdb.Status;
 
 /** One open database. Using a closed native handle crashes the JVM, so every use goes through {@link #use}. */
 final class RocksStore {
@@ -82,6 +84,26 @@ final class RocksStore {
     }
 
     <T extends @Nullable Object> T use(Access<T> access) {
+        return use(access, this::failed);
+    }
+
+    /** For work that no read or write depends on. Unless it has met damage, the store is as good after its failure. */
+    <T extends @Nullable Object> T maintain(Access<T> access) {
+        return use(
+                access,
+                cause -> isDamage(cause)
+                        ? failed(cause)
+                        : new EngineException("The upkeep of the store in " + directory + " failed", cause));
+    }
+
+    private static boolean isDamage(@Nullable Throwable cause) {
+        return cause instanceof RocksDBException rocks
+                && rocks.getStatus() != null
+                && rocks.getStatus().getCode() == Status.Code.Corruption;
+    }
+
+    private <T extends @Nullable Object> T use(
+            Access<T> access, Function<RocksDBException, EngineException> onFailure) {
         long stamp = lock.readLock();
         try {
             if (closed) {
@@ -89,7 +111,7 @@ final class RocksStore {
             }
             return access.run(database);
         } catch (RocksDBException e) {
-            throw failed(e);
+            throw onFailure.apply(e);
         } finally {
             lock.unlockRead(stamp);
         }
@@ -110,21 +132,25 @@ final class RocksStore {
 
     /** Holds no lock while it reads, so a table may be compacted away meanwhile. */
     void scrub() {
-        for (Path table : use(open -> RocksFiles.liveTables(open, directory))) {
+        EngineException earlier = failure.get();
+        for (Path table : maintain(open -> RocksFiles.liveTables(open, directory))) {
             try {
                 if (!closing.get()) {
                     RocksFiles.verifyTable(table);
                 }
             } catch (IOException e) {
-                if (use(open -> RocksFiles.liveTables(open, directory)).contains(table)) {
+                if (maintain(open -> RocksFiles.liveTables(open, directory)).contains(table)) {
                     throw failed(e);
                 }
             }
         }
+        if (earlier != null && !isDamage(earlier.getCause())) {
+            failure.compareAndSet(earlier, null);
+        }
     }
 
     long sizeOf(KeyRange range) {
-        return use(open -> {
+        return maintain(open -> {
             try (Slice from = new Slice(range.from());
                     Slice to = new Slice(range.to())) {
                 return open.getApproximateSizes(
@@ -137,7 +163,7 @@ final class RocksStore {
     }
 
     void compact(KeyRange range) {
-        use(open -> {
+        maintain(open -> {
             open.compactRange(family(range.space()), range.from(), range.to(), compaction);
             return range;
         });
@@ -145,7 +171,7 @@ final class RocksStore {
 
     /** A file of large values goes with the last of them. If enough of what those files hold is gone, the rest is moved. */
     void collectBlobs(long minBytes) {
-        use(open -> {
+        maintain(open -> {
             ColumnFamilyHandle history = family(Space.HISTORY);
             long garbage = open.getLongProperty(history, "rocksdb.live-blob-file-garbage-size");
             long total = open.getLongProperty(history, "rocksdb.live-blob-file-size");
