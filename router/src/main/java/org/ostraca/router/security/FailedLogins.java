@@ -1,14 +1,20 @@
 package org.ostraca.router.security;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import java.net.InetAddress;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.Access;
 
 /**
- * Decides how long the answer to a login waits, by the failures that came before it from the same address. A right password
- * waits as long as a wrong one, or a guesser would not stay for the answer. It is never refused, so nobody is locked out.
+ * Gives the logins from one address their turns, by the failures that came before. A failure makes all that are waiting
+ * wait anew, so more connections give no more guesses. A right password waits like a wrong one, and counts only in its
+ * turn, or a guesser would not stay for the answer.
  */
 final class FailedLogins {
     private static final long FIRST_DELAY_MILLIS = 100;
@@ -17,38 +23,79 @@ final class FailedLogins {
     /** An address that fails under more names than this is slowed under all. */
     private static final int FREE_NAMES = 8;
 
+    private static final long PATIENCE_MILLIS = 30_000;
     private static final long MEMORY_MILLIS = 300_000;
     private static final int MAX_REMEMBERED = 10_000;
 
-    private final Tally<Attempt> attempts = new Tally<>();
-    private final Tally<InetAddress> names = new Tally<>();
+    private final Tally<Attempt> attempts = new Tally<>(MEMORY_MILLIS);
+    private final Tally<InetAddress> names = new Tally<>(MEMORY_MILLIS);
+
+    /** These do not wait for the failures under other names, so a guesser does not shut out all who share its address. */
+    private final Tally<Attempt> successes = new Tally<>(Long.MAX_VALUE);
 
     /** The name is hashed, since a stranger chooses its length. */
     private record Attempt(InetAddress from, int name) {}
 
-    synchronized long delayMillis(InetAddress from, Access.Name name) {
-        int failures = Math.max(attempts.of(new Attempt(from, name.hashCode())), names.of(from) - FREE_NAMES);
-        return failures <= 0 ? 0 : FIRST_DELAY_MILLIS << Math.min(failures - 1, DOUBLINGS);
+    /** Completes when the verdict has been counted and may be told. Fails, whatever that is, if no turn comes in time. */
+    CompletableFuture<Void> awaitTurn(InetAddress from, Access.Name name, boolean right) {
+        Attempt attempt = new Attempt(from, name.hashCode());
+        Deadline waiting = new Deadline(0);
+        return Futures.repeat(() -> {
+            long millis = takeTurn(attempt, right, waiting.elapsedMillis());
+            if (millis == 0) {
+                return completedFuture(false);
+            }
+            if (waiting.elapsedMillis() + millis > PATIENCE_MILLIS) {
+                throw ErrorCode.AUTHENTICATION_FAILED.error(
+                        "Too many logins from this address are failing: try again later");
+            }
+            return Futures.delay(millis).thenApply(later -> true);
+        });
     }
 
-    synchronized void note(InetAddress from, Access.Name name, boolean succeeded) {
-        Attempt attempt = new Attempt(from, name.hashCode());
-        if (succeeded) {
-            attempts.counts.remove(attempt);
-        } else if (attempts.add(attempt) == 1) {
-            names.add(from);
+    /** Returns zero if it was the attempt's turn, and otherwise how long that is away at least. */
+    private synchronized long takeTurn(Attempt attempt, boolean right, long waitedMillis) {
+        long millis = Math.max(
+                attempts.waitMillis(attempt, 0, waitedMillis),
+                successes.of(attempt) > 0 ? 0 : names.waitMillis(attempt.from, FREE_NAMES, waitedMillis));
+        if (millis > 0) {
+            return millis;
         }
+        if (right) {
+            attempts.counts.remove(attempt);
+            successes.add(attempt);
+        } else if (attempts.add(attempt) == 1 || names.of(attempt.from) > FREE_NAMES) {
+            names.add(attempt.from);
+        }
+        return 0;
     }
 
     /** Counts that are forgotten when they have not grown for a while. */
     private static final class Tally<K> {
         private final Map<K, Count> counts = new LinkedHashMap<>();
 
+        private final long memoryMillis;
+
         private record Count(int failures, Deadline age) {}
+
+        Tally(long memoryMillis) {
+            this.memoryMillis = memoryMillis;
+        }
+
+        /** What is left of the delay, which runs from the login's arrival or from the latest failure. */
+        long waitMillis(K key, int free, long waitedMillis) {
+            Count count = counts.get(key);
+            int failures = of(key) - free;
+            if (count == null || failures <= 0) {
+                return 0;
+            }
+            long delay = FIRST_DELAY_MILLIS << Math.min(failures - 1, DOUBLINGS);
+            return Math.max(0, delay - Math.min(waitedMillis, count.age.elapsedMillis()));
+        }
 
         int of(K key) {
             Count count = counts.get(key);
-            return count == null || count.age.elapsedMillis() > MEMORY_MILLIS ? 0 : count.failures;
+            return count == null || count.age.elapsedMillis() > memoryMillis ? 0 : count.failures;
         }
 
         int add(K key) {

@@ -75,10 +75,10 @@ public final class Logins {
         if (exchange == null) {
             return completedFuture(round("", true));
         }
-        CompletableFuture<Void> turn =
-                turnOf(connection.remoteAddress(), exchange.user().name());
+
         CompletableFuture<String> verdict = Futures.attempt(() -> completedFuture(exchange.finish(message)));
-        note(connection.remoteAddress(), exchange.user().name(), !verdict.isCompletedExceptionally());
+        CompletableFuture<Void> turn =
+                awaitTurn(connection.remoteAddress(), exchange.user().name(), !verdict.isCompletedExceptionally());
         return turn.thenCompose(due -> verdict).thenApply(signature -> {
             connection.attributes().attr(USER).set(exchange.user().id());
             Optional.ofNullable(connection.seat()).ifPresent(Seats.Seat::keep);
@@ -89,17 +89,12 @@ public final class Logins {
         });
     }
 
-    /** Completes when a login that is made now may have its answer. */
-    public CompletableFuture<Void> turnOf(InetSocketAddress client, Access.Name name) {
-        long millis = failures.delayMillis(client.getAddress(), name);
-        return millis == 0 ? completedFuture(null) : Futures.delay(millis);
-    }
-
-    private void note(InetSocketAddress client, Access.Name name, boolean succeeded) {
-        failures.note(client.getAddress(), name, succeeded);
-        if (!succeeded) {
-            logFailure(client, name);
-        }
+    private CompletableFuture<Void> awaitTurn(InetSocketAddress client, Access.Name name, boolean right) {
+        return failures.awaitTurn(client.getAddress(), name, right).whenComplete((due, refusal) -> {
+            if (!right || refusal != null) {
+                logFailure(client, name);
+            }
+        });
     }
 
     /** As JSON, in which no name can start a line. */
@@ -130,12 +125,12 @@ public final class Logins {
                         .toList());
     }
 
-    /** Checks a password that was sent as it is, and returns its user. It blocks, but does not wait {@link #turnOf}. */
-    public Optional<Caller> verify(InetSocketAddress client, Access.Name name, String password) {
+    /** Checks a password that was sent as it is, and yields its user. It blocks for the check, but not for its turn. */
+    public CompletableFuture<Optional<Caller>> verify(InetSocketAddress client, Access.Name name, String password) {
         Access.User user = Futures.await(userOrDecoy(name));
         Access.Credential credential = user.credentials().get(user.credentials().size() - 1);
         boolean right = Scram.named(credential.mechanism()).accepts(credential, name.name(), password);
-        note(client, name, right);
-        return right ? Optional.of(directory.known().caller(user.id())) : Optional.empty();
+        return awaitTurn(client, name, right)
+                .thenApply(due -> right ? Optional.of(directory.known().caller(user.id())) : Optional.empty());
     }
 }

@@ -39,12 +39,12 @@ final class Dashboard {
         observer = new Observer(services.cluster());
     }
 
-    CompletableFuture<Void> turnOf(HttpExchange request) {
-        return gate.turnOf(request);
+    CompletableFuture<Gate.Visitor> identify(HttpExchange request) {
+        return gate.identify(request);
     }
 
-    Reply serve(String path, HttpExchange request) {
-        Caller caller = gate.admit(request, "listShards", "inprog");
+    Reply serve(String path, Gate.Visitor visitor) {
+        Caller caller = gate.admit(visitor, "listShards", "inprog");
         if (path.equals("/overview.json")) {
             return new Reply(
                     HttpURLConnection.HTTP_OK,
@@ -64,8 +64,8 @@ final class Dashboard {
     }
 
     /** A stranger learns no collection's name. */
-    void addTo(Scrape scrape, HttpExchange request) {
-        Optional<Caller> caller = gate.identify(request);
+    void addTo(Scrape scrape, Gate.Visitor visitor) {
+        Optional<Caller> caller = visitor.identity();
         Overview overview = observer.look();
         scrape.addRouter(services.activity());
         scrape.addCluster(overview);

@@ -3,6 +3,7 @@ package org.ostraca.server.http;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
@@ -13,6 +14,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.router.security.Caller;
 import org.ostraca.router.security.Need;
@@ -41,22 +45,37 @@ record Gate(Security security, List<String> hosts) {
         }
     }
 
-    /** Empty for a stranger. Throws for a wrong login. */
-    Optional<Caller> identify(HttpExchange request) {
+    /** Who sent a request: a caller, somebody whose login is refused, or with neither a stranger. */
+    record Visitor(@Nullable Caller caller, @Nullable Refusal refusal) {
+        static final Visitor STRANGER = new Visitor(null, null);
+
+        /** Empty for a stranger. Throws for a wrong login. */
+        Optional<Caller> identity() {
+            if (refusal != null) {
+                throw refusal;
+            }
+            return Optional.ofNullable(caller);
+        }
+    }
+
+    /** Completes when the request's login, right or wrong, may have its answer. */
+    CompletableFuture<Visitor> identify(HttpExchange request) {
         Headers headers = request.getRequestHeaders();
         if (security.isEnforced()) {
-            return Optional.ofNullable(headers.getFirst("Authorization"))
-                    .map(authorization -> logIn(request.getRemoteAddress(), authorization));
+            String authorization = headers.getFirst("Authorization");
+            return authorization == null
+                    ? completedFuture(Visitor.STRANGER)
+                    : logIn(request.getRemoteAddress(), authorization);
         }
         // A foreign page can have its own name resolve to this port (DNS rebinding), but cannot hide that name.
         String host = requireNonNullElse(headers.getFirst("Host"), "").replaceFirst(":\\d*$", "");
         boolean own = LOCAL_OR_ADDRESS.matcher(host).matches() || hosts.stream().anyMatch(host::equalsIgnoreCase);
-        return own ? Optional.of(new Caller(null, List.of(), true)) : Optional.empty();
+        return completedFuture(own ? new Visitor(new Caller(null, List.of(), true), null) : Visitor.STRANGER);
     }
 
     /** Throws unless the request is from somebody who has these actions on the cluster. */
-    Caller admit(HttpExchange request, String... actions) {
-        Caller caller = identify(request)
+    Caller admit(Visitor visitor, String... actions) {
+        Caller caller = visitor.identity()
                 .orElseThrow(
                         () -> security.isEnforced()
                                 ? needsLogin()
@@ -73,18 +92,17 @@ record Gate(Security security, List<String> hosts) {
         return caller;
     }
 
-    /** Completes when the request's login, right or wrong, may have its answer. */
-    CompletableFuture<Void> turnOf(HttpExchange request) {
-        return Optional.ofNullable(request.getRequestHeaders().getFirst("Authorization"))
-                .flatMap(Login::parse)
-                .map(login -> security.logins().turnOf(request.getRemoteAddress(), login.user))
-                .orElse(CompletableFuture.completedFuture(null));
-    }
-
-    private Caller logIn(InetSocketAddress client, String authorization) {
-        return Login.parse(authorization)
-                .flatMap(login -> security.logins().verify(client, login.user, login.password))
-                .orElseThrow(Gate::needsLogin);
+    private CompletableFuture<Visitor> logIn(InetSocketAddress client, String authorization) {
+        return Futures.attempt(() -> Login.parse(authorization)
+                        .map(login -> security.logins().verify(client, login.user, login.password))
+                        .orElse(completedFuture(Optional.empty())))
+                .thenApply(caller -> new Visitor(caller.orElse(null), caller.isEmpty() ? needsLogin() : null))
+                .exceptionally(failure -> new Visitor(
+                        null,
+                        new Refusal(
+                                HttpURLConnection.HTTP_UNAVAILABLE,
+                                "The login cannot be checked now. "
+                                        + OstracaException.from(failure).getMessage())));
     }
 
     private record Login(Access.Name user, String password) {

@@ -27,6 +27,7 @@ import org.slf4j.LoggerFactory;
 public final class HttpPort implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(HttpPort.class);
     private static final int THREADS = 32;
+    private static final List<String> PROBES = List.of("/healthz", "/readyz");
     private static final String POLICY =
             "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
 
@@ -84,11 +85,13 @@ public final class HttpPort implements AutoCloseable {
     /** After failed logins the reply waits, with no thread. */
     private void serve(HttpExchange exchange) {
         Dashboard cluster = dashboard;
-        CompletableFuture<Void> turn =
-                cluster == null ? CompletableFuture.completedFuture(null) : cluster.turnOf(exchange);
-        Reply reply = answer(exchange);
-        turn.thenCompose(due -> pool.submit(() -> {
-            send(exchange, reply);
+        CompletableFuture<Gate.Visitor> identified = cluster == null
+                        || !ready
+                        || PROBES.contains(exchange.getRequestURI().getPath())
+                ? CompletableFuture.completedFuture(Gate.Visitor.STRANGER)
+                : cluster.identify(exchange);
+        identified.thenCompose(visitor -> pool.submit(() -> {
+            send(exchange, answer(exchange, visitor));
             return true;
         }));
     }
@@ -117,12 +120,12 @@ public final class HttpPort implements AutoCloseable {
         }
     }
 
-    private Reply answer(HttpExchange exchange) {
+    private Reply answer(HttpExchange exchange, Gate.Visitor visitor) {
         if (!List.of("GET", "HEAD").contains(exchange.getRequestMethod())) {
             return Reply.text(HttpURLConnection.HTTP_BAD_METHOD, "This port is read-only");
         }
         try {
-            return route(exchange.getRequestURI().getPath(), exchange);
+            return route(exchange.getRequestURI().getPath(), visitor);
         } catch (Gate.Refusal refusal) {
             return refusal.reply();
         } catch (OstracaException e) {
@@ -133,19 +136,19 @@ public final class HttpPort implements AutoCloseable {
         }
     }
 
-    private Reply route(String path, HttpExchange exchange) {
+    private Reply route(String path, Gate.Visitor visitor) {
         Dashboard cluster = dashboard;
         Reply notReady = Reply.text(HttpURLConnection.HTTP_UNAVAILABLE, "starting or stopping");
         return switch (path) {
             case "/healthz" -> Reply.text(HttpURLConnection.HTTP_OK, "alive");
             case "/readyz" -> ready ? Reply.text(HttpURLConnection.HTTP_OK, "ready") : notReady;
-            case "/metrics" -> metrics(ready ? cluster : null, exchange);
+            case "/metrics" -> metrics(ready ? cluster : null, visitor);
             default -> {
                 if (!ready) {
                     yield notReady;
                 }
                 yield cluster != null
-                        ? cluster.serve(path, exchange)
+                        ? cluster.serve(path, visitor)
                         : Reply.text(
                                 HttpURLConnection.HTTP_NOT_FOUND,
                                 "A node has /healthz, /readyz and /metrics. The dashboard is on the routers");
@@ -153,7 +156,7 @@ public final class HttpPort implements AutoCloseable {
         };
     }
 
-    private Reply metrics(@Nullable Dashboard cluster, HttpExchange exchange) {
+    private Reply metrics(@Nullable Dashboard cluster, Gate.Visitor visitor) {
         Scrape scrape = new Scrape();
         scrape.gauge("ready", "1 while the process serves", ready ? 1 : 0);
         ShardNode local = node;
@@ -161,7 +164,7 @@ public final class HttpPort implements AutoCloseable {
             scrape.addReplicas(local.replicas());
         }
         if (cluster != null) {
-            cluster.addTo(scrape, exchange);
+            cluster.addTo(scrape, visitor);
         }
         return new Reply(HttpURLConnection.HTTP_OK, "text/plain; version=0.0.4", scrape.finish());
     }
