@@ -110,8 +110,8 @@ public sealed interface WriteRequest<R extends Record> extends ShardRequest<R> {
         }
     }
 
-    /** Records that the statement matched nothing, unless it has a result here already. Returns the result that stands. */
-    record Forgo(TransactionId retry, int statement, Scope scope) implements WriteRequest<Results> {
+    /** Records that each statement matched nothing, unless it has a result here already. Returns the results that stand. */
+    record Forgo(TransactionId retry, List<Integer> statements, Scope scope) implements WriteRequest<Results> {
         @Override
         public CompletableFuture<Results> accept(Handler handler) {
             return handler.forgo(this);

@@ -97,24 +97,34 @@ public final class BatchWrite {
                 .thenApply(done -> List.copyOf(results.values()));
     }
 
+    /** Ends the leading statements that would insert nothing, all at once. Any other makes the collection. */
     private CompletableFuture<Void> withoutCollection() {
-        Statement first = pending.firstEntry().getValue();
-        if (first instanceof Statement.Modify modify) {
+        List<Integer> idle = new ArrayList<>();
+        for (Statement statement : pending.values()) {
+            if (!(statement instanceof Statement.Modify modify) || idle.size() == GROUP_BYTES / STATEMENT_BYTES) {
+                break;
+            }
             try {
                 QueryContext context = options.context(null, modify.modification());
                 modify.modification().parseUpdate(context);
                 modify.modification().prepareQuery(context);
             } catch (OstracaException e) {
-                fail(first, e);
+                if (!idle.isEmpty()) {
+                    break;
+                }
+                fail(statement, e);
                 return completedFuture(null);
             }
-            if (!modify.modification().upsert()) {
-                return refusals.retried(() -> cluster.topology()
-                                .thenCompose(topology -> options.forgo(cluster, topology, first.id())))
-                        .thenAccept(this::finish);
+            if (modify.modification().upsert()) {
+                break;
             }
+            idle.add(statement.id());
         }
-        return options.createCollection(cluster).thenAccept(created -> {});
+        return idle.isEmpty()
+                ? options.createCollection(cluster).thenAccept(created -> {})
+                : refusals.retried(() ->
+                                cluster.topology().thenCompose(topology -> options.forgo(cluster, topology, idle)))
+                        .thenAccept(ended -> ended.forEach(this::finish));
     }
 
     private CompletableFuture<Void> step(Route route) {

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.RawDocument;
@@ -73,22 +74,30 @@ public record WriteOptions(
     }
 
     /**
-     * Ends a statement that found nothing to change, with no shard to record that for it. Every shard does, so that a
-     * delayed try applies nowhere. If another try has applied already, this returns its result.
+     * Ends statements that found nothing to change, with no shard to record that for them. Every shard does, since a
+     * delayed try asks only the one that holds its document by then. Where another try has applied already, this
+     * returns its result.
      */
-    CompletableFuture<Result> forgo(Cluster cluster, Topology topology, int statement) {
+    CompletableFuture<List<Result>> forgo(Cluster cluster, Topology topology, List<Integer> statements) {
         TransactionId named = retry;
         if (named == null) {
-            return completedFuture(Result.counted(statement, 0, 0));
+            return completedFuture(
+                    statements.stream().map(id -> Result.counted(id, 0, 0)).toList());
         }
         return Futures.all(topology.buckets().divide(null).entrySet().stream()
                         .map(owner -> ask(
-                                cluster, owner.getKey(), new WriteRequest.Forgo(named, statement, owner.getValue())))
+                                cluster, owner.getKey(), new WriteRequest.Forgo(named, statements, owner.getValue())))
                         .toList())
-                .thenApply(replies -> replies.stream()
-                        .map(reply -> reply.results().get(0))
-                        .max(Comparator.comparingLong(Result::matched))
-                        .orElseThrow());
+                .thenApply(replies -> IntStream.range(0, statements.size())
+                        .mapToObj(i -> replies.stream()
+                                .map(reply -> reply.results().get(i))
+                                .max(Comparator.comparingLong(Result::matched))
+                                .orElseThrow())
+                        .toList());
+    }
+
+    CompletableFuture<Result> forgo(Cluster cluster, Topology topology, int statement) {
+        return forgo(cluster, topology, List.of(statement)).thenApply(results -> results.get(0));
     }
 
     QueryContext context(@Nullable Route route, Statement.Modification modification) {

@@ -11,6 +11,7 @@ import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoCollection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.bson.Document;
@@ -137,6 +138,25 @@ class RetryTest {
         assertThat(both)
                 .allMatch(collection ->
                         late.equals(collection.find(doc("{_id: 77}")).first()));
+    }
+
+    @Test
+    void statementsOnAMissingCollectionAreRecordedTogether() {
+        List<String> asked = new CopyOnWriteArrayList<>();
+        CLUSTER.intercept((shard, request, deliver) -> {
+            if (request instanceof WriteRequest.Forgo) {
+                asked.add(shard);
+            }
+            return deliver.get();
+        });
+        String command = "update: 'absent', updates: [" + "{q: {_id: 1}, u: {$inc: {n: 1}}}, ".repeat(20)
+                + "{q: {_id: 1}, u: {$inc: {n: 1}}, upsert: true}, {q: {_id: 1}, u: {$inc: {n: 1}}}]";
+        Document first = run(CLUSTER.client(), 1, command);
+        assertThat(asked).hasSize(3).doesNotHaveDuplicates();
+
+        assertThat(run(CLUSTER.secondClient(), 1, command)).isEqualTo(first).containsEntry("n", 2);
+        assertThat(all(CLUSTER.databaseOf(items).getCollection("absent").find()))
+                .containsExactly(doc("{_id: 1, n: 2}"));
     }
 
     @Test

@@ -3,6 +3,7 @@ package org.ostraca.shard.write;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
@@ -173,13 +174,17 @@ public record WriteHandler(
         return writer.submit(draft -> {
             draft.ownership().checkWritable(request.scope(), 0);
             RetryLog log = RetryLog.open(draft, request.retry());
-            Result result = log.find(RetryRecord.Kind.RESULT, request.statement(), 0);
-            if (result == null) {
-                result = Result.counted(request.statement(), 0, 0);
-                log.add(RetryRecord.Kind.RESULT, 0, result);
-                log.save();
+            List<Result> results = new ArrayList<>();
+            for (int statement : request.statements()) {
+                Result result = log.find(RetryRecord.Kind.RESULT, statement, 0);
+                if (result == null) {
+                    result = Result.counted(statement, 0, 0);
+                    log.add(RetryRecord.Kind.RESULT, 0, result);
+                }
+                results.add(result);
             }
-            return WriteRequest.Results.of(List.of(result));
+            log.save();
+            return WriteRequest.Results.of(results);
         });
     }
 
