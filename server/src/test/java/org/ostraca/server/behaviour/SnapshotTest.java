@@ -5,6 +5,7 @@ import static org.ostraca.server.harness.Json.all;
 import static org.ostraca.server.harness.Json.doc;
 import static org.ostraca.server.harness.Json.docs;
 import static org.ostraca.server.harness.Sharding.keyOnEachShard;
+import static org.ostraca.server.harness.Sharding.shardsAsked;
 
 import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoCollection;
@@ -24,6 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.ostraca.cluster.protocol.ReadRequest;
+import org.ostraca.cluster.protocol.ReadTime;
 import org.ostraca.link.Request;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
@@ -80,6 +82,36 @@ class SnapshotTest {
                 .isIn(0L, 2L);
         assertThat(withTransferUnderWay(() -> Set.copyOf(all(accounts.distinct("n", Integer.class)))))
                 .isIn(Set.of(40, 60), Set.of(30, 70));
+    }
+
+    @Test
+    void aCountWithoutAFilterIsOfOneTime() {
+        int first = keyOn("shard-1");
+        int second = keyOn("shard-2");
+        MongoCollection<Document> other = CLUSTER.onSecondRouter(accounts);
+        // The first shard is read again at the time of the second's delete, and by then has lost its document too.
+        LocalCluster.Held again = CLUSTER.holdFirst((shard, request) ->
+                request instanceof ReadRequest.Read read && read.time().kind() == ReadTime.Kind.NOT_BEFORE);
+        CompletableFuture<Void> later = Background.start(() -> {
+            again.awaitArrival();
+            other.insertOne(doc("{_id: %d}", second));
+            other.deleteOne(doc("{_id: %d}", first));
+            again.release();
+        });
+        long count = between(accounts::estimatedDocumentCount, () -> other.deleteOne(doc("{_id: %d}", second)));
+        later.join();
+
+        assertThat(count).as("there never were none").isOne();
+    }
+
+    private int keyOn(String shard) {
+        return keys.stream()
+                .filter(key -> shardsAsked(accounts, doc("{_id: %d}", key))
+                        .get(0)
+                        .getString("shardName")
+                        .equals(shard))
+                .findFirst()
+                .orElseThrow();
     }
 
     @Test

@@ -1,12 +1,11 @@
 package org.ostraca.shard.layout;
 
-import java.util.Collections;
-
 import static java.util.Objects.requireNonNull;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -24,6 +23,7 @@ public final class AppliedState implements VersionedStore.PlainListener {
     private final Map<Long, Tally> tallies = new ConcurrentHashMap<>();
     private final Map<Long, UsageCounts> usage = new ConcurrentHashMap<>();
     private final Map<Long, Long> lastWrites = new ConcurrentHashMap<>();
+    private final Map<Long, DocumentCount> counts = new ConcurrentHashMap<>();
     private final Map<Long, LogRemnant> remnants = new ConcurrentHashMap<>();
 
     /** The collections that the entry which is being applied writes to. */
@@ -33,12 +33,18 @@ public final class AppliedState implements VersionedStore.PlainListener {
     private volatile Ownership ownership = Ownership.NONE;
     private volatile @Nullable String fullNode;
     private volatile long lastCrossShardCommit;
+    private volatile long appliedTime;
+
+    /** How many documents a collection had when the store had reached a time. */
+    public record DocumentCount(long documents, long time) {}
 
     public void load(VersionedStore store) {
         collections.clear();
         tallies.clear();
+        counts.clear();
         remnants.clear();
-        for (byte kind : new byte[] {Keys.DEFINITION, Keys.OWNERSHIP, Keys.TALLY, Keys.CROSS_SHARD_COMMIT, Keys.REMNANT}) {
+        for (byte kind :
+                new byte[] {Keys.DEFINITION, Keys.OWNERSHIP, Keys.TALLY, Keys.CROSS_SHARD_COMMIT, Keys.REMNANT}) {
             byte[] prefix = {kind};
             try (EngineCursor entries = store.scanPlain(prefix, Keys.afterPrefix(prefix))) {
                 while (entries.next()) {
@@ -69,6 +75,7 @@ public final class AppliedState implements VersionedStore.PlainListener {
         if (tally == null) {
             tallies.remove(id);
             lastWrites.remove(id);
+            counts.remove(id);
             written.remove(Long.valueOf(id));
         } else {
             tallies.put(id, Records.fromBytes(tally, Tally.class));
@@ -79,8 +86,17 @@ public final class AppliedState implements VersionedStore.PlainListener {
 
     /** To be called with the store's time after loading, and after each entry. */
     public void applied(long time) {
-        written.forEach(id -> lastWrites.put(id, time));
+        for (long id : written) {
+            counts.put(id, new DocumentCount(tally(id).documents(), time));
+            lastWrites.put(id, time);
+        }
         written.clear();
+        appliedTime = time;
+    }
+
+    /** The latest count that is wholly applied, or null if that may lack a write up to this time of the store's. */
+    public @Nullable DocumentCount countSince(long collection, long time) {
+        return Timestamps.isBefore(appliedTime, time) ? null : counts.getOrDefault(collection, new DocumentCount(0, 0));
     }
 
     /** No document of the collection has a later version. */

@@ -6,7 +6,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import org.bson.BsonDocument;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.async.WorkerPool;
 import org.ostraca.base.bson.RawDocument;
@@ -93,20 +92,31 @@ public final class Reader {
     }
 
     private CompletableFuture<ReadRequest.Batch> read(Reading reading, ReadRequest.Read request, ReadPoint point) {
-        Query query = request.query();
         state.usage(request.target().collection()).heat().count(request);
         if (request.expected() != null) {
             checkHolds(request.target(), request.expected(), point);
         }
-        BsonDocument count = query.output() == Query.Output.COUNT ? reading.countFromTally(point) : null;
+
         ReadTime.Seen seen =
                 new ReadTime.Seen(point.time(), point.isLatest() ? state.lastCrossShardCommit() : point.time());
-        if (count != null) {
-            return completedFuture(new ReadRequest.Batch(
-                    List.of(RawDocument.of(count)), 0, null, spend(reading), seen, reading.explainCount()));
+        if (!reading.countsAll()) {
+            return scan(reading, request, seen);
         }
+        return pool.submit(() -> Optional.ofNullable(reading.countFromTally(point)))
+                .thenCompose(count -> count.isEmpty()
+                        ? scan(reading, request, seen)
+                        : completedFuture(new ReadRequest.Batch(
+                                List.of(RawDocument.of(count.get())),
+                                0,
+                                null,
+                                spend(reading),
+                                seen,
+                                reading.explainCount())));
+    }
+
+    private CompletableFuture<ReadRequest.Batch> scan(Reading reading, ReadRequest.Read request, ReadTime.Seen seen) {
         FirstBatch first = new FirstBatch(reading, request, seen);
-        return (reading.path().isPointRead() && isCheap(query)
+        return (reading.path().isPointRead() && isCheap(request.query())
                         ? Futures.attempt(() -> completedFuture(first.take().orElseThrow()))
                         : open.until(reading, first::takeOnPool))
                 .whenComplete((batch, failure) -> first.closeUnlessKept());

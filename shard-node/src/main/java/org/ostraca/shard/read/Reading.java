@@ -1,6 +1,7 @@
 package org.ostraca.shard.read;
 
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.bson.BsonDocument;
@@ -182,10 +183,12 @@ public final class Reading {
         return query.finish(scan, path.plan());
     }
 
-    /**
-     * The answer, if the query only counts all that the shard holds of the collection. The counts may be a moment past
-     * the snapshot, but never by a part of a transaction.
-     */
+    boolean countsAll() {
+        return query.query().output() == Query.Output.COUNT
+                && query.query().equals(Query.matching(RawDocument.EMPTY).yielding(Query.Output.COUNT));
+    }
+
+    /** The answer to a query that {@link #countsAll}, if the shard's counts can give it. It may read the change log. */
     @Nullable
     BsonDocument countFromTally(ReadPoint point) {
         Ownership ownership = state.ownership();
@@ -193,18 +196,18 @@ public final class Reading {
                 && (collection.definition().isSharded()
                         ? scope.buckets().equals(ownership.buckets())
                         : scope.isWithin(ownership.buckets()));
-        long documents = state.tally(collection.id()).documents();
+        if (!whole) {
+            return null;
+        }
+        OptionalLong documents =
+                switch (point.asked().kind()) {
+                    case LATEST -> OptionalLong.of(state.tally(collection.id()).documents());
+                    case FRESH, NOT_BEFORE -> PastCount.at(store, state, collection.id(), time);
+                    case EXACT, PINNED -> OptionalLong.empty();
+                };
         // The counts take in what a move brings or leaves behind, so one must not have begun meanwhile.
-        return whole
-                        && switch (point.asked().kind()) {
-                            case LATEST -> true;
-                            case FRESH, NOT_BEFORE -> !Timestamps.isAfter(state.lastCrossShardCommit(), time);
-                            case EXACT, PINNED -> false;
-                        }
-                        && ownership.equals(state.ownership())
-                        && query.query()
-                                .equals(Query.matching(RawDocument.EMPTY).yielding(Query.Output.COUNT))
-                ? Query.counted(documents)
+        return documents.isPresent() && ownership.equals(state.ownership()) && state.collection(collection.id()) != null
+                ? Query.counted(documents.getAsLong())
                 : null;
     }
 
