@@ -89,7 +89,7 @@ public final class Dispatcher implements CommandHandler {
     private CompletableFuture<BsonDocument> run(ClientCommand request) {
         Invocation invocation = check(services, request);
         services.activity().count(invocation.command().name());
-        return Authorization.authorize(invocation).thenCompose(allowed -> takeTime(invocation));
+        return invocation.bound(Authorization.authorize(invocation)).thenCompose(allowed -> takeTime(invocation));
     }
 
     private CompletableFuture<BsonDocument> takeTime(Invocation invocation) {
@@ -156,7 +156,9 @@ public final class Dispatcher implements CommandHandler {
                             .build();
                     boolean failed = reply.containsKey("writeErrors")
                             || (reply.get("nErrors") instanceof BsonNumber errors && errors.intValue() > 0);
-                    return failed ? transaction.abort().thenApply(aborted -> answer) : completedFuture(answer);
+                    return failed
+                            ? invocation.deadline().bound(transaction.abort()).handle((aborted, late) -> answer)
+                            : completedFuture(answer);
                 });
     }
 

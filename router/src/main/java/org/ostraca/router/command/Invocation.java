@@ -188,4 +188,9 @@ public record Invocation(
     public List<Need> needs() {
         return command().requirement().of(this);
     }
+
+    /** Fails when the command's time is up. The maxTimeMS of a getMore is no limit, but how long it waits for data. */
+    <T> CompletableFuture<T> bound(CompletableFuture<T> work) {
+        return command.name().equals("getMore") ? work : deadline.bound(work);
+    }
 }

@@ -41,17 +41,13 @@ public final class RunningCommands {
         running.put(invocation.id(), invocation);
         CompletableFuture<BsonDocument> work =
                 Futures.attempt(() -> invocation.command().handler().run(invocation));
-        // The maxTimeMS of a getMore is how long it waits for data.
-        return (invocation.command().name().equals("getMore")
-                        ? work
-                        : invocation.deadline().bound(work))
-                .whenComplete((reply, failure) -> {
-                    running.remove(invocation.id());
-                    invocation.memory().closeUnlessKept();
-                    long millis = invocation.deadline().elapsedMillis();
-                    LastRequest.note(invocation, millis);
-                    SlowLog.note(invocation, millis);
-                });
+        return invocation.bound(work).whenComplete((reply, failure) -> {
+            running.remove(invocation.id());
+            invocation.memory().closeUnlessKept();
+            long millis = invocation.deadline().elapsedMillis();
+            LastRequest.note(invocation, millis);
+            SlowLog.note(invocation, millis);
+        });
     }
 
     /** Stops the command at its next check, here and on the shards. An unknown id is one that has ended. */

@@ -40,6 +40,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.ostraca.base.bson.BsonOutput;
+import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.server.harness.Background;
 import org.ostraca.server.harness.LocalCluster;
@@ -131,6 +132,19 @@ class StrangerTest {
         long began = System.nanoTime();
         assertThat(failToLogIn("guessed:p@")).isEqualTo("logged in");
         assertThat(Duration.ofNanos(System.nanoTime() - began)).isGreaterThanOrEqualTo(Duration.ofMillis(1_600));
+    }
+
+    @Test
+    void aTimeLimitEndsTheWaitForTheCatalogsWordOnPrivileges() {
+        MongoDatabase database = connect(uri, "manager:p@").getDatabase("any");
+        database.runCommand(doc("{ping: 1}"));
+        CLUSTER.intercept((shard, request, deliver) ->
+                request instanceof CatalogRequest.ReadAccess ? new CompletableFuture<>() : deliver.get());
+        try {
+            assertFails(50, "maxTimeMS", () -> database.runCommand(doc("{find: 'c', maxTimeMS: 20}")));
+        } finally {
+            CLUSTER.intercept(LocalCluster.Interceptor.NONE);
+        }
     }
 
     @Test
