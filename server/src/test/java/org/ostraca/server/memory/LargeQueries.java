@@ -102,8 +102,7 @@ final class LargeQueries implements AutoCloseable {
                 .hasSize(ITEMS));
         all.put("multikey count", () -> assertThat(items.countDocuments(doc("{tags: {$gte: 0}}")))
                 .isEqualTo(ITEMS));
-        all.put("single batch", () -> assertThat(all(items.find().limit(-15_000)))
-                .hasSize(15_000));
+        all.put("single batch", this::singleBatch);
         all.put("large documents", () -> insert(12, MEGABYTE, (documents) -> inserted.insertMany(documents)));
         all.put(
                 "many documents",
@@ -128,7 +127,12 @@ final class LargeQueries implements AutoCloseable {
         assertThat(rank).isEqualTo(ITEMS);
     }
 
-    private void assertTotal(long expected, String term, String stages) {
+    private void singleBatch() {
+Document reply = client.getDatabase("memory").runCommand(doc("{find: 'items', batchSize: 15000, singleBatch: true}"));
+assertThat(reply.get("cursor", Document.class).getList("firstBatch", Document.class).size()).isEqualTo(15_000);
+}
+
+private void assertTotal(long expected, String term, String stages) {
         Document total = items.aggregate(docs("[" + stages + ", {$group: {_id: null, total: {$sum: " + term + "}}}]"))
                 .first();
         assertThat(total.get("total", Number.class).longValue()).as(stages).isEqualTo(expected);
