@@ -1,6 +1,7 @@
 package org.ostraca.query;
 
 import java.util.List;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.bson.BsonDbPointer;
 import org.bson.BsonDocument;
@@ -10,6 +11,7 @@ import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.memory.Workspace;
 import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.Values;
+import org.ostraca.query.value.PathSet;
 
 /** What one command fixes for all of its filters and expressions. Immutable. */
 public final class QueryContext {
@@ -18,6 +20,9 @@ public final class QueryContext {
 
     /** Stands for a variable whose value is not known yet, so that what uses it can be validated but not run. */
     public static final BsonValue UNBOUND = new BsonDbPointer("$unbound", new ObjectId(new byte[12]));
+
+    /** The number of threads bounds what smaller ones take. */
+    private static final int LARGE_DOCUMENT_BYTES = 32 * 1024;
 
     private final Collation collation;
     private final BsonDocument variables;
@@ -60,6 +65,14 @@ public final class QueryContext {
     public void checkInterrupt() {
         interruptCheck.run();
         workspace.check();
+    }
+
+    /** To be called before these paths of a document are read. An array of tiny values takes ten times its bytes then. */
+    public void examine(BsonDocument document, Supplier<PathSet> read) {
+        if (document instanceof RawDocument raw && raw.byteLength() > LARGE_DOCUMENT_BYTES) {
+            PathSet paths = read.get();
+            workspace.examine(raw, paths.isAll() ? field -> true : Set.copyOf(paths.fields())::contains);
+        }
     }
 
     /** A context with further variables, which hide those of the same name. */

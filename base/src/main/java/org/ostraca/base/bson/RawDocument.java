@@ -5,6 +5,7 @@ import java.util.Collection;
 import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.bson.BsonDocument;
 import org.bson.BsonType;
 import org.bson.BsonValue;
@@ -19,6 +20,13 @@ public final class RawDocument extends BsonDocument {
     private static final long serialVersionUID = 1;
 
     public static final RawDocument EMPTY = new RawDocument(new byte[] {5, 0, 0, 0, 0}, 0);
+
+    private static final int SMALL_BYTES = 1024;
+
+    // What the heap spends on a decoded value, on a nested view or list, and on a map's entry with its name.
+    private static final int SCALAR_BYTES = 32;
+    private static final int VIEW_BYTES = 104;
+    private static final int FIELD_BYTES = 96;
 
     private final byte[] bytes;
     private final int offset;
@@ -91,6 +99,37 @@ public final class RawDocument extends BsonDocument {
             element = value + RawElements.valueLength(bytes, bytes[element], value);
         }
         return -1;
+    }
+
+    /** About what the objects take that reading the top-level fields of these names can make. */
+    public long decodedBytes(Predicate<String> read) {
+        long total = 0;
+        int element = offset + Integer.BYTES;
+        while (bytes[element] != 0) {
+            int value = RawElements.valueStart(bytes, element);
+            if (read.test(RawElements.name(bytes, element, value))) {
+                total += FIELD_BYTES + decodedBytes(bytes[element], value);
+            }
+            element = value + RawElements.valueLength(bytes, bytes[element], value);
+        }
+        return total;
+    }
+
+    private long decodedBytes(byte type, int at) {
+        int length = RawElements.valueLength(bytes, type, at);
+        boolean document = type == BsonType.DOCUMENT.getValue();
+        if (!document && type != BsonType.ARRAY.getValue()) {
+            return SCALAR_BYTES + length;
+        }
+        long total = VIEW_BYTES;
+        // A small document is unpacked only for a moment.
+        int element = at + Integer.BYTES;
+        while ((!document || length > SMALL_BYTES) && bytes[element] != 0) {
+            int value = RawElements.valueStart(bytes, element);
+            total += (document ? FIELD_BYTES : 0) + decodedBytes(bytes[element], value);
+            element = value + RawElements.valueLength(bytes, bytes[element], value);
+        }
+        return total;
     }
 
     /** A mutable copy of the top level. Nested documents stay raw. */

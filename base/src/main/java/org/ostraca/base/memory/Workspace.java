@@ -8,10 +8,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Backoff;
 import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.memory.QueryMemory.Account;
 import org.ostraca.base.memory.QueryMemory.Need;
 import org.ostraca.base.time.Deadline;
@@ -54,6 +56,7 @@ public final class Workspace implements AutoCloseable {
     private long counted;
     private volatile boolean admitted;
     private volatile boolean kept;
+    private boolean pointRead;
     private List<Runnable> shrinkers = List.of();
     private @Nullable Reservation scratch;
 
@@ -149,9 +152,21 @@ public final class Workspace implements AutoCloseable {
     /** Room for the copies that keys and encodings make of one value. The whole operation shares it. */
     public Reservation scratch() {
         if (root.scratch == null) {
-            root.scratch = new Reservation("A computed value", root);
+            root.scratch = new Reservation("A document or a computed value", root);
         }
         return root.scratch;
+    }
+
+    /** Reserves room for the largest document so far, and for what is decoded of it. */
+    public void examine(RawDocument document, Predicate<String> fieldsRead) {
+        if (isCounting()) {
+            scratch().growTo((root.pointRead ? 0 : document.byteLength()) + document.decodedBytes(fieldsRead));
+        }
+    }
+
+    /** The operation looks at one document, on one of a few threads, so it is never refused for that one's bytes. */
+    public void markPointRead() {
+        root.pointRead = true;
     }
 
     /** Has an operator called before each pause of the cursor, to drop what it can make again. Returns what ends that. */

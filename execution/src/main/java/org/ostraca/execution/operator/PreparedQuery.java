@@ -29,6 +29,7 @@ import org.ostraca.query.filter.Filter;
 import org.ostraca.query.projection.Projection;
 import org.ostraca.query.sort.SortOrder;
 import org.ostraca.query.stage.ParseCache;
+import org.ostraca.query.stage.Stage;
 import org.ostraca.query.text.TextSearch;
 import org.ostraca.query.value.Metadata;
 import org.ostraca.query.value.PathSet;
@@ -162,6 +163,15 @@ public final class PreparedQuery {
                         sort.fields().stream().map(SortOrder.Field::path).toList()));
     }
 
+    /** Whatever reshapes a document unpacks all of its fields. */
+    private PathSet pathsDecoded() {
+        List<Stage> stages = query.stages();
+        if (sort != null || projection != null || !(stages.isEmpty() || stages.get(0) instanceof Stage.Group)) {
+            return PathSet.ALL;
+        }
+        return stages.isEmpty() && query.output() != Query.Output.DISTINCT ? PathSet.NONE : pathsRead();
+    }
+
     /** 1 or -1 if the client asked for the documents in stored order, otherwise 0. */
     public int naturalDirection() {
         return naturalDirection;
@@ -175,7 +185,7 @@ public final class PreparedQuery {
 
     /** Applies all that follows the filter to the documents that the plan found. */
     public DocumentStream finish(DocumentStream matching, Plan plan) {
-        DocumentStream stream = matching;
+        DocumentStream stream = Streams.examined(matching, this::pathsDecoded, context);
         if (sort != null && !plan.sorted()) {
             long wanted = query.withoutSkip().limit();
             stream = new SortedStream(

@@ -12,6 +12,7 @@ import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.memory.Workspace;
 import org.ostraca.query.DocumentStream;
+import org.ostraca.query.QueryContext;
 import org.ostraca.query.value.Metadata;
 import org.ostraca.query.value.PathSet;
 
@@ -23,6 +24,14 @@ public final class Streams {
         return closing(input, () -> {
             BsonDocument document = input.next();
             return document == null ? null : change.apply(document);
+        });
+    }
+
+    /** Has the context make room for each document before these paths of it are read. */
+    public static DocumentStream examined(DocumentStream input, Supplier<PathSet> read, QueryContext context) {
+        return map(input, document -> {
+            context.examine(document, read);
+            return document;
         });
     }
 

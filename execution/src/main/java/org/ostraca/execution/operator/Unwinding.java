@@ -36,10 +36,11 @@ final class Unwinding {
     }
 
     DocumentStream apply(BsonDocument document) {
-        BsonValue value = path.get(document);
+        BsonDocument unpacked = document instanceof RawDocument raw ? raw.unpack() : document;
+        BsonValue value = path.get(unpacked);
         if (value instanceof BsonArray array && !array.isEmpty()) {
-            BsonDocument unpacked = Values.shallowCopy(document);
-            memory.growTo(ValueSize.inHeap(unpacked) + (document instanceof RawDocument ? ValueSize.inHeap(array) : 0));
+
+            memory.growTo(ValueSize.inHeap(unpacked) + (path.size() > 1 ? ValueSize.inHeap(array) : 0));
             context.checkInterrupt();
             return Streams.of(IntStream.range(0, array.size())
                     .mapToObj(i -> indexed(path.with(unpacked, array.get(i)), new BsonInt64(i))));

@@ -3,6 +3,7 @@ package org.ostraca.query.filter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
@@ -11,18 +12,21 @@ import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.ValueKey;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.text.TextSearch;
+import org.ostraca.query.value.PathSet;
 
 /** A parsed query predicate. */
 public final class Filter {
     private final BsonDocument source;
     private final Clause root;
-    private final Collation collation;
+    private final QueryContext context;
+    private final Supplier<PathSet> reads;
     private final @Nullable TextSearch text;
 
-    private Filter(BsonDocument source, Clause root, Collation collation) {
+    private Filter(BsonDocument source, Clause root, QueryContext context) {
         this.source = source;
         this.root = root;
-        this.collation = collation;
+        this.context = context;
+        this.reads = () -> root.effects().reads();
         this.text = textOf(root);
     }
 
@@ -39,13 +43,12 @@ public final class Filter {
     }
 
     public static Filter parse(BsonDocument filter, QueryContext context) {
-        return new Filter(filter, new ClauseParser(context, ClauseParser.Place.TOP).parse(filter), context.collation());
+        return new Filter(filter, new ClauseParser(context, ClauseParser.Place.TOP).parse(filter), context);
     }
 
     /** Also allows {@code $text}. */
     public static Filter forMatch(BsonDocument filter, QueryContext context) {
-        return new Filter(
-                filter, new ClauseParser(context, ClauseParser.Place.MATCH).parse(filter), context.collation());
+        return new Filter(filter, new ClauseParser(context, ClauseParser.Place.MATCH).parse(filter), context);
     }
 
     /** Allows {@code $text} and {@code $near}. The caller then owes the order of {@link #nearness}, unless it has another sort. */
@@ -63,13 +66,13 @@ public final class Filter {
         if (seen && textOf(root) != null) {
             throw ErrorCode.BAD_VALUE.error("A filter has $text or $near, not both");
         }
-        return new Filter(filter, root, context.collation());
+        return new Filter(filter, root, context);
     }
 
     /** Parses a filter on part of a document, where {@code $expr} and {@code $jsonSchema} are not allowed. */
     public static Filter parsePlain(BsonDocument filter, QueryContext context) {
         Clause root = new ClauseParser(context, ClauseParser.Place.PLAIN).parse(filter);
-        return new Filter(filter, root, context.collation());
+        return new Filter(filter, root, context);
     }
 
     /** Whether the first field is an operator on one value, such as {@code $gt}, and not a field or {@code $or}. */
@@ -78,6 +81,7 @@ public final class Filter {
     }
 
     public boolean matches(BsonDocument document) {
+        context.examine(document, reads);
         return root.matches(document, null);
     }
 
@@ -96,7 +100,7 @@ public final class Filter {
     }
 
     public Collation collation() {
-        return collation;
+        return context.collation();
     }
 
     public @Nullable Nearness nearness() {

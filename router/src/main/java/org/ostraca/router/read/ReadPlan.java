@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.execution.operator.MergedStream;
+import org.ostraca.execution.operator.Streams;
 import org.ostraca.planner.Query;
 import org.ostraca.planner.plan.Optimizer;
 import org.ostraca.planner.plan.Split;
@@ -14,6 +15,7 @@ import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.stage.ParseCache;
 import org.ostraca.query.stage.Stage;
+import org.ostraca.query.value.PathSet;
 import org.ostraca.router.routing.Operation;
 import org.ostraca.router.routing.Route;
 
@@ -77,6 +79,10 @@ record ReadPlan(
     }
 
     DocumentStream merge(List<DocumentStream> streams) {
-        return split == null ? () -> null : MergedStream.of(streams, split, parsed.context());
+        if (split == null) {
+            return () -> null;
+        }
+        DocumentStream merged = MergedStream.of(streams, split, parsed.context());
+        return split.router().isEmpty() ? merged : Streams.examined(merged, () -> PathSet.ALL, parsed.context());
     }
 }

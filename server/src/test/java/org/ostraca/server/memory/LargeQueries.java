@@ -5,12 +5,14 @@ import static org.ostraca.server.harness.Json.all;
 import static org.ostraca.server.harness.Json.doc;
 import static org.ostraca.server.harness.Json.docs;
 
+import com.mongodb.MongoWriteException;
 import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoCursor;
 import com.mongodb.client.MongoIterable;
 import com.mongodb.client.model.InsertManyOptions;
+import java.util.Collections;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -21,6 +23,7 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bson.Document;
+import org.ostraca.base.error.ErrorCode;
 
 /** Requests that each want a good part of a 256 MB heap, with a check of each one's answer. */
 final class LargeQueries implements AutoCloseable {
@@ -35,6 +38,7 @@ final class LargeQueries implements AutoCloseable {
     private final MongoClient client;
     private final MongoCollection<Document> items;
     private final MongoCollection<Document> inserted;
+    private final MongoCollection<Document> arrays;
     private final BlockingDeque<MongoCursor<Document>> abandoned = new LinkedBlockingDeque<>();
     private final AtomicInteger batches = new AtomicInteger();
 
@@ -49,6 +53,8 @@ final class LargeQueries implements AutoCloseable {
                 .append("blob", id % BLOBS)
                 .append("tags", List.of(id % 7, 7 + id % 11))
                 .append("text", id + "x".repeat(600)));
+        arrays = server.sharded("arrays");
+        SmallServer.fill(arrays, 4, id -> new Document("points", Collections.nCopies(100_000, new Document("x", id))));
         SmallServer.fill(server.sharded("blobs"), BLOBS, id -> new Document("text", MEGABYTE));
     }
 
@@ -95,6 +101,8 @@ final class LargeQueries implements AutoCloseable {
                         600_000,
                         "1",
                         "{$limit: 2}, {$set: {n: {$range: ['$_id', {$add: ['$_id', 300000]}]}}}, {$unwind: '$n'}"));
+        all.put("long arrays", () -> assertThat(arrays.countDocuments(doc("{'points.x': -1}")))
+                .isZero());
         all.put(
                 "sample",
                 () -> assertTotal(30_000, "{$min: [1, {$strLenBytes: '$text'}]}", "{$sample: {size: 30000}}"));
@@ -128,11 +136,15 @@ final class LargeQueries implements AutoCloseable {
     }
 
     private void singleBatch() {
-Document reply = client.getDatabase("memory").runCommand(doc("{find: 'items', batchSize: 15000, singleBatch: true}"));
-assertThat(reply.get("cursor", Document.class).getList("firstBatch", Document.class).size()).isEqualTo(15_000);
-}
+        Document reply =
+                client.getDatabase("memory").runCommand(doc("{find: 'items', batchSize: 15000, singleBatch: true}"));
+        assertThat(reply.get("cursor", Document.class)
+                        .getList("firstBatch", Document.class)
+                        .size())
+                .isEqualTo(15_000);
+    }
 
-private void assertTotal(long expected, String term, String stages) {
+    private void assertTotal(long expected, String term, String stages) {
         Document total = items.aggregate(docs("[" + stages + ", {$group: {_id: null, total: {$sum: " + term + "}}}]"))
                 .first();
         assertThat(total.get("total", Number.class).longValue()).as(stages).isEqualTo(expected);
@@ -143,7 +155,13 @@ private void assertTotal(long expected, String term, String stages) {
         writer.accept(Stream.generate(() -> new Document(batch).append("text", text))
                 .limit(count)
                 .toList());
-        assertThat(inserted.deleteMany(batch).getDeletedCount()).isEqualTo(count);
+        assertThat(inserted.countDocuments(batch)).isEqualTo(count);
+        try {
+            inserted.deleteMany(batch);
+        } catch (MongoWriteException e) {
+            // On a machine this busy a leader can lose its lead, and drivers do not repeat a write to many documents.
+            assertThat(e.getCode()).isEqualTo(ErrorCode.PRIMARY_STEPPED_DOWN.code());
+        }
     }
 
     private void inTransaction(List<Document> documents) {

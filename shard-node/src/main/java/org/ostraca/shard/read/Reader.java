@@ -117,7 +117,7 @@ public final class Reader {
     private CompletableFuture<ReadRequest.Batch> scan(Reading reading, ReadRequest.Read request, ReadTime.Seen seen) {
         FirstBatch first = new FirstBatch(reading, request, seen);
         return (reading.path().isPointRead() && isCheap(request.query())
-                        ? Futures.attempt(() -> completedFuture(first.take().orElseThrow()))
+                        ? Futures.attempt(first::takeHere)
                         : open.until(reading, first::takeOnPool))
                 .whenComplete((batch, failure) -> first.closeUnlessKept());
     }
@@ -144,6 +144,11 @@ public final class Reader {
             Query query = request.query();
             boolean oneForOne = query.stages().isEmpty() && query.output() != Query.Output.DISTINCT;
             batcher = new Batcher(reading.results(), oneForOne ? query.limit() : 0, reading.workspace());
+        }
+
+        CompletableFuture<ReadRequest.Batch> takeHere() {
+            reading.workspace().markPointRead();
+            return completedFuture(take().orElseThrow());
         }
 
         CompletableFuture<ReadRequest.Batch> takeOnPool() {
