@@ -94,6 +94,7 @@ public final class MemoryTree {
         Runtime runtime = Runtime.getRuntime();
         return root.describe()
                 .add("heapInUseBytes", runtime.totalMemory() - runtime.freeMemory())
+                .add("heapLimitBytes", runtime.maxMemory())
                 .add("operations", queries.describe());
     }
 }

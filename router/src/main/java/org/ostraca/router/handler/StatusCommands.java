@@ -17,6 +17,7 @@ import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
 import org.ostraca.router.command.Requirement;
 import org.ostraca.router.insight.NodeReports;
+import org.ostraca.router.insight.ProcessSize;
 import org.ostraca.router.insight.Product;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.routing.Cluster;
@@ -24,8 +25,6 @@ import org.ostraca.wire.WireServer;
 
 /** What a router says about itself. */
 final class StatusCommands {
-    private static final long MEGABYTE = 1024 * 1024;
-
     /** That of users with SCRAM credentials. mongorestore compares it with a dump's. */
     private static final int AUTH_SCHEMA_VERSION = 5;
 
@@ -66,7 +65,6 @@ final class StatusCommands {
                                 .filter(count -> !COUNTED_APART.contains(count.getKey()))
                                 .mapToLong(Map.Entry::getValue)
                                 .sum());
-        Runtime heap = Runtime.getRuntime();
         Doc status = Doc.doc()
                 .add("version", Product.MONGODB_VERSION)
                 .add("process", "mongos")
@@ -75,13 +73,7 @@ final class StatusCommands {
                 .add("uptimeMillis", activity.uptimeMillis())
                 .add("localTime", new BsonDateTime(System.currentTimeMillis()))
                 .add("opcounters", operations)
-                .add(
-                        "mem",
-                        Doc.doc()
-                                .add("bits", 64)
-                                .addCount("resident", heap.totalMemory() / MEGABYTE)
-                                .addCount("virtual", heap.maxMemory() / MEGABYTE)
-                                .add("supported", true))
+                .add("mem", ProcessSize.describe())
                 .add(
                         "metrics",
                         Doc.doc().add("cursor", Doc.doc().add("open", Doc.doc().add("total", (long)

@@ -1,6 +1,7 @@
 package org.ostraca.server.failure;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
 
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
@@ -79,11 +80,11 @@ class StartIT {
                         .start()
                         .awaitReady();
                 MongoClient client = MongoClients.create("mongodb://127.0.0.1:" + port)) {
-            assertThat(new Shards(client)
-                            .admin("{serverStatus: 1}")
-                            .get("mem", Document.class)
-                            .getInteger("virtual"))
-                    .isBetween(300, 344);
+            Document status = new Shards(client).admin("{serverStatus: 1}");
+            assertThat(status.get("memory", Document.class).getLong("heapLimitBytes") >> 20).isBetween(300L, 344L);
+            String kilobytes = Checkout.run(folder, Map.of(), "ps", "-o", "rss=", "-p", status.get("pid").toString()).output();
+            assertThat(status.get("mem", Document.class).getInteger("resident"))
+                    .isCloseTo(Integer.parseInt(kilobytes.strip()) / 1024, withinPercentage(10));
             assertThat(running.output()).doesNotContain("WARN");
         }
     }
