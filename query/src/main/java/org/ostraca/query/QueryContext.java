@@ -12,6 +12,7 @@ import org.ostraca.base.memory.Workspace;
 import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.Values;
 import org.ostraca.query.value.PathSet;
+import org.ostraca.base.memory.DecodingMemory;
 
 /** What one command fixes for all of its filters and expressions. Immutable. */
 public final class QueryContext {
@@ -29,23 +30,25 @@ public final class QueryContext {
     private final Runnable interruptCheck;
     private final Supplier<? extends List<? extends SearchIndex>> indexes;
     private final Workspace workspace;
+    private final DecodingMemory decoding;
 
     private QueryContext(
             Collation collation,
             BsonDocument variables,
             Runnable interruptCheck,
             Supplier<? extends List<? extends SearchIndex>> indexes,
-            Workspace workspace) {
+            Workspace workspace, DecodingMemory decoding) {
         this.collation = collation;
         this.variables = variables;
         this.interruptCheck = interruptCheck;
         this.indexes = indexes;
         this.workspace = workspace;
+this.decoding = decoding;
     }
 
     /** The variables are the evaluated {@code let} values, and system variables such as {@code NOW}. */
     public static QueryContext of(Collation collation, BsonDocument variables, Runnable interruptCheck) {
-        return new QueryContext(collation, variables, interruptCheck, List::of, Workspace.UNSHARED);
+        return new QueryContext(collation, variables, interruptCheck, List::of, Workspace.UNSHARED, Workspace.UNSHARED);
     }
 
     /** The simple collation, no variables and no time limit. */
@@ -71,7 +74,7 @@ public final class QueryContext {
     public void examine(BsonDocument document, Supplier<PathSet> read) {
         if (document instanceof RawDocument raw && raw.byteLength() > LARGE_DOCUMENT_BYTES) {
             PathSet paths = read.get();
-            workspace.examine(raw, paths.isAll() ? field -> true : Set.copyOf(paths.fields())::contains);
+            decoding.examine(raw, paths.isAll() ? field -> true : Set.copyOf(paths.fields())::contains);
         }
     }
 
@@ -79,17 +82,22 @@ public final class QueryContext {
     public QueryContext withVariables(BsonDocument more) {
         BsonDocument all = Values.shallowCopy(variables);
         all.putAll(more);
-        return new QueryContext(collation, all, interruptCheck, indexes, workspace);
+        return new QueryContext(collation, all, interruptCheck, indexes, workspace, decoding);
     }
 
     /** A context on a collection with these finished indexes, which give {@code $text} and {@code $geoNear} their fields. */
     public QueryContext withIndexes(Supplier<? extends List<? extends SearchIndex>> finished) {
-        return new QueryContext(collation, variables, interruptCheck, finished, workspace);
+        return new QueryContext(collation, variables, interruptCheck, finished, workspace, decoding);
     }
 
     /** A context whose operators reserve in this memory, and spill to its disk if it has one. */
     public QueryContext withWorkspace(Workspace shared) {
-        return new QueryContext(collation, variables, interruptCheck, indexes, shared);
+        return new QueryContext(collation, variables, interruptCheck, indexes, shared, shared);
+    }
+
+    /** A context that makes room elsewhere for the documents that it {@link #examine}s. */
+    public QueryContext withDecoding(DecodingMemory memory) {
+        return new QueryContext(collation, variables, interruptCheck, indexes, workspace, memory);
     }
 
     public Workspace workspace() {

@@ -119,7 +119,7 @@ public final class RawDocument extends BsonDocument {
         int length = RawElements.valueLength(bytes, type, at);
         boolean document = type == BsonType.DOCUMENT.getValue();
         if (!document && type != BsonType.ARRAY.getValue()) {
-            return SCALAR_BYTES + length;
+            return (type == BsonType.STRING.getValue() ? 2L : 1L) * SCALAR_BYTES + length;
         }
         long total = VIEW_BYTES;
         // A small document is unpacked only for a moment.

@@ -2,6 +2,7 @@ package org.ostraca.base.memory;
 
 import java.util.function.Supplier;
 import org.ostraca.base.bson.Doc;
+import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * The tree of a process, and the one place that divides its memory. Messages and transactions answer to their own limits
@@ -25,6 +26,8 @@ public final class MemoryTree {
     private final MemoryContext transactions;
     private final QueryMemory queries;
     private final CacheMemory caches;
+    private final ReentrantLock writersTurn = new ReentrantLock(true);
+    private final long uncountedWriteBytes;
 
     /** The rest of the heap is for the logs, the documents being looked at, and what the estimates miss. */
     private MemoryTree(long heapBytes, long queryBytes, long stageBytes, Supplier<SpillStore> disk) {
@@ -34,6 +37,7 @@ public final class MemoryTree {
         MemoryContext operations = reads.child("operations", queryBytes);
         caches = new CacheMemory(reads.child("caches", queryBytes / 6));
         queries = new QueryMemory(operations, caches, stageBytes, heapBytes / 16, disk);
+        uncountedWriteBytes = heapBytes / 64;
         transactions = heap.child("transactions", Math.max(MIN_TRANSACTION_BYTES, heapBytes / 5));
         clientRequests = heap.child("clientRequests", heapBytes / 8);
         linkRequests = heap.child("linkRequests", heapBytes / 16);
@@ -62,6 +66,11 @@ public final class MemoryTree {
 
     public CacheMemory caches() {
         return caches;
+    }
+
+    /** For the thread that decides one shard's writes. */
+    public WriterMemory newWriter() {
+        return new WriterMemory(queries, writersTurn, uncountedWriteBytes);
     }
 
     /** The writes of open transactions. */

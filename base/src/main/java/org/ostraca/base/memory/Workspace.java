@@ -22,7 +22,7 @@ import org.ostraca.base.time.Deadline;
  * The memory of one operation, or of a part of one, and the disk behind it. Closing it frees all that was reserved in it,
  * and it counts nothing from then on. Safe on any thread.
  */
-public final class Workspace implements AutoCloseable {
+public final class Workspace implements DecodingMemory, AutoCloseable {
     /** For work that holds one document at a time, on a fixed number of threads. It has limits, but no count or disk. */
     public static final Workspace UNSHARED = new Workspace(null, new Account(0));
 
@@ -158,6 +158,7 @@ public final class Workspace implements AutoCloseable {
     }
 
     /** Reserves room for the largest document so far, and for what is decoded of it. */
+    @Override
     public void examine(RawDocument document, Predicate<String> fieldsRead) {
         if (isCounting()) {
             scratch().growTo((root.pointRead ? 0 : document.byteLength()) + document.decodedBytes(fieldsRead));

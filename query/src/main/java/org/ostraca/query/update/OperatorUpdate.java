@@ -18,6 +18,9 @@ import org.ostraca.query.filter.Filter;
 final class OperatorUpdate implements Update.Change {
     static final String MATCHED = "$";
 
+    /** Each element that a {@code $[]} selects is noted in a map, and unpacked. */
+    private static final int COPIES_OF_SELECTED = 5;
+
     private final UpdateNode.Branch root = new UpdateNode.Branch();
     private final List<String> selectors = new ArrayList<>();
     private final ArrayFilters arrayFilters;
@@ -76,6 +79,11 @@ final class OperatorUpdate implements Update.Change {
                     + "' must start with a field and have at most one '$': for nested arrays use $[identifier]");
         }
         path.stream().filter(ArrayFilters::isSelector).forEach(selectors::add);
+    }
+
+    @Override
+    public int copies() {
+        return selectors.isEmpty() ? 1 : COPIES_OF_SELECTED;
     }
 
     @Override

@@ -38,6 +38,11 @@ public final class Update {
     /** Computes the new document from the old one, whose {@code _id} it must keep. */
     interface Change {
         Outcome apply(BsonDocument current, Filter filter, boolean inserting);
+
+        /** About how many decoded copies of the document it holds at once. Comparing two versions takes two. */
+        default int copies() {
+            return 2;
+        }
     }
 
     private final Change change;
@@ -115,6 +120,11 @@ public final class Update {
             StoredDocuments.fillEmptyTimestamps(result);
         }
         return RawDocument.of(result);
+    }
+
+    /** About how many decoded copies of a document {@link #apply} holds at once. */
+    public int copies() {
+        return change.copies();
     }
 
     public boolean isReplacement() {

@@ -237,6 +237,9 @@ public final class DocumentWriter {
     }
 
     private IndexChange plan(LocalIndex index, Write write, boolean check) {
+        if (index.id() != Tally.ID_INDEX) {
+            draft.memory().awaitTurn(write.latest());
+        }
         byte[] locator = LocalCollection.locatorOf(write.key);
         return IndexChange.of(index, locator, write.before, write.after, draft.viewOf(transaction), key -> {
             if (check && index.checksUniqueness()) {

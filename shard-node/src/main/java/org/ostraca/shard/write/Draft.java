@@ -39,6 +39,7 @@ import org.ostraca.storage.versioned.Mutations;
 import org.ostraca.storage.versioned.PendingView;
 import org.ostraca.storage.versioned.StoreView;
 import org.ostraca.storage.versioned.VersionedStore;
+import org.ostraca.base.memory.WriterMemory;
 
 /** The shard as it will be once all that has been decided is applied. Only the writer's thread touches it. */
 public final class Draft {
@@ -46,6 +47,7 @@ public final class Draft {
     private final AppliedState applied;
     private final VersionedStore store;
     private final TransactionTable transactions;
+    private final WriterMemory memory;
 
     /** The open batch, then those in flight. */
     private final Deque<Mutations> newestFirst = new ArrayDeque<>(List.of(new Mutations()));
@@ -61,7 +63,8 @@ public final class Draft {
     private long units;
 
     /** The whole log must be applied. */
-    public Draft(VersionedStore store, AppliedState applied, TransactionTable transactions, HybridClock clock) {
+    public Draft(VersionedStore store, AppliedState applied, TransactionTable transactions, HybridClock clock, WriterMemory memory) {
+this.memory = memory;
         this.store = store;
         this.transactions = transactions;
         this.clock = clock;
@@ -69,6 +72,10 @@ public final class Draft {
         view = store.withPending(newestFirst);
         applied.collections().forEach(collection -> collections.put(collection.id(), collection));
         ownership = applied.ownership();
+    }
+
+    WriterMemory memory() {
+        return memory;
     }
 
     public PendingView view() {

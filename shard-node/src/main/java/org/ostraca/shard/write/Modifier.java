@@ -75,6 +75,7 @@ final class Modifier {
         QueryContext context = modification
                 .evaluation()
                 .context(collection.collation(), this::step)
+.withDecoding(draft.memory())
                 .withIndexes(collection::readyIndexes);
         update = modification.parseUpdate(context);
         query = modification.prepareQuery(context);
@@ -127,6 +128,9 @@ final class Modifier {
                     : Result.counted(statement.id(), 0, 0);
         }
         RawDocument before = match.document();
+        if (update != null) {
+            draft.memory().edit(before, update.copies());
+        }
         Update.Outcome outcome = update == null ? null : update.apply(before, query.filter());
         RawDocument after = outcome == null ? null : outcome.document();
         RawDocument image = image(before, after);
@@ -169,6 +173,7 @@ final class Modifier {
 
     private void validate(@Nullable RawDocument before, @Nullable RawDocument after) {
         if (validation != null && after != null) {
+            draft.memory().awaitTurn(after);
             validation.check(before, after);
         }
     }

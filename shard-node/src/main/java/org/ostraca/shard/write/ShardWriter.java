@@ -167,11 +167,19 @@ public final class ShardWriter implements AutoCloseable {
                 Runnable next = mayPropose() ? queue.poll(gatheringNanos(), TimeUnit.NANOSECONDS) : queue.take();
                 while (next != null) {
                     next.run();
+                    if (!isFull()) {
+                        draft.memory().release();
+                    }
                     next = isFull() || closed ? null : queue.poll();
                 }
-                forgetApplied();
+                forgetApplied(MAX_BATCHES_IN_FLIGHT);
                 if (!closed && (isFull() || (mayPropose() && gatheringNanos() == 0))) {
                     propose();
+                }
+                if (draft.memory().hasTurn()) {
+                    // The turn lasts until the log has let go of its copies of the batch.
+                    forgetApplied(1);
+                    draft.memory().release();
                 }
                 if (!closed && !unchanged.isEmpty()) {
                     release(
@@ -188,6 +196,7 @@ public final class ShardWriter implements AutoCloseable {
             leadership.abandon();
         } finally {
             closed = true;
+            draft.memory().release();
             inFlight.forEach(batch -> undelivered.addAll(batch.readers));
             undelivered.addAll(unchanged);
             undelivered.forEach(answer -> answer.reply.completeExceptionally(ReadPoints.notLeader()));
@@ -219,9 +228,9 @@ public final class ShardWriter implements AutoCloseable {
     }
 
     @SuppressWarnings("ReferenceEquality") // Two batches can be equal.
-    private void forgetApplied() {
+    private void forgetApplied(int fewerThan) {
         while (!inFlight.isEmpty()
-                && (inFlight.getFirst().appliedNanos.isDone() || inFlight.size() >= MAX_BATCHES_IN_FLIGHT)) {
+                && (inFlight.getFirst().appliedNanos.isDone() || inFlight.size() >= fewerThan)) {
             Batch oldest = inFlight.removeFirst();
             // Once a batch has failed, the draft holds changes that may never apply, and nothing more is decided.
             closed |= oldest.appliedNanos

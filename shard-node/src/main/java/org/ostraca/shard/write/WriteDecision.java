@@ -200,6 +200,7 @@ final class WriteDecision {
             return null;
         }
         if (validation != null) {
+            draft.memory().awaitTurn(insert.document());
             validation.check(null, insert.document());
         }
         draft.usage(collection.id()).heat().count(Keys.tokenOf(key));

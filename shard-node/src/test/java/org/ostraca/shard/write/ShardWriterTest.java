@@ -41,7 +41,7 @@ class ShardWriterTest {
                     store,
                     new AppliedState(),
                     new TransactionTable(1, MemoryTree.of(() -> null).transactions()),
-                    clock),
+                    clock, MemoryTree.of(() -> null).newWriter()),
             clock);
 
     @AfterEach

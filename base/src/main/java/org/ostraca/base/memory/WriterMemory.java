@@ -1,0 +1,85 @@
+package org.ostraca.base.memory;
+
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
+
+/**
+ * The memory of one shard's writer, used on its thread alone. A writer cannot wait for queries, which may hold memory for
+ * minutes, but it can for another writer's batch. So a process's writers take turns at documents that are large, or grow
+ * much when decoded, and reserve that growth. Other documents are not counted, and never refused.
+ */
+public final class WriterMemory implements DecodingMemory {
+    /** No value of a few bytes, with its name, takes more than this many times as much in the heap. */
+    private static final int MAX_GROWTH = 64;
+
+    private final QueryMemory queries;
+    private final ReentrantLock turn;
+    private final long uncountedBytes;
+    private @Nullable Workspace workspace;
+
+    WriterMemory(QueryMemory queries, ReentrantLock turn, long uncountedBytes) {
+        this.queries = queries;
+        this.turn = turn;
+        this.uncountedBytes = uncountedBytes;
+    }
+
+    @Override
+    public void examine(RawDocument document, Predicate<String> fieldsRead) {
+        reserve(growth(document, fieldsRead, 1));
+    }
+
+    /** Makes room for this many decoded copies of a document. Throws if there is none. */
+    public void edit(RawDocument document, int copies) {
+        // A small request makes the new version, which is copied several times on its way through the log.
+        if (2L * document.byteLength() > uncountedBytes) {
+            takeTurn();
+        }
+        reserve(growth(document, field -> true, copies));
+    }
+
+    /** For work that must not fail, such as the indexing of a committed write. */
+    public void awaitTurn(RawDocument document) {
+        if (!hasTurn() && growth(document, field -> true, 1) > uncountedBytes) {
+            turn.lock();
+        }
+    }
+
+    private long growth(RawDocument document, Predicate<String> fieldsRead, int copies) {
+        long bytes = document.byteLength();
+        return copies * bytes * MAX_GROWTH <= uncountedBytes ? 0 : copies * (document.decodedBytes(fieldsRead) - bytes);
+    }
+
+    private void reserve(long bytes) {
+        if (bytes <= uncountedBytes) {
+            return;
+        }
+        takeTurn();
+        if (workspace == null) {
+            workspace = queries.open(0);
+        }
+        workspace.scratch().growTo(bytes);
+    }
+
+    private void takeTurn() {
+        if (!hasTurn()) {
+            turn.lock();
+        }
+    }
+
+    public boolean hasTurn() {
+        return turn.isHeldByCurrentThread();
+    }
+
+    /** Frees what was reserved, and lets the next writer have its turn. */
+    public void release() {
+        if (workspace != null) {
+            workspace.close();
+            workspace = null;
+        }
+        if (hasTurn()) {
+            turn.unlock();
+        }
+    }
+}
