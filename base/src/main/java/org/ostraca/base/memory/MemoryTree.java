@@ -1,8 +1,8 @@
 package org.ostraca.base.memory;
 
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.ostraca.base.bson.Doc;
-import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * The tree of a process, and the one place that divides its memory. Messages and transactions answer to their own limits

@@ -8,11 +8,17 @@ import org.ostraca.base.bson.RawDocument;
 /**
  * The memory of one shard's writer, used on its thread alone. A writer cannot wait for queries, which may hold memory for
  * minutes, but it can for another writer's batch. So a process's writers take turns at documents that are large, or grow
- * much when decoded, and reserve that growth. Other documents are not counted, and never refused.
+ * much when decoded, and reserve what they make of them. Other documents are not counted, and never refused.
  */
 public final class WriterMemory implements DecodingMemory {
     /** No value of a few bytes, with its name, takes more than this many times as much in the heap. */
     private static final int MAX_GROWTH = 64;
+
+    /** A new version is copied into the batch, the log's entry and its fragments. */
+    private static final int COPIES_IN_LOG = 4;
+
+    /** A document that is returned takes the same way once more, in its retry record, and then that of the reply. */
+    private static final int COPIES_IF_RETURNED = 10;
 
     private final QueryMemory queries;
     private final ReentrantLock turn;
@@ -30,13 +36,11 @@ public final class WriterMemory implements DecodingMemory {
         reserve(growth(document, fieldsRead, 1));
     }
 
-    /** Makes room for this many decoded copies of a document. Throws if there is none. */
-    public void edit(RawDocument document, int copies) {
-        // A small request makes the new version, which is copied several times on its way through the log.
-        if (2L * document.byteLength() > uncountedBytes) {
-            takeTurn();
-        }
-        reserve(growth(document, field -> true, copies));
+    /** Makes room for this many decoded copies of a document, and for its new version. Throws if there is none. */
+    public void edit(RawDocument document, int copies, boolean returned) {
+        long bytes = document.byteLength();
+        long encoded = 2 * bytes > uncountedBytes ? bytes * (returned ? COPIES_IF_RETURNED : COPIES_IN_LOG) : 0;
+        reserve(encoded + Math.max(0, growth(document, field -> true, copies)));
     }
 
     /** For work that must not fail, such as the indexing of a committed write. */

@@ -4,11 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.time.Duration;
+import java.util.Collections;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.junit.jupiter.api.Test;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Deadline;
 
@@ -39,6 +42,38 @@ class MemoryTreeTest {
         small.closeUnlessKept();
         assertThat(queries.reservedBytes()).isGreaterThan(1_000);
         small.close();
+        assertThat(queries.reservedBytes()).isZero();
+    }
+
+    private static RawDocument arrayOf(int documents) {
+        return RawDocument.of(new BsonDocument("a", new BsonArray(Collections.nCopies(documents, RawDocument.EMPTY))));
+    }
+
+    @Test
+    void onlyTheFieldsThatAreReadCountAsDecoded() {
+        RawDocument document = arrayOf(100_000);
+        Workspace point = queries.open(1);
+        point.markPointRead();
+        point.examine(document, "_id"::equals);
+        assertThat(queries.reservedBytes()).isZero();
+        point.examine(document, "a"::equals);
+        assertThat(queries.reservedBytes()).isBetween(8 * MB, 12 * MB);
+    }
+
+    @Test
+    void writersTakeTurnsAtLongArraysAlone() {
+        WriterMemory writer = tree.newWriter();
+        writer.edit(arrayOf(1_000), 5, true);
+        assertThat(writer.hasTurn()).isFalse();
+        RawDocument document = arrayOf(100_000);
+        writer.edit(document, 1, false);
+        assertThat(queries.reservedBytes()).isGreaterThan(8 * MB);
+        CompletableFuture<Void> other =
+                CompletableFuture.runAsync(() -> tree.newWriter().awaitTurn(document));
+        assertThat(other.copy()).failsWithin(Duration.ofMillis(100));
+        assertOutOfMemory(() -> writer.edit(document, 20, false));
+        writer.release();
+        assertThat(other).succeedsWithin(Duration.ofSeconds(10));
         assertThat(queries.reservedBytes()).isZero();
     }
 

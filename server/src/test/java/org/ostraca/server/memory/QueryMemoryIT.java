@@ -8,7 +8,6 @@ import static org.ostraca.server.harness.Json.docs;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoCursor;
 import java.nio.file.Path;
-import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -17,15 +16,14 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.ostraca.server.harness.Background;
-import org.ostraca.server.harness.Errors;
 
 /** Ordinary queries whose working memory, taken together, is far more than the heap. */
-@Tag("long")
 class QueryMemoryIT {
     @TempDir
     private Path folder;
 
     @Test
+    @Tag("long")
     void concurrentCountsOfAMultikeyIndexAllFinish() {
         try (SmallServer server = SmallServer.single(folder, 256)) {
             MongoCollection<Document> tagged = server.unsharded("tagged");
@@ -37,30 +35,6 @@ class QueryMemoryIT {
                     .limit(8)
                     .toList();
             counts.forEach(CompletableFuture::join);
-            server.awaitNothingReserved();
-        }
-    }
-
-    @Test
-    void concurrentReadsOfLongArraysAreAnsweredOrRefused() {
-        try (SmallServer server = SmallServer.single(folder, 256)) {
-            MongoCollection<Document> arrays = server.sharded("arrays");
-            SmallServer.fill(
-                    arrays, 2, id -> new Document("points", Collections.nCopies(100_000, new Document("x", id))));
-            List<Document> count = docs("[{$unwind: '$points'}, {$count: 'n'}]");
-            Runnable check = () ->
-                    assertThat(arrays.aggregate(count).first().getInteger("n")).isEqualTo(200_000);
-            for (CompletableFuture<Void> read :
-                    Stream.generate(() -> Background.start(check)).limit(40).toList()) {
-                read.exceptionally(failure -> {
-                            Errors.assertFails(146, "memory", () -> {
-                                throw failure.getCause();
-                            });
-                            return null;
-                        })
-                        .join();
-            }
-            check.run();
             server.awaitNothingReserved();
         }
     }

@@ -64,17 +64,7 @@ public final class OpenReadings {
         return keptForOthers.values().stream().map(Kept::needs);
     }
 
-    /** Runs work that ends the reading, and frees its memory. */
-    public <T> T during(Reading reading, Supplier<T> work) {
-        readings.add(reading);
-        try {
-            return work.get();
-        } finally {
-            end(reading);
-        }
-    }
-
-    /** The same, for work that goes on after it has returned. */
+    /** Keeps the reading open until the work is done, and then frees its memory unless a cursor has taken it over. */
     public <T> CompletableFuture<T> until(Reading reading, Supplier<CompletableFuture<T>> work) {
         readings.add(reading);
         return Futures.attempt(work).whenComplete((done, failure) -> end(reading));

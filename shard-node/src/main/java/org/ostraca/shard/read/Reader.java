@@ -154,7 +154,8 @@ public final class Reader {
         CompletableFuture<ReadRequest.Batch> takeOnPool() {
             return reading.workspace()
                     .admission(reading.deadline())
-                    .thenCompose(admitted -> pool.submit(this::take))
+                    .thenCompose(admitted -> reading.awaitRoomToFetch())
+.thenCompose(room -> pool.submit(this::take))
                     .thenCompose(batch -> batch.isPresent()
                             ? completedFuture(batch)
                             : batcher.awaitRoom(reading.deadline()).thenCompose(room -> pool.submit(this::take)))

@@ -30,9 +30,14 @@ import org.ostraca.shard.scan.AccessPath;
 import org.ostraca.shard.scan.DocumentScan;
 import org.ostraca.shard.transaction.LocalTransaction;
 import org.ostraca.storage.versioned.VersionedStore;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 
 /** One query's scan of one snapshot. Its methods are called one at a time, on any thread. */
 public final class Reading {
+    /** Smaller documents are counted only once they have been fetched. */
+    private static final long LARGE_DOCUMENT_BYTES = 2 * 1024 * 1024;
+
     private final VersionedStore store;
     private final AppliedState state;
     private final LocalCollection collection;
@@ -46,6 +51,10 @@ public final class Reading {
     private final DocumentScan scan;
     private final LocalJoins joins;
     private final boolean explained;
+
+    /** A document's size is known only once it is fetched, twice over. This is room for an average one, if that is large. */
+    private final long fetchBytes;
+
     private long workedNanos;
     private long unitsTaken;
 
@@ -84,6 +93,8 @@ public final class Reading {
         path = new AccessPath(
                 collection, transaction == null ? tally : transaction.adjust(tally), scope, query, useIndexes);
         scan = new DocumentScan(path, transaction == null ? store.at(time) : transaction.over(store.at(time)));
+        long average = tally.bytes() / Math.max(1, tally.documents());
+        fetchBytes = average > LARGE_DOCUMENT_BYTES && !path.isPointRead() ? 2 * average : 0;
         operation = evaluation.operation();
         state.usage(collection.id()).countPlan(path.indexNames());
     }
@@ -122,6 +133,14 @@ public final class Reading {
 
     public DocumentScan scan() {
         return scan;
+    }
+
+    /** Completes when there is memory to fetch documents, or no running operation is worth waiting for. */
+    public CompletableFuture<Void> awaitRoomToFetch() {
+        BooleanSupplier reserve = () -> workspace.scratch().tryAdd(fetchBytes);
+        return fetchBytes == 0 || reserve.getAsBoolean()
+                ? CompletableFuture.completedFuture(null)
+                : workspace.awaitRoom(reserve, deadline);
     }
 
     /** What the reading has cost since the last call. */
@@ -219,6 +238,9 @@ public final class Reading {
         T result;
         long began = explained ? System.nanoTime() : 0;
         try {
+            if (fetchBytes > 0) {
+                workspace.scratch().growTo(fetchBytes);
+            }
             result = work.get();
         } finally {
             workedNanos += explained ? System.nanoTime() - began : 0;

@@ -128,8 +128,9 @@ final class Modifier {
                     : Result.counted(statement.id(), 0, 0);
         }
         RawDocument before = match.document();
-        if (update != null) {
-            draft.memory().edit(before, update.copies());
+        boolean returned = modification.image() != Statement.Image.NONE;
+        if (update != null || returned) {
+            draft.memory().edit(before, update == null ? 1 : update.copies(), returned);
         }
         Update.Outcome outcome = update == null ? null : update.apply(before, query.filter());
         RawDocument after = outcome == null ? null : outcome.document();

@@ -125,16 +125,13 @@ public record WriteHandler(
         Statement.Modification modification = statement.modification();
         Target target = new Target(collection, version, statement.reach().scope());
         return points.of(target, transaction)
-                .thenCompose(point -> pool.submit(() -> {
-                    Reading reading = reader.begin(target, modification.query(), modification.evaluation(), point);
-                    return reader.open()
-                            .during(
-                                    reading,
-                                    () -> reading.piece(
-                                            true,
-                                            () -> new Found(
-                                                    reading, reading.scan().first())));
-                }));
+                .thenCompose(point -> pool.submit(() -> reader.begin(target, modification.query(), modification.evaluation(), point)))
+.thenCompose(reading -> reader.open().until(reading, () -> first(reading)));
+    }
+
+    private CompletableFuture<Found> first(Reading reading) {
+        Supplier<Found> find = () -> new Found(reading, reading.scan().first());
+        return reading.awaitRoomToFetch().thenCompose(room -> pool.submit(() -> reading.piece(true, find)));
     }
 
     /** Looks at the retry records after the documents: a write that took its document away is then sure to be seen. */
