@@ -55,7 +55,7 @@ public final class Reservation implements AutoCloseable {
         if (used > workspace.stageBytes()) {
             return false;
         }
-        return isModest() || !workspace.hasDisk() ? take(0, Need.FREE) : take(used, Need.SPARE);
+        return (isModest() || !workspace.hasDisk()) ? take(0, Need.FREE) : take(used, Need.SPARE);
     }
 
     private boolean isModest() {
