@@ -8,11 +8,11 @@ import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.bson.types.ObjectId;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.memory.DecodingMemory;
 import org.ostraca.base.memory.Workspace;
 import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.Values;
 import org.ostraca.query.value.PathSet;
-import org.ostraca.base.memory.DecodingMemory;
 
 /** What one command fixes for all of its filters and expressions. Immutable. */
 public final class QueryContext {
@@ -37,13 +37,14 @@ public final class QueryContext {
             BsonDocument variables,
             Runnable interruptCheck,
             Supplier<? extends List<? extends SearchIndex>> indexes,
-            Workspace workspace, DecodingMemory decoding) {
+            Workspace workspace,
+            DecodingMemory decoding) {
         this.collation = collation;
         this.variables = variables;
         this.interruptCheck = interruptCheck;
         this.indexes = indexes;
         this.workspace = workspace;
-this.decoding = decoding;
+        this.decoding = decoding;
     }
 
     /** The variables are the evaluated {@code let} values, and system variables such as {@code NOW}. */

@@ -69,7 +69,11 @@ final class ShardLeader implements WriteRequest.Handler, AutoCloseable {
         clock.observe(leadership.floor());
         transactions = new TransactionTable(leadership.term(), node.memory().transactions());
         Commits.restore(store, transactions);
-        writer = ShardWriter.start(shard, leadership, new Draft(store, state, transactions, clock, node.memory().newWriter()), clock);
+        writer = ShardWriter.start(
+                shard,
+                leadership,
+                new Draft(store, state, transactions, clock, node.memory().newWriter()),
+                clock);
         points = new ReadPoints(leadership, store, state, writer::applied, transactions, clock);
         OwnTransactions own = new OwnTransactions(shard, node.cluster(), clock);
         WriteRegistry searchedWrites = new WriteRegistry(writer, reader, points, node.pool(), own);

@@ -81,8 +81,17 @@ class StartIT {
                         .awaitReady();
                 MongoClient client = MongoClients.create("mongodb://127.0.0.1:" + port)) {
             Document status = new Shards(client).admin("{serverStatus: 1}");
-            assertThat(status.get("memory", Document.class).getLong("heapLimitBytes") >> 20).isBetween(300L, 344L);
-            String kilobytes = Checkout.run(folder, Map.of(), "ps", "-o", "rss=", "-p", status.get("pid").toString()).output();
+            assertThat(status.get("memory", Document.class).getLong("heapLimitBytes") >> 20)
+                    .isBetween(300L, 344L);
+            String kilobytes = Checkout.run(
+                            folder,
+                            Map.of(),
+                            "ps",
+                            "-o",
+                            "rss=",
+                            "-p",
+                            status.get("pid").toString())
+                    .output();
             assertThat(status.get("mem", Document.class).getInteger("resident"))
                     .isCloseTo(Integer.parseInt(kilobytes.strip()) / 1024, withinPercentage(10));
             assertThat(running.output()).doesNotContain("WARN");

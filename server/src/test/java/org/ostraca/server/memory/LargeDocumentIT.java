@@ -56,9 +56,12 @@ class LargeDocumentIT {
         try (SmallServer server = SmallServer.single(folder, 256)) {
             MongoCollection<Document> large = holding(server, Collections.nCopies(100_000, doc("{x: 1}")));
             List<Document> count = docs("[{$limit: 2}, {$unwind: '$value'}, {$count: 'n'}]");
-            IntConsumer unwind = id -> assertThat(large.aggregate(count).first().getInteger("n")).isEqualTo(200_000);
+            IntConsumer unwind = id ->
+                    assertThat(large.aggregate(count).first().getInteger("n")).isEqualTo(200_000);
             allAtOnce(40, unwind);
-            allAtOnce(40, id -> assertThat(large.find(doc("{_id: %d, 'value.x': 2}", id)).first()).isNull());
+            allAtOnce(40, id -> assertThat(
+                            large.find(doc("{_id: %d, 'value.x': 2}", id)).first())
+                    .isNull());
             unwind.accept(0);
             server.awaitNothingReserved();
         }
@@ -80,7 +83,9 @@ class LargeDocumentIT {
     void scansOfLargeDocumentsWaitForRoom() {
         try (SmallServer server = SmallServer.single(folder, 256)) {
             MongoCollection<Document> large = holding(server, "x".repeat(12 << 20));
-            assertThat(allAtOnce(16, id -> assertThat(large.countDocuments(doc("{n: 1}"))).isZero())).isPositive();
+            assertThat(allAtOnce(16, id -> assertThat(large.countDocuments(doc("{n: 1}")))
+                            .isZero()))
+                    .isPositive();
             assertFails(146, "memory", () -> large.findOneAndUpdate(doc("{_id: 0}"), doc("{$inc: {n: 1}}")));
             assertThat(allAtOnce(16, id -> large.deleteMany(doc("{}")))).isPositive();
             assertThat(large.countDocuments()).isZero();

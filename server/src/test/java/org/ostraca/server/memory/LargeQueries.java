@@ -110,7 +110,9 @@ final class LargeQueries implements AutoCloseable {
                 .hasSize(ITEMS));
         all.put("multikey count", () -> assertThat(items.countDocuments(doc("{tags: {$gte: 0}}")))
                 .isEqualTo(ITEMS));
-        all.put("update of a long array", () -> assertThat(arrays.updateOne(doc("{_id: 1}"), doc("{$inc: {n: 1}}")).getModifiedCount()).isOne());
+        all.put("update of a long array", () -> assertThat(
+                        arrays.updateOne(doc("{_id: 1}"), doc("{$inc: {n: 1}}")).getModifiedCount())
+                .isOne());
         all.put("single batch", this::singleBatch);
         all.put("large documents", () -> insert(12, MEGABYTE, (documents) -> inserted.insertMany(documents)));
         all.put(

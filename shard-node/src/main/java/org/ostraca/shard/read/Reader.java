@@ -155,7 +155,7 @@ public final class Reader {
             return reading.workspace()
                     .admission(reading.deadline())
                     .thenCompose(admitted -> reading.awaitRoomToFetch())
-.thenCompose(room -> pool.submit(this::take))
+                    .thenCompose(room -> pool.submit(this::take))
                     .thenCompose(batch -> batch.isPresent()
                             ? completedFuture(batch)
                             : batcher.awaitRoom(reading.deadline()).thenCompose(room -> pool.submit(this::take)))

@@ -2,7 +2,9 @@ package org.ostraca.shard.read;
 
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
@@ -30,8 +32,6 @@ import org.ostraca.shard.scan.AccessPath;
 import org.ostraca.shard.scan.DocumentScan;
 import org.ostraca.shard.transaction.LocalTransaction;
 import org.ostraca.storage.versioned.VersionedStore;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.BooleanSupplier;
 
 /** One query's scan of one snapshot. Its methods are called one at a time, on any thread. */
 public final class Reading {

@@ -15,6 +15,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Records;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.memory.WriterMemory;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.protocol.Result;
@@ -39,7 +40,6 @@ import org.ostraca.storage.versioned.Mutations;
 import org.ostraca.storage.versioned.PendingView;
 import org.ostraca.storage.versioned.StoreView;
 import org.ostraca.storage.versioned.VersionedStore;
-import org.ostraca.base.memory.WriterMemory;
 
 /** The shard as it will be once all that has been decided is applied. Only the writer's thread touches it. */
 public final class Draft {
@@ -63,8 +63,13 @@ public final class Draft {
     private long units;
 
     /** The whole log must be applied. */
-    public Draft(VersionedStore store, AppliedState applied, TransactionTable transactions, HybridClock clock, WriterMemory memory) {
-this.memory = memory;
+    public Draft(
+            VersionedStore store,
+            AppliedState applied,
+            TransactionTable transactions,
+            HybridClock clock,
+            WriterMemory memory) {
+        this.memory = memory;
         this.store = store;
         this.transactions = transactions;
         this.clock = clock;

@@ -75,7 +75,7 @@ final class Modifier {
         QueryContext context = modification
                 .evaluation()
                 .context(collection.collation(), this::step)
-.withDecoding(draft.memory())
+                .withDecoding(draft.memory())
                 .withIndexes(collection::readyIndexes);
         update = modification.parseUpdate(context);
         query = modification.prepareQuery(context);

@@ -56,7 +56,8 @@ final class SearchedWrite {
     }
 
     CompletableFuture<WriteRequest.Results> run() {
-        return reading.awaitRoomToFetch().thenCompose(room -> all.pool.submit(this::begin))
+        return reading.awaitRoomToFetch()
+                .thenCompose(room -> all.pool.submit(this::begin))
                 // A transaction joins the shard even if nothing matches.
                 .thenCompose(found -> found || request.transaction() != null
                         ? Futures.repeat(this::step).exceptionally(this::stopped)

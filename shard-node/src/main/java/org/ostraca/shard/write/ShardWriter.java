@@ -216,7 +216,7 @@ public final class ShardWriter implements AutoCloseable {
     }
 
     private boolean isFull() {
-        return draft.changes().bytes() >= FULL_BATCH_BYTES;
+        return draft.changes().bytes() >= (draft.memory().hasTurn() ? 1 : FULL_BATCH_BYTES);
     }
 
     private boolean mayPropose() {
@@ -229,8 +229,7 @@ public final class ShardWriter implements AutoCloseable {
 
     @SuppressWarnings("ReferenceEquality") // Two batches can be equal.
     private void forgetApplied(int fewerThan) {
-        while (!inFlight.isEmpty()
-                && (inFlight.getFirst().appliedNanos.isDone() || inFlight.size() >= fewerThan)) {
+        while (!inFlight.isEmpty() && (inFlight.getFirst().appliedNanos.isDone() || inFlight.size() >= fewerThan)) {
             Batch oldest = inFlight.removeFirst();
             // Once a batch has failed, the draft holds changes that may never apply, and nothing more is decided.
             closed |= oldest.appliedNanos

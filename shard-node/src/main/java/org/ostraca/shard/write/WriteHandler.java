@@ -125,8 +125,9 @@ public record WriteHandler(
         Statement.Modification modification = statement.modification();
         Target target = new Target(collection, version, statement.reach().scope());
         return points.of(target, transaction)
-                .thenCompose(point -> pool.submit(() -> reader.begin(target, modification.query(), modification.evaluation(), point)))
-.thenCompose(reading -> reader.open().until(reading, () -> first(reading)));
+                .thenCompose(point ->
+                        pool.submit(() -> reader.begin(target, modification.query(), modification.evaluation(), point)))
+                .thenCompose(reading -> reader.open().until(reading, () -> first(reading)));
     }
 
     private CompletableFuture<Found> first(Reading reading) {

@@ -26,7 +26,8 @@ class RetryLogTest {
             store,
             new AppliedState(),
             new TransactionTable(1, MemoryTree.of(() -> null).transactions()),
-            new HybridClock(), MemoryTree.of(() -> null).newWriter());
+            new HybridClock(),
+            MemoryTree.of(() -> null).newWriter());
     private final TransactionId retry = new TransactionId(UUID.randomUUID(), 1);
 
     /** An ordered insert on a hashed key leaves a record for nearly every document. */

@@ -41,7 +41,8 @@ class ShardWriterTest {
                     store,
                     new AppliedState(),
                     new TransactionTable(1, MemoryTree.of(() -> null).transactions()),
-                    clock, MemoryTree.of(() -> null).newWriter()),
+                    clock,
+                    MemoryTree.of(() -> null).newWriter()),
             clock);
 
     @AfterEach
