@@ -148,8 +148,10 @@ final class ShardLeader implements WriteRequest.Handler, AutoCloseable {
     CompletableFuture<ReadRequest.Batch> read(ReadRequest.Read read) {
         state.clientLoad().add(1);
         long collection = read.target().collection();
-        return throttle.admit(collection, () -> state.usage(collection)
-                .time(false, () -> pointOf(read).thenCompose(point -> reader.read(read, point))));
+        Supplier<CompletableFuture<ReadRequest.Batch>> work = () ->
+                state.usage(collection).time(false, () -> pointOf(read).thenCompose(point -> reader.read(read, point)));
+        // A spent budget is when explain is needed most. It pays all the same.
+        return read.evaluation().explained() ? work.get() : throttle.admit(collection, work);
     }
 
     CompletableFuture<ReadRequest.Owner> findOwner(ReadRequest.FindOwner request) {
