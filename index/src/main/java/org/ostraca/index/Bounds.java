@@ -1,17 +1,40 @@
 package org.ostraca.index;
 
+import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import org.ostraca.base.value.ValueKey;
 
 /**
  * The keys of one field that can match.
  *
  * @param intervals ascending, disjoint and not empty
  * @param exact whether, arrays aside, every value in them does match
+ * @param isPoints whether each interval is one value
  */
-record Bounds(List<Interval> intervals, boolean exact) {
+record Bounds(List<Interval> intervals, boolean exact, boolean isPoints) {
     static final Bounds ALL = new Bounds(List.of(Interval.ALL), false);
+
+    Bounds(List<Interval> intervals, boolean exact) {
+        this(intervals, exact, allPoints(intervals));
+    }
+
+    /** The values are ascending and distinct. There may be millions, so each becomes an interval only when it is read. */
+    static Bounds ofValues(List<ValueKey> values) {
+        List<Interval> points = new AbstractList<>() {
+            @Override
+            public Interval get(int index) {
+                return Interval.point(values.get(index));
+            }
+
+            @Override
+            public int size() {
+                return values.size();
+            }
+        };
+        return new Bounds(points, true, true);
+    }
 
     static Bounds of(Interval interval, boolean exact) {
         return new Bounds(interval.isEmpty() ? List.of() : List.of(interval), exact);
@@ -74,7 +97,22 @@ record Bounds(List<Interval> intervals, boolean exact) {
         return !intersect(other).intervals.isEmpty();
     }
 
-    boolean isPoints() {
+    /** The position of the first interval that does not end below the value whose key starts at {@code at}. */
+    int search(byte[] key, int at, boolean descending) {
+        int low = 0;
+        int high = intervals.size();
+        while (low < high) {
+            int middle = (low + high) >>> 1;
+            if (intervals.get(middle).high().isBelow(key, at, descending)) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        return low;
+    }
+
+    private static boolean allPoints(List<Interval> intervals) {
         for (Interval interval : intervals) {
             if (!interval.isPoint()) {
                 return false;

@@ -90,7 +90,7 @@ final class IndexOptions {
         if (given.getDocument("key").containsValue(new BsonString("2dsphere"))) {
             given.putIfAbsent(SPHERE_VERSION, new BsonInt32(CURRENT_SPHERE_VERSION));
         }
-        TextKeys.complete(given);
+        TextOptions.complete(given);
         Collation collation = collation(given.remove("collation"), collectionDefault);
         if (!collation.isSimple()) {
             given.put("collation", collation.toDocument());

@@ -33,9 +33,8 @@ public final class IndexSpec implements SearchIndex {
     private final Collation collation;
     private final boolean isId;
     private final @Nullable Filter partialFilter;
-    private final @Nullable WildcardPaths wildcard;
-    private final @Nullable TextFields text;
-    private final KeyGenerator generator;
+    private final KeyFormat format;
+    private final IndexMethod method;
 
     private IndexSpec(BsonDocument options) {
         this.options = options;
@@ -45,15 +44,8 @@ public final class IndexSpec implements SearchIndex {
         this.partialFilter = options.get("partialFilterExpression") instanceof BsonDocument filter
                 ? PartialFilters.parse(filter, collation)
                 : null;
-        this.wildcard = WildcardPaths.parse(fields, options.get("wildcardProjection"));
-        this.text = has(Kind.TEXT) ? new TextFields(options) : null;
-        this.generator = new KeyGenerator(
-                fields,
-                collation,
-                wildcard,
-                text,
-                BsonBoolean.TRUE.equals(options.get("sparse")),
-                !BsonBoolean.FALSE.equals(options.get("enableLargeIndexKeys")));
+        this.format = new KeyFormat(fields, collation, !BsonBoolean.FALSE.equals(options.get("enableLargeIndexKeys")));
+        this.method = IndexMethod.of(format, options);
     }
 
     /** Reads one entry of {@code createIndexes}. To read what {@link #toDocument} wrote, pass the simple collation. */
@@ -100,13 +92,13 @@ public final class IndexSpec implements SearchIndex {
         if (expireAfterSeconds() != null && fields.size() > 1) {
             throw ErrorCode.CANNOT_CREATE_INDEX.error("An index with expireAfterSeconds has only one field");
         }
-        if (wildcard != null && (unique() || sparse() || expireAfterSeconds() != null)) {
+        if (has(Kind.WILDCARD) && (unique() || sparse() || expireAfterSeconds() != null)) {
             throw ErrorCode.CANNOT_CREATE_INDEX.error("A wildcard index cannot be unique or sparse, or expire");
         }
-        if ((has(Kind.PLANE) || text != null) && !collation.isSimple()) {
+        if ((has(Kind.PLANE) || has(Kind.TEXT)) && !collation.isSimple()) {
             throw ErrorCode.CANNOT_CREATE_INDEX.error("A 2d or text index needs the collation {locale: 'simple'}");
         }
-        if (options.getInt32("v").getValue() == 1 && (wildcard != null || !collation.isSimple())) {
+        if (options.getInt32("v").getValue() == 1 && (has(Kind.WILDCARD) || !collation.isSimple())) {
             throw ErrorCode.CANNOT_CREATE_INDEX.error("An index with a wildcard or a collation needs v: 2");
         }
     }
@@ -141,7 +133,7 @@ public final class IndexSpec implements SearchIndex {
         return unique() || options.containsKey("prepareUnique");
     }
 
-    boolean sparse() {
+    public boolean sparse() {
         return BsonBoolean.TRUE.equals(options.get("sparse"));
     }
 
@@ -156,7 +148,7 @@ public final class IndexSpec implements SearchIndex {
 
     /** A text index may have the option, but it holds no dates. */
     public @Nullable Long expireAfterSeconds() {
-        return text == null && options.get("expireAfterSeconds") instanceof BsonNumber seconds
+        return !has(Kind.TEXT) && options.get("expireAfterSeconds") instanceof BsonNumber seconds
                 ? seconds.longValue()
                 : null;
     }
@@ -167,7 +159,7 @@ public final class IndexSpec implements SearchIndex {
 
     /** The keys of a document that a partial filter would admit. */
     public IndexKeys keysIfAdmitted(BsonDocument document) {
-        return generator.keys(document);
+        return method.keys(document);
     }
 
     /** Whether it is plain to see that a partial filter leaves out no match of the query. */
@@ -180,20 +172,20 @@ public final class IndexSpec implements SearchIndex {
         return BsonOrder.equal(keyPattern(), pattern, Collation.SIMPLE);
     }
 
-    /** Whether a field is 2d or 2dsphere. Such an index leaves out the documents that have no place. */
-    boolean isGeospatial() {
-        return generator.isGeospatial();
+    /** The width of the plane that a 2d index covers. */
+    public double planeWidth() {
+        return KeyField.planeMax(options) - KeyField.planeMin(options);
     }
 
     /** Whether the keys are the values of the fields, and not paths, cells or terms. */
     public boolean isOrdered() {
-        return wildcard == null && text == null && !isGeospatial();
+        return method instanceof OrderedMethod;
     }
 
     /** Null unless this is a text index. */
     @Override
     public @Nullable TextFields textFields() {
-        return text;
+        return method.textFields();
     }
 
     /** The first field that is 2d, if on the plane, or else 2dsphere. Null if there is none. */
@@ -210,9 +202,21 @@ public final class IndexSpec implements SearchIndex {
         return fields;
     }
 
-    @Nullable
-    WildcardPaths wildcard() {
-        return wildcard;
+    /** Whether it cannot be read from end to end, even with a hint. */
+    public boolean needsCondition() {
+        return has(Kind.WILDCARD);
+    }
+
+    IndexMethod method() {
+        return method;
+    }
+
+    public TypeBits typeBits() {
+        return method.typeBits();
+    }
+
+    private @Nullable WildcardPaths wildcard() {
+        return method instanceof WildcardMethod wildcard ? wildcard.paths() : null;
     }
 
     /** True if this index is there already, false if it can be added. Throws if it is neither. */
@@ -224,7 +228,7 @@ public final class IndexSpec implements SearchIndex {
             }
         }
         for (IndexSpec other : existing) {
-            if (text != null && other.text != null) {
+            if (has(Kind.TEXT) && other.has(Kind.TEXT)) {
                 throw ErrorCode.INDEX_OPTIONS_CONFLICT.error(
                         "A collection has one text index, and this one has '" + other.name() + "'");
             }
@@ -249,9 +253,9 @@ public final class IndexSpec implements SearchIndex {
                 || !Objects.equals(expireAfterSeconds(), other.expireAfterSeconds())
                 || !Objects.equals(options.get("min"), other.options.get("min"))
                 || !Objects.equals(options.get("max"), other.options.get("max"))
-                || TextKeys.OPTIONS.stream()
+                || TextOptions.OPTIONS.stream()
                         .anyMatch(name -> !Objects.equals(options.get(name), other.options.get(name)))
-                || generator.allowsLargeKeys() != other.generator.allowsLargeKeys()) {
+                || format.allowsLargeKeys() != other.format.allowsLargeKeys()) {
             throw ErrorCode.INDEX_OPTIONS_CONFLICT.error("This index exists with other options: " + other);
         }
     }
@@ -261,13 +265,13 @@ public final class IndexSpec implements SearchIndex {
                 && unique() == other.unique()
                 && sparse() == other.sparse()
                 && collation.equals(other.collation)
-                && Objects.equals(wildcard, other.wildcard)
+                && Objects.equals(wildcard(), other.wildcard())
                 && PartialFilters.areEquivalent(partialFilter, other.partialFilter);
     }
 
     /** The document's keys. Throws if the index cannot hold the document. */
     public IndexKeys keys(BsonDocument document) {
-        return partialFilter == null || partialFilter.matches(document) ? generator.keys(document) : IndexKeys.NONE;
+        return partialFilter == null || partialFilter.matches(document) ? method.keys(document) : IndexKeys.NONE;
     }
 
     /** Whether {@link #keys} takes the document without an error. */
@@ -282,7 +286,7 @@ public final class IndexSpec implements SearchIndex {
 
     /** The values behind one of the document's keys in a unique index, by field. */
     public BsonDocument keyValue(BsonDocument document, byte[] key) {
-        return generator.keyValue(document, key);
+        return format.keyValue(method.tuples(document), key);
     }
 
     @Override

@@ -11,6 +11,7 @@ import org.ostraca.base.value.BsonOrder;
 import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.KeyEncoding;
 import org.ostraca.base.value.TypeNames;
+import org.ostraca.base.value.ValueKey;
 import org.ostraca.base.value.Values;
 
 /** A run of the ascending keys of one field. */
@@ -44,24 +45,48 @@ record Interval(Edge low, Edge high, boolean isPoint) {
         }
 
         /** This place in an index where the field follows the given bytes. */
-        byte[] position(byte[] earlierFields, KeyField field) {
-            byte[] bytes = KeyEncoding.concat(earlierFields, field.directed(prefix));
-            return isAfter != field.descending() ? KeyRange.successor(bytes) : bytes;
+        byte[] position(byte[] earlierFields, boolean descending) {
+            byte[] bytes = KeyEncoding.concat(earlierFields, descending ? KeyEncoding.invert(prefix) : prefix);
+            return isAfter != descending ? KeyRange.successor(bytes) : bytes;
         }
 
-        private byte[] position() {
-            return isAfter ? KeyRange.successor(prefix) : prefix;
+        /** Whether this place is below the value whose key starts at {@code at}. */
+        boolean isBelow(byte[] key, int at, boolean descending) {
+            int flip = descending ? 0xFF : 0;
+            for (int i = 0; i < prefix.length; i++) {
+                int order = (prefix[i] & 0xFF) - ((key[at + i] ^ flip) & 0xFF);
+                if (order != 0) {
+                    return order < 0;
+                }
+            }
+            return !isAfter;
         }
 
         @Override
         public int compareTo(Edge other) {
-            return Arrays.compareUnsigned(position(), other.position());
+            int at = Arrays.mismatch(prefix, other.prefix);
+            if (at < 0) {
+                return Boolean.compare(isAfter, other.isAfter);
+            }
+            if (at == prefix.length) {
+                return isAfter ? 1 : -1;
+            }
+            return at == other.prefix.length
+                    ? (other.isAfter ? -1 : 1)
+                    : Byte.compareUnsigned(prefix[at], other.prefix[at]);
         }
     }
 
     static Interval point(BsonValue value, Collation collation) {
-        Edge before = Edge.before(value, collation);
-        return new Interval(before, before.opposite(), true);
+        return point(KeyEncoding.encode(value, collation), () -> Edge.show(value));
+    }
+
+    static Interval point(ValueKey value) {
+        return point(value.bytes(), () -> Edge.show(value.value()));
+    }
+
+    static Interval point(byte[] key, Supplier<String> label) {
+        return new Interval(new Edge(key, false, label), new Edge(key, true, label), true);
     }
 
     static Interval startingWith(byte[] prefix, String label) {
@@ -84,18 +109,10 @@ record Interval(Edge low, Edge high, boolean isPoint) {
         return !isPoint && low.compareTo(high) >= 0;
     }
 
-    /** The same values under one path of a wildcard field. */
-    Interval under(byte[] pathKey) {
-        return new Interval(
-                new Edge(KeyEncoding.concat(pathKey, low.prefix), low.isAfter, low.label),
-                new Edge(KeyEncoding.concat(pathKey, high.prefix), high.isAfter, high.label),
-                isPoint);
-    }
-
-    KeyRange toRange(byte[] earlierFields, KeyField field) {
-        byte[] lowEnd = low.position(earlierFields, field);
-        byte[] highEnd = high.position(earlierFields, field);
-        return field.descending() ? new KeyRange(highEnd, lowEnd) : new KeyRange(lowEnd, highEnd);
+    KeyRange toRange(byte[] earlierFields, boolean descending) {
+        byte[] lowEnd = low.position(earlierFields, descending);
+        byte[] highEnd = high.position(earlierFields, descending);
+        return descending ? new KeyRange(highEnd, lowEnd) : new KeyRange(lowEnd, highEnd);
     }
 
     String describe() {

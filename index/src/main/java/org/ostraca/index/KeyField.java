@@ -100,13 +100,21 @@ record KeyField(
 
     /** The option {@code bits} tunes MongoDB's grid and changes no result, so it is only checked. */
     private static Grid plane(BsonDocument options) {
-        double min = options.getNumber("min", new BsonInt32(-MAX_DEGREES)).doubleValue();
-        double max = options.getNumber("max", new BsonInt32(MAX_DEGREES)).doubleValue();
+        double min = planeMin(options);
+        double max = planeMax(options);
         int bits = options.getNumber("bits", new BsonInt32(1)).intValue();
         if (bits < 1 || bits > Integer.SIZE || !(min < max) || Double.isInfinite(max - min)) {
             throw ErrorCode.INVALID_OPTIONS.error("A 2d index has 1 to 32 bits, and a finite min below a finite max");
         }
         return Grid.plane(min, max);
+    }
+
+    static double planeMin(BsonDocument options) {
+        return options.getNumber("min", new BsonInt32(-MAX_DEGREES)).doubleValue();
+    }
+
+    static double planeMax(BsonDocument options) {
+        return options.getNumber("max", new BsonInt32(MAX_DEGREES)).doubleValue();
     }
 
     byte[] directed(byte[] ascending) {

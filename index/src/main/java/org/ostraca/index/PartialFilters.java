@@ -63,6 +63,10 @@ final class PartialFilters {
         if (query instanceof Clause.And) {
             return query.children().stream().anyMatch(part -> implies(part, partial, collation));
         }
+        if (query instanceof Clause.Whole whole && whole.restated() != null) {
+            return !(whole.restated().test() instanceof ValueTest.Ordering)
+                    && implies(whole.restated(), partial, collation);
+        }
         return query instanceof Clause.Field asked
                 && partial instanceof Clause.Field held
                 && asked.path().equals(held.path())

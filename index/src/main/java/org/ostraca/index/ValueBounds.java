@@ -7,6 +7,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.bson.BsonArray;
 import org.bson.BsonDouble;
+import org.bson.BsonNull;
 import org.bson.BsonRegularExpression;
 import org.bson.BsonType;
 import org.bson.BsonUndefined;
@@ -33,6 +34,11 @@ final class ValueBounds {
         if (test instanceof Comparison comparison) {
             return comparable(comparison.operand(), comparison.collation(), collation)
                     ? comparison(comparison, collation)
+                    : null;
+        }
+        if (test instanceof ValueTest.Ordering ordering) {
+            return comparable(ordering.operand(), ordering.collation(), collation)
+                    ? ordering(ordering, collation)
                     : null;
         }
         if (test instanceof ValueTest.In in) {
@@ -88,6 +94,18 @@ final class ValueBounds {
         return Bounds.of(new Interval(least, operator.accepts(0) ? before.opposite() : before, false), true);
     }
 
+    /** A missing value is stored as null, but is below it in this order. */
+    private static Bounds ordering(ValueTest.Ordering test, Collation collation) {
+        Edge before = Edge.before(test.operand(), collation);
+        Interval values = test.operator().accepts(1)
+                ? new Interval(test.operator().accepts(0) ? before : before.opposite(), Interval.ALL.high(), false)
+                : new Interval(Interval.ALL.low(), test.operator().accepts(0) ? before.opposite() : before, false);
+        boolean exact = test.test(null) == test.test(BsonNull.VALUE);
+        return exact || !test.test(null)
+                ? Bounds.of(values, exact)
+                : Bounds.union(List.of(values, Interval.point(BsonNull.VALUE, collation)), false);
+    }
+
     /** An array is found by its first element, or whole where it is an element of another. */
     private static Bounds equalTo(BsonValue value, Collation collation) {
         Interval whole = Interval.point(value, collation);
@@ -99,13 +117,18 @@ final class ValueBounds {
     }
 
     private static @Nullable Bounds in(ValueTest.In test, Collation collation) {
-        List<Bounds> parts = new ArrayList<>();
+        boolean hasArrays = false;
         for (ValueKey key : test.values()) {
             if (!comparable(key.value(), test.collation(), collation)) {
                 return null;
             }
-            parts.add(equalTo(key.value(), collation));
+            hasArrays |= key.value().isArray();
         }
+        if (!hasArrays && test.patterns().isEmpty()) {
+            return Bounds.ofValues(test.values());
+        }
+        List<Bounds> parts = new ArrayList<>();
+        test.values().forEach(key -> parts.add(equalTo(key.value(), collation)));
         test.patterns().forEach(pattern -> parts.add(regex(pattern.source(), collation)));
         return Bounds.union(
                 parts.stream().flatMap(part -> part.intervals().stream()).toList(),

@@ -105,34 +105,70 @@ record WildcardPaths(Set<FieldPath> listed, boolean inclusive, boolean includesI
                 : listed.stream().noneMatch(other -> path.startsWith(other) || other.startsWith(path));
     }
 
-    /** With {@code atLeastOne}, a document without such paths gets a placeholder, for the index's other fields. */
-    List<byte[]> entries(BsonDocument document, Collation collation, boolean atLeastOne) {
+    /**
+     * The wildcard's part of each key. With {@code atLeastOne}, a document without such paths gets a placeholder, for the
+     * index's other fields.
+     */
+    IndexKeys entries(BsonDocument document, Collation collation, boolean atLeastOne) {
         List<byte[]> entries = new ArrayList<>();
-        BiConsumer<String, BsonValue> add = (path, value) -> {
+        long arrays = visitFields("", document, (path, value) -> {
             if (covers(FieldPath.of(path))) {
-                entries.add(KeyEncoding.concat(pathKey(path), KeyEncoding.encode(value, collation)));
+                byte[] name = KeyEncoding.encode(new BsonString(path), Collation.SIMPLE);
+                entries.add(KeyEncoding.concat(name, KeyEncoding.encode(value, collation)));
             }
-        };
-        document.forEach((name, value) -> visit(name, value, false, add));
+        });
         if (atLeastOne && entries.isEmpty()) {
             entries.add(KeyEncoding.encode(new BsonMinKey(), collation));
         }
-        return entries;
+        return new IndexKeys(entries, arrays);
     }
 
-    static byte[] pathKey(String path) {
-        return KeyEncoding.encode(new BsonString(path), Collation.SIMPLE);
-    }
-
-    private static void visit(String path, BsonValue value, boolean inArray, BiConsumer<String, BsonValue> add) {
-        if (value instanceof BsonDocument document && !document.isEmpty()) {
-            document.forEach((name, child) -> visit(path + "." + name, child, false, add));
-        } else if (!(value instanceof BsonArray array) || inArray) {
-            add.accept(path, value);
-        } else if (array.isEmpty()) {
-            add.accept(path, new BsonUndefined());
-        } else {
-            array.forEach(element -> visit(path, element, true, add));
+    /** Returns the bits of the paths under which the document can have several keys. */
+    private long visitFields(String prefix, BsonDocument document, BiConsumer<String, BsonValue> add) {
+        long arrays = 0;
+        for (Map.Entry<String, BsonValue> field : document.entrySet()) {
+            String path = prefix + field.getKey();
+            arrays |=
+                    visit(path, field.getValue(), false, add) | (field.getKey().contains(".") ? noted(path) : 0);
         }
+        return arrays;
+    }
+
+    private long visit(String path, BsonValue value, boolean inArray, BiConsumer<String, BsonValue> add) {
+        if (value instanceof BsonDocument document && !document.isEmpty()) {
+            return visitFields(path + ".", document, add);
+        }
+        if (!(value instanceof BsonArray array) || inArray) {
+            add.accept(path, value);
+            return 0;
+        }
+        if (array.isEmpty()) {
+            add.accept(path, new BsonUndefined());
+        }
+        array.forEach(element -> visit(path, element, true, add));
+        return noted(path);
+    }
+
+    private long noted(String dotted) {
+        FieldPath path = FieldPath.of(dotted);
+        return covers(path) || listed.stream().anyMatch(other -> other.startsWith(path)) ? bitsOf(dotted) : 0;
+    }
+
+    /** The bits are a Bloom filter of 63 bits, which is stored: the hash must stay as it is. */
+    private static long bitsOf(String path) {
+        int places = Long.SIZE - 1;
+        int hash = (path.hashCode() * 0x9E3779B9) >>> 1;
+        return (1L << (hash % places)) | (1L << (hash / places % places));
+    }
+
+    /** False only if no document of the index has had an array at the path or on the way to it. */
+    static boolean mayHaveArrays(FieldPath path, long multikeyFields) {
+        for (int size = 1; size <= path.size(); size++) {
+            long bits = bitsOf(path.slice(0, size).toString());
+            if ((multikeyFields & bits) == bits) {
+                return true;
+            }
+        }
+        return (multikeyFields & IndexKeys.NOTES_PATHS) == 0;
     }
 }

@@ -1,6 +1,6 @@
 /**
- * Index definitions, the keys that a document has in them, and the planner that turns a filter into key ranges.
- * A plan never misses a matching document unless a hint forces a sparse or partial index. All of it is immutable.
+ * Index definitions, and for each kind of index a method that makes a document's keys and turns a filter into scans of
+ * them. A complete match never misses a document that the filter accepts. All but readers and builders is immutable.
  */
 @NullMarked
 package org.ostraca.index;

@@ -47,11 +47,9 @@ class GeospatialTest {
     }
 
     @Test
-    void nearNeedsAnIndexAndACallerThatSorts() {
+    void nearNeedsACallerThatSorts() {
         BsonDocument near = BsonDocument.parse("{at: {$near: [0, 0]}}");
         assertThatThrownBy(() -> Filter.parse(near, CONTEXT)).hasMessageContaining("only find");
-        assertThatThrownBy(() -> plan(Filter.forFind(near, CONTEXT), index("2dsphere")))
-                .hasMessageContaining("needs an index");
     }
 
     @ParameterizedTest
@@ -78,7 +76,7 @@ class GeospatialTest {
         int read = 0;
         for (int query = 0; query < 30; query++) {
             Filter filter = Filter.forFind(place(condition, random), CONTEXT);
-            List<KeyRange> ranges = plan(filter, index).scans().get(0).ranges();
+            List<KeyRange> ranges = ranges(filter, index);
             List<BsonDocument> scanned = IntStream.range(0, documents.size())
                     .filter(i -> keys.get(i).stream().anyMatch(key -> isIn(key, ranges)))
                     .mapToObj(documents::get)
@@ -112,7 +110,11 @@ class GeospatialTest {
         return IndexSpec.parse(BsonDocument.parse("{key: {at: '" + kind + "'}}"), Collation.SIMPLE);
     }
 
-    private static Plan plan(Filter filter, IndexSpec index) {
-        return Planner.plan(filter, null, null, List.of(new AvailableIndex(index, 0)), CONTEXT);
+    private static List<KeyRange> ranges(Filter filter, IndexSpec index) {
+        return new AvailableIndex(index, 0, false, null, null)
+                .match(new Conjunction(filter.root().conjuncts()))
+                .get(0)
+                .scan()
+                .ranges();
     }
 }

@@ -70,7 +70,12 @@ public final class RawDocument extends BsonDocument {
     @Override
     public @Nullable BsonValue get(Object name) {
         int element = find((String) name);
-        return element < 0 ? null : RawElements.value(bytes, bytes[element], RawElements.valueStart(bytes, element));
+        return element < 0 ? null : valueAt(element);
+    }
+
+    /** The value of a field that {@link #find} has found. */
+    public BsonValue valueAt(int element) {
+        return RawElements.value(bytes, bytes[element], RawElements.valueStart(bytes, element));
     }
 
     @Override
@@ -88,7 +93,8 @@ public final class RawDocument extends BsonDocument {
         return bytes[element] != 0;
     }
 
-    private int find(String name) {
+    /** Where in {@link #array} the field starts, or -1. Fields and their own fields lie there in their order. */
+    public int find(String name) {
 
         int element = offset + Integer.BYTES;
         while (bytes[element] != 0) {

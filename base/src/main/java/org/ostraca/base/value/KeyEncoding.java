@@ -19,19 +19,19 @@ import org.bson.types.Decimal128;
  * or 0xFF. This is a stored format: {@code docs/key-encoding.md} specifies it.
  */
 public final class KeyEncoding {
-    private static final int END = 0x00;
-    private static final int ESCAPE = 0x01;
+    static final int END = 0x00;
+    static final int ESCAPE = 0x01;
     private static final int MORE = 0x01;
 
     private static final int NAN = 0x20;
-    private static final int BELOW_LONGS = 0x21;
-    private static final int MINUS_ONE = 0x2A;
-    private static final int ZERO = 0x2B;
-    private static final int ABOVE_LONGS = 0x34;
+    static final int BELOW_LONGS = 0x21;
+    static final int MINUS_ONE = 0x2A;
+    static final int ZERO = 0x2B;
+    static final int ABOVE_LONGS = 0x34;
 
     private static final double TWO_TO_THE_63 = 0x1p63;
     private static final int EXPONENT_BIAS = 0x4000;
-    private static final int COEFFICIENT_BYTES = 15;
+    static final int COEFFICIENT_BYTES = 15;
 
     private final Collation collation;
     private byte[] bytes = new byte[24];

@@ -212,6 +212,7 @@ public sealed interface ReadRequest<R extends Record> extends ShardRequest<R> {
      * A shard's plan for a query, and what that has taken so far.
      *
      * @param executionStages the plan, with the figures of each of its stages
+     * @param trials what was tried before the plan was chosen, which the other figures leave out
      * @param stages those of the pipeline that follow the scan
      * @param executedStages the same, with their figures
      * @param returned by the scan, to those stages
@@ -220,6 +221,7 @@ public sealed interface ReadRequest<R extends Record> extends ShardRequest<R> {
             BsonDocument plan,
             List<BsonDocument> rejectedPlans,
             BsonDocument executionStages,
+            List<BsonDocument> trials,
             List<BsonDocument> stages,
             List<BsonDocument> executedStages,
             List<String> indexes,

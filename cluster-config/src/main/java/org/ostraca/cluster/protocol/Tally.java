@@ -7,7 +7,7 @@ public record Tally(long collection, long documents, long bytes, List<IndexTally
     /** The id of the index on {@code _id}. */
     public static final long ID_INDEX = 1;
 
-    /** Bit i of {@code multikeyFields} is set once the index's field i has crossed an array. */
+    /** {@code multikeyFields} is the union of that of {@code IndexKeys}: bit i says that field i has crossed an array. */
     public record IndexTally(long index, long bytes, long multikeyFields) {}
 
     public static Tally empty(long collection) {

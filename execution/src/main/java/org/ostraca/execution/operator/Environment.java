@@ -28,6 +28,11 @@ public interface Environment {
         return true;
     }
 
+    /** If the scan gives only a sample of its documents, about how many it has. Otherwise zero. */
+    default long sampledFrom() {
+        return 0;
+    }
+
     /** Validates and answers a first stage that describes the server, such as {@code $collStats}. */
     default DocumentStream source(String stageName, BsonValue spec) {
         throw unavailable();

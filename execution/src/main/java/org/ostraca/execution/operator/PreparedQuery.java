@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Deque;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import org.bson.BsonBinary;
@@ -20,8 +22,9 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.base.value.KeyEncoding;
-import org.ostraca.index.Plan;
 import org.ostraca.planner.Query;
+import org.ostraca.planner.access.AccessPlan;
+import org.ostraca.planner.access.AccessRequest;
 import org.ostraca.planner.analysis.StageEffects;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
@@ -47,6 +50,15 @@ public final class PreparedQuery {
     private final ParseCache parsed;
     private final Pipeline pipeline;
     private final Set<Metadata> projected;
+    private final @Nullable Map<Step, StageProfile> profiles;
+
+    /** What happens to the matches before the stages. */
+    public enum Step {
+        SORT,
+        SKIP,
+        LIMIT,
+        PROJECTION
+    }
 
     public PreparedQuery(Query query, QueryContext context) {
         this(query, context, Environment.NONE, false);
@@ -71,6 +83,7 @@ public final class PreparedQuery {
                 ? Pipeline.profiled(query.stages(), parsed, environment)
                 : new Pipeline(query.stages(), parsed, environment);
         projected = available(query.projection());
+        profiles = profiled ? new EnumMap<>(Step.class) : null;
         if (naturalDirection != 0 && (filter.text() != null || filter.nearness() != null)) {
             throw ErrorCode.BAD_VALUE.error("$text and $near read an index, so they cannot go with $natural");
         }
@@ -87,9 +100,7 @@ public final class PreparedQuery {
     private SortOrder parseSort(BsonDocument spec) {
         SortOrder order = SortOrder.parse(spec, context);
         Set<Metadata> kinds = available(spec);
-        return kinds.isEmpty()
-                ? order
-                : order.withMetadata(document -> annotate(document, kinds, Plan.COLLECTION_SCAN));
+        return kinds.isEmpty() ? order : order.withMetadata(document -> annotate(document, kinds, null));
     }
 
     private Set<Metadata> available(@Nullable BsonDocument spec) {
@@ -140,9 +151,63 @@ public final class PreparedQuery {
         return pipeline;
     }
 
+    /** What it asks of its scan. */
+    public AccessRequest access() {
+        return new AccessRequest(
+                filter,
+                sort,
+                query.access(),
+                naturalDirection,
+                query.skip(),
+                query.withoutSkip().limit(),
+                pathsRead(),
+                distinct(),
+                sampleSize(),
+                query.keysOnly()
+                        || projected.contains(Metadata.INDEX_KEY)
+                        || query.carried().contains(Metadata.INDEX_KEY));
+    }
+
+    private AccessRequest.@Nullable Distinct distinct() {
+        String path = query.distinctPath();
+        boolean elements = query.output() == Query.Output.DISTINCT;
+        return path == null
+                        || query.hasWindow()
+                        || projection != null
+                        || (elements && !query.stages().isEmpty())
+                ? null
+                : new AccessRequest.Distinct(FieldPath.of(path), elements);
+    }
+
+    /** Zero unless it takes a sample of the whole collection. */
+    private long sampleSize() {
+        for (Stage stage : query.stages()) {
+            if (!(stage instanceof Stage.Mapping)) {
+                return stage instanceof Stage.Sample sample && filter.isEmpty() && sort == null && !query.hasWindow()
+                        ? sample.size()
+                        : 0;
+            }
+        }
+        return 0;
+    }
+
+    /** Null unless the query is profiled and has taken this step. */
+    public @Nullable StageProfile profile(Step step) {
+        return profiles == null ? null : profiles.get(step);
+    }
+
+    private DocumentStream measured(Step step, DocumentStream output) {
+        return profiles == null
+                ? output
+                : profiles.computeIfAbsent(step, first -> new StageProfile()).measure(output);
+    }
+
     /** The paths that anything after the filter reads of a document. */
-    public PathSet pathsRead() {
-        if (query.keysOnly()
+    private PathSet pathsRead() {
+        if ((query.output() == Query.Output.DOCUMENTS
+                        && projection == null
+                        && query.stages().isEmpty())
+                || query.keysOnly()
                 || !projected.isEmpty()
                 || !query.carried().isEmpty()
                 || filter.nearness() != null
@@ -172,26 +237,29 @@ public final class PreparedQuery {
         return stages.isEmpty() && query.output() != Query.Output.DISTINCT ? PathSet.NONE : pathsRead();
     }
 
-    /** 1 or -1 if the client asked for the documents in stored order, otherwise 0. */
-    public int naturalDirection() {
-        return naturalDirection;
-    }
-
     /** Runs the whole query over documents that no index has narrowed. */
     public DocumentStream run(DocumentStream all) {
         checkSearchable();
-        return finish(Streams.keep(all, filter::matches), Plan.COLLECTION_SCAN);
+        return finish(Streams.keep(all, filter::matches), null);
     }
 
-    /** Applies all that follows the filter to the documents that the plan found. */
-    public DocumentStream finish(DocumentStream matching, Plan plan) {
+    /** Applies all that follows the filter to the matches. A plan that gives them in order has also done the skip. */
+    public DocumentStream finish(DocumentStream matching, @Nullable AccessPlan plan) {
         DocumentStream stream = Streams.examined(matching, this::pathsDecoded, context);
-        if (sort != null && !plan.sorted()) {
-            long wanted = query.withoutSkip().limit();
-            stream = new SortedStream(
-                    wanted == 0 ? Streams.keepFields(stream, pathsRead()) : stream, sort::key, wanted, context);
+        if (plan == null || !plan.isInOrder()) {
+            if (sort != null) {
+                long wanted = query.withoutSkip().limit();
+                stream = measured(
+                        Step.SORT,
+                        new SortedStream(
+                                wanted == 0 ? Streams.keepFields(stream, pathsRead()) : stream,
+                                sort::key,
+                                wanted,
+                                context));
+            }
+            stream = measured(Step.SKIP, Streams.window(stream, query.skip(), 0));
         }
-        stream = Streams.window(stream, query.skip(), query.limit());
+        stream = measured(Step.LIMIT, Streams.window(stream, 0, query.limit()));
         return switch (query.output()) {
             case DOCUMENTS -> shape(stream, plan);
             case KEYED -> keyed(stream, plan);
@@ -200,10 +268,10 @@ public final class PreparedQuery {
         };
     }
 
-    private DocumentStream shape(DocumentStream documents, Plan plan) {
+    private DocumentStream shape(DocumentStream documents, @Nullable AccessPlan plan) {
         DocumentStream stream = documents;
         if (projection != null || query.keysOnly()) {
-            stream = Streams.map(stream, document -> project(document, plan));
+            stream = measured(Step.PROJECTION, Streams.map(stream, document -> project(document, plan)));
         }
         if (!query.carried().isEmpty()) {
             stream = Streams.map(stream, document -> annotate(document, query.carried(), plan));
@@ -212,7 +280,7 @@ public final class PreparedQuery {
     }
 
     /** The stages of such a query turn each document into one, so the key is that of the document that they took last. */
-    private DocumentStream keyed(DocumentStream sorted, Plan plan) {
+    private DocumentStream keyed(DocumentStream sorted, @Nullable AccessPlan plan) {
         SortOrder order = requireNonNull(sort);
         Deque<byte[]> keys = new ArrayDeque<>(1);
         DocumentStream noted = Streams.map(sorted, document -> {
@@ -228,12 +296,12 @@ public final class PreparedQuery {
     }
 
     public BsonDocument project(BsonDocument document) {
-        return project(document, Plan.COLLECTION_SCAN);
+        return project(document, null);
     }
 
-    private BsonDocument project(BsonDocument document, Plan plan) {
+    private BsonDocument project(BsonDocument document, @Nullable AccessPlan plan) {
         if (query.keysOnly()) {
-            return Objects.requireNonNullElse(plan.keyOf(document), RawDocument.EMPTY);
+            return Objects.requireNonNullElse(plan == null ? null : plan.keyOf(document), RawDocument.EMPTY);
         }
         if (projection == null) {
             return document;
@@ -242,7 +310,7 @@ public final class PreparedQuery {
         return projected.isEmpty() ? result : Metadata.without(result);
     }
 
-    private BsonDocument annotate(BsonDocument document, Collection<Metadata> kinds, Plan plan) {
+    private BsonDocument annotate(BsonDocument document, Collection<Metadata> kinds, @Nullable AccessPlan plan) {
         BsonDocument annotated = document;
         for (Metadata kind : kinds) {
             annotated = kind.path().with(annotated, metadata(kind, document, plan));
@@ -250,7 +318,7 @@ public final class PreparedQuery {
         return annotated;
     }
 
-    private @Nullable BsonValue metadata(Metadata kind, BsonDocument document, Plan plan) {
+    private @Nullable BsonValue metadata(Metadata kind, BsonDocument document, @Nullable AccessPlan plan) {
         return switch (kind) {
             case TEXT_SCORE ->
                 requireNonNull(filter.text()).score(document).stream()
@@ -260,7 +328,7 @@ public final class PreparedQuery {
             case GEO_NEAR_DISTANCE ->
                 new BsonDouble(requireNonNull(filter.nearness()).distance(document));
             case GEO_NEAR_POINT -> requireNonNull(filter.nearness()).place(document);
-            case INDEX_KEY -> plan.keyOf(document);
+            case INDEX_KEY -> plan == null ? null : plan.keyOf(document);
             case SORT_KEY -> sort == null ? null : sort.values(document);
             // Documents are stored by _id, as those of a clustered collection are in MongoDB.
             case RECORD_ID -> new BsonBinary(KeyEncoding.encode(document.get("_id", BsonNull.VALUE), Collation.SIMPLE));

@@ -24,7 +24,8 @@ final class Sampling {
 
     private Sampling() {}
 
-    static List<BsonDocument> of(DocumentStream input, Stage.Sample stage, Reservation memory) {
+    /** If the input is a sample already, {@code sampledFrom} is the size of its population. */
+    static List<BsonDocument> of(DocumentStream input, Stage.Sample stage, long sampledFrom, Reservation memory) {
         long bytes = 0;
         List<BsonDocument> chosen = new ArrayList<>();
         long seen = 0;
@@ -43,7 +44,7 @@ final class Sampling {
             }
         }
         Collections.shuffle(chosen);
-        return stage.partial() ? keyed(chosen, seen) : chosen;
+        return stage.partial() ? keyed(chosen, Math.max(seen, sampledFrom)) : chosen;
     }
 
     /** The keys are the least of those that all the population would have drawn, so a larger shard has smaller ones. */

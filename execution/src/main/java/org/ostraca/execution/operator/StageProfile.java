@@ -40,7 +40,7 @@ public final class StageProfile {
         return returned;
     }
 
-    synchronized BsonDocument describe() {
+    public synchronized BsonDocument describe() {
         Doc figures = Doc.doc();
         if (reads > 0) {
             figures.addCount("totalDocsExamined", documents)

@@ -225,8 +225,21 @@ public sealed interface Clause {
         }
     }
 
-    /** An operator on the whole document, such as {@code $expr}. The term is that of an {@code $expr}. */
-    record Whole(@Nullable Term term, Effects effects, Predicate<BsonDocument> test) implements Clause {
+    /**
+     * An operator on the whole document, such as {@code $expr}. The term is that of an {@code $expr}.
+     *
+     * @param restated for an {@code $expr} that compares a path with constants: a test that the path's value passes in
+     *     every match, which routing and indexes can use
+     */
+    record Whole(
+            @Nullable Term term,
+            Effects effects,
+            Predicate<BsonDocument> test,
+            @Nullable Field restated) implements Clause {
+        Whole(Effects effects, Predicate<BsonDocument> test) {
+            this(null, effects, test, null);
+        }
+
         @Override
         public boolean matches(BsonDocument document, @Nullable ArrayPosition position) {
             return test.test(document);

@@ -9,7 +9,6 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Predicate;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
-import org.bson.BsonUndefined;
 import org.bson.BsonValue;
 import org.ostraca.base.bson.BsonLimits;
 import org.ostraca.base.error.ErrorCode;
@@ -19,6 +18,7 @@ import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.SearchIndex;
 import org.ostraca.query.expression.Expression;
+import org.ostraca.query.expression.Term;
 import org.ostraca.query.text.TextFields;
 import org.ostraca.query.text.TextSearch;
 import org.ostraca.query.value.Effects;
@@ -139,39 +139,24 @@ final class ClauseParser {
     private Clause expression(BsonValue operand) {
         requireWholeDocument("$expr");
         Expression expression = Expression.parse(operand, context);
-        List<Clause> clauses = new ArrayList<>();
-        addImpliedEqualities(operand, clauses);
-        clauses.add(new Clause.Whole(
-                expression.term(),
-                expression.term().effects(),
-                document -> Values.isTruthy(expression.evaluate(document))));
-        return Clause.allOf(clauses);
-    }
-
-    /** Restates each field that must equal a constant as a plain clause, which routing and indexes can use. */
-    private void addImpliedEqualities(BsonValue expression, List<Clause> clauses) {
-        if (!(expression instanceof BsonDocument operator)) {
-            return;
+        Term term = expression.term();
+        if (term instanceof Term.Call call
+                && (call.operator().equals("$and") || call.operator().equals("$or"))
+                && operand.asDocument().get(call.operator()) instanceof BsonArray operands) {
+            List<Clause> parts = operands.stream().map(this::expression).toList();
+            return call.operator().equals("$and") ? Clause.allOf(parts) : Clause.anyOf(parts);
         }
-        if (operator.get("$and") instanceof BsonArray parts) {
-            parts.forEach(part -> addImpliedEqualities(part, clauses));
-        } else if (operator.get("$eq") instanceof BsonArray operands) {
-            Expression left = Expression.parse(operands.get(0), context);
-            Expression right = Expression.parse(operands.get(1), context);
-            FieldPath path = left.isConstant() ? right.fieldPath() : left.fieldPath();
-            BsonValue value = left.isConstant() ? left.constant() : right.constant();
-            // An expression makes an array out of a path through arrays, and takes missing for undefined.
-            if (path != null && value != null && !value.isArray() && !(value instanceof BsonUndefined)) {
-                clauses.add(new Clause.Field(path, new Comparison(Comparison.Operator.EQ, value, context.collation())));
-            }
-        }
+        return new Clause.Whole(
+                term,
+                term.effects(),
+                document -> Values.isTruthy(expression.evaluate(document)),
+                PathComparisons.restate(term, context.collation()));
     }
 
     private Clause schema(BsonValue operand) {
         refuseIfPlain("$jsonSchema");
         Predicate<BsonValue> schema = JsonSchema.parse("$jsonSchema", operand, context);
-        return new Clause.Whole(
-                null, Effects.reading(PathSet.ALL), document -> schema.test(Metadata.without(document)));
+        return new Clause.Whole(Effects.reading(PathSet.ALL), document -> schema.test(Metadata.without(document)));
     }
 
     private Clause sample(BsonValue operand) {
@@ -181,7 +166,6 @@ final class ClauseParser {
             throw ErrorCode.BAD_VALUE.error("$sampleRate takes a number from 0 to 1");
         }
         return new Clause.Whole(
-                null,
                 new Effects(PathSet.NONE, true, false),
                 document -> ThreadLocalRandom.current().nextDouble() < rate);
     }

@@ -145,6 +145,9 @@ public final class Filter {
     }
 
     private static @Nullable List<BsonValue> equalities(Clause clause, String path) {
+        if (clause instanceof Clause.Whole whole && whole.restated() != null) {
+            return equalities(whole.restated(), path);
+        }
         if (clause instanceof Clause.Field field) {
             return field.path().toString().equals(path) ? allowedValues(field.test()) : null;
         }

@@ -1,7 +1,6 @@
 package org.ostraca.query.filter;
 
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -139,7 +138,7 @@ final class OperatorParser {
     }
 
     private Clause in(BsonArray candidates) {
-        Set<ValueKey> values = new LinkedHashSet<>();
+        List<ValueKey> values = new ArrayList<>(candidates.size());
         List<ValueTest.Regex> patterns = new ArrayList<>();
         for (BsonValue candidate : candidates) {
             if (holdsOperators(candidate)) {
@@ -150,10 +149,8 @@ final class OperatorParser {
                 values.add(ValueKey.of(defined(candidate), context.collation()));
             }
         }
-        if (values.size() == 1 && patterns.isEmpty()) {
-            return compare(Operator.EQ, candidates.get(0));
-        }
-        return field(new ValueTest.In(values, patterns, context.collation()));
+        ValueTest.In in = ValueTest.In.of(values, patterns, context.collation());
+        return in.values().size() == 1 && patterns.isEmpty() ? compare(Operator.EQ, candidates.get(0)) : field(in);
     }
 
     private Clause all(BsonArray required) {

@@ -1,5 +1,8 @@
 package org.ostraca.query.filter;
 
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -11,6 +14,7 @@ import org.bson.BsonSymbol;
 import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.value.BsonOrder;
 import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.Numbers;
 import org.ostraca.base.value.ValueKey;
@@ -47,11 +51,24 @@ public interface ValueTest {
         }
     }
 
-    /** {@code $in}. */
-    record In(Set<ValueKey> values, List<Regex> patterns, Collation collation) implements ValueTest {
+    /** {@code $in}. The values are ascending and distinct. */
+    record In(List<ValueKey> values, List<Regex> patterns, Collation collation) implements ValueTest {
+        static In of(Collection<ValueKey> given, List<Regex> patterns, Collation collation) {
+            List<ValueKey> values = new ArrayList<>(given);
+            Collections.sort(values);
+            int distinct = 0;
+            for (int i = 0; i < values.size(); i++) {
+                if (distinct == 0 || !values.get(i).equals(values.get(distinct - 1))) {
+                    values.set(distinct++, values.get(i));
+                }
+            }
+            values.subList(distinct, values.size()).clear();
+            return new In(values, patterns, collation);
+        }
+
         @Override
         public boolean test(@Nullable BsonValue value) {
-            if (values.contains(ValueKey.of(Values.orNull(value), collation))) {
+            if (Collections.binarySearch(values, ValueKey.of(Values.orNull(value), collation)) >= 0) {
                 return true;
             }
             for (Regex pattern : patterns) {
@@ -60,6 +77,14 @@ public interface ValueTest {
                 }
             }
             return false;
+        }
+    }
+
+    /** An order comparison of {@code $expr}: across types, with an array taken whole and missing below null. */
+    record Ordering(Comparison.Operator operator, BsonValue operand, Collation collation) implements ValueTest {
+        @Override
+        public boolean test(@Nullable BsonValue value) {
+            return operator.accepts(BsonOrder.compare(value, operand, collation));
         }
     }
 

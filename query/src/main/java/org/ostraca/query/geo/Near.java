@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.List;
 import java.util.Set;
-import java.util.stream.DoubleStream;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
@@ -19,11 +18,7 @@ public final class Near implements Region {
     public static final Set<String> OPERATORS = Set.of("$near", "$nearSphere", "$geoNear");
 
     private static final double EARTH_RADIUS_METRES = 6_378_100;
-    /** In radians, about 60 metres. */
-    private static final double FIRST_REACH = 1e-5;
 
-    private static final int GROWTH = 4;
-    private static final int STEPS = 10;
     private static final String MIN = "$minDistance";
     private static final String MAX = "$maxDistance";
 
@@ -131,14 +126,18 @@ public final class Near implements Region {
                 : geometry.distance(center.onSphere()) * perRadian();
     }
 
-    /** The same search with ever larger limits, all below its own. A plane's coordinates are taken for degrees. */
-    public List<Near> narrower() {
-        double first = unit == Unit.COORDINATES ? Math.toDegrees(FIRST_REACH) : FIRST_REACH * perRadian();
-        return DoubleStream.iterate(first, reach -> reach * GROWTH)
-                .limit(STEPS)
-                .filter(reach -> min + reach * GROWTH < max)
-                .mapToObj(reach -> new Near(center, unit, min, min + reach))
-                .toList();
+    /** The same search, up to this distance at most. */
+    public Near within(double distance) {
+        return new Near(center, unit, min, Math.min(max, distance));
+    }
+
+    /** The way round the sphere in this search's unit or, if it is on a plane, the given width of that. */
+    public double extent(double planeWidth) {
+        return unit == Unit.COORDINATES ? planeWidth : 2 * Math.PI * perRadian();
+    }
+
+    public double minDistance() {
+        return min;
     }
 
     public double maxDistance() {

@@ -1,5 +1,8 @@
 package org.ostraca.query.geo;
 
+import com.google.common.geometry.S2Cap;
+import com.google.common.geometry.S2LatLng;
+import com.google.common.geometry.S2LatLngRect;
 import java.util.ArrayList;
 import java.util.List;
 import org.bson.BsonValue;
@@ -10,6 +13,10 @@ import org.ostraca.base.value.Values;
 /** A square of cells in Z-order: a cell's number interleaves the bits of its column and its row. */
 record PlaneGrid(double min, double max) implements Grid {
     private static final int BITS = 26;
+    private static final double DATE_LINE = 180;
+
+    /** Widens a search on the sphere by more than any rounding. */
+    private static final double MARGIN_RADIANS = 1e-7;
 
     @Override
     public List<Long> cells(BsonValue value) {
@@ -42,16 +49,31 @@ record PlaneGrid(double min, double max) implements Grid {
 
     @Override
     public @Nullable List<Run> runs(Region region) {
-        if (region instanceof Near near && near.hasLegacyCenter()) {
-            return near.ring() instanceof PlaneRegion ring ? runs(ring) : List.of(new Run(0, Long.MAX_VALUE));
+        Region shape = region instanceof Near near && near.hasLegacyCenter() ? near.ring() : region;
+        if (shape instanceof SphereRegion sphere) {
+            return sphere.bounds().stream().flatMap(cap -> runs(cap).stream()).toList();
         }
-        if (!(region instanceof PlaneRegion box)) {
-            return null;
+        return shape instanceof PlaneRegion box ? runs(box.low(), box.high()) : null;
+    }
+
+    /** On the sphere, coordinates are longitude and latitude. A cap that spans the date line lies at both ends. */
+    private List<Run> runs(S2Cap cap) {
+        S2LatLngRect box = cap.getRectBound().expanded(S2LatLng.fromRadians(MARGIN_RADIANS, MARGIN_RADIANS));
+        Position low = new Position(box.lngLo().degrees(), box.latLo().degrees());
+        Position high = new Position(box.lngHi().degrees(), box.latHi().degrees());
+        if (!box.lng().isInverted()) {
+            return runs(low, high);
         }
-        long left = line(box.low().x());
-        long right = line(box.high().x());
-        long bottom = line(box.low().y());
-        long top = line(box.high().y());
+        List<Run> runs = runs(low, new Position(DATE_LINE, high.y()));
+        runs.addAll(runs(new Position(-DATE_LINE, low.y()), high));
+        return runs;
+    }
+
+    private List<Run> runs(Position low, Position high) {
+        long left = line(low.x());
+        long right = line(high.x());
+        long bottom = line(low.y());
+        long top = line(high.y());
         // Squares of about a quarter of the box's longer side, so that there are at most 25.
         int shift = Math.max(0, Long.SIZE - Long.numberOfLeadingZeros(Math.max(right - left, top - bottom)) - 2);
         List<Run> runs = new ArrayList<>();

@@ -186,6 +186,7 @@ public record Explainer(Reads reads, boolean execute) {
                 .addCount("executionTimeMillis", work.last().millis())
                 .addCount("totalKeysExamined", work.keys())
                 .addCount("totalDocsExamined", work.documents())
-                .add("executionStages", work.last().executionStages());
+                .add("executionStages", work.last().executionStages())
+                .addArray("allPlansExecution", work.last().trials());
     }
 }

@@ -29,7 +29,9 @@ final class Views {
         if (access != null && (access.min() != null || access.max() != null)) {
             throw ErrorCode.INVALID_PIPELINE_OPERATOR.error("A view has no index to bound with min and max");
         }
-        int natural = new PreparedQuery(query.then(List.of()), parsed.context()).naturalDirection();
+        int natural = new PreparedQuery(query.then(List.of()), parsed.context())
+                .access()
+                .naturalDirection();
         BsonDocument sort = natural == 0 ? query.sort() : null;
         List<BsonDocument> written = new ArrayList<>(view.pipeline());
         if (!query.filter().isEmpty()) {

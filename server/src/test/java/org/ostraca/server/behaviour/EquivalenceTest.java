@@ -25,8 +25,8 @@ import org.ostraca.storage.EngineKind;
 /** Neither indexes nor sharding change an answer. Try other workloads with {@code -Dseed=}. */
 class EquivalenceTest {
     private static final int DOCUMENTS = 80;
-    private static final int INDEXES = 6;
-    private static final int COMMANDS = 150;
+    private static final int INDEXES = 8;
+    private static final int COMMANDS = 250;
 
     @AutoClose
     private static final LocalCluster CLUSTER = new LocalCluster(EngineKind.ROCKSDB, 3);

@@ -56,6 +56,11 @@ final class RandomWorkload {
                         "{k: %s, b: 1, _id: 1}",
                         "{'c.x': %s, a: 1}",
                         "{n: %s, _id: -1}",
+                        "{k: %s, n: 1}",
+                        "{b: 1, n: %s, _id: 1}",
+                        "{'c.x': 1, b: %s}",
+                        "{a: %s, n: 1}",
+                        "{'a.0': %s}",
                         "{'$**': %s}")
                 .formatted(pick("1", "-1"));
         String options = key.contains("$**")
@@ -72,7 +77,7 @@ final class RandomWorkload {
     /** A command on the collection {@code c} whose reply is the same for any plan. */
     String command() {
         String collation = pick("", "", "", ", collation: {locale: 'en'}");
-        return switch (random.nextInt(20)) {
+        return switch (random.nextInt(32)) {
             case 0 -> "{count: 'c', query: %s, skip: %d%s}".formatted(search(), random.nextInt(3), collation);
             case 1 -> "{distinct: 'c', key: '%s', query: %s}".formatted(pick(PATHS), search());
             case 2 -> "{update: 'c', updates: [{q: %s, u: %s, multi: true}]}".formatted(filter(1), update());
@@ -85,10 +90,70 @@ final class RandomWorkload {
             case 5, 6, 7, 8, 9, 10, 11 ->
                 "{find: 'c', filter: %s, sort: %s, projection: %s, skip: %s, limit: %s%s}"
                         .formatted(search(), sort(), projection(), pick("0", "0", "3"), pick("0", "1", "7"), collation);
+            case 12, 13, 14, 15, 16, 17 -> page(collation);
+            case 18, 19 -> "{count: 'c', query: %s%s}".formatted(narrow(), collation);
+            case 20, 21 -> "{distinct: 'c', key: '%s', query: %s}".formatted(pick(PATHS), pick("{}", narrow()));
+            case 22, 23 -> firstOfEach();
             default ->
                 "{aggregate: 'c', pipeline: [{$match: %s}, %s], cursor: {batchSize: 10000}%s}"
                         .formatted(search(), stages(), collation);
         };
+    }
+
+    /** A find that reads little but what an index may hold. */
+    private String page(String collation) {
+        String field = pick("b", "k", "n", "c.x");
+        boolean rising = random.nextBoolean();
+        String sort = "{'%s': %d, _id: %2$d}".formatted(field, rising ? 1 : -1);
+        String after = "{$or: [{'%1$s': {%2$s: %3$s}}, {'%1$s': %3$s, _id: {%2$s: 40}}]}"
+                .formatted(field, rising ? "$gt" : "$lt", pick("1", "2", "20", "'a'"));
+        String filter = pick(narrow(), narrow(), after, "{$and: [%s, %s]}".formatted(narrow(), after));
+        String projection = pick(
+                "{}",
+                "{_id: 1}",
+                "{'%s': 1}".formatted(field),
+                "{_id: 0, b: 1, %s: 1}".formatted(pick("k", "n", "'c.x'")));
+        return "{find: 'c', filter: %s, sort: %s, projection: %s, skip: %s, limit: %s%s}"
+                .formatted(
+                        filter,
+                        pick(sort, sort, sort()),
+                        projection,
+                        pick("0", "0", "2", "65"),
+                        pick("0", "1", "5"),
+                        collation);
+    }
+
+    /** Conditions that compound indexes can bound. */
+    private String narrow() {
+        String path = pick("a", "b", "b", "k", "k", "c.x");
+        String first = pick(
+                "'%s': %s".formatted(path, scalar()),
+                "'%s': {$in: [%s, %s, %s]}".formatted(path, scalar(), scalar(), scalar()),
+                "'%s': %s".formatted(path, condition()),
+                "$or: [{'%s': %s}, {b: %s}]".formatted(path, scalar(), condition()),
+                expression(path));
+        return "{"
+                + pick(first, first, first + ", n: " + pick("{$gte: 20}", "{$mod: [3, 1]}", "{$ne: 7}"), "n: {$lt: 4}")
+                + "}";
+    }
+
+    private String expression(String path) {
+        String comparison = "{%s: ['$%s', %s]}".formatted(pick("$eq", "$gt", "$gte", "$lt", "$lte"), path, scalar());
+        String among = "{$in: ['$%s', [%s, %s]]}".formatted(pick(PATHS), scalar(), scalar());
+        return "$expr: "
+                + pick(
+                        comparison,
+                        comparison,
+                        among,
+                        "{%s: [%s, %s]}".formatted(pick("$and", "$or"), comparison, among));
+    }
+
+    private String firstOfEach() {
+        String key = pick("b", "k", "c.x", "a");
+        String sort = pick(
+                "{'%s': %d, %s_id: %2$d}".formatted(key, random.nextBoolean() ? 1 : -1, pick("", "n: 1, ")), sort());
+        return "{aggregate: 'c', pipeline: [{$match: %s}, {$sort: %s}, {$group: {_id: '$%s', f: {$first: '$_id'}, n: {$first: '$n'}}}, {$sort: {f: 1}}], cursor: {batchSize: 10000}}"
+                .formatted(pick("{}", narrow()), sort, key);
     }
 
     private String update() {
@@ -149,6 +214,7 @@ final class RandomWorkload {
 
     private String filter(int depth) {
         return switch (random.nextInt(depth > 0 ? 7 : 4)) {
+            case 3 -> "{" + expression(pick(PATHS)) + "}";
             case 4 -> "{$and: [%s, %s]}".formatted(filter(depth - 1), filter(depth - 1));
             case 5, 6 -> "{%s: [%s, %s]}".formatted(pick("$or", "$or", "$nor"), filter(depth - 1), filter(depth - 1));
             default -> "{'%s': %s}".formatted(pick(PATHS), condition());

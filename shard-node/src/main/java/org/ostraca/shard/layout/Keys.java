@@ -14,7 +14,7 @@ import org.ostraca.cluster.placement.Token;
  * 'a' job number                          when that job made that announcement
  * 'c' collection                          its definition and phase
  * 'd' collection 0 locator                a document (versioned)
- * 'd' collection index key locator        an index entry (versioned); its value is the locator's length
+ * 'd' collection index key locator        an index entry (versioned); its value is the locator's length and type bits
  * 'd' collection -index token key         a guard (versioned), whose value is a locator; -index has the top bit set
  * 'e' collection                          what the change log still has of it, after it went
  * 'g' collection                          when it went; no late message may bring it back

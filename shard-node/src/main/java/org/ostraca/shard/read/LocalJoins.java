@@ -21,6 +21,7 @@ import org.ostraca.query.stage.ParseCache;
 import org.ostraca.query.stage.Stage;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.LocalCollection;
+import org.ostraca.shard.scan.DocumentScan;
 import org.ostraca.storage.versioned.VersionedStore;
 
 /** Reads the other side of a join for one {@link Reading}, from the same logical shards and at the same time. */
@@ -34,6 +35,7 @@ final class LocalJoins implements Environment {
     private final Evaluation evaluation;
     private final long time;
     private final Deadline deadline;
+    private @Nullable DocumentScan input;
     private long keys;
     private long documents;
     private long units;
@@ -105,10 +107,20 @@ final class LocalJoins implements Environment {
                     profile.examined(
                             reading.scan().keysExamined(),
                             reading.scan().documentsExamined(),
-                            reading.path().indexNames());
+                            reading.scan().plan().indexNames());
                 }
             }
         };
+    }
+
+    /** Names the scan that feeds the stages. */
+    void beside(DocumentScan scan) {
+        input = scan;
+    }
+
+    @Override
+    public long sampledFrom() {
+        return input == null ? 0 : input.sampledFrom();
     }
 
     long keysExamined() {

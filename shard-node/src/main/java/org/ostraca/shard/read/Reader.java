@@ -116,7 +116,7 @@ public final class Reader {
 
     private CompletableFuture<ReadRequest.Batch> scan(Reading reading, ReadRequest.Read request, ReadTime.Seen seen) {
         FirstBatch first = new FirstBatch(reading, request, seen);
-        return (reading.path().isPointRead() && isCheap(request.query())
+        return (reading.scan().isPointRead() && isCheap(request.query())
                         ? Futures.attempt(first::takeHere)
                         : open.until(reading, first::takeOnPool))
                 .whenComplete((batch, failure) -> first.closeUnlessKept());
@@ -166,12 +166,14 @@ public final class Reader {
         Optional<ReadRequest.Batch> take() {
             checkBacklog();
             int bytes = batchBytes(request.maxBytes());
-            return reading.piece(
-                            true,
-                            () -> Optional.ofNullable(
-                                    request.singleBatch()
-                                            ? batcher.takeOnly(request.batchSize(), bytes)
-                                            : batcher.take(request.batchSize(), bytes)))
+            return reading.piece(true, () -> {
+                        // Even an empty first batch must refuse a query that has no plan.
+                        reading.scan().plan();
+                        return Optional.ofNullable(
+                                request.singleBatch()
+                                        ? batcher.takeOnly(request.batchSize(), bytes)
+                                        : batcher.take(request.batchSize(), bytes));
+                    })
                     .map(this::reply);
         }
 

@@ -23,13 +23,15 @@ import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.cluster.protocol.Target;
 import org.ostraca.execution.operator.Pipeline;
 import org.ostraca.execution.operator.PreparedQuery;
+import org.ostraca.execution.operator.Streams;
 import org.ostraca.planner.Query;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.layout.Ownership;
-import org.ostraca.shard.scan.AccessPath;
 import org.ostraca.shard.scan.DocumentScan;
+import org.ostraca.shard.scan.PlanDescription;
+import org.ostraca.shard.scan.ScanTarget;
 import org.ostraca.shard.transaction.LocalTransaction;
 import org.ostraca.storage.versioned.VersionedStore;
 
@@ -47,7 +49,7 @@ public final class Reading {
     private final Deadline deadline;
     private final Workspace workspace;
     private final PreparedQuery query;
-    private final AccessPath path;
+
     private final DocumentScan scan;
     private final LocalJoins joins;
     private final boolean explained;
@@ -90,13 +92,15 @@ public final class Reading {
                 || !Timestamps.isBefore(time, collection.holding().indexesFrom());
         LocalTransaction transaction = point.transaction();
         Tally tally = state.tally(collection.id());
-        path = new AccessPath(
-                collection, transaction == null ? tally : transaction.adjust(tally), scope, query, useIndexes);
-        scan = new DocumentScan(path, transaction == null ? store.at(time) : transaction.over(store.at(time)));
+        ScanTarget stored = transaction == null
+                ? new ScanTarget(collection, tally, scope, store.at(time), useIndexes)
+                : new ScanTarget(
+                        collection, transaction.adjust(tally), scope, transaction.over(store.at(time)), useIndexes);
+        scan = new DocumentScan(stored, query, explained, state.usage(collection.id())::countPlan);
+        joins.beside(scan);
         long average = tally.bytes() / Math.max(1, tally.documents());
-        fetchBytes = average > LARGE_DOCUMENT_BYTES && !path.isPointRead() ? 2 * average : 0;
+        fetchBytes = average > LARGE_DOCUMENT_BYTES && !scan.isPointRead() ? 2 * average : 0;
         operation = evaluation.operation();
-        state.usage(collection.id()).countPlan(path.indexNames());
     }
 
     private LocalCollection current(Target target, ReadPoint point) {
@@ -166,10 +170,6 @@ public final class Reading {
         return deadline;
     }
 
-    AccessPath path() {
-        return path;
-    }
-
     /** Null unless the router has asked for it. */
     ReadRequest.@Nullable Explanation explain() {
         if (!explained) {
@@ -177,12 +177,13 @@ public final class Reading {
         }
         Pipeline stages = query.pipeline();
         return new ReadRequest.Explanation(
-                path.describe(),
-                List.of(),
-                path.describe(),
+                PlanDescription.winner(scan, false),
+                PlanDescription.rejected(scan),
+                PlanDescription.winner(scan, true),
+                PlanDescription.trials(scan),
                 stages.describe(false),
                 stages.describe(true),
-                path.indexNames(),
+                scan.plan().indexNames(),
                 stages.documentsRead(),
                 scan.keysExamined() + joins.keysExamined(),
                 scan.documentsExamined() + joins.documentsExamined(),
@@ -195,11 +196,13 @@ public final class Reading {
             return null;
         }
         BsonDocument plan = Doc.doc().add("stage", "RECORD_STORE_FAST_COUNT").build();
-        return new ReadRequest.Explanation(plan, List.of(), plan, List.of(), List.of(), List.of(), 0, 0, 0, 0);
+        return new ReadRequest.Explanation(
+                plan, List.of(), plan, List.of(), List.of(), List.of(), List.of(), 0, 0, 0, 0);
     }
 
+    /** It reads nothing, not even to choose a plan, until its first document is asked for. */
     DocumentStream results() {
-        return query.finish(scan, path.plan());
+        return Streams.closing(scan, Streams.deferred(() -> query.finish(scan, scan.plan())));
     }
 
     boolean countsAll() {
@@ -246,7 +249,7 @@ public final class Reading {
             workedNanos += explained ? System.nanoTime() - began : 0;
             scan.pause();
         }
-        if (!path.survives(state.collection(collection.id()))) {
+        if (!scan.survives(state.collection(collection.id()))) {
             throw first ? LocalCollection.stale() : dropped();
         }
         if (Timestamps.isBefore(time, store.horizon())) {

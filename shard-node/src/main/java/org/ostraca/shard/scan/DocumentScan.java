@@ -1,84 +1,186 @@
 package org.ostraca.shard.scan;
 
-import java.util.ArrayDeque;
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Deque;
-import java.util.function.Predicate;
+import java.util.List;
+import java.util.function.Consumer;
+import org.bson.BsonBinary;
+import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
-import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.RequestUnits;
-import org.ostraca.execution.spill.DuplicateSet;
+import org.ostraca.execution.operator.PreparedQuery;
+import org.ostraca.execution.operator.SortedStream;
+import org.ostraca.planner.Query;
+import org.ostraca.planner.access.AccessPlan;
+import org.ostraca.planner.access.AccessPlanner;
+import org.ostraca.planner.access.AccessRequest;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.sort.SortOrder;
+import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.layout.LocalIndex;
-import org.ostraca.storage.engine.EngineCursor;
-import org.ostraca.storage.versioned.StoreView;
 
-/** Reads an access path and yields the documents that match. While paused, it holds nothing in the engine. */
+/**
+ * Yields the documents that match a query, or as much of them as it reads. The plan is chosen when it is first needed.
+ * While paused, the scan holds nothing in the engine.
+ */
 public final class DocumentScan implements DocumentStream {
-    private final AccessPath path;
-    private final StoreView view;
-    private final Predicate<Token> inScope;
-    private final boolean covered;
-    private final Deque<Segment> remaining;
-    private final DuplicateSet seen;
+    /** So many trials are kept for {@code explain}. The branches of a long {@code $or} can have many more. */
+    private static final int MAX_SHOWN_TRIALS = 32;
 
-    private @Nullable NearSearch near;
-    private @Nullable EngineCursor cursor;
-    private byte @Nullable [] lastKey;
-    private byte[] documentKey = {};
-    private long keysExamined;
-    private long documentsExamined;
-    private long bytesExamined;
+    final ScanTarget target;
+    final PreparedQuery query;
+    final ScanCounts sorted = new ScanCounts();
+    final ScanCounts skipped = new ScanCounts();
+    final ScanCounts output = new ScanCounts();
+    final List<PlanRun> trials = new ArrayList<>(0);
+    List<AccessPlan> rejected = List.of();
+
+    private final boolean explained;
+    private final Consumer<List<String>> onChoice;
+    private final @Nullable AccessPlan byId;
+    private AccessRequest request;
+    private @Nullable PlanRun run;
+    private @Nullable DocumentStream sortedKeys;
+    private long toSkip;
+    private long examinedInTrials;
+    private long bytesInTrials;
 
     /** A matching document and the key that it is stored under. */
     public record Match(byte[] key, RawDocument document) {}
 
-    public DocumentScan(AccessPath path, StoreView view) {
-        this.path = path;
-        this.view = view;
-        seen = new DuplicateSet("The scan", path.query.context().workspace());
-        inScope = path.scope.membership();
-        covered = path.isCovered();
-        remaining = new ArrayDeque<>(path.segments);
-        stopNearAt(path.query.query().withoutSkip().limit());
+    /** The consumer is told the indexes of the plan, once that is chosen. */
+    public DocumentScan(ScanTarget target, PreparedQuery query, boolean explained, Consumer<List<String>> onChoice) {
+        query.checkSearchable();
+        this.target = target;
+        this.query = query;
+        this.explained = explained;
+        this.onChoice = onChoice;
+        request = query.access();
+        byId = AccessPlanner.byId(request, target.idIndex());
     }
 
-    private void stopNearAt(long wanted) {
-        near = NearSearch.of(path, wanted);
-        if (near != null) {
-            remaining.clear();
+    /** Whether this reads at most one key. */
+    public boolean isPointRead() {
+        return byId != null
+                && byId.branches().get(0).scan().index().clustered()
+                && target.collection.definition().globalIndex() == null;
+    }
+
+    /** Chooses the plan if that is still to do, which may read. */
+    public AccessPlan plan() {
+        return run().plan();
+    }
+
+    PlanRun run() {
+        if (run == null) {
+            run = byId != null ? start(byId) : choose();
+            toSkip = run.plan().isInOrder() ? request.skip() : 0;
+            onChoice.accept(run.plan().indexNames());
         }
+        return run;
+    }
+
+    private PlanRun start(AccessPlan plan) {
+        return new PlanRun(plan, request, target, query.context(), explained);
+    }
+
+    private PlanRun choose() {
+        List<PlanRun> begun = new ArrayList<>();
+        AccessPlanner<PlanRun> planner = new AccessPlanner<>(request, query.context()::checkInterrupt, plan -> {
+            begun.add(start(plan));
+            return begun.get(begun.size() - 1);
+        });
+        PlanRun winner = planner.choose(target.stored());
+        if (winner.isWhole()) {
+            begun.remove(winner);
+        } else {
+            winner.close();
+        }
+        for (PlanRun trial : begun) {
+            examinedInTrials += Math.max(trial.keysExamined(), trial.documentsExamined());
+            bytesInTrials += trial.bytesExamined();
+        }
+        if (explained) {
+            rejected = planner.rejected();
+            trials.addAll(begun.subList(Math.max(0, begun.size() - MAX_SHOWN_TRIALS), begun.size()));
+        }
+        return winner.isWhole() ? winner : start(winner.plan());
     }
 
     @Override
-    public @Nullable RawDocument next() {
-        while (!remaining.isEmpty() || (near != null && remaining.addAll(near.widen()))) {
-            path.query.context().checkInterrupt();
-            RawDocument found = step(remaining.getFirst());
-            if (found != null) {
-                if (near != null) {
-                    near.found(found);
-                }
-                return found;
+    public @Nullable BsonDocument next() {
+        PlanRun running = run();
+        for (Row row = nextRow(running); row != null; row = nextRow(running)) {
+            BsonDocument document = running.output(row);
+            if (document != null) {
+                output.returned++;
+                return document;
             }
         }
         return null;
     }
 
     public @Nullable Match nextMatch() {
-        RawDocument document = next();
-        return document == null ? null : new Match(documentKey, document);
+        PlanRun running = run();
+        for (Row row = nextRow(running); row != null; row = nextRow(running)) {
+            RawDocument document = running.fetch(row);
+            if (document != null) {
+                return new Match(row.documentKey(target.collection), document);
+            }
+        }
+        return null;
     }
 
-    /** The match that the query's sort puts first. Ends the scan. */
+    private @Nullable Row nextRow(PlanRun running) {
+        while (true) {
+            Row row = running.plan().order() == AccessPlan.Order.SORT_KEYS ? nextSorted(running) : running.nextMatch();
+            if (row == null || toSkip == 0) {
+                skipped.returned += row == null ? 0 : 1;
+                return row;
+            }
+            toSkip--;
+        }
+    }
+
+    /** Sorts the matches' keys by what their entries hold. */
+    private @Nullable Row nextSorted(PlanRun running) {
+        if (sortedKeys == null) {
+            sortedKeys = new SortedStream(
+                    () -> nextKeyed(running),
+                    keyed -> keyed.getBinary(Query.SORT_KEY).getData(),
+                    request.wanted(),
+                    query.context());
+        }
+        long began = explained ? System.nanoTime() : 0;
+        BsonDocument keyed = sortedKeys.next();
+        sorted.nanos += explained ? System.nanoTime() - began : 0;
+        sorted.returned += keyed == null ? 0 : 1;
+        return keyed == null ? null : new Row(keyed.getBinary(Query.VALUE).getData(), new byte[0], null, 0);
+    }
+
+    private @Nullable BsonDocument nextKeyed(PlanRun running) {
+        for (Row row = running.nextMatch(); row != null; row = running.nextMatch()) {
+            BsonDocument values = running.values(row);
+            if (values != null) {
+                return new BsonDocument(
+                                Query.SORT_KEY,
+                                new BsonBinary(requireNonNull(request.sort()).key(values)))
+                        .append(Query.VALUE, new BsonBinary(row.documentKey(target.collection)));
+            }
+        }
+        return null;
+    }
+
+    /** The match that the query's sort puts first. It must be the scan's first use, and ends it. */
     public @Nullable Match first() {
         try {
-            stopNearAt(1);
-            SortOrder sort = path.query.sort();
+            request = request.firstOnly();
+            SortOrder sort = request.sort();
             Match best = nextMatch();
-            if (best == null || sort == null || path.sorted()) {
+            if (best == null || sort == null || plan().isInOrder()) {
                 return best;
             }
             byte[] bestKey = sort.key(best.document);
@@ -95,83 +197,55 @@ public final class DocumentScan implements DocumentStream {
         }
     }
 
-    /** Reads one key. */
-    private @Nullable RawDocument step(Segment segment) {
-        if (segment.to() == null) {
-            remaining.removeFirst();
-            byte[] value = view.get(segment.from());
-            keysExamined += value == null ? 0 : 1;
-            return value != null && isNew(segment.from()) ? examine(segment.from(), value) : null;
-        }
-        if (cursor == null) {
-            cursor = view.scan(segment.from(), segment.to(), segment.reverse());
-        }
-        if (!cursor.next()) {
-            close();
-            remaining.removeFirst();
-            return null;
-        }
-        lastKey = cursor.key();
-        if (segment.entries()) {
-            return follow(LocalIndex.locatorOf(lastKey, cursor.value()));
-        }
-        return isNew(lastKey) ? examine(lastKey, cursor.value()) : null;
-    }
-
-    private @Nullable RawDocument follow(byte[] locator) {
-        keysExamined++;
-        byte[] key = path.collection.documentKey(locator);
-        if (!inScope.test(Token.read(locator, 0)) || !isNew(key)) {
-            return null;
-        }
-        if (covered) {
-            return RawDocument.EMPTY;
-        }
-        byte[] value = view.get(key);
-        // The document is missing only if its collection or its snapshot went meanwhile, which the caller checks.
-        return value == null ? null : examine(key, value);
-    }
-
-    private boolean isNew(byte[] key) {
-        return !path.mayRepeat() || seen.add(key);
-    }
-
-    private @Nullable RawDocument examine(byte[] key, byte[] value) {
-        documentsExamined++;
-        documentKey = key;
-        RawDocument document = new RawDocument(value, 0);
-        bytesExamined += document.byteLength();
-        return path.query.filter().matches(document) ? document : null;
-    }
-
     /** Lets go of the engine. The scan goes on from here at the next call. */
     public void pause() {
-        if (lastKey != null) {
-            remaining.addFirst(remaining.removeFirst().after(lastKey));
+        if (run != null) {
+            run.pause();
         }
-        close();
     }
 
-    /** What all the reading so far has cost. */
+    /** Whether a newer definition of the collection still has all that this has read. */
+    public boolean survives(@Nullable LocalCollection now) {
+        if (now == null || run == null) {
+            return now != null;
+        }
+        for (AccessPlan.Branch branch : run.plan().branches()) {
+            LocalIndex index = target.entriesOf(branch.scan().index());
+            if (index != null && !now.hasIndex(index.id())) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** If it gives only a sample of the documents, about how many there are. Otherwise zero. */
+    public long sampledFrom() {
+        return plan().kind() == AccessPlan.Kind.SAMPLE ? target.documents() : 0;
+    }
+
+    /** What all the reading so far has cost, with that of the plans that lost. */
     public long units() {
-        return RequestUnits.read(Math.max(keysExamined, documentsExamined), bytesExamined)
-                + (path.scope.tokens().isEmpty() ? RequestUnits.FAN_OUT : 0);
+        return RequestUnits.read(
+                        Math.max(keysExamined(), documentsExamined()) + examinedInTrials,
+                        (run == null ? 0 : run.bytesExamined()) + bytesInTrials)
+                + (target.scope.tokens().isEmpty() ? RequestUnits.FAN_OUT : 0);
     }
 
     public long keysExamined() {
-        return keysExamined;
+        return run == null ? 0 : run.keysExamined();
     }
 
     public long documentsExamined() {
-        return documentsExamined;
+        return run == null ? 0 : run.documentsExamined();
     }
 
     @Override
     public void close() {
-        lastKey = null;
-        if (cursor != null) {
-            cursor.close();
-            cursor = null;
+        if (sortedKeys != null) {
+            sortedKeys.close();
+        }
+        if (run != null) {
+            run.close();
         }
     }
 }

@@ -6,6 +6,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.cluster.protocol.Tally;
+import org.ostraca.index.IndexKeys;
 
 /** A collection's tally while the writer changes it. */
 final class Counts {
@@ -35,7 +36,7 @@ final class Counts {
     void addToIndex(long index, long addedBytes, long multikeyFields) {
         indexes.merge(
                 index,
-                new Tally.IndexTally(index, addedBytes, multikeyFields),
+                new Tally.IndexTally(index, addedBytes, multikeyFields | IndexKeys.NOTES_PATHS),
                 (old, more) ->
                         new Tally.IndexTally(index, old.bytes() + addedBytes, old.multikeyFields() | multikeyFields));
     }

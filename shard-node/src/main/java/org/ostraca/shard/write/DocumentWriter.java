@@ -12,6 +12,7 @@ import org.ostraca.base.bson.BsonLimits;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.value.Values;
 import org.ostraca.cluster.catalog.CollectionKind;
 import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.guard.Guards;
@@ -164,7 +165,7 @@ public final class DocumentWriter {
         transaction.reserve(1 + changes.stream().mapToInt(IndexChange::entries).sum(), bytes);
         transaction.write(write.key, write.after == null ? null : write.after.toBytes(), note);
         for (IndexChange change : changes) {
-            change.buffer(transaction, LocalCollection.locatorOf(write.key));
+            change.buffer(transaction);
         }
         for (Statement.Guard guard : guards) {
             transaction.follow(guard.token(), guard);
@@ -202,7 +203,7 @@ public final class DocumentWriter {
                 .toList();
         checkSize(write, changes, ChangeNote.PLAIN);
         Mutations.Stamp stamp = new Mutations.Stamp(draft.nextTimestamp(), false);
-        changes.forEach(change -> change.apply(draft, collection.id(), LocalCollection.locatorOf(key), stamp));
+        changes.forEach(change -> change.apply(draft, collection.id(), stamp));
     }
 
     private static @Nullable RawDocument documentOf(byte @Nullable [] value) {
@@ -212,7 +213,7 @@ public final class DocumentWriter {
     /** The document's own version goes last, for the change log to take. */
     private void apply(Write write, List<IndexChange> changes, Mutations.Stamp stamp) {
         for (IndexChange change : changes) {
-            change.apply(draft, collection.id(), LocalCollection.locatorOf(write.key), stamp);
+            change.apply(draft, collection.id(), stamp);
         }
         draft.recount(collection.id()).replace(write.before, write.after);
         LogicalSizes sizes = draft.logicalSizes(collection);
@@ -229,7 +230,10 @@ public final class DocumentWriter {
     private List<IndexChange> plan(Write write, boolean check) {
         List<IndexChange> changes = new ArrayList<>();
         for (LocalIndex index : collection.indexes()) {
-            if (index.id() != Tally.ID_INDEX || write.before == null || write.after == null) {
+            if (index.id() != Tally.ID_INDEX
+                    || write.before == null
+                    || write.after == null
+                    || !Values.identical(write.before.get("_id"), write.after.get("_id"))) {
                 changes.add(plan(index, write, check));
             }
         }

@@ -2,6 +2,7 @@ package org.ostraca.shard.write;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -15,8 +16,19 @@ import org.ostraca.shard.transaction.LocalTransaction;
 import org.ostraca.storage.versioned.Mutations;
 import org.ostraca.storage.versioned.StoreView;
 
-/** The entries that one write of a document adds to an index and removes from it. */
-record IndexChange(LocalIndex index, List<byte[]> added, List<byte[]> removed, long multikeyFields) {
+/**
+ * The entries that one write of a document adds to an index and removes from it.
+ *
+ * @param rewritten those that stay, but with another value, as when 1 becomes 1.0
+ * @param value that of each entry that is written
+ */
+record IndexChange(
+        LocalIndex index,
+        List<byte[]> added,
+        List<byte[]> rewritten,
+        List<byte[]> removed,
+        byte[] value,
+        long multikeyFields) {
     /**
      * Works out the change. Null is no document.
      *
@@ -31,20 +43,26 @@ record IndexChange(LocalIndex index, List<byte[]> added, List<byte[]> removed, l
             Consumer<byte[]> checkNew) {
         Set<byte[]> obsolete = Guards.storedKeys(index.spec(), before);
         IndexKeys keys = after == null ? IndexKeys.NONE : index.spec().keys(after);
+        byte[] value = after == null ? new byte[0] : index.entryValue(locator, after);
+        boolean retyped = before != null && after != null && !Arrays.equals(value, index.entryValue(locator, before));
+        List<byte[]> rewritten = new ArrayList<>();
         List<byte[]> added = new ArrayList<>();
         for (byte[] key : keys.keys()) {
             if (!obsolete.remove(key)) {
                 checkNew.accept(key);
                 added.add(entry(index, key, locator));
+            } else if (retyped) {
+                rewritten.add(entry(index, key, locator));
             }
         }
         List<byte[]> removed = new ArrayList<>();
         obsolete.forEach(key -> removed.add(entry(index, key, locator)));
         if (!index.ready()) {
             added.removeIf(entry -> view.get(entry) != null);
+            rewritten.removeIf(entry -> view.get(entry) == null);
             removed.removeIf(entry -> view.get(entry) == null);
         }
-        return new IndexChange(index, added, removed, keys.multikeyFields());
+        return new IndexChange(index, added, rewritten, removed, value, keys.multikeyFields());
     }
 
     static byte[] entry(LocalIndex index, byte[] key, byte[] locator) {
@@ -56,22 +74,24 @@ record IndexChange(LocalIndex index, List<byte[]> added, List<byte[]> removed, l
     }
 
     int entries() {
-        return added.size() + removed.size();
+        return added.size() + rewritten.size() + removed.size();
     }
 
     long bytes() {
-        return bytesOf(added) + bytesOf(removed);
+        long typeBits = (long) (added.size() + rewritten.size()) * (value.length - LocalIndex.TYPE_BITS_AT);
+        return bytesOf(added) + bytesOf(rewritten) + bytesOf(removed) + typeBits;
     }
 
-    void apply(Draft draft, long collection, byte[] locator, Mutations.Stamp stamp) {
-        byte[] value = Keys.int32(locator.length);
+    void apply(Draft draft, long collection, Mutations.Stamp stamp) {
+        rewritten.forEach(entry -> draft.changes().put(entry, value, 0, value.length, stamp));
         added.forEach(entry -> draft.changes().put(entry, value, 0, value.length, stamp));
         removed.forEach(entry -> draft.changes().delete(entry, stamp));
         draft.recount(collection).addToIndex(index.id(), bytesOf(added) - bytesOf(removed), multikeyFields);
     }
 
-    void buffer(LocalTransaction transaction, byte[] locator) {
-        added.forEach(entry -> transaction.writeIndexEntry(entry, Keys.int32(locator.length)));
+    void buffer(LocalTransaction transaction) {
+        added.forEach(entry -> transaction.writeIndexEntry(entry, value));
+        rewritten.forEach(entry -> transaction.writeIndexEntry(entry, value));
         removed.forEach(entry -> transaction.writeIndexEntry(entry, null));
         transaction.markMultikey(index.id(), multikeyFields);
     }

@@ -19,8 +19,8 @@ import org.ostraca.query.QueryContext;
 import org.ostraca.query.update.Update;
 import org.ostraca.shard.layout.ChangeNote;
 import org.ostraca.shard.layout.LocalCollection;
-import org.ostraca.shard.scan.AccessPath;
 import org.ostraca.shard.scan.DocumentScan;
+import org.ostraca.shard.scan.ScanTarget;
 import org.ostraca.shard.transaction.LocalTransaction;
 
 /** An update or delete, parsed, and what it does to one document. Used within one decision. */
@@ -98,14 +98,18 @@ final class Modifier {
             return pinned == null ? Result.missed(statement.id()) : apply(pinned);
         }
         Tally tally = draft.tally(collection.id());
-        AccessPath path = new AccessPath(
-                collection, transaction == null ? tally : transaction.adjust(tally), reach.scope(), query, true);
+        ScanTarget target = new ScanTarget(
+                collection,
+                transaction == null ? tally : transaction.adjust(tally),
+                reach.scope(),
+                draft.viewOf(transaction),
+                true);
         stepsLeft = SEARCH_STEPS;
-        DocumentScan scan = new DocumentScan(path, draft.viewOf(transaction));
+        DocumentScan scan = new DocumentScan(target, query, false, indexes -> {});
         DocumentScan.Match match = scan.first();
         draft.chargeSearch(scan);
         stepsLeft = Long.MAX_VALUE;
-        draft.usage(collection.id()).countPlan(path.indexNames());
+        draft.usage(collection.id()).countPlan(scan.plan().indexNames());
         return apply(match);
     }
 

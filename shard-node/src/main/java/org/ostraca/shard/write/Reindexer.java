@@ -70,10 +70,11 @@ public final class Reindexer {
             while (documents.next()) {
                 RawDocument document = new RawDocument(documents.value(), 0);
                 byte[] locator = LocalCollection.locatorOf(documents.key());
-                byte[] value = Keys.int32(locator.length);
+
                 counts.replace(null, document);
                 for (LocalIndex index : collection.indexes()) {
                     IndexKeys keys = index.spec().keys(document);
+                    byte[] value = index.entryValue(locator, document);
                     for (byte[] key : keys.keys()) {
                         byte[] entry = IndexChange.entry(index, key, locator);
                         changes.put(entry, value, 0, value.length, stamp);

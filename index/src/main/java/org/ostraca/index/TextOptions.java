@@ -1,30 +1,23 @@
 package org.ostraca.index;
 
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 import org.bson.BsonDocument;
-import org.bson.BsonDouble;
 import org.bson.BsonInt32;
 import org.bson.BsonString;
 import org.bson.BsonValue;
-import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
-import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.base.value.Numbers;
-import org.ostraca.query.filter.ValueTest;
 import org.ostraca.query.text.TextFields;
-import org.ostraca.query.value.PathTuples;
 
 /**
- * Text indexes. Whatever fields the client marks as text, the key pattern has the two fields {@code _fts} and
+ * The options of text indexes. Whatever fields the client marks as text, the key pattern has the two fields {@code _fts} and
  * {@code _ftsx} in their place, for a term and its score, and the weights name the fields.
  */
-final class TextKeys {
+final class TextOptions {
     static final String TERM = "_fts";
     private static final String SCORE = "_ftsx";
     static final List<String> OPTIONS = List.of("weights", "default_language", "language_override");
@@ -33,23 +26,7 @@ final class TextKeys {
     private static final int MAX_WEIGHT = 99_999;
     private static final int VERSION = 3;
 
-    private TextKeys() {}
-
-    /** What {@code $text} requires of the term field. */
-    record Terms(Set<String> terms) implements ValueTest {
-        @Override
-        public boolean test(@Nullable BsonValue value) {
-            return true;
-        }
-
-        Bounds bounds() {
-            return Bounds.union(
-                    terms.stream()
-                            .map(term -> Interval.point(new BsonString(term), Collation.SIMPLE))
-                            .toList(),
-                    false);
-        }
-    }
+    private TextOptions() {}
 
     /** Gives the options of a text index their stored form. */
     static void complete(BsonDocument options) {
@@ -125,23 +102,5 @@ final class TextKeys {
 
     private static OstracaException invalid(String message) {
         return ErrorCode.CANNOT_CREATE_INDEX.error(message);
-    }
-
-    /** One tuple for each term of the document. */
-    static List<@Nullable BsonValue[]> tuples(BsonDocument document, List<FieldPath> paths, TextFields text) {
-        PathTuples others = PathTuples.of(document, paths, ErrorCode.CANNOT_BUILD_INDEX_KEYS);
-        if (others.arrayPaths() != 0) {
-            throw ErrorCode.CANNOT_BUILD_INDEX_KEYS.error(
-                    "A field beside the text fields of an index cannot be an array");
-        }
-        int position = paths.indexOf(FieldPath.of(TERM));
-        List<@Nullable BsonValue[]> tuples = new ArrayList<>();
-        text.scores(document).forEach((term, score) -> {
-            @Nullable BsonValue[] tuple = others.tuples().get(0).clone();
-            tuple[position] = new BsonString(term);
-            tuple[position + 1] = new BsonDouble(score);
-            tuples.add(tuple);
-        });
-        return tuples;
     }
 }

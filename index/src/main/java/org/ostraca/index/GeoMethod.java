@@ -1,6 +1,7 @@
 package org.ostraca.index;
 
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import org.bson.BsonDocument;
 import org.bson.BsonInt64;
@@ -12,16 +13,53 @@ import org.ostraca.base.value.Values;
 import org.ostraca.query.filter.Clause;
 import org.ostraca.query.filter.GeoTest;
 import org.ostraca.query.geo.Grid;
+import org.ostraca.query.geo.Near;
 import org.ostraca.query.value.PathTuples;
 
-/** The keys of an index with a 2d or 2dsphere field: every combination of its fields' cells and values. */
-final class GeoKeys {
+/** An index with a 2d or 2dsphere field. Its keys are every combination of its fields' cells and values. */
+record GeoMethod(KeyFormat format) implements IndexMethod {
     private static final int MAX_KEYS_PER_DOCUMENT = 100_000;
 
-    private GeoKeys() {}
+    @Override
+    public IndexKeys keys(BsonDocument document) {
+        return format.multikey(tuples(document));
+    }
+
+    /** It holds every match if one of its geospatial fields serves a constraint. */
+    @Override
+    public List<IndexMatch> match(MatchBuilder match) {
+        boolean located = false;
+        for (KeyField field : format.fields()) {
+            Grid grid = field.grid();
+            if (grid == null) {
+                match.addValues(field, true);
+            } else {
+                located |= match.add(KeyColumn.derived(field.path().toString(), false, true, cells(match, field, grid)))
+                        .isBounded();
+            }
+        }
+        return List.of(match.build(located));
+    }
+
+    /** A {@code $near} goes first, since it cannot do without the index. */
+    private static Bounds cells(MatchBuilder match, KeyField field, Grid grid) {
+        List<Constraint> constraints = new ArrayList<>(match.constraints());
+        constraints.sort(
+                Comparator.comparing(each -> !(each.test() instanceof GeoTest test && test.region() instanceof Near)));
+        for (Constraint constraint : constraints) {
+            Bounds bounds = constraint.path().equals(field.path()) ? bounds(grid, constraint) : null;
+            if (bounds != null) {
+                match.use(constraint);
+                return bounds;
+            }
+        }
+        return Bounds.ALL;
+    }
 
     /** None if the document has no place in any of the geospatial fields. */
-    static List<@Nullable BsonValue[]> tuples(BsonDocument document, List<KeyField> fields) {
+    @Override
+    public List<@Nullable BsonValue[]> tuples(BsonDocument document) {
+        List<KeyField> fields = format.fields();
         List<@Nullable BsonValue[]> tuples = new ArrayList<>();
         tuples.add(new BsonValue[fields.size()]);
         boolean located = false;
@@ -66,7 +104,7 @@ final class GeoKeys {
     }
 
     /** Null unless the constraint is a geospatial operator that the grid can serve. */
-    static @Nullable Bounds bounds(Grid grid, Constraint constraint) {
+    private static @Nullable Bounds bounds(Grid grid, Constraint constraint) {
         List<Grid.Run> runs =
                 !constraint.negated() && constraint.test() instanceof GeoTest test ? grid.runs(test.region()) : null;
         if (runs == null) {

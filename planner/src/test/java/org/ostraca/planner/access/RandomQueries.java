@@ -1,4 +1,4 @@
-package org.ostraca.index;
+package org.ostraca.planner.access;
 
 import java.util.List;
 import java.util.Random;
@@ -50,11 +50,27 @@ final class RandomQueries {
                 filter.put(
                         values.pick(List.of("$and", "$or", "$or", "$nor")),
                         new BsonArray(List.of(filter(depth - 1), filter(depth - 1))));
+            } else if (depth > 1 && random.nextInt(5) == 0) {
+                filter.put("$expr", comparison());
             } else {
                 filter.put(values.pick(PATHS), operators(depth));
             }
         }
         return filter;
+    }
+
+    BsonDocument among(String path) {
+        return new BsonDocument(path, new BsonDocument("$in", operand("$in", 0)));
+    }
+
+    private BsonDocument comparison() {
+        String operator = values.pick(List.of("$eq", "$in", "$gt", "$gte", "$lt", "$lte"));
+        BsonValue constant =
+                operator.equals("$in") ? new BsonArray(List.of(values.scalar(), values.scalar())) : values.scalar();
+        return new BsonDocument(
+                operator,
+                new BsonArray(
+                        List.of(new BsonString("$" + values.pick(PATHS)), new BsonDocument("$literal", constant))));
     }
 
     private BsonDocument operators(int depth) {

@@ -1,0 +1,286 @@
+package org.ostraca.shard.scan;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Predicate;
+import org.bson.BsonDocument;
+import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.memory.Reservation;
+import org.ostraca.cluster.placement.Token;
+import org.ostraca.execution.spill.DuplicateSet;
+import org.ostraca.planner.access.AccessPlan;
+import org.ostraca.planner.access.AccessPlanner;
+import org.ostraca.planner.access.AccessRequest;
+import org.ostraca.planner.access.Trial;
+import org.ostraca.query.QueryContext;
+import org.ostraca.query.filter.Clause;
+import org.ostraca.query.value.PathSet;
+
+/** One plan at work: first perhaps as a trial, whose finds it keeps, and then as the source of the query's matches. */
+final class PlanRun implements Trial {
+    /** A trial that finds more than this, or than there is memory for, keeps nothing, and starts again if it is chosen. */
+    private static final long MAX_KEPT_BYTES = 128 * 1024;
+
+    /** For each branch. */
+    final List<ScanCounts> scans = new ArrayList<>(1);
+
+    /** Of the candidates, once duplicates are dropped. */
+    final ScanCounts input = new ScanCounts();
+
+    /** Of the documents. What it returns are the matches. */
+    final ScanCounts fetch = new ScanCounts();
+
+    private final AccessPlan plan;
+    private final AccessRequest request;
+    private final ScanTarget target;
+    private final QueryContext context;
+    private final boolean timed;
+    private final RowSource source;
+    private final @Nullable DuplicateSet seen;
+    private final Deque<Row> kept = new ArrayDeque<>(0);
+    private final Reservation keptMemory;
+
+    private long keptBytes;
+    private boolean whole = true;
+    private long steps;
+    private long tested;
+
+    PlanRun(AccessPlan plan, AccessRequest request, ScanTarget target, QueryContext context, boolean timed) {
+        this.plan = plan;
+        this.request = request;
+        this.target = target;
+        this.context = context;
+        this.timed = timed;
+        seen = plan.mayRepeat() ? new DuplicateSet("The scan", context.workspace()) : null;
+        keptMemory = new Reservation("The scan", context.workspace());
+        source = open();
+    }
+
+    private RowSource open() {
+        return switch (plan.kind()) {
+            case DOCUMENTS ->
+                new DocumentRows(
+                        new SegmentCursor(target.view, target.documentSegments(), request.naturalDirection() < 0));
+            case SAMPLE -> new SampleRows(target, request.sample(), input);
+            case UNION -> {
+                List<IndexRows> inputs = openBranches();
+                yield inputs.size() == 1 ? inputs.get(0) : new UnionRows(inputs);
+            }
+            case MERGE -> new MergedRows(openBranches(), requireNonNull(request.sort()));
+            case NEAREST -> {
+                AccessPlan.Branch whole = plan.branches().get(0);
+                Predicate<Token> inScope = membership();
+                scans.add(new ScanCounts());
+                yield new NearRows(
+                        requireNonNull(request.filter().nearness()),
+                        request.wanted(),
+                        whole.scan().index().spec().planeWidth(),
+                        circle -> new IndexRows(
+                                target,
+                                new AccessPlan.Branch(AccessPlanner.nearer(plan, circle), whole.keyFilter()),
+                                PathSet.NONE,
+                                inScope,
+                                scans.get(0),
+                                timed));
+            }
+        };
+    }
+
+    private List<IndexRows> openBranches() {
+        PathSet paths = plan.covered()
+                ? request.reads()
+                : plan.order() == AccessPlan.Order.SORT_KEYS ? request.sortPaths() : PathSet.NONE;
+        Predicate<Token> inScope = membership();
+        List<IndexRows> inputs = new ArrayList<>(plan.branches().size());
+        for (AccessPlan.Branch branch : plan.branches()) {
+            ScanCounts counts = new ScanCounts();
+            scans.add(counts);
+            inputs.add(new IndexRows(target, branch, paths, inScope, counts, timed));
+        }
+        return inputs;
+    }
+
+    /** All entries of an unsharded collection have its one token. */
+    private @Nullable Predicate<Token> membership() {
+        return target.collection.definition().isSharded() ? target.scope.membership() : null;
+    }
+
+    @Override
+    public AccessPlan plan() {
+        return plan;
+    }
+
+    @Override
+    public boolean step(boolean testing) {
+        Row row = source.isDone() ? null : poll();
+        if (row != null && (!(testing || conditionOf(row) == null) || test(row)) && whole) {
+            keep(row);
+        }
+        return !source.isDone();
+    }
+
+    private void keep(Row row) {
+        keptBytes += row.heapBytes();
+        whole = keptBytes <= MAX_KEPT_BYTES && keptMemory.tryAdd(row.heapBytes());
+        if (whole) {
+            kept.add(row);
+        } else {
+            dropKept();
+        }
+    }
+
+    private void dropKept() {
+        kept.clear();
+        keptMemory.close();
+    }
+
+    /** Whether it still has all that it found as a trial. */
+    boolean isWhole() {
+        return whole;
+    }
+
+    @Nullable
+    Row nextMatch() {
+        while (!kept.isEmpty() || !source.isDone()) {
+            Row row = kept.isEmpty() ? poll() : kept.remove();
+            if (row != null && (row.matched || test(row))) {
+                return row;
+            }
+        }
+        return null;
+    }
+
+    private @Nullable Row poll() {
+        context.checkInterrupt();
+        steps++;
+        long began = timed ? System.nanoTime() : 0;
+        Row row = source.poll();
+        boolean isNew = row != null && (seen == null || seen.add(row.documentKey(target.collection)));
+        input.returned += isNew ? 1 : 0;
+        input.nanos += timed ? System.nanoTime() - began : 0;
+        return isNew ? row : null;
+    }
+
+    private @Nullable Clause conditionOf(Row row) {
+        return row.verified ? plan.residual() : plan.filter();
+    }
+
+    private boolean test(Row row) {
+        tested++;
+        Clause condition = conditionOf(row);
+        if (condition != null) {
+            RawDocument document = fetch(row);
+            long began = timed ? System.nanoTime() : 0;
+            boolean matches = document != null && meets(document, condition);
+            fetch.nanos += timed ? System.nanoTime() - began : 0;
+            if (document == null || !matches) {
+                return false;
+            }
+            source.found(document);
+        }
+        row.matched = true;
+        fetch.returned++;
+        if (row.origin != null && row.origin.jumps()) {
+            boolean elements = requireNonNull(request.distinct()).elements();
+            BsonDocument values = elements ? output(row) : RawDocument.EMPTY;
+            row.origin.skipValueOf(row, Objects.requireNonNullElse(values, RawDocument.EMPTY), !elements);
+        }
+        return true;
+    }
+
+    private boolean meets(RawDocument document, Clause condition) {
+        context.examine(document, () -> condition.effects().reads());
+        return condition.matches(document, null);
+    }
+
+    /** All that the query reads of a match. */
+    @Nullable
+    BsonDocument output(Row row) {
+        return plan.covered() ? values(row) : fetch(row);
+    }
+
+    /** What the plan reads from a match's entry, or its document if the entry does not have that. */
+    @Nullable
+    BsonDocument values(Row row) {
+        BsonDocument values = row.document != null || row.origin == null ? null : row.origin.values(row);
+        return values != null ? values : fetch(row);
+    }
+
+    /** The document is missing only if its collection or its snapshot went meanwhile, which the caller checks. */
+    @Nullable
+    RawDocument fetch(Row row) {
+        if (row.document == null) {
+            long began = timed ? System.nanoTime() : 0;
+            boolean atHand = row.locatorAt == 0 && row.value.length > 0;
+            byte[] value = atHand ? row.value : target.view.get(row.documentKey(target.collection));
+            if (value != null) {
+                row.document = new RawDocument(value, 0);
+                fetch.documents++;
+                // An index scan has counted the bytes of the documents that are its entries.
+                fetch.bytes += atHand && row.origin != null ? 0 : row.document.byteLength();
+            }
+            fetch.nanos += timed ? System.nanoTime() - began : 0;
+        }
+        return row.document;
+    }
+
+    @Override
+    public long steps() {
+        return steps;
+    }
+
+    @Override
+    public long candidates() {
+        return input.returned;
+    }
+
+    @Override
+    public long tested() {
+        return tested;
+    }
+
+    @Override
+    public long matches() {
+        return fetch.returned;
+    }
+
+    long keysExamined() {
+        long keys = input.keys;
+        for (ScanCounts scan : scans) {
+            keys += scan.keys;
+        }
+        return keys;
+    }
+
+    /** A trial reads the documents of a collection scan even while it only counts them. */
+    long documentsExamined() {
+        return plan.kind() == AccessPlan.Kind.DOCUMENTS ? input.returned : fetch.documents;
+    }
+
+    long bytesExamined() {
+        long bytes = fetch.bytes;
+        for (ScanCounts scan : scans) {
+            bytes += scan.bytes;
+        }
+        return bytes;
+    }
+
+    void pause() {
+        source.pause();
+    }
+
+    @Override
+    public void close() {
+        source.pause();
+        dropKept();
+        if (seen != null) {
+            seen.close();
+        }
+    }
+}

@@ -1,0 +1,61 @@
+package org.ostraca.shard.scan;
+
+import java.util.Arrays;
+import org.bson.BsonDocument;
+import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.shard.layout.Keys;
+import org.ostraca.shard.layout.LocalCollection;
+
+/** A candidate on its way through a scan: an index entry or a stored document, and what has been made of it so far. */
+final class Row {
+    private static final int OVERHEAD_BYTES = 128;
+
+    final byte[] key;
+
+    /** Empty if a document's key is all that is known. */
+    final byte[] value;
+
+    /** Absent if no index gave it. */
+    final @Nullable IndexRows origin;
+
+    /** Where the locator starts in an entry's key, or zero if the key is a document's. */
+    final int locatorAt;
+
+    /** False if its entry could not answer the branch's key filter. */
+    boolean verified = true;
+
+    boolean matched;
+
+    @Nullable
+    RawDocument document;
+
+    /** What its entry holds of the document, once that has been read. */
+    @Nullable
+    BsonDocument values;
+
+    private byte @Nullable [] documentKey;
+
+    Row(byte[] key, byte[] value, @Nullable IndexRows origin, int locatorAt) {
+        this.key = key;
+        this.value = value;
+        this.origin = origin;
+        this.locatorAt = locatorAt;
+        documentKey = locatorAt == 0 ? key : null;
+    }
+
+    byte[] documentKey(LocalCollection collection) {
+        if (documentKey == null) {
+            documentKey = Arrays.copyOf(collection.documentPrefix(), Keys.PREFIX_BYTES + key.length - locatorAt);
+            System.arraycopy(key, locatorAt, documentKey, Keys.PREFIX_BYTES, key.length - locatorAt);
+        }
+        return documentKey;
+    }
+
+    long heapBytes() {
+        return OVERHEAD_BYTES
+                + 2L * key.length
+                + value.length
+                + (document == null || locatorAt == 0 ? 0 : document.byteLength());
+    }
+}

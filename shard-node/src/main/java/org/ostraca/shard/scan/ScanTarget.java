@@ -1,0 +1,127 @@
+package org.ostraca.shard.scan;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.ostraca.cluster.placement.BucketRange;
+import org.ostraca.cluster.placement.Prefix;
+import org.ostraca.cluster.placement.Scope;
+import org.ostraca.cluster.placement.Token;
+import org.ostraca.cluster.protocol.Tally;
+import org.ostraca.index.AvailableIndex;
+import org.ostraca.index.IndexScan;
+import org.ostraca.index.IndexSpec;
+import org.ostraca.index.KeyRange;
+import org.ostraca.planner.access.AccessPlanner;
+import org.ostraca.shard.layout.KeySpans;
+import org.ostraca.shard.layout.Keys;
+import org.ostraca.shard.layout.LocalCollection;
+import org.ostraca.shard.layout.LocalIndex;
+import org.ostraca.storage.versioned.StoreView;
+
+/** The part of a collection that one request may read, and where its documents and entries lie among a shard's keys. */
+public final class ScanTarget {
+    final LocalCollection collection;
+    final Scope scope;
+    final StoreView view;
+    private final Tally tally;
+    private final boolean useIndexes;
+    private final byte @Nullable [] token;
+    private final boolean inIdOrder;
+
+    /** The tally tells which indexes are multikey. It must be no older than the view. */
+    public ScanTarget(LocalCollection collection, Tally tally, Scope scope, StoreView view, boolean useIndexes) {
+        this.collection = collection;
+        this.tally = tally;
+        this.scope = scope;
+        this.view = view;
+        this.useIndexes = useIndexes;
+        Token only = scope.onlyToken();
+        token = only == null ? null : only.toBytes();
+        inIdOrder = !collection.definition().kind().keepsInsertionOrder();
+    }
+
+    /** The documents of one logical shard are stored in the order of their {@code _id}, and so are their own index. */
+    AvailableIndex idIndex() {
+        return available(collection.idIndex(), 0, token != null && inIdOrder);
+    }
+
+    private AvailableIndex available(IndexSpec spec, long multikeyFields, boolean clustered) {
+        return new AvailableIndex(spec, multikeyFields, clustered, token, inIdOrder ? collection.collation() : null);
+    }
+
+    AccessPlanner.Stored stored() {
+        List<AvailableIndex> available = new ArrayList<>(List.of(idIndex()));
+        for (LocalIndex index : collection.indexes()) {
+            if (useIndexes && index.ready() && index.id() != Tally.ID_INDEX) {
+                available.add(available(index.spec(), tally.of(index.id()).multikeyFields(), false));
+            }
+        }
+        return new AccessPlanner.Stored(
+                available, documents(), isKeyed() || !scope.prefixes().isEmpty());
+    }
+
+    long documents() {
+        return tally.documents();
+    }
+
+    /** Whether the request names values of the shard key. */
+    boolean isKeyed() {
+        return collection.definition().isSharded() && !scope.tokens().isEmpty();
+    }
+
+    /** Null for an index whose entries are the documents. */
+    @Nullable
+    LocalIndex entriesOf(AvailableIndex index) {
+        for (LocalIndex each : index.clustered() ? List.<LocalIndex>of() : collection.indexes()) {
+            if (each.spec().name().equals(index.spec().name())) {
+                return each;
+            }
+        }
+        return null;
+    }
+
+    /** What comes before the index's own part in each of its keys. */
+    byte[] prefixOf(AvailableIndex index) {
+        LocalIndex stored = entriesOf(index);
+        return stored != null ? stored.prefix() : Keys.concat(collection.documentPrefix(), requireNonNull(token));
+    }
+
+    List<Segment> segmentsOf(IndexScan scan, byte[] prefix) {
+        // In a global index, the key of a document goes on after its _id, which several may share.
+        boolean wholeKeys = scan.index().clustered() && collection.definition().globalIndex() == null;
+        List<Segment> segments = new ArrayList<>(scan.ranges().size());
+        for (KeyRange range : scan.ranges()) {
+            boolean single = wholeKeys && range.point() != null;
+            segments.add(
+                    new Segment(Keys.concat(prefix, range.from()), single ? null : Keys.concat(prefix, range.to())));
+        }
+        return segments;
+    }
+
+    List<Segment> documentSegments() {
+        byte[] prefix = collection.documentPrefix();
+        List<Segment> segments = new ArrayList<>();
+        for (Token each : scope.tokens()) {
+            segments.add(Segment.withPrefix(Keys.concat(prefix, each.toBytes())));
+        }
+        for (Prefix levels : scope.prefixes()) {
+            for (int bucket = levels.buckets().from(); bucket < levels.buckets().to(); bucket++) {
+                segments.add(new Segment(
+                        Keys.concat(prefix, levels.firstIn(bucket).toBytes()),
+                        Keys.afterPrefix(
+                                Keys.concat(prefix, levels.lastIn(bucket).toBytes()))));
+            }
+        }
+        for (BucketRange buckets : scope.prefixes().isEmpty() ? scope.buckets() : List.<BucketRange>of()) {
+            KeySpans.Span span = KeySpans.Span.of(prefix, buckets);
+            segments.add(new Segment(span.from(), span.to()));
+        }
+        segments.sort(Comparator.comparing(Segment::from, Arrays::compareUnsigned));
+        return segments;
+    }
+}

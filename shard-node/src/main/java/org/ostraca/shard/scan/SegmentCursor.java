@@ -1,0 +1,112 @@
+package org.ostraca.shard.scan;
+
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.ostraca.shard.layout.Keys;
+import org.ostraca.storage.engine.EngineCursor;
+import org.ostraca.storage.versioned.StoreView;
+
+/** Reads segments that are ascending and disjoint, from either end. It can jump ahead, and let go of the engine. */
+final class SegmentCursor {
+    private static final byte[] NOTHING = {};
+
+    private final StoreView view;
+    private final List<Segment> segments;
+    private final boolean reverse;
+    private int finished;
+    private @Nullable EngineCursor open;
+
+    /** The first key to read or, in reverse, the one just above it. */
+    private byte @Nullable [] place;
+
+    private byte[] key = NOTHING;
+    private byte[] value = NOTHING;
+    private long seeks;
+
+    SegmentCursor(StoreView view, List<Segment> segments, boolean reverse) {
+        this.view = view;
+        this.segments = segments;
+        this.reverse = reverse;
+    }
+
+    boolean isDone() {
+        return finished == segments.size();
+    }
+
+    /** Moves to the next key, or else to the next segment, and says whether it is on a key. */
+    boolean step() {
+        if (open == null) {
+            Segment segment = segments.get(reverse ? segments.size() - 1 - finished : finished);
+            byte[] from = segment.from();
+            byte[] to = segment.to();
+            if (to == null) {
+                finished++;
+                return (place == null || !isBefore(from, place)) && get(from);
+            }
+            if (place != null) {
+                from = reverse || Arrays.compareUnsigned(place, from) < 0 ? from : place;
+                to = !reverse || Arrays.compareUnsigned(place, to) > 0 ? to : place;
+            }
+            if (Arrays.compareUnsigned(from, to) >= 0) {
+                finished++;
+                return false;
+            }
+            seeks++;
+            open = view.scan(from, to, reverse);
+        }
+        if (!open.next()) {
+            close();
+            finished++;
+            return false;
+        }
+        key = open.key();
+        value = open.value();
+        return true;
+    }
+
+    private boolean get(byte[] only) {
+        seeks++;
+        byte[] found = view.get(only);
+        key = only;
+        value = found == null ? NOTHING : found;
+        return found != null;
+    }
+
+    byte[] key() {
+        return key;
+    }
+
+    byte[] value() {
+        return value;
+    }
+
+    long seeks() {
+        return seeks;
+    }
+
+    /** Whether the cursor meets the key before it reaches the place. */
+    boolean isBefore(byte[] someKey, byte[] somePlace) {
+        return (Arrays.compareUnsigned(someKey, somePlace) < 0) != reverse;
+    }
+
+    /** Goes on from a place that lies beyond the last key. */
+    void seek(byte[] target) {
+        close();
+        place = target;
+    }
+
+    void pause() {
+        if (open != null) {
+            seek(reverse ? key : Keys.justAfter(key));
+        }
+        value = NOTHING;
+    }
+
+    private void close() {
+        if (open != null) {
+            open.close();
+            open = null;
+        }
+    }
+}
