@@ -14,6 +14,7 @@ import org.ostraca.query.filter.Clause;
 import org.ostraca.query.filter.GeoTest;
 import org.ostraca.query.geo.Grid;
 import org.ostraca.query.geo.Near;
+import org.ostraca.query.value.PathSet;
 import org.ostraca.query.value.PathTuples;
 
 /** An index with a 2d or 2dsphere field. Its keys are every combination of its fields' cells and values. */
@@ -117,5 +118,10 @@ record GeoMethod(KeyFormat format) implements IndexMethod {
                         false))
                 .toList();
         return Bounds.union(intervals, false);
+    }
+
+    @Override
+    public PathSet reads() {
+        return PathSet.of(format.paths());
     }
 }

@@ -8,6 +8,7 @@ import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.query.text.TextFields;
+import org.ostraca.query.value.PathSet;
 
 /** A kind of index: the keys that it gives a document, and the scans of them that find a filter's documents. */
 sealed interface IndexMethod permits OrderedMethod, WildcardMethod, TextMethod, GeoMethod {
@@ -19,6 +20,9 @@ sealed interface IndexMethod permits OrderedMethod, WildcardMethod, TextMethod, 
 
     /** At least one match, of which the first serves a hint even if the filter is of no use to the index. */
     List<IndexMatch> match(MatchBuilder match);
+
+    /** The paths that a document's keys depend on. */
+    PathSet reads();
 
     /** What entries carry besides their keys. */
     default TypeBits typeBits() {

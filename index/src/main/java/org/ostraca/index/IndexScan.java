@@ -11,6 +11,7 @@ import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.value.BsonOrder;
+import org.ostraca.base.value.KeyDecoding;
 import org.ostraca.base.value.KeyEncoding;
 import org.ostraca.query.sort.SortOrder;
 import org.ostraca.query.value.PathSet;
@@ -164,6 +165,14 @@ public final class IndexScan {
             }
             return whole;
         };
+    }
+
+    /** For the scan of a text index, what the key's term is worth in its document. */
+    public double textScore(byte[] key, int offset) {
+        int column = ((TextMethod) index.spec().method()).termPosition() + 1;
+        return KeyDecoding.decode(key, bounds.start(key, offset, column), false, BsonType.DOUBLE)
+                .asDouble()
+                .getValue();
     }
 
     /** Whether entries, as a rule, hold all that lies at these paths. */

@@ -1,5 +1,6 @@
 package org.ostraca.index;
 
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import org.bson.BsonBoolean;
@@ -18,6 +19,7 @@ import org.ostraca.index.KeyField.Kind;
 import org.ostraca.query.SearchIndex;
 import org.ostraca.query.filter.Filter;
 import org.ostraca.query.text.TextFields;
+import org.ostraca.query.value.PathSet;
 
 /** The definition of an index. */
 public final class IndexSpec implements SearchIndex {
@@ -36,6 +38,9 @@ public final class IndexSpec implements SearchIndex {
     private final KeyFormat format;
     private final IndexMethod method;
 
+    /** The top-level fields that a document's entries depend on, or null for all. */
+    private final @Nullable List<String> inputs;
+
     private IndexSpec(BsonDocument options) {
         this.options = options;
         this.fields = KeyField.parseAll(options);
@@ -46,6 +51,13 @@ public final class IndexSpec implements SearchIndex {
                 : null;
         this.format = new KeyFormat(fields, collation, !BsonBoolean.FALSE.equals(options.get("enableLargeIndexKeys")));
         this.method = IndexMethod.of(format, options);
+        PathSet reads = method.reads()
+                .plus(PathSet.of(FieldPath.of("_id")))
+                .plus(
+                        partialFilter == null
+                                ? PathSet.NONE
+                                : partialFilter.root().effects().reads());
+        this.inputs = reads.isAll() ? null : reads.fields();
     }
 
     /** Reads one entry of {@code createIndexes}. To read what {@link #toDocument} wrote, pass the simple collation. */
@@ -272,6 +284,11 @@ public final class IndexSpec implements SearchIndex {
     /** The document's keys. Throws if the index cannot hold the document. */
     public IndexKeys keys(BsonDocument document) {
         return partialFilter == null || partialFilter.matches(document) ? method.keys(document) : IndexKeys.NONE;
+    }
+
+    /** Whether it is plain to see that both versions of a document have the same entries. */
+    public boolean isUnaffected(RawDocument before, RawDocument after) {
+        return inputs != null && Arrays.equals(before.excerpt(inputs), after.excerpt(inputs));
     }
 
     /** Whether {@link #keys} takes the document without an error. */

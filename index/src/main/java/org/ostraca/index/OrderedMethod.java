@@ -7,6 +7,7 @@ import java.util.Objects;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.query.value.PathSet;
 import org.ostraca.query.value.PathTuples;
 
 /** An index whose keys are the values of its fields. */
@@ -50,5 +51,10 @@ record OrderedMethod(KeyFormat format, boolean sparse, TypeBits typeBits) implem
             }
         }
         return List.of(match.build(complete));
+    }
+
+    @Override
+    public PathSet reads() {
+        return PathSet.of(format.paths());
     }
 }

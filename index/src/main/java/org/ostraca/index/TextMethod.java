@@ -13,6 +13,7 @@ import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.query.filter.ValueTest;
 import org.ostraca.query.text.TextFields;
+import org.ostraca.query.value.PathSet;
 import org.ostraca.query.value.PathTuples;
 
 /** An index with a key for each term of a document. */
@@ -56,7 +57,12 @@ record TextMethod(KeyFormat format, TextFields textFields) implements IndexMetho
         return tuples;
     }
 
-    private int termPosition() {
+    @Override
+    public PathSet reads() {
+        return PathSet.of(format.paths()).plus(textFields.reads());
+    }
+
+    int termPosition() {
         return format.paths().indexOf(FieldPath.of(TextOptions.TERM));
     }
 

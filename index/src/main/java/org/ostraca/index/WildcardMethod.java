@@ -13,6 +13,7 @@ import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.base.value.KeyEncoding;
 import org.ostraca.query.filter.ValueTest;
+import org.ostraca.query.value.PathSet;
 import org.ostraca.query.value.PathTuples;
 
 /** An index with a field that stands for many paths. A scan reads one of them, as two columns: its name and its values. */
@@ -105,5 +106,10 @@ record WildcardMethod(KeyFormat format, WildcardPaths paths) implements IndexMet
         }
         match.addLocator();
         return match.build(true);
+    }
+
+    @Override
+    public PathSet reads() {
+        return PathSet.ALL;
     }
 }

@@ -127,7 +127,7 @@ public final class Salvage {
                 throw new IOException(replica.describeDamage() + ". " + replica.group()
                         + " cannot go on, since the damage reaches beyond documents and indexes");
             }
-            VersionedStore store = new VersionedStore(copy);
+            VersionedStore store = VersionedStore.ofSalvaged(copy);
             loss = replay(replica, new Replayed(store, () -> mend(replica.group(), store, lost)), null);
         } catch (IOException | RuntimeException e) {
             StoreFiles.deleteTree(draft);

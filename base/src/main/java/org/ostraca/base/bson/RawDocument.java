@@ -1,7 +1,10 @@
 package org.ostraca.base.bson;
 
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Set;
@@ -136,6 +139,33 @@ public final class RawDocument extends BsonDocument {
             element = value + RawElements.valueLength(bytes, bytes[element], value);
         }
         return total;
+    }
+
+    /** The bytes of a document with only these top-level fields, in the order that they have here. */
+    public byte[] excerpt(List<String> names) {
+        int[] bounds = new int[2 * names.size()];
+        int found = 0;
+        int length = Integer.BYTES + 1;
+        for (int element = offset + Integer.BYTES; bytes[element] != 0; ) {
+            int value = RawElements.valueStart(bytes, element);
+            int end = value + RawElements.valueLength(bytes, bytes[element], value);
+            for (int i = 0; i < names.size(); i++) {
+                if (RawElements.isNamed(bytes, element, value, names.get(i))) {
+                    // A name may occur twice.
+                    bounds = found < bounds.length ? bounds : Arrays.copyOf(bounds, 2 * found);
+                    bounds[found++] = element;
+                    bounds[found++] = end;
+                    length += end - element;
+                }
+            }
+            element = end;
+        }
+        ByteBuffer excerpt =
+                ByteBuffer.allocate(length).order(ByteOrder.LITTLE_ENDIAN).putInt(length);
+        for (int i = 0; i < found; i += 2) {
+            excerpt.put(bytes, bounds[i], bounds[i + 1] - bounds[i]);
+        }
+        return excerpt.array();
     }
 
     /** A mutable copy of the top level. Nested documents stay raw. */

@@ -1,5 +1,6 @@
 package org.ostraca.base.memory;
 
+import java.util.Iterator;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -38,10 +39,16 @@ public final class CacheMemory {
         }
     }
 
-    /** Clears the caches, if that frees this much. */
+    long used() {
+        return context.used();
+    }
+
+    /** Clears caches until this much is freed, if they hold that much. */
     void shrinkBy(long bytes) {
-        if (bytes <= context.used()) {
-            held.keySet().forEach(Cache::clear);
+        long left = context.used() - bytes;
+        for (Iterator<Cache> caches = held.keySet().iterator();
+                left >= 0 && context.used() > left && caches.hasNext(); ) {
+            caches.next().clear();
         }
     }
 }

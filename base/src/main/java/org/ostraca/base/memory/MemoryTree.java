@@ -35,7 +35,7 @@ public final class MemoryTree {
         MemoryContext heap = root.child("heap", heapBytes / 8 * 5);
         MemoryContext reads = heap.child("queries", queryBytes);
         MemoryContext operations = reads.child("operations", queryBytes);
-        caches = new CacheMemory(reads.child("caches", queryBytes / 6));
+        caches = new CacheMemory(reads.child("caches", queryBytes / 3 * 2));
         queries = new QueryMemory(operations, caches, stageBytes, heapBytes / 16, disk);
         uncountedWriteBytes = heapBytes / 64;
         transactions = heap.child("transactions", Math.max(MIN_TRANSACTION_BYTES, heapBytes / 5));

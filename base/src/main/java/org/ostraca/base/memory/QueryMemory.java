@@ -89,7 +89,7 @@ public final class QueryMemory {
 
     /** How large a batch of results may be while this many are being made. */
     public int batchBytes(int batches) {
-        long share = Math.min(batchesBytes, context.free() / 4) / Math.max(1, batches);
+        long share = Math.min(batchesBytes, available() / 4) / Math.max(1, batches);
         return (int) Math.max(MIN_BATCH_BYTES, Math.min(BsonLimits.MAX_DOCUMENT_BYTES, share));
     }
 
@@ -114,14 +114,19 @@ public final class QueryMemory {
         return disk.get();
     }
 
+    /** What is free, or would be without the caches. */
+    private long available() {
+        return Math.min(context.limit() - context.used(), context.free() + caches.used());
+    }
+
     /** Whether half of what can be spared is gone. */
     boolean isScarce() {
-        return context.free() < context.limit() / 3 * 2;
+        return available() < context.limit() / 3 * 2;
     }
 
     /** Whether so little is left that new operations should wait. */
     boolean isCrowded() {
-        return context.free() < context.limit() / 4 && willFree(0);
+        return available() < context.limit() / 4 && willFree(0);
     }
 
     /** Whether other running operations hold enough to be worth waiting for. An idle cursor may stay for minutes. */
@@ -138,7 +143,9 @@ public final class QueryMemory {
     synchronized boolean take(Account account, long bytes, long spared, Need need, List<Runnable> closings) {
         long kept = spared + (need == Need.SPARE ? context.limit() / 3 : 0);
         if (bytes + kept > context.free()) {
-            caches.shrinkBy(bytes + kept - context.free());
+            // What cannot be done without takes all that the caches have before it takes from another operation.
+            long lacking = bytes + kept - context.free();
+            caches.shrinkBy(need == Need.VITAL ? Math.min(lacking, caches.used()) : lacking);
         }
         if (bytes + kept > context.free() && (need != Need.VITAL || !makeRoom(account, bytes, closings))) {
             return false;

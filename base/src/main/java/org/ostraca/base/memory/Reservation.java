@@ -25,6 +25,9 @@ public final class Reservation implements AutoCloseable {
     private long used;
     private long taken;
 
+    /** The part of {@link #used} that only rounds large arrays up, and does not count towards a stage's stated limit. */
+    private long padding;
+
     /** The owner is what error messages call the operator. */
     public Reservation(String owner, Workspace workspace) {
         this.owner = owner;
@@ -40,19 +43,30 @@ public final class Reservation implements AutoCloseable {
         used += bytes;
     }
 
+    /** Like {@link #add}, for an array of this many bytes. */
+    public void addArray(long length) {
+        long inHeap = Long.signum(length) * ValueSize.ofBytes(Math.abs(length));
+        used += inHeap;
+        padding += inHeap - length;
+    }
+
+    private boolean isPastStageLimit() {
+        return used - padding > workspace.stageBytes();
+    }
+
     /**
      * Whether all that is counted may stay. An operator that can spill takes no more than it leaves free, so that the
      * first to come does not starve the others. Throws if it cannot have even the little that it needs to spill.
      */
     public boolean fits() {
         if (used <= taken) {
-            return used <= workspace.stageBytes();
+            return !isPastStageLimit();
         }
         if (used <= Math.min(VITAL_BYTES, workspace.stageBytes() / 8)) {
             require(0);
             return true;
         }
-        if (used > workspace.stageBytes()) {
+        if (isPastStageLimit()) {
             return false;
         }
         return (isModest() || !workspace.hasDisk()) ? take(0, Need.FREE) : take(used, Need.SPARE);
@@ -123,7 +137,7 @@ public final class Reservation implements AutoCloseable {
     /** The error for an operator that does not fit and may not spill. */
     public OstracaException refusal() {
         return ErrorCode.QUERY_EXCEEDED_MEMORY_LIMIT_NO_DISK_USE_ALLOWED.error(
-                used > workspace.stageBytes()
+                isPastStageLimit()
                         ? owner + " needs more than " + workspace.stageBytes()
                                 + " bytes of memory: pass allowDiskUse: true, or give it less input"
                         : shortage());
@@ -153,5 +167,6 @@ public final class Reservation implements AutoCloseable {
         }
         taken = 0;
         used = 0;
+        padding = 0;
     }
 }

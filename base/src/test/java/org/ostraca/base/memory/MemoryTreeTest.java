@@ -100,8 +100,8 @@ class MemoryTreeTest {
                 tree.caches().release(this);
             }
         };
-        assertThat(tree.caches().tryReserve(cache, 15 * MB)).isTrue();
-        assertThat(tree.caches().tryReserve(cache, 15 * MB)).isFalse();
+        assertThat(tree.caches().tryReserve(cache, 40 * MB)).isTrue();
+        assertThat(tree.caches().tryReserve(cache, 40 * MB)).isFalse();
         Reservation sort = new Reservation("test", holding(0));
         long kept = 0;
         for (sort.add(MB); sort.fits(); sort.add(MB)) {

@@ -3,7 +3,7 @@ package org.ostraca.execution.spill;
 import java.util.Arrays;
 import java.util.Comparator;
 import org.ostraca.base.bson.RawDocument;
-import org.ostraca.base.memory.ValueSize;
+import org.ostraca.base.memory.Reservation;
 
 /** A document and the bytes by which it is ordered. */
 public record Keyed(byte[] key, RawDocument document) {
@@ -18,7 +18,9 @@ public record Keyed(byte[] key, RawDocument document) {
         return new Keyed(NO_KEY, document);
     }
 
-    long heapBytes() {
-        return key.length + ValueSize.ofBytes(document.byteLength()) + OBJECT_BYTES;
+    /** Counts it once more, or with -1 once less. */
+    void countIn(Reservation memory, int sign) {
+        memory.add(sign * ((long) key.length + OBJECT_BYTES));
+        memory.addArray((long) sign * document.byteLength());
     }
 }

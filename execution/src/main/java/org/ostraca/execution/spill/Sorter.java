@@ -58,7 +58,7 @@ public final class Sorter implements AutoCloseable {
         }
         Keyed entry = new Keyed(key, memory.compact(document));
         entries.add(entry);
-        memory.add(entry.heapBytes());
+        entry.countIn(memory, 1);
         if (entries.size() / 2 >= limit) {
             sortAndTrim();
         }
@@ -76,7 +76,7 @@ public final class Sorter implements AutoCloseable {
     private void sortAndTrim() {
         entries.sort(Keyed.ORDER);
         while (entries.size() > limit) {
-            memory.add(-entries.remove(entries.size() - 1).heapBytes());
+            entries.remove(entries.size() - 1).countIn(memory, -1);
         }
         if (entries.size() == limit) {
             cutoff = entries.get(entries.size() - 1).key();

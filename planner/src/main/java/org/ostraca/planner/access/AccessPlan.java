@@ -30,6 +30,8 @@ public record AccessPlan(
         UNION,
         /** The branches, merged by the sort. */
         MERGE,
+        /** The one branch, of a text index, by the scores that its keys hold. */
+        SCORED,
         /** The one branch in ever wider circles, until the nearest that are wanted have been found. */
         NEAREST
     }
@@ -61,6 +63,9 @@ public record AccessPlan(
     public boolean mayRepeat() {
         if (kind == Kind.NEAREST) {
             return true;
+        }
+        if (kind == Kind.SCORED) {
+            return false;
         }
         for (Branch branch : branches) {
             if (!branch.scan.isPartOf(branches.get(0).scan) || branch.scan.mayRepeat()) {

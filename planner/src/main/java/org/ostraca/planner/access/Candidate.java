@@ -1,5 +1,7 @@
 package org.ostraca.planner.access;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -9,6 +11,7 @@ import org.ostraca.index.IndexScan;
 import org.ostraca.query.filter.Clause;
 import org.ostraca.query.sort.SortOrder;
 import org.ostraca.query.value.Effects;
+import org.ostraca.query.value.Metadata;
 import org.ostraca.query.value.PathSet;
 
 /**
@@ -89,9 +92,24 @@ record Candidate(List<AccessPlan.Branch> branches, BitSet decided, boolean sorte
         AccessPlan.Kind kind = sorted && branches.size() > 1 ? AccessPlan.Kind.MERGE : AccessPlan.Kind.UNION;
         if (request.wanted() > 0 && request.order() == null && request.filter().nearness() != null) {
             kind = AccessPlan.Kind.NEAREST;
+        } else if (ranksByScore(clauses, request)) {
+            kind = AccessPlan.Kind.SCORED;
+            order = requireNonNull(request.sort()).fields().size() == 1
+                    ? AccessPlan.Order.GIVEN
+                    : AccessPlan.Order.SORT_DOCUMENTS;
         }
         return new AccessPlan(
                 kind, branches, Clause.allOf(clauses), left.isEmpty() ? null : Clause.allOf(left), order, covered);
+    }
+
+    private boolean ranksByScore(List<Clause> clauses, AccessRequest request) {
+        SortOrder order = request.order();
+        return order != null
+                && request.wanted() > 0
+                && order.fields().get(0).path().equals(Metadata.TEXT_SCORE.path())
+                && branches.size() == 1
+                && branches.get(0).scan().index().spec().textFields() != null
+                && clauses.stream().anyMatch(Clause.Text.class::isInstance);
     }
 
     private boolean covers(PathSet paths) {

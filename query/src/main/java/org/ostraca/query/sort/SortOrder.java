@@ -118,6 +118,10 @@ public final class SortOrder {
         return fields;
     }
 
+    public boolean usesMetadata() {
+        return SORTABLE.stream().anyMatch(kind -> paths.contains(kind.path()));
+    }
+
     public Collation collation() {
         return context.collation();
     }

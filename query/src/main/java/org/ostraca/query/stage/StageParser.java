@@ -13,6 +13,7 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.Coded;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.value.Metadata;
 import org.ostraca.query.value.Operands;
@@ -154,11 +155,15 @@ public final class StageParser {
         return stages;
     }
 
+    static OstracaException notFirst(Stage stage) {
+        return Problem.NOT_FIRST.error(nameOf(stage) + " must be the first stage");
+    }
+
     private void checkPlaces(List<Stage> stages) {
         for (int i = 0; i < stages.size(); i++) {
             Stage stage = stages.get(i);
             if (stage instanceof Stage.Source && i > 0) {
-                throw Problem.NOT_FIRST.error(nameOf(stage) + " must be the first stage");
+                throw notFirst(stage);
             }
             if (stage instanceof Stage.GeoNear
                     && !stages.subList(0, i).stream()

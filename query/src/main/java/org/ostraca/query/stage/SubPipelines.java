@@ -50,8 +50,12 @@ final class SubPipelines {
                 arguments.fields().get("let", RawDocument.EMPTY), ErrorCode.FAILED_TO_PARSE, arguments.describe("let"));
         BsonDocument variables = Let.parse(let, parser.context()).unbound();
         refuseWrites(stages, Problem.LOOKUP_WRITES, "$lookup");
-        return new Stage.Lookup(
-                from, local, foreign, let, parser.nested(variables).parse(stages), as);
+        List<Stage> pipeline = parser.nested(variables).parse(stages);
+        if (joins && !pipeline.isEmpty() && pipeline.get(0) instanceof Stage.Report report) {
+            // The join's own match comes before it.
+            throw StageParser.notFirst(report);
+        }
+        return new Stage.Lookup(from, local, foreign, let, pipeline, as);
     }
 
     private static String path(Arguments arguments, String name) {

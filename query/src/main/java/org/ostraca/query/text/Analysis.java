@@ -16,6 +16,8 @@ record Analysis(Language language, boolean keepsCase, boolean keepsDiacritics) {
             DELIMITERS.cloneAsThawed().remove('\'').freeze();
     private static final UnicodeSet DIACRITICS = new UnicodeSet("[:Diacritic:]").freeze();
 
+    private static final UnicodeSet LETTERS_WITHOUT_DIACRITICS = new UnicodeSet("[a-zA-Z0-9]").freeze();
+
     static Analysis ofIndex(Language language) {
         return new Analysis(language, false, false);
     }
@@ -56,7 +58,7 @@ record Analysis(Language language, boolean keepsCase, boolean keepsDiacritics) {
     }
 
     private String foldDiacritics(String text) {
-        if (keepsDiacritics) {
+        if (keepsDiacritics || LETTERS_WITHOUT_DIACRITICS.containsAll(text)) {
             return text;
         }
         StringBuilder bare = new StringBuilder(text.length());

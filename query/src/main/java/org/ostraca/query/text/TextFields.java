@@ -7,14 +7,17 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.ostraca.base.error.Coded;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.FieldPath;
 import org.ostraca.base.value.Numbers;
 import org.ostraca.query.value.Operands;
+import org.ostraca.query.value.PathSet;
 
 /** The strings of a document that a text index reads, and what each term in them is worth. */
 public final class TextFields {
@@ -36,6 +39,16 @@ public final class TextFields {
         all = weights.containsKey(ALL);
         language = Language.parse(options.getString("default_language").getValue(), ErrorCode.CANNOT_CREATE_INDEX);
         languageField = options.getString("language_override").getValue();
+    }
+
+    /** The top-level fields that a document's terms depend on. */
+    public PathSet reads() {
+        // A name with a dot in it matches a weight's path too.
+        return all || languageField.contains(".") || weights.keySet().stream().anyMatch(path -> path.contains("."))
+                ? PathSet.ALL
+                : PathSet.of(Stream.concat(weights.keySet().stream(), Stream.of(languageField))
+                        .map(FieldPath::of)
+                        .toList());
     }
 
     Language language() {

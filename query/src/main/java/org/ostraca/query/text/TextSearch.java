@@ -1,5 +1,6 @@
 package org.ostraca.query.text;
 
+import java.lang.ref.WeakReference;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalDouble;
@@ -11,6 +12,7 @@ import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.query.value.Arguments;
 import org.ostraca.query.value.Operands;
@@ -23,6 +25,11 @@ public final class TextSearch {
     private final Set<String> indexTerms;
     private final Set<String> wanted;
     private final Set<String> unwanted;
+
+    /** The filter, the sort and the projection each ask for the score of one document. */
+    private @Nullable Scored latest;
+
+    private record Scored(WeakReference<RawDocument> document, OptionalDouble score) {}
 
     /** Without the fields of a text index, the search can be checked but not run. */
     public TextSearch(BsonValue spec, @Nullable TextFields fields) {
@@ -76,7 +83,20 @@ public final class TextSearch {
     }
 
     /** Empty if the document does not match. */
+    @SuppressWarnings("ReferenceEquality") // Comparing the contents would cost what this saves.
     public OptionalDouble score(BsonDocument document) {
+        if (!(document instanceof RawDocument raw)) {
+            return analyze(document);
+        }
+        Scored known = latest;
+        if (known == null || known.document.get() != raw) {
+            known = new Scored(new WeakReference<>(raw), analyze(raw));
+            latest = known;
+        }
+        return known.score;
+    }
+
+    private OptionalDouble analyze(BsonDocument document) {
         List<TextFields.Passage> passages = fields().passages(document);
         Map<String, Double> scores = TextFields.scores(passages);
         Set<String> terms = analysis.keepsCase() || analysis.keepsDiacritics()

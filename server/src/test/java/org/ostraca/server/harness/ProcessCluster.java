@@ -92,7 +92,13 @@ public final class ProcessCluster implements AutoCloseable {
 
     public ProcessCluster startAll() {
         all().forEach(ServerProcess::start);
-        all().forEach(ServerProcess::awaitReady);
+        try {
+            all().forEach(ServerProcess::awaitReady);
+        } catch (AssertionError e) {
+            // One that waits says little: the cause is in the log of another.
+            throw new AssertionError(
+                    all().stream().map(ServerProcess::output).collect(Collectors.joining("\n----\n")), e);
+        }
         return this;
     }
 

@@ -10,6 +10,7 @@ import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.Statement;
@@ -22,11 +23,13 @@ import org.ostraca.shard.write.Draft;
 import org.ostraca.shard.write.OwnTransactions;
 import org.ostraca.shard.write.ShardWriter;
 import org.ostraca.storage.engine.EngineCursor;
+import org.ostraca.storage.versioned.StoreView;
 
 /** Fills the indexes that are being built, a page of documents at a time: their entries, and then their guards. */
 public record Backfiller(ShardWriter writer, OwnTransactions own) {
-    private static final int PAGE_DOCUMENTS = 1_000;
+    private static final int PAGE_DOCUMENTS = 4_096;
     private static final int PAGE_BYTES = 1024 * 1024;
+    private static final int PAGE_READ_BYTES = 4 * 1024 * 1024;
 
     private record Filled(List<Statement> unguarded, byte @Nullable [] next) {}
 
@@ -48,14 +51,23 @@ public record Backfiller(ShardWriter writer, OwnTransactions own) {
         byte[] from = request.position() != null ? request.position() : collection.documentPrefix();
         long end = draft.changes().bytes() + (long) PAGE_BYTES;
         long bytesRead = 0;
+        // A page may be asked for twice. But pages are filled in order, so after the first document that lacked its
+        // entries
+        // only those have any that were written since the build began.
+        boolean pastFilled = false;
         try (EngineCursor cursor = draft.view().scan(from, Keys.afterPrefix(collection.documentPrefix()), false)) {
             for (int count = 0; cursor.next(); count++) {
                 if (count == PAGE_DOCUMENTS
-                        || bytesRead > PAGE_BYTES
+                        || bytesRead > PAGE_READ_BYTES
                         || draft.changes().bytes() > end) {
                     return new Filled(unguarded, cursor.key());
                 }
-                documents.backfill(cursor.key(), new RawDocument(cursor.value(), 0));
+                boolean older = Timestamps.isBefore(
+                        StoreView.writtenAt(cursor.value()),
+                        collection.holding().indexesFrom());
+                boolean added =
+                        documents.backfill(cursor.key(), new RawDocument(cursor.value(), 0), older && pastFilled);
+                pastFilled |= older && added;
                 bytesRead += cursor.value().length;
                 if (guarded) {
                     unguarded.add(new Statement.Reindex(count, LocalCollection.locatorOf(cursor.key())));

@@ -44,6 +44,7 @@ public final class DocumentScan implements DocumentStream {
     private AccessRequest request;
     private @Nullable PlanRun run;
     private @Nullable DocumentStream sortedKeys;
+    private @Nullable Leaders leaders;
     private long toSkip;
     private long examinedInTrials;
     private long bytesInTrials;
@@ -78,6 +79,7 @@ public final class DocumentScan implements DocumentStream {
         if (run == null) {
             run = byId != null ? start(byId) : choose();
             toSkip = run.plan().isInOrder() ? request.skip() : 0;
+            leaders = Leaders.of(run.plan(), request);
             onChoice.accept(run.plan().indexNames());
         }
         return run;
@@ -114,7 +116,10 @@ public final class DocumentScan implements DocumentStream {
     public @Nullable BsonDocument next() {
         PlanRun running = run();
         for (Row row = nextRow(running); row != null; row = nextRow(running)) {
-            BsonDocument document = running.output(row);
+            BsonDocument document =
+                    leaders == null || leaders.admits(RawDocument.of(requireNonNull(running.values(row))))
+                            ? running.output(row)
+                            : null;
             if (document != null) {
                 output.returned++;
                 return document;
@@ -126,7 +131,7 @@ public final class DocumentScan implements DocumentStream {
     public @Nullable Match nextMatch() {
         PlanRun running = run();
         for (Row row = nextRow(running); row != null; row = nextRow(running)) {
-            RawDocument document = running.fetch(row);
+            RawDocument document = running.whole(row);
             if (document != null) {
                 return new Match(row.documentKey(target.collection), document);
             }
@@ -158,7 +163,7 @@ public final class DocumentScan implements DocumentStream {
         BsonDocument keyed = sortedKeys.next();
         sorted.nanos += explained ? System.nanoTime() - began : 0;
         sorted.returned += keyed == null ? 0 : 1;
-        return keyed == null ? null : new Row(keyed.getBinary(Query.VALUE).getData(), new byte[0], null, 0);
+        return keyed == null ? null : Row.at(keyed.getBinary(Query.VALUE).getData());
     }
 
     private @Nullable BsonDocument nextKeyed(PlanRun running) {

@@ -135,6 +135,14 @@ final class IndexRows implements RowSource {
         return row.values;
     }
 
+    boolean mayRepeat() {
+        return scan.mayRepeat();
+    }
+
+    double textScore(Row row) {
+        return scan.textScore(row.key, offset);
+    }
+
     boolean jumps() {
         return scan.jumps();
     }

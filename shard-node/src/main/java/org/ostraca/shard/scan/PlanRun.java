@@ -21,6 +21,7 @@ import org.ostraca.planner.access.Trial;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Clause;
 import org.ostraca.query.value.PathSet;
+import org.ostraca.storage.versioned.Column;
 
 /** One plan at work: first perhaps as a trial, whose finds it keeps, and then as the source of the query's matches. */
 final class PlanRun implements Trial {
@@ -66,12 +67,14 @@ final class PlanRun implements Trial {
         return switch (plan.kind()) {
             case DOCUMENTS ->
                 new DocumentRows(
-                        new SegmentCursor(target.view, target.documentSegments(), request.naturalDirection() < 0));
+                        new SegmentCursor(target.view, target.documentSegments(), request.naturalDirection() < 0),
+                        this::column);
             case SAMPLE -> new SampleRows(target, request.sample(), input);
             case UNION -> {
                 List<IndexRows> inputs = openBranches();
                 yield inputs.size() == 1 ? inputs.get(0) : new UnionRows(inputs);
             }
+            case SCORED -> new ScoredRows(openBranches().get(0), target.collection, request.wanted(), context);
             case MERGE -> new MergedRows(openBranches(), requireNonNull(request.sort()));
             case NEAREST -> {
                 AccessPlan.Branch whole = plan.branches().get(0);
@@ -90,6 +93,13 @@ final class PlanRun implements Trial {
                                 timed));
             }
         };
+    }
+
+    /** All that the query reads, or else what it takes to rule a document out. */
+    private @Nullable Column column() {
+        PathSet paths =
+                plan.filter().effects().reads().plus(request.reads().isAll() ? request.sortPaths() : request.reads());
+        return paths.isAll() ? null : new FieldColumn(target.collection.id(), paths.fields());
     }
 
     private List<IndexRows> openBranches() {
@@ -163,6 +173,8 @@ final class PlanRun implements Trial {
         Row row = source.poll();
         boolean isNew = row != null && (seen == null || seen.add(row.documentKey(target.collection)));
         input.returned += isNew ? 1 : 0;
+        // A document costs the same whether or not a column holds it.
+        fetch.bytes += row == null ? 0 : row.wholeBytes;
         input.nanos += timed ? System.nanoTime() - began : 0;
         return isNew ? row : null;
     }
@@ -175,7 +187,7 @@ final class PlanRun implements Trial {
         tested++;
         Clause condition = conditionOf(row);
         if (condition != null) {
-            RawDocument document = fetch(row);
+            RawDocument document = row.excerpt != null ? row.excerpt : fetch(row);
             long began = timed ? System.nanoTime() : 0;
             boolean matches = document != null && meets(document, condition);
             fetch.nanos += timed ? System.nanoTime() - began : 0;
@@ -202,12 +214,25 @@ final class PlanRun implements Trial {
     /** All that the query reads of a match. */
     @Nullable
     BsonDocument output(Row row) {
-        return plan.covered() ? values(row) : fetch(row);
+        if (plan.covered() || (row.excerpt != null && !request.reads().isAll())) {
+            return values(row);
+        }
+        return request.reads().isAll() ? whole(row) : fetch(row);
+    }
+
+    /** The document, for a caller who cannot do with less. */
+    @Nullable
+    RawDocument whole(Row row) {
+        source.neededWhole();
+        return fetch(row);
     }
 
     /** What the plan reads from a match's entry, or its document if the entry does not have that. */
     @Nullable
     BsonDocument values(Row row) {
+        if (row.excerpt != null) {
+            return row.excerpt;
+        }
         BsonDocument values = row.document != null || row.origin == null ? null : row.origin.values(row);
         return values != null ? values : fetch(row);
     }
@@ -223,7 +248,7 @@ final class PlanRun implements Trial {
                 row.document = new RawDocument(value, 0);
                 fetch.documents++;
                 // An index scan has counted the bytes of the documents that are its entries.
-                fetch.bytes += atHand && row.origin != null ? 0 : row.document.byteLength();
+                fetch.bytes += (atHand && row.origin != null) || row.excerpt != null ? 0 : row.document.byteLength();
             }
             fetch.nanos += timed ? System.nanoTime() - began : 0;
         }
@@ -277,7 +302,7 @@ final class PlanRun implements Trial {
 
     @Override
     public void close() {
-        source.pause();
+        source.close();
         dropKept();
         if (seen != null) {
             seen.close();

@@ -10,6 +10,7 @@ import org.ostraca.shard.layout.LocalCollection;
 /** A candidate on its way through a scan: an index entry or a stored document, and what has been made of it so far. */
 final class Row {
     private static final int OVERHEAD_BYTES = 128;
+    private static final byte[] NO_VALUE = {};
 
     final byte[] key;
 
@@ -34,6 +35,12 @@ final class Row {
     @Nullable
     BsonDocument values;
 
+    /** The fields of the document that a column holds, and then the size of the whole. */
+    @Nullable
+    RawDocument excerpt;
+
+    int wholeBytes;
+
     private byte @Nullable [] documentKey;
 
     Row(byte[] key, byte[] value, @Nullable IndexRows origin, int locatorAt) {
@@ -42,6 +49,18 @@ final class Row {
         this.origin = origin;
         this.locatorAt = locatorAt;
         documentKey = locatorAt == 0 ? key : null;
+    }
+
+    static Row of(byte[] documentKey, RawDocument excerpt, int wholeBytes) {
+        Row row = new Row(documentKey, NO_VALUE, null, 0);
+        row.excerpt = excerpt;
+        row.wholeBytes = wholeBytes;
+        return row;
+    }
+
+    /** A document of which only the key is known. */
+    static Row at(byte[] documentKey) {
+        return new Row(documentKey, NO_VALUE, null, 0);
     }
 
     byte[] documentKey(LocalCollection collection) {
@@ -56,6 +75,7 @@ final class Row {
         return OVERHEAD_BYTES
                 + 2L * key.length
                 + value.length
+                + (excerpt == null ? 0 : excerpt.array().length)
                 + (document == null || locatorAt == 0 ? 0 : document.byteLength());
     }
 }

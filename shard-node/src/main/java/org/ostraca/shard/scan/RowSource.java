@@ -14,6 +14,13 @@ interface RowSource {
     /** Tells it that the document of its last candidate matched. */
     default void found(BsonDocument document) {}
 
+    /** Tells it that the query took the whole document of a candidate. */
+    default void neededWhole() {}
+
     /** Lets go of the engine. */
     void pause();
+
+    default void close() {
+        pause();
+    }
 }

@@ -2,9 +2,12 @@ package org.ostraca.shard.scan;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.storage.engine.EngineCursor;
+import org.ostraca.storage.versioned.Column;
+import org.ostraca.storage.versioned.ColumnCursor;
 import org.ostraca.storage.versioned.StoreView;
 
 /** Reads segments that are ascending and disjoint, from either end. It can jump ahead, and let go of the engine. */
@@ -23,6 +26,7 @@ final class SegmentCursor {
     private byte[] key = NOTHING;
     private byte[] value = NOTHING;
     private long seeks;
+    private @Nullable Column column;
 
     SegmentCursor(StoreView view, List<Segment> segments, boolean reverse) {
         this.view = view;
@@ -53,7 +57,8 @@ final class SegmentCursor {
                 return false;
             }
             seeks++;
-            open = view.scan(from, to, reverse);
+            open = column == null || reverse ? null : view.scan(column, from, to);
+            open = open != null ? open : view.scan(from, to, reverse);
         }
         if (!open.next()) {
             close();
@@ -79,6 +84,20 @@ final class SegmentCursor {
 
     byte[] value() {
         return value;
+    }
+
+    /** Reads on in a column where the view has them, or with null in the values themselves. It must be on a key. */
+    void switchTo(@Nullable Column wanted) {
+        if (!Objects.equals(wanted, column)) {
+            column = wanted;
+            pause();
+        }
+    }
+
+    /** Null unless the value holds an excerpt. */
+    @Nullable
+    ColumnCursor excerpt() {
+        return open instanceof ColumnCursor excerpts ? excerpts : null;
     }
 
     long seeks() {

@@ -2,6 +2,7 @@ package org.ostraca.shard.write;
 
 import static java.util.Objects.requireNonNull;
 
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -12,7 +13,6 @@ import org.ostraca.base.bson.BsonLimits;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
-import org.ostraca.base.value.Values;
 import org.ostraca.cluster.catalog.CollectionKind;
 import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.guard.Guards;
@@ -194,16 +194,28 @@ public final class DocumentWriter {
         apply(write, changes, new Mutations.Stamp(draft.nextTimestamp(), fresh));
     }
 
-    /** Adds the entries that a document lacks in the indexes that are being built. */
-    public void backfill(byte[] key, RawDocument document) {
+    /**
+     * Adds the entries that a document lacks in the indexes that are being built, and returns whether there were any.
+     *
+     * @param bare whether the document is known to have none of them
+     */
+    public boolean backfill(byte[] key, RawDocument document, boolean bare) {
         Write write = new Write(key, null, document);
-        List<IndexChange> changes = collection.indexes().stream()
-                .filter(index -> !index.ready())
-                .map(index -> plan(index, write, index.spec().unique()))
-                .toList();
+        List<IndexChange> changes = new ArrayList<>(1);
+        for (LocalIndex index : collection.indexes()) {
+            if (!index.ready()) {
+                IndexChange change = planWhole(index, write, index.spec().unique());
+                changes.add(bare ? change : change.lessWhatIsDone(draft.view()));
+            }
+        }
         checkSize(write, changes, ChangeNote.PLAIN);
-        Mutations.Stamp stamp = new Mutations.Stamp(draft.nextTimestamp(), false);
-        changes.forEach(change -> change.apply(draft, collection.id(), stamp));
+        Mutations.Stamp stamp = new Mutations.Stamp(draft.nextTimestamp(), bare);
+        boolean added = false;
+        for (IndexChange change : changes) {
+            change.apply(draft, collection.id(), stamp);
+            added |= change.entries() > 0;
+        }
+        return added;
     }
 
     private static @Nullable RawDocument documentOf(byte @Nullable [] value) {
@@ -222,18 +234,21 @@ public final class DocumentWriter {
         }
         if (write.after == null) {
             draft.changes().delete(write.key, stamp);
+        } else if (write.before != null) {
+            draft.changes().replace(write.key, bytesOf(write.before), bytesOf(write.after), stamp.timestamp());
         } else {
             draft.changes().put(write.key, write.after.array(), write.after.offset(), write.after.byteLength(), stamp);
         }
     }
 
+    private static ByteBuffer bytesOf(RawDocument document) {
+        return ByteBuffer.wrap(document.array(), document.offset(), document.byteLength());
+    }
+
     private List<IndexChange> plan(Write write, boolean check) {
         List<IndexChange> changes = new ArrayList<>();
         for (LocalIndex index : collection.indexes()) {
-            if (index.id() != Tally.ID_INDEX
-                    || write.before == null
-                    || write.after == null
-                    || !Values.identical(write.before.get("_id"), write.after.get("_id"))) {
+            if (write.before == null || write.after == null || !index.spec().isUnaffected(write.before, write.after)) {
                 changes.add(plan(index, write, check));
             }
         }
@@ -241,11 +256,16 @@ public final class DocumentWriter {
     }
 
     private IndexChange plan(LocalIndex index, Write write, boolean check) {
+        IndexChange change = planWhole(index, write, check);
+        return index.ready() ? change : change.lessWhatIsDone(draft.viewOf(transaction));
+    }
+
+    private IndexChange planWhole(LocalIndex index, Write write, boolean check) {
         if (index.id() != Tally.ID_INDEX) {
             draft.memory().awaitTurn(write.latest());
         }
         byte[] locator = LocalCollection.locatorOf(write.key);
-        return IndexChange.of(index, locator, write.before, write.after, draft.viewOf(transaction), key -> {
+        return IndexChange.of(index, locator, write.before, write.after, key -> {
             if (check && index.checksUniqueness()) {
                 checkUnique(index, key, locator, requireNonNull(write.after));
             }

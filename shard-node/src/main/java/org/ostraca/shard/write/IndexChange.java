@@ -39,7 +39,6 @@ record IndexChange(
             byte[] locator,
             @Nullable RawDocument before,
             @Nullable RawDocument after,
-            StoreView view,
             Consumer<byte[]> checkNew) {
         Set<byte[]> obsolete = Guards.storedKeys(index.spec(), before);
         IndexKeys keys = after == null ? IndexKeys.NONE : index.spec().keys(after);
@@ -57,12 +56,16 @@ record IndexChange(
         }
         List<byte[]> removed = new ArrayList<>();
         obsolete.forEach(key -> removed.add(entry(index, key, locator)));
-        if (!index.ready()) {
-            added.removeIf(entry -> view.get(entry) != null);
-            rewritten.removeIf(entry -> view.get(entry) == null);
-            removed.removeIf(entry -> view.get(entry) == null);
-        }
+
         return new IndexChange(index, added, rewritten, removed, value, keys.multikeyFields());
+    }
+
+    /** For an index that is being built, and so may or may not have the document yet. */
+    IndexChange lessWhatIsDone(StoreView view) {
+        added.removeIf(entry -> view.get(entry) != null);
+        rewritten.removeIf(entry -> view.get(entry) == null);
+        removed.removeIf(entry -> view.get(entry) == null);
+        return this;
     }
 
     static byte[] entry(LocalIndex index, byte[] key, byte[] locator) {

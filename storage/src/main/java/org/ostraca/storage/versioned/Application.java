@@ -12,6 +12,7 @@ import org.ostraca.base.time.Timestamps;
 import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineBatch;
 import org.ostraca.storage.engine.EngineCursor;
+import org.ostraca.storage.engine.KeyRange;
 import org.ostraca.storage.engine.Space;
 
 /** Turns one entry's mutations into an engine batch. The result depends only on the entry and on what is stored. */
@@ -23,6 +24,14 @@ final class Application {
     /** The keys that the batch gives a value. */
     final List<byte[]> liveKeys = new ArrayList<>();
 
+    /** The keys that get a version, and the ranges that are deleted. */
+    final List<byte[]> versionedKeys = new ArrayList<>();
+
+    final List<KeyRange> deletedRanges = new ArrayList<>();
+
+    /** The patches that met another value than they were made for, and so deleted their keys. */
+    int misfits;
+
     long time;
     long horizon;
     ChangeLog.Extent log;
@@ -33,6 +42,9 @@ final class Application {
 
     /** The versions that this entry has written so far, which the engine does not have yet. */
     private final Map<ByteBuffer, ByteBuffer> written = new HashMap<>();
+
+    /** The same for the history's patches. */
+    private final Map<ByteBuffer, byte[]> undos = new HashMap<>();
 
     private @Nullable Mutation lastWrite;
     private ByteBuffer lastReplaced = NONE;
@@ -54,7 +66,8 @@ final class Application {
 
     void add(Mutation step) {
         switch (step.kind()) {
-            case VERSION -> addVersion(step);
+            case VERSION -> addVersion(step, step.fresh() ? null : newest(step.key()));
+            case PATCH -> addPatched(step);
             case PUT_PLAIN -> {
                 batch.put(Space.CURRENT, step.key(), List.of(step.value()));
                 liveKeys.add(step.key());
@@ -64,7 +77,10 @@ final class Application {
                 batch.delete(Space.CURRENT, step.key());
                 listener.changed(step.key(), null);
             }
-            case DELETE_RANGE -> batch.deleteRange(Space.CURRENT, step.key(), step.copyOfValue());
+            case DELETE_RANGE -> {
+                batch.deleteRange(Space.CURRENT, step.key(), step.copyOfValue());
+                deletedRanges.add(new KeyRange(Space.CURRENT, step.key(), step.copyOfValue()));
+            }
             case EXPIRE -> expire(step.timestamp());
             case LOG -> addToLog(step);
             case TRIM -> log = ChangeLog.trim(batch, log, step.timestamp());
@@ -90,17 +106,48 @@ final class Application {
         }
     }
 
-    private void addVersion(Mutation step) {
-        long timestamp = step.timestamp();
-        ByteBuffer previous = step.fresh() ? null : newest(step.key());
-        // The history goes first: on an engine without snapshots, a reader who sees the new version needs the old.
-        // A second write at one timestamp must leave the history alone, or its chain would point at itself.
-        if (previous != null && Versions.timestamp(previous) != timestamp) {
-            batch.put(Space.HISTORY, Versions.historyKey(Versions.REPLACED, timestamp, step.key()), List.of(previous));
-            shortcuts.replaced(step.key(), Versions.timestamp(previous));
+    private void addPatched(Mutation step) {
+        ByteBuffer previous = newest(step.key());
+        byte[] version = previous == null
+                ? null
+                : Patch.apply(Versions.value(step.value()), Versions.value(previous), step.timestamp());
+        if (version == null) {
+            misfits++;
+            version = Versions.of(Versions.NOTHING, 0, 0, step.timestamp());
         }
+        addVersion(new Mutation(Mutation.Kind.VERSION, step.key(), version), previous);
+    }
+
+    /** Returns the replaced version as the change log is to hold it. */
+    private ByteBuffer keep(ByteBuffer previous, Mutation step) {
+        byte[] key = Versions.historyKey(Versions.REPLACED, step.timestamp(), step.key());
+        byte[] undo = Versions.asUndo(previous, step.value());
+        long writtenAt = Versions.timestamp(previous);
+        if (writtenAt != step.timestamp()) {
+            boolean patched = undo != null && !shortcuts.isRead(writtenAt);
+            if (patched) {
+                undos.put(ByteBuffer.wrap(key), undo);
+            }
+            batch.put(Space.HISTORY, key, List.of(patched ? ByteBuffer.wrap(undo) : previous));
+            shortcuts.replaced(step.key(), writtenAt);
+        } else {
+            // A second write at one timestamp adds no history, or its chain would point at itself. But a patch loses
+            // its base.
+            byte[] first = undos.put(ByteBuffer.wrap(key), Versions.NOTHING);
+            first = first != null ? first : engine.get(Space.HISTORY, key);
+            if (first != null && Versions.isUndo(first)) {
+                batch.put(Space.HISTORY, key, Versions.expand(first, previous));
+            }
+        }
+        return undo == null ? previous : ByteBuffer.wrap(undo);
+    }
+
+    private void addVersion(Mutation step, @Nullable ByteBuffer previous) {
+        long timestamp = step.timestamp();
+        // The history goes first: on an engine without snapshots, a reader who sees the new version needs the old.
+        lastReplaced = previous == null ? NONE : keep(previous, step);
         lastWrite = step;
-        lastReplaced = previous == null ? NONE : previous;
+        versionedKeys.add(step.key());
         if (Versions.isDeletion(step.value())) {
             batch.put(Space.HISTORY, Versions.historyKey(Versions.DELETED, timestamp, step.key()), Versions.NOTHING);
         } else {

@@ -16,7 +16,7 @@ import org.ostraca.storage.engine.Space;
  * for longer than old versions are, and trimmed by age and size.
  *
  * <pre>
- * 'L' timestamp order      the lengths of note, key and before; then note, key, before and after
+ * 'L' timestamp order      the lengths of note, key and before; then note, key, before (perhaps as a patch of after) and after
  * 'M' timestamp            how many bytes had been logged by then
  * </pre>
  */
@@ -186,6 +186,11 @@ public final class ChangeLog {
         in.get(note).get(changed).get(before).get(after);
         LogPosition position = new LogPosition(
                 Versions.timestampOfHistoryKey(key), ByteBuffer.wrap(key).getLong(1 + Long.BYTES));
-        return new Change(position, note, changed, Versions.live(before), Versions.live(after));
+        return new Change(
+                position,
+                note,
+                changed,
+                Versions.live(Versions.expand(before, ByteBuffer.wrap(after))),
+                Versions.live(after));
     }
 }

@@ -16,6 +16,8 @@ record Mutation(Kind kind, byte[] key, ByteBuffer value, boolean fresh, boolean 
 
     enum Kind {
         VERSION('v'),
+        /** The value is a {@link Patch} of the key's newest version, and a timestamp. */
+        PATCH('c'),
         PUT_PLAIN('p'),
         DELETE_PLAIN('d'),
         /** The value is the end of the range. */

@@ -34,6 +34,22 @@ public final class Mutations {
         touch(new Mutation(Mutation.Kind.VERSION, key, ByteBuffer.wrap(version), stamp.fresh, false));
     }
 
+    /** Writes a version in the place of the key's newest value. Only the difference is logged, if that is small. */
+    public void replace(byte[] key, ByteBuffer newest, ByteBuffer value, long timestamp) {
+        byte[] version = ByteBuffer.allocate(value.remaining() + Long.BYTES)
+                .put(value.duplicate())
+                .putLong(timestamp)
+                .array();
+        byte[] patch = Patch.between(newest, value);
+        show(key, version);
+        add(
+                patch == null
+                        ? new Mutation(Mutation.Kind.VERSION, key, version)
+                        : new Mutation(Mutation.Kind.PATCH, key, Versions.of(patch, 0, patch.length, timestamp)));
+        // What bounds a batch must bound the work of applying it too.
+        bytes += patch == null ? 0 : value.remaining() - patch.length;
+    }
+
     public void delete(byte[] key, Stamp stamp) {
         put(key, Versions.NOTHING, 0, 0, stamp);
     }
@@ -81,13 +97,14 @@ public final class Mutations {
         add(new Mutation(Mutation.Kind.EXPIRE, Versions.NOTHING, value));
     }
 
-    /** The size of {@link #encode()}. */
+    /** The size of {@link #encode()}, if patches were whole versions. */
     public int bytes() {
         return bytes;
     }
 
     public byte[] encode() {
-        ByteBuffer out = ByteBuffer.allocate(bytes);
+        ByteBuffer out = ByteBuffer.allocate(
+                steps.stream().mapToInt(Mutation::encodedBytes).sum());
         steps.forEach(step -> step.writeTo(out));
         return out.array();
     }
@@ -111,12 +128,15 @@ public final class Mutations {
     }
 
     private void touch(Mutation step) {
-        byte[] value = step.value().array();
-        newest.put(ByteBuffer.wrap(step.key()), value);
-        if (sorted != null) {
-            sorted.put(step.key(), value);
-        }
+        show(step.key(), step.value().array());
         add(step);
+    }
+
+    private void show(byte[] key, byte[] value) {
+        newest.put(ByteBuffer.wrap(key), value);
+        if (sorted != null) {
+            sorted.put(key, value);
+        }
     }
 
     private void add(Mutation step) {

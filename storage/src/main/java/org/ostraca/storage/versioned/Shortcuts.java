@@ -49,6 +49,11 @@ final class Shortcuts implements CacheMemory.Cache {
         }
     }
 
+    /** Whether a long read may want the version that was written at this time. A shortcut can lead only to a whole one. */
+    boolean isRead(long writtenAt) {
+        return !reads.isEmpty() && reads.ceilingKey(writtenAt) != null;
+    }
+
     /** To be told the time of each version that is replaced. */
     void replaced(byte[] key, long writtenAt) {
         Long read = reads.isEmpty() ? null : reads.lowerKey(writtenAt);

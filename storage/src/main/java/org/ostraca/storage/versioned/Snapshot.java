@@ -1,5 +1,7 @@
 package org.ostraca.storage.versioned;
 
+import java.nio.ByteBuffer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.storage.engine.Engine;
@@ -14,9 +16,11 @@ public final class Snapshot implements StoreView {
     private final Engine engine;
     private final DeadSpans deadSpans;
     private final Shortcuts shortcuts;
+    private final ColumnCache columns;
     private final long timestamp;
 
-    Snapshot(Engine engine, DeadSpans deadSpans, Shortcuts shortcuts, long timestamp) {
+    Snapshot(Engine engine, DeadSpans deadSpans, Shortcuts shortcuts, ColumnCache columns, long timestamp) {
+        this.columns = columns;
         this.engine = engine;
         this.deadSpans = deadSpans;
         this.shortcuts = shortcuts;
@@ -30,13 +34,26 @@ public final class Snapshot implements StoreView {
 
     @Override
     public EngineCursor scan(byte[] from, byte[] to, boolean reverse) {
-        EngineCursor newest = deadSpans.scan(from, to, reverse, timestamp);
+        return scan(deadSpans.scan(from, to, reverse, timestamp), key -> {});
+    }
+
+    /** Also tells of each key in the range that was written after this snapshot. */
+    EngineCursor scanForColumn(byte[] from, byte[] to, Consumer<byte[]> newer) {
+        return scan(deadSpans.scan(from, to, false, timestamp), newer);
+    }
+
+    private EngineCursor scan(EngineCursor newest, Consumer<byte[]> newer) {
         return new FilteredCursor(newest) {
             @Override
             public boolean next() {
                 while (newest.next()) {
                     byte[] key = newest.key();
-                    if (offer(key, rewind(key, newest.value()))) {
+                    byte[] version = newest.value();
+                    if (isNewer(version)) {
+                        newer.accept(key);
+                        version = rewind(key, version);
+                    }
+                    if (offer(key, version)) {
                         return true;
                     }
                 }
@@ -45,15 +62,38 @@ public final class Snapshot implements StoreView {
         };
     }
 
+    @Override
+    public ColumnCursor scan(Column column, byte[] from, byte[] to) {
+        return new CachedScan(columns, this, column, from, to);
+    }
+
+    private boolean isNewer(byte[] version) {
+        return version.length > 0 && Timestamps.isAfter(Versions.timestamp(version), timestamp);
+    }
+
+    long timestamp() {
+        return timestamp;
+    }
+
     private byte @Nullable [] rewind(byte[] key, byte @Nullable [] newest) {
+        if (newest == null || !isNewer(newest)) {
+            return newest;
+        }
         byte[] version = newest;
-        while (version != null && version.length > 0 && Timestamps.isAfter(Versions.timestamp(version), timestamp)) {
-            long written = Versions.timestamp(version);
-            long noted = shortcuts.firstAfter(key, timestamp);
-            // A later note may be of a batch that the engine does not have yet.
-            long earliest = noted != 0 && Timestamps.isBefore(noted, written) ? noted : written;
-            version = engine.get(Space.HISTORY, Versions.historyKey(Versions.REPLACED, earliest, key));
+        long noted = shortcuts.firstAfter(key, timestamp);
+        // A later note may be of a batch that the engine does not have yet.
+        if (noted != 0 && Timestamps.isBefore(noted, Versions.timestamp(newest))) {
+            byte[] early = replacedAt(noted, key);
+            version = early != null && Versions.isUndo(early) ? newest : early;
+        }
+        while (version != null && isNewer(version)) {
+            byte[] replaced = replacedAt(Versions.timestamp(version), key);
+            version = replaced == null ? null : Versions.expand(replaced, ByteBuffer.wrap(version));
         }
         return version;
+    }
+
+    private byte @Nullable [] replacedAt(long time, byte[] key) {
+        return engine.get(Space.HISTORY, Versions.historyKey(Versions.REPLACED, time, key));
     }
 }

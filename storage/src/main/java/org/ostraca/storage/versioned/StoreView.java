@@ -9,4 +9,14 @@ public interface StoreView {
 
     /** Scans from {@code from} up to, but not including, {@code to}. */
     EngineCursor scan(byte[] from, byte[] to, boolean reverse);
+
+    /** Scans the excerpts of the values in a range, from memory where earlier scans have left them. Null if it keeps none. */
+    default @Nullable ColumnCursor scan(Column column, byte[] from, byte[] to) {
+        return null;
+    }
+
+    /** When a value that a view gave was written. */
+    static long writtenAt(byte[] value) {
+        return Versions.timestamp(value);
+    }
 }

@@ -21,7 +21,9 @@ public final class VersionedStore implements AutoCloseable {
     private final Engine engine;
     private final DeadSpans deadSpans;
     private final Shortcuts shortcuts;
+    private final ColumnCache columns;
     private final ChangeLog log;
+    private boolean salvaging;
     private volatile long time;
     private volatile long horizon;
 
@@ -31,10 +33,18 @@ public final class VersionedStore implements AutoCloseable {
 
     public VersionedStore(Engine engine, CacheMemory caches) {
         this.shortcuts = new Shortcuts(caches);
+        this.columns = new ColumnCache(caches);
         this.engine = engine;
         this.deadSpans = new DeadSpans(engine);
         this.log = new ChangeLog(engine);
         loadProgress();
+    }
+
+    /** A store that has lost some keys. The log cannot bring back one that it only changes a little, and deletes it. */
+    public static VersionedStore ofSalvaged(Engine engine) {
+        VersionedStore store = new VersionedStore(engine);
+        store.salvaging = true;
+        return store;
     }
 
     /** Hears of each plain key that an entry changes, before any of the entry can be read. */
@@ -74,16 +84,22 @@ public final class VersionedStore implements AutoCloseable {
                         .putLong(application.log.bytes())
                         .put(position)
                         .array());
+        if (application.misfits > 0 && !salvaging) {
+            throw new IllegalStateException("The log changes a value that the store does not hold");
+        }
         deadSpans.becomingLive(application.liveKeys);
+        columns.changing(application.versionedKeys);
         // Readers check the horizon after reading and take the time before, so neither sees part of this batch.
         horizon = application.horizon;
         log.extendTo(application.log);
         engine.write(application.batch);
+        columns.changed();
+        application.deletedRanges.forEach(columns::forget);
         time = application.time;
     }
 
     public Snapshot at(long timestamp) {
-        return new Snapshot(engine, deadSpans, shortcuts, timestamp);
+        return new Snapshot(engine, deadSpans, shortcuts, columns, timestamp);
     }
 
     /** Keeps reads at this time from slowing down as keys are written again and again. Returns what ends that, once. */
@@ -136,6 +152,7 @@ public final class VersionedStore implements AutoCloseable {
         log.extendTo(new ChangeLog.Extent(Timestamps.LAST, 0));
         engine.restore(directory);
         deadSpans.forgetAll();
+        columns.forgetAll();
         shortcuts.clear();
         loadProgress();
     }
@@ -143,6 +160,7 @@ public final class VersionedStore implements AutoCloseable {
     /** See {@link Engine#tidy}. */
     public void tidy() {
         engine.tidy();
+        columns.age();
     }
 
     public long diskBytes() {
@@ -159,6 +177,7 @@ public final class VersionedStore implements AutoCloseable {
 
     @Override
     public void close() {
+        columns.forgetAll();
         shortcuts.clear();
         engine.close();
     }

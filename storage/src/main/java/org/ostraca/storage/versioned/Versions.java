@@ -42,6 +42,40 @@ final class Versions {
         return version.remaining() == Long.BYTES;
     }
 
+    /** The value of a version, without its timestamp. */
+    static ByteBuffer value(ByteBuffer version) {
+        return version.slice(version.position(), version.remaining() - Long.BYTES);
+    }
+
+    /** A replaced version as a patch of its successor, its timestamp and 8 zero bytes; or null if that saves little. */
+    static byte @Nullable [] asUndo(ByteBuffer replaced, ByteBuffer successor) {
+        byte[] patch = Patch.between(value(successor), value(replaced));
+        return patch == null
+                ? null
+                : ByteBuffer.allocate(patch.length + 2 * Long.BYTES)
+                        .put(patch)
+                        .putLong(timestamp(replaced))
+                        .array();
+    }
+
+    /** No version that was ever replaced has the timestamp zero. */
+    static boolean isUndo(byte[] replaced) {
+        return replaced.length > 2 * Long.BYTES && timestamp(replaced) == 0;
+    }
+
+    /** The version that an undo stands for. Anything else is returned as it is. */
+    static byte[] expand(byte[] replaced, ByteBuffer successor) {
+        if (!isUndo(replaced)) {
+            return replaced;
+        }
+        ByteBuffer stamped = value(ByteBuffer.wrap(replaced));
+        byte[] version = Patch.apply(value(stamped), value(successor), timestamp(stamped));
+        if (version == null) {
+            throw new IllegalStateException("An old version does not fit the one that replaced it");
+        }
+        return version;
+    }
+
     static byte[] justAfter(byte[] key) {
         return Arrays.copyOf(key, key.length + 1);
     }

@@ -48,6 +48,8 @@ final class RocksSettings {
 
     private static final int DELETION_WINDOW_KEYS = 16_384;
 
+    private static final int MIN_BACKGROUND_JOBS = 2;
+
     private static @Nullable RocksSettings shared;
 
     final FlushOptions flushNow = new FlushOptions().setWaitForFlush(true).setAllowWriteStall(true);
@@ -125,6 +127,9 @@ final class RocksSettings {
                 .setCreateIfMissing(create)
                 .setCreateMissingColumnFamilies(create)
                 .setAtomicFlush(true)
+                // All stores of the process share these threads.
+                .setMaxBackgroundJobs(
+                        Math.max(MIN_BACKGROUND_JOBS, Runtime.getRuntime().availableProcessors()))
                 .setWriteBufferManager(writeBuffers)
                 .setAllowFAllocate(false)
                 .setMaxFileOpeningThreads(2)
