@@ -78,6 +78,6 @@ public final class NormalForm {
         }
         return values.size() + patterns.size() == 1
                 ? last
-                : new Clause.Field(last.path(), ValueTest.In.of(values, patterns, collation));
+                : new Clause.Field(last.path(), ValueTest.In.of(List.copyOf(values), patterns, collation));
     }
 }

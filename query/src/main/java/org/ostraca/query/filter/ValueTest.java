@@ -1,7 +1,5 @@
 package org.ostraca.query.filter;
 
-import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
@@ -16,6 +14,7 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.value.BsonOrder;
 import org.ostraca.base.value.Collation;
+import org.ostraca.base.value.KeySort;
 import org.ostraca.base.value.Numbers;
 import org.ostraca.base.value.ValueKey;
 import org.ostraca.base.value.Values;
@@ -53,17 +52,8 @@ public interface ValueTest {
 
     /** {@code $in}. The values are ascending and distinct. */
     record In(List<ValueKey> values, List<Regex> patterns, Collation collation) implements ValueTest {
-        static In of(Collection<ValueKey> given, List<Regex> patterns, Collation collation) {
-            List<ValueKey> values = new ArrayList<>(given);
-            Collections.sort(values);
-            int distinct = 0;
-            for (int i = 0; i < values.size(); i++) {
-                if (distinct == 0 || !values.get(i).equals(values.get(distinct - 1))) {
-                    values.set(distinct++, values.get(i));
-                }
-            }
-            values.subList(distinct, values.size()).clear();
-            return new In(values, patterns, collation);
+        static In of(List<ValueKey> given, List<Regex> patterns, Collation collation) {
+            return new In(KeySort.distinct(given), patterns, collation);
         }
 
         @Override

@@ -23,6 +23,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.ostraca.base.value.BsonOrder;
 import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.KeyEncoding;
+import org.ostraca.base.value.KeySort;
+import org.ostraca.base.value.ValueKey;
 
 class KeyEncodingTest {
     /** The specification's table is the test, so the two cannot drift apart. */
@@ -39,6 +41,27 @@ class KeyEncodingTest {
                     byte[] key = KeyEncoding.encode(Scripts.json(cells[1]), Collation.SIMPLE);
                     assertThat(HexFormat.of().formatHex(key)).as(line).isEqualTo(cells[3].replace(" ", ""));
                 }));
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1, 2, 64, 3000})
+    void abbreviatedKeysSortAsWholeOnes(int count) {
+        RandomValues random = new RandomValues(new Random(count));
+        for (boolean alike : List.of(false, true)) {
+            List<ValueKey> values = IntStream.range(0, count)
+                    .mapToObj(i -> alike
+                            ? new BsonString("shared" + i % 2 + "-and-longer-" + i * 7 % 1000)
+                            : i % 4 == 0 ? random.number() : random.value(i % 3))
+                    .map(value -> ValueKey.of(value, Collation.SIMPLE))
+                    .toList();
+            assertThat(KeySort.distinct(values))
+                    .extracting(ValueKey::value)
+                    .isEqualTo(values.stream()
+                            .distinct()
+                            .sorted()
+                            .map(ValueKey::value)
+                            .toList());
+        }
     }
 
     /** Stored keys hold ICU's sort keys, so a version of ICU that changes them must not slip in. */
