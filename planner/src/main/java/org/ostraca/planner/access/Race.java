@@ -25,10 +25,24 @@ final class Race {
     private final long wanted;
     private final long[] charges;
 
+    /** For each trial, whether it tests candidates as it goes, or only counts them. */
+    private final boolean[] tests;
+
     private Race(List<? extends Trial> trials, long wanted) {
         this.trials = trials;
         this.wanted = wanted;
         charges = trials.stream().mapToLong(trial -> charge(trial.plan())).toArray();
+        tests = new boolean[trials.size()];
+        for (int i = 0; i < tests.length; i++) {
+            AccessPlan plan = trials.get(i).plan();
+            // Documents that are at hand are tested, so that a winner need not read them again.
+            tests[i] = stopsEarly(plan)
+                    || (readsStored(plan) && !plan.filter().effects().canFail());
+        }
+    }
+
+    private static boolean readsStored(AccessPlan plan) {
+        return plan.branches().stream().allMatch(branch -> branch.scan().index().clustered());
     }
 
     /** Of equals, the earlier trial wins. {@code wanted} is the number of matches that will be read, or zero for all. */
@@ -80,7 +94,7 @@ final class Race {
             }
             Trial trial = trials.get(next);
             boolean streams = wanted > 0 && trial.plan().order() == AccessPlan.Order.GIVEN;
-            if (!trial.step(mayTest && (streams || trial.plan().jumps())) || (streams && trial.matches() >= wanted)) {
+            if (!trial.step(mayTest && tests[next]) || (streams && trial.matches() >= wanted)) {
                 return next;
             }
         }
@@ -123,10 +137,9 @@ final class Race {
 
     /** What each candidate costs besides its key. The fetches of the results themselves are the same for every plan. */
     private long charge(AccessPlan plan) {
-        boolean stored = plan.branches().stream()
-                .allMatch(branch -> branch.scan().index().clustered());
+
         boolean fetchesEach = plan.residual() != null || !(plan.covered() || (wanted > 0 && plan.isInOrder()));
-        int read = stored ? STORED_DOCUMENT_COST : fetchesEach ? FETCH_COST : 0;
+        int read = readsStored(plan) ? STORED_DOCUMENT_COST : fetchesEach ? FETCH_COST : 0;
         return (long) read + (plan.order() == AccessPlan.Order.GIVEN ? 0 : SORT_COST);
     }
 }
