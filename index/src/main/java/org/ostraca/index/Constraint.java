@@ -95,7 +95,10 @@ record Constraint(
 
     /** Whether a document without the path cannot match, and so a sparse index holds all that do. */
     boolean needsValue() {
-        return !negated() && !test.test(null) && !(path.size() > 1 && passesArrays());
+        // An array of scalars on the way has no key, and yet is not null.
+        return negated()
+                ? path.size() == 1 && test.test(null)
+                : !test.test(null) && !(path.size() > 1 && passesArrays());
     }
 
     /** An expression also makes an array of a path through one, even if no element has the rest of the path. */
