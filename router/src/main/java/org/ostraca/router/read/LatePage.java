@@ -23,6 +23,7 @@ import org.ostraca.router.routing.Route;
 /**
  * A large skip over several shards. They first send only the keys of what is skipped, which an index has, and the router
  * counts how many are each one's. Each then skips its own share, so no skipped document is fetched or sent.
+ * Without a sort, the shards follow one another, and each sends only a count.
  */
 final class LatePage {
 
@@ -37,8 +38,7 @@ final class LatePage {
         if (query.skip() < MIN_SKIP
                 || plan.shards().size() < 2
                 || query.output() != Query.Output.DOCUMENTS
-                || sort == null
-                || !requireNonNull(plan.split()).keyed()
+                || requireNonNull(plan.split()).keyed() != (sort != null)
                 || operation.preference().mode() != ReadPreference.Mode.PRIMARY) {
             return false;
         }
@@ -46,10 +46,12 @@ final class LatePage {
         Effects filter =
                 Filter.forFind(query.filter(), plan.parsed().context()).root().effects();
         List<String> read = Stream.concat(
-                        filter.reads().paths().stream().map(FieldPath::toString), sort.keySet().stream())
+                        filter.reads().paths().stream().map(FieldPath::toString),
+                        sort == null ? Stream.empty() : sort.keySet().stream())
                 .toList();
         return !filter.random()
                 && !filter.reads().isAll()
+                && !read.isEmpty()
                 && (read.stream().allMatch("_id"::equals)
                         || route.collection().indexSpecs().stream()
                                 .anyMatch(index -> index.isOrdered()
@@ -59,16 +61,34 @@ final class LatePage {
 
     /** What each shard runs first. */
     static Query keysOfSkipped(Query query) {
-        return Query.matching(query.filter())
-                .using(query.access())
-                .sorted(query.sort())
-                .window(0, query.skip())
-                .then(List.of(Stage.KeepFields.of(PathSet.NONE)))
-                .yielding(Query.Output.KEYED);
+        Query skipped = Query.matching(query.filter()).using(query.access()).window(0, query.skip());
+        return query.sort() == null
+                ? skipped.yielding(Query.Output.COUNT)
+                : skipped.sorted(query.sort())
+                        .then(List.of(Stage.KeepFields.of(PathSet.NONE)))
+                        .yielding(Query.Output.KEYED);
     }
 
     /** How many of the skipped documents each shard has, given its answer to {@link #keysOfSkipped}. */
     static long[] shares(ReadPlan plan, List<DocumentStream> keys) {
+        return plan.query().sort() == null ? sharesInTurn(plan.query().skip(), keys) : sharesByKey(plan, keys);
+    }
+
+    private static long[] sharesInTurn(long skip, List<DocumentStream> counts) {
+        long[] shares = new long[counts.size()];
+        long left = skip;
+        for (int shard = 0; shard < shares.length; shard++) {
+            shares[shard] = Math.min(
+                    left,
+                    requireNonNull(counts.get(shard).next())
+                            .getNumber(Query.VALUE)
+                            .longValue());
+            left -= shares[shard];
+        }
+        return shares;
+    }
+
+    private static long[] sharesByKey(ReadPlan plan, List<DocumentStream> keys) {
         long[] shares = new long[keys.size()];
         List<DocumentStream> marked = IntStream.range(0, keys.size())
                 .mapToObj(shard -> {

@@ -8,6 +8,7 @@ import static org.ostraca.server.harness.Json.docs;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.IndexModel;
 import com.mongodb.client.model.InsertManyOptions;
+import java.util.ArrayList;
 import java.util.Date;
 import java.util.List;
 import java.util.Map;
@@ -92,6 +93,7 @@ class QueryWorkTest {
             4   | 100  | 100 | find: 'c', filter: {$or: [{bin: 'a'}, {owner: 'shop'}]}, sort: {price: -1}, limit: 4
             4   | 100  | 100 | find: 'c', filter: {fleet: 'north', $or: [{stop: {$gt: 200}}, {stop: 200, _id: {$gt: 801}}]}, sort: {stop: 1, _id: 1}, limit: 4
             3   | 6000 | 100 | find: 'c', filter: {owner: 'shop'}, sort: {price: 1}, skip: 1400, limit: 3
+            3   | 3000 | 100 | find: 'c', filter: {paid: true}, skip: 900, limit: 3
             15  | 1500 | 15  | find: 'c', filter: {code: /77$/}
             3   | 1500 | 3   | find: 'c', filter: {owner: 'shop', price: {$mod: [500, 1]}}
             5   | 100  | 100 | find: 'c', filter: {'extra.height': {$gt: 10}}, sort: {'extra.height': -1}, limit: 5
@@ -192,6 +194,17 @@ class QueryWorkTest {
 
             assertThat(stats).containsEntry("nReturned", PARCELS / 10).containsEntry("totalDocsExamined", PARCELS / 10);
             assertThat(count(stats, "totalKeysExamined")).isLessThanOrEqualTo(PARCELS);
+        });
+    }
+
+    @Test
+    void unsortedPagesHoldEachMatchOnce() {
+        LAYOUTS.values().forEach(collection -> {
+            List<Document> paged = new ArrayList<>();
+            for (int skip = 0; skip < 1_200; skip += 150) {
+                collection.find(doc("{paid: true}")).skip(skip).limit(150).into(paged);
+            }
+            assertThat(paged).hasSize(1_000).doesNotHaveDuplicates();
         });
     }
 
