@@ -7,6 +7,7 @@ import java.util.Set;
 import java.util.function.Function;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
+import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.value.FieldPath;
@@ -18,6 +19,9 @@ import org.ostraca.query.value.PathSet;
 public record Conjunct(BsonDocument source, Clause clause) {
 
     private static final Set<String> LOGICAL = Set.of("$and", "$or", "$nor");
+
+    /** With these, an expression can read the document without a path that starts with one dollar sign. */
+    private static final Set<String> INDIRECT = Set.of("$getField", "CURRENT");
 
     /** In the order in which they are tested. */
     public static List<Conjunct> allIn(BsonDocument filter, ParseCache parsed) {
@@ -76,12 +80,53 @@ public record Conjunct(BsonDocument source, Clause clause) {
                     branches.add(other);
                 }
                 result.put(name, branches);
+            } else if (name.equals("$expr")) {
+                BsonValue other = renamedExpression(field.getValue(), rename);
+                if (other == null) {
+                    return null;
+                }
+                result.put(name, other);
             } else {
                 FieldPath other = FieldPath.isOperator(name) ? null : rename.apply(FieldPath.of(name));
                 if (other == null || result.put(other.toString(), field.getValue()) != null) {
                     return null;
                 }
             }
+        }
+        return result;
+    }
+
+    private static @Nullable BsonValue renamedExpression(
+            BsonValue expression, Function<FieldPath, @Nullable FieldPath> rename) {
+        if (expression instanceof BsonString string && string.getValue().startsWith("$")) {
+            String text = string.getValue();
+            if (text.startsWith("$$")) {
+                return text.startsWith("$$ROOT") || text.startsWith("$$CURRENT") ? null : expression;
+            }
+            FieldPath other = rename.apply(FieldPath.of(text.substring(1)));
+            return other == null ? null : new BsonString("$" + other);
+        }
+        if (expression instanceof BsonArray operands) {
+            BsonArray result = new BsonArray();
+            for (BsonValue operand : operands) {
+                BsonValue other = renamedExpression(operand, rename);
+                if (other == null) {
+                    return null;
+                }
+                result.add(other);
+            }
+            return result;
+        }
+        if (!(expression instanceof BsonDocument call) || call.containsKey("$literal") || call.containsKey("$const")) {
+            return expression;
+        }
+        BsonDocument result = new BsonDocument();
+        for (Map.Entry<String, BsonValue> field : call.entrySet()) {
+            BsonValue other = INDIRECT.contains(field.getKey()) ? null : renamedExpression(field.getValue(), rename);
+            if (other == null) {
+                return null;
+            }
+            result.put(field.getKey(), other);
         }
         return result;
     }

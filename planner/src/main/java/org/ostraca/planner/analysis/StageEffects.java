@@ -7,11 +7,14 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.ostraca.base.value.FieldPath;
+import org.ostraca.query.filter.Filter;
+import org.ostraca.query.projection.Projection;
 import org.ostraca.query.sort.SortOrder;
 import org.ostraca.query.stage.ParseCache;
 import org.ostraca.query.stage.Stage;
 import org.ostraca.query.stage.StageDocuments;
 import org.ostraca.query.value.Effects;
+import org.ostraca.query.value.Metadata;
 import org.ostraca.query.value.PathSet;
 
 /** What a stage does to make the paths of its output that are wanted. */
@@ -200,7 +203,16 @@ public final class StageEffects implements Stage.Visitor<Effects> {
 
     @Override
     public Effects findProjection(Stage.FindProjection stage) {
-        return reading(PathSet.ALL, stage);
+        BsonDocument spec = stage.projection();
+        if (spec == null || stage.keysOnly() || !Metadata.mentionedIn(spec).isEmpty()) {
+            return reading(PathSet.ALL, stage);
+        }
+        Filter filter = Filter.forFind(stage.filter(), parsed.context());
+        return reading(
+                Projection.forFind(spec, filter, parsed.context())
+                        .effects(wanted)
+                        .reads(),
+                stage);
     }
 
     @Override

@@ -6,6 +6,8 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.planner.Query;
+import org.ostraca.planner.rule.DropEarlierSort;
+import org.ostraca.planner.rule.DropUnreadProjection;
 import org.ostraca.planner.rule.FilterBeforeGroup;
 import org.ostraca.planner.rule.FilterBeforeMapping;
 import org.ostraca.planner.rule.FilterBeforeSort;
@@ -42,13 +44,15 @@ public final class Optimizer {
                     new FilterBeforeSort(),
                     new FilterBeforeGroup(),
                     new FilterIntoUnion(),
-                    new InferFilter()),
+                    new InferFilter(),
+                    new DropEarlierSort()),
             List.of(
                     new MergeLimits(),
                     new SortBeforeStage(),
                     new LimitBeforeMapping(),
                     new LimitIntoSort(),
-                    new LimitIntoUnion()));
+                    new LimitIntoUnion(),
+                    new DropUnreadProjection()));
 
     private static final List<ScanRule> SCAN_RULES = List.of(
             new FilterIntoScan(),
@@ -112,10 +116,12 @@ public final class Optimizer {
                         .toList())
                 : stage);
         for (List<Rule> phase : PHASES) {
-            int at = 0;
-            while (at + 1 < stages.size()) {
+            // From the end, so that filters travel together. One by one, each would have the others inferred anew.
+            int at = stages.size() - 2;
+            while (at >= 0) {
                 parsed.context().checkInterrupt();
-                at = rewritePair(phase, stages.subList(at, at + 2)) ? Math.max(0, at - 1) : at + 1;
+                List<Stage> pair = stages.subList(at, at + 2);
+                at = rewritePair(phase, pair) ? Math.min(stages.size() - 2, at + pair.size() - 1) : at - 1;
             }
         }
         return stages;

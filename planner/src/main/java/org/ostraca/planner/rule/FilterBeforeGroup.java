@@ -1,8 +1,10 @@
 package org.ostraca.planner.rule;
 
 import java.util.List;
+import org.bson.BsonNull;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.value.Collation;
+import org.ostraca.planner.analysis.Conjunct;
 import org.ostraca.planner.analysis.Origins;
 import org.ostraca.query.filter.Clause;
 import org.ostraca.query.filter.Comparison;
@@ -23,10 +25,7 @@ public final class FilterBeforeGroup implements Rule {
                 first,
                 match,
                 parsed,
-                conjunct -> !Filter.has(
-                                conjunct.clause(),
-                                clause -> tellsEqualsApart(
-                                        clause, parsed.context().collation()))
+                conjunct -> !splitsGroups(conjunct, parsed)
                         ? conjunct.renamed(path -> {
                             Origins.KeyPart part = Origins.keyPart(group, path, parsed);
                             return part != null && part.source().size() == 1 ? part.originOf(path) : null;
@@ -34,10 +33,23 @@ public final class FilterBeforeGroup implements Rule {
                         : null);
     }
 
+    /** Whether the condition may hold for only some of the values that make one key. */
+    static boolean splitsGroups(Conjunct conjunct, ParseCache parsed) {
+        return Filter.has(
+                conjunct.clause(),
+                clause -> tellsEqualsApart(clause, parsed.context().collation()));
+    }
+
     /** One group has 1 and 1.0, null and missing, and under a collation several spellings. */
     private static boolean tellsEqualsApart(Clause clause, Collation collation) {
+        if (clause instanceof Clause.Whole whole) {
+            Clause.Field restated = whole.restated();
+            return restated == null
+                    || restated.test().test(null)
+                    || restated.test().test(BsonNull.VALUE);
+        }
         if (!(clause instanceof Clause.Field field)) {
-            return clause instanceof Clause.Whole;
+            return false;
         }
         boolean patterns = field.test() instanceof ValueTest.Regex
                 || (field.test() instanceof ValueTest.In in && !in.patterns().isEmpty());

@@ -135,18 +135,31 @@ public final class Projection {
         if (rule instanceof Rule.Named) {
             return mode == Mode.INCLUDE ? path : null;
         }
-        FieldPath copied = copiedFrom(path);
+        if (rule instanceof Rule.Computed computed && computed.term() instanceof Term.Root) {
+            return path.size() > 1 && !FieldPath.isOperator(path.part(1)) ? path.slice(1, path.size()) : null;
+        }
+        FieldPath copied = rule instanceof Rule.Computed ? copiedFrom(path) : null;
         return copied != null && copied.size() == path.size() ? copied : null;
     }
 
-    /** The path of the input whose value this path has, unless that crosses an array. */
+    /** Whether the top-level field keeps its value, and its place among the others that do. */
+    public boolean leavesAlone(String field) {
+        return mode == Mode.INCLUDE ? root.get(field) instanceof Rule.Named : !root.has(field);
+    }
+
+    /** The path of the input whose value this path has, unless either crosses an array. */
     public @Nullable FieldPath copiedFrom(FieldPath path) {
-        Rule rule = root.get(path.part(0));
-        if (rule instanceof Rule.Computed computed && computed.term() instanceof Term.Field source) {
-            return FieldPath.of(
-                    source.path() + path.toString().substring(path.part(0).length()));
+        Rule rule = root;
+        int depth = 0;
+        while (depth < path.size() && rule instanceof Level level) {
+            rule = level.get(path.part(depth++));
         }
-        return null;
+        if (rule instanceof Rule.Computed computed && computed.term() instanceof Term.Field source) {
+            return depth == path.size()
+                    ? source.path()
+                    : FieldPath.of(source.path() + "." + path.slice(depth, path.size()));
+        }
+        return (mode == Mode.INCLUDE ? rule instanceof Rule.Named : rule == null) ? path : null;
     }
 
     /** Whether a filter finds the same at this path before and after, though its top-level field is kept only in part. */

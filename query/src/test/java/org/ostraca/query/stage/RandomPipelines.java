@@ -24,6 +24,9 @@ public final class RandomPipelines {
     /** Whether no two documents have one {@code _id} at this point. */
     private boolean unique;
 
+    /** Whether a sort has left ties. */
+    private boolean tied;
+
     public RandomPipelines(long seed) {
         random = new Random(seed);
     }
@@ -57,6 +60,7 @@ public final class RandomPipelines {
     /** Joins read the collection {@code c}. */
     public String pipeline() {
         unique = true;
+        tied = false;
         return Stream.generate(this::stage).limit(1 + random.nextInt(5)).collect(Collectors.joining(", ", "[", "]"));
     }
 
@@ -125,15 +129,19 @@ public final class RandomPipelines {
     private String page() {
         String first = pick(List.of("a", "b", "c", "k", "o.x"));
         String sort = "{$sort: {'%s': %d, _id: %d}}".formatted(first, direction(), direction());
-        return !unique
-                ? sort
-                : sort
-                        + pick(List.of(
-                                "",
-                                ", {$limit: 7}",
-                                ", {$skip: 3}",
-                                ", {$skip: 2}, {$limit: 9}, {$skip: 1}",
-                                ", " + mapping() + ", {$limit: 5}"));
+        if (!unique) {
+            // Right after a sort, another may give its ties in any order.
+            String apart = tied ? "{$skip: 0}, " : "";
+            tied = true;
+            return apart + sort;
+        }
+        return sort
+                + pick(List.of(
+                        "",
+                        ", {$limit: 7}",
+                        ", {$skip: 3}",
+                        ", {$skip: 2}, {$limit: 9}, {$skip: 1}",
+                        ", " + mapping() + ", {$limit: 5}"));
     }
 
     private String filter() {

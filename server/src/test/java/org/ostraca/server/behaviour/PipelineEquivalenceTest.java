@@ -3,8 +3,10 @@ package org.ostraca.server.behaviour;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.ostraca.server.harness.Json.all;
 import static org.ostraca.server.harness.Json.doc;
+import static org.ostraca.server.harness.Json.docs;
 
 import com.mongodb.client.MongoCollection;
+import com.mongodb.client.MongoDatabase;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -15,6 +17,7 @@ import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.bson.Document;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.ostraca.base.error.OstracaException;
@@ -77,6 +80,19 @@ class PipelineEquivalenceTest {
                             .as("seed %d, %s: %s", seed, layout, text)
                             .isEqualTo(expected)));
         }
+    }
+
+    @Test
+    void aPatternOnAGroupsKeyLeavesTheGroupWhole() {
+        MongoDatabase database = CLUSTER.newDatabase();
+        database.getCollection("c").insertMany(docs("[{_id: 1, a: 'x'}, {_id: 2, a: 'X'}]"));
+
+        Document reply = database.runCommand(doc("""
+                {aggregate: 'c', cursor: {}, collation: {locale: 'en', strength: 2},
+                 pipeline: [{$group: {_id: '$a', n: {$sum: 1}}}, {$match: {_id: {$in: [/^x/, 'y']}}}]}"""));
+
+        assertThat(reply.get("cursor", Document.class).getList("firstBatch", Document.class))
+                .containsExactly(doc("{_id: 'x', n: 2}"));
     }
 
     private static MongoCollection<Document> indexed(MongoCollection<Document> collection) {

@@ -48,6 +48,11 @@ class QueryWorkTest {
         for (MongoCollection<Document> collection : LAYOUTS.values()) {
             collection.createIndexes(indexes.stream().map(IndexModel::new).toList());
             collection.insertMany(parcels, new InsertManyOptions().ordered(false));
+            Map.of(
+                            "renamed", "[{$project: {name: '$code', step: '$depot', phase: 1, weight: 1}}]",
+                            "trimmed", "[{$unset: 'owner'}]",
+                            "sorted", "[{$sort: {slot: 1}}]")
+                    .forEach((view, pipeline) -> CLUSTER.databaseOf(collection).createView(view, "c", docs(pipeline)));
         }
     }
 
@@ -115,6 +120,16 @@ class QueryWorkTest {
             2   | 100  | 100 | find: 'c', filter: {$expr: {$or: [{$eq: ['$code', 'p1001']}, {$eq: ['$weight', 5]}]}}
             1   | 100  | 100 | aggregate: 'c', pipeline: [{$group: {_id: '$code', n: {$sum: 1}}}, {$match: {_id: 'p1007'}}]
             5   | 500  | 100 | aggregate: 'c', pipeline: [{$sample: {size: 5}}]
+            2   | 100  | 100 | find: 'renamed', filter: {$expr: {$in: ['$name', ['p1001', 'p1002']]}}
+            5   | 100  | 100 | distinct: 'renamed', key: 'step', query: {phase: 'moving'}
+            100 | 100  | 0   | find: 'renamed', filter: {weight: {$lt: 100}}, projection: {weight: 1, _id: 0}
+            100 | 100  | 0   | find: 'trimmed', filter: {weight: {$lt: 100}}, projection: {weight: 1, _id: 0}
+            3   | 100  | 100 | aggregate: 'trimmed', pipeline: [{$sort: {bin: 1, price: 1}}, {$group: {_id: '$bin', cheapest: {$first: '$code'}}}]
+            3   | 100  | 100 | find: 'sorted', filter: {owner: 'shop'}, sort: {price: 1}, limit: 3
+            1   | 100  | 100 | aggregate: 'c', pipeline: [{$set: {'extra.seen': true}}, {$match: {'extra.height': 7}}]
+            1   | 100  | 100 | aggregate: 'c', pipeline: [{$project: {parcel: '$$ROOT'}}, {$match: {'parcel.weight': 7}}]
+            1   | 100  | 100 | aggregate: 'c', pipeline: [{$group: {_id: '$code', n: {$sum: 1}}}, {$match: {$expr: {$eq: ['$_id', 'p1007']}}}]
+            3   | 100  | 100 | aggregate: 'c', pipeline: [{$unionWith: 'c'}, {$sort: {weight: 1}}, {$limit: 3}]
             """)
     void aQueryExaminesNoMoreThanItsBound(int results, long keys, long documents, String fields) {
         Document command = doc("{" + fields + (fields.startsWith("aggregate") ? ", cursor: {}}" : "}"));
