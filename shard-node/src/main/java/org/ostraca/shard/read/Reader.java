@@ -1,5 +1,7 @@
 package org.ostraca.shard.read;
 
+import java.util.function.Function;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -29,7 +31,9 @@ import org.ostraca.storage.versioned.VersionedStore;
 
 /** Answers a router's queries. The caller has made sure that this replica may serve them. */
 public final class Reader {
-    private final VersionedStore store;
+    private static final int MAX_FILTER_BYTES_IN_PLACE = 32 * 1024;
+
+private final VersionedStore store;
     private final AppliedState state;
     private final WorkerPool pool;
     private final MemoryTree memory;
@@ -86,7 +90,14 @@ public final class Reader {
     }
 
     public CompletableFuture<ReadRequest.Batch> read(ReadRequest.Read request, ReadPoint point) {
-        Reading reading = begin(request.target(), request.query(), request.evaluation(), point);
+        // This thread may be an event loop, or the one that applies the log.
+return request.query().filter() instanceof RawDocument filter && filter.byteLength() > MAX_FILTER_BYTES_IN_PLACE
+? pool.submit(() -> parseAndRead(request, point)).thenCompose(Function.identity())
+: parseAndRead(request, point);
+}
+
+private CompletableFuture<ReadRequest.Batch> parseAndRead(ReadRequest.Read request, ReadPoint point) {
+Reading reading = begin(request.target(), request.query(), request.evaluation(), point);
         return Futures.attempt(() -> read(reading, request, point))
                 .whenComplete((batch, failure) -> reading.workspace().closeUnlessKept());
     }
