@@ -149,6 +149,10 @@ final class DdlPlanner implements Ddl.Visitor<Transition> {
 
     @Override
     public Transition rename(Ddl.Rename ddl) {
+        if (ddl.draft() && catalog.provisional(ddl.namespace()) == null) {
+            throw ErrorCode.EXCEEDED_TIME_LIMIT.error(
+                    "The router was out of reach for so long that the output for " + ddl.to() + " was given up");
+        }
         return rename(ddl, existing(ddl).writable());
     }
 
@@ -249,10 +253,7 @@ final class DdlPlanner implements Ddl.Visitor<Transition> {
     }
 
     private Transition rename(Ddl.Rename rename, CollectionDefinition source) {
-        if (rename.draft() && catalog.provisional(rename.namespace()) == null) {
-            throw ErrorCode.EXCEEDED_TIME_LIMIT.error(
-                    "The router was out of reach for so long that the output for " + rename.to() + " was given up");
-        }
+
         if (rename.namespace().isDraft() || rename.to().isDraft()) {
             throw ErrorCode.INVALID_NAMESPACE.error("The names of drafts are reserved for restores");
         }

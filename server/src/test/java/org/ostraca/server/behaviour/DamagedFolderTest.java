@@ -20,11 +20,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.UUID;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.bson.Document;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -204,6 +206,7 @@ class DamagedFolderTest {
     }
 
     /** {@code -Ddamage.seed} picks other places. */
+    @Timeout(value = 15, unit = TimeUnit.MINUTES)
     @Tag("long")
     @ParameterizedTest
     @CsvSource({"ROCKSDB-crashed", "ROCKSDB-stopped", "MAPDB-crashed", "MAPDB-stopped"})

@@ -112,7 +112,8 @@ class DroppedSpaceTest {
                         folder,
                         engine,
                         1,
-                        Retention::standard),
+                        // Long enough on either engine for the first change to be kept.
+                        any -> Retention.standard(EngineKind.ROCKSDB)),
                 new Authentication(false, null),
                 parts);
         return parts.add(MongoClients.create(uri)).getDatabase("shop");

@@ -1,13 +1,12 @@
 package org.ostraca.shard.read;
 
-import java.util.function.Function;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.async.WorkerPool;
 import org.ostraca.base.bson.RawDocument;
@@ -33,7 +32,7 @@ import org.ostraca.storage.versioned.VersionedStore;
 public final class Reader {
     private static final int MAX_FILTER_BYTES_IN_PLACE = 32 * 1024;
 
-private final VersionedStore store;
+    private final VersionedStore store;
     private final AppliedState state;
     private final WorkerPool pool;
     private final MemoryTree memory;
@@ -91,13 +90,13 @@ private final VersionedStore store;
 
     public CompletableFuture<ReadRequest.Batch> read(ReadRequest.Read request, ReadPoint point) {
         // This thread may be an event loop, or the one that applies the log.
-return request.query().filter() instanceof RawDocument filter && filter.byteLength() > MAX_FILTER_BYTES_IN_PLACE
-? pool.submit(() -> parseAndRead(request, point)).thenCompose(Function.identity())
-: parseAndRead(request, point);
-}
+        return request.query().filter() instanceof RawDocument filter && filter.byteLength() > MAX_FILTER_BYTES_IN_PLACE
+                ? pool.submit(() -> parseAndRead(request, point)).thenCompose(Function.identity())
+                : parseAndRead(request, point);
+    }
 
-private CompletableFuture<ReadRequest.Batch> parseAndRead(ReadRequest.Read request, ReadPoint point) {
-Reading reading = begin(request.target(), request.query(), request.evaluation(), point);
+    private CompletableFuture<ReadRequest.Batch> parseAndRead(ReadRequest.Read request, ReadPoint point) {
+        Reading reading = begin(request.target(), request.query(), request.evaluation(), point);
         return Futures.attempt(() -> read(reading, request, point))
                 .whenComplete((batch, failure) -> reading.workspace().closeUnlessKept());
     }
