@@ -15,11 +15,13 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.bson.Document;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -140,6 +142,7 @@ class DamagedNodeIT {
         assertHasAll(items);
     }
 
+    @Timeout(value = 15, unit = TimeUnit.MINUTES)
     @ParameterizedTest
     @ValueSource(strings = {"rocksdb", "mapdb"})
     void everyKindOfFile(String engine) throws IOException {

@@ -117,6 +117,8 @@ final class Tunnels implements AutoCloseable {
                 accepted = once.accept();
             }
             Channel near = new NioSocketChannel(accepted);
+            // The listener can run after Hazelcast has begun to write, and what is read before it would be lost.
+            near.config().setAutoRead(false);
             await(loop.register(near).addListener(registered -> Relay.join(peer, near)));
         } catch (IOException | RuntimeException e) {
             peer.close();
