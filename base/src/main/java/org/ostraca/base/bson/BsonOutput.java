@@ -5,9 +5,11 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.buffer.UnpooledHeapByteBuf;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
+import java.util.function.Predicate;
 import org.bson.BsonArray;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
@@ -36,6 +38,33 @@ public final class BsonOutput {
         };
         write(document, out);
         return Arrays.copyOf(out.array(), out.writerIndex());
+    }
+
+    /**
+     * A copy in which the fields that the test names give way to these, or go. New fields come last, and the others stay
+     * as they are, undecoded.
+     */
+    public static RawDocument splice(RawDocument original, Predicate<String> replaced, BsonDocument fields) {
+        Map<String, BsonValue> left = new LinkedHashMap<>(fields);
+        byte[] bytes = original.array();
+        ByteBuf out =
+                new UnpooledHeapByteBuf(UnpooledByteBufAllocator.DEFAULT, original.byteLength(), Integer.MAX_VALUE);
+        int start = open(out);
+        for (int element = original.offset() + Integer.BYTES; bytes[element] != 0; ) {
+            int value = RawElements.valueStart(bytes, element);
+            int end = value + RawElements.valueLength(bytes, bytes[element], value);
+            String name = RawElements.name(bytes, element, value);
+            BsonValue replacement = left.remove(name);
+            if (replacement != null) {
+                element(name, replacement, out);
+            } else if (!replaced.test(name)) {
+                out.writeBytes(bytes, element, end - element);
+            }
+            element = end;
+        }
+        left.forEach((name, value) -> element(name, value, out));
+        close(start, out);
+        return new RawDocument(new RawDocument(out.array(), 0).toBytes(), 0);
     }
 
     /** The document that the writer makes, in an array that may have room to spare. */

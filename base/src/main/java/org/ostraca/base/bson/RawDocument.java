@@ -170,12 +170,19 @@ public final class RawDocument extends BsonDocument {
 
     /** A mutable copy of the top level. Nested documents stay raw. */
     public BsonDocument unpack() {
+        return unpack(name -> true);
+    }
+
+    /** The same with only some of the fields. */
+    public BsonDocument unpack(Predicate<String> wanted) {
         BsonDocument fields = new BsonDocument();
         int element = offset + Integer.BYTES;
         while (bytes[element] != 0) {
             int value = RawElements.valueStart(bytes, element);
-            fields.putIfAbsent(
-                    RawElements.name(bytes, element, value), RawElements.value(bytes, bytes[element], value));
+            String name = RawElements.name(bytes, element, value);
+            if (wanted.test(name)) {
+                fields.putIfAbsent(name, RawElements.value(bytes, bytes[element], value));
+            }
             element = value + RawElements.valueLength(bytes, bytes[element], value);
         }
         return fields;

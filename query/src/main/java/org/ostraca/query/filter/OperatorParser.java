@@ -24,6 +24,7 @@ import org.ostraca.query.filter.Comparison.Operator;
 import org.ostraca.query.geo.Near;
 import org.ostraca.query.geo.Region;
 import org.ostraca.query.value.Regexes;
+import org.ostraca.query.value.RequiredText;
 
 /** Reads what a filter says about one path. */
 final class OperatorParser {
@@ -248,7 +249,10 @@ final class OperatorParser {
 
     private ValueTest.Regex regex(BsonRegularExpression regex) {
         return new ValueTest.Regex(
-                regex, Regexes.compile(regex.getPattern(), regex.getOptions()), context::checkInterrupt);
+                regex,
+                Regexes.compile(regex.getPattern(), regex.getOptions()),
+                RequiredText.of(regex.getPattern(), regex.getOptions()),
+                context::checkInterrupt);
     }
 
     private static BsonArray array(String name, BsonValue operand) {

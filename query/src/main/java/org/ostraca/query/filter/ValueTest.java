@@ -19,6 +19,7 @@ import org.ostraca.base.value.Numbers;
 import org.ostraca.base.value.ValueKey;
 import org.ostraca.base.value.Values;
 import org.ostraca.query.value.Regexes;
+import org.ostraca.query.value.RequiredText;
 
 /** A condition on one value. */
 public interface ValueTest {
@@ -79,11 +80,13 @@ public interface ValueTest {
     }
 
     /** {@code $regex}, which finds the pattern in text and also equals a stored copy of itself. */
-    record Regex(BsonRegularExpression source, Pattern pattern, Runnable interruptCheck) implements ValueTest {
+    record Regex(BsonRegularExpression source, Pattern pattern, RequiredText required, Runnable interruptCheck)
+            implements ValueTest {
         @Override
         public boolean test(@Nullable BsonValue value) {
             if (value instanceof BsonString || value instanceof BsonSymbol) {
-                return Regexes.contains(pattern, Values.text(value), interruptCheck);
+                String text = Values.text(value);
+                return required.mayOccurIn(text) && Regexes.contains(pattern, text, interruptCheck);
             }
             return source.equals(value);
         }

@@ -49,8 +49,9 @@ final class Editor {
         this.inserting = inserting;
     }
 
-    BsonDocument edit(Branch root) {
-        return editFields(root, original);
+    /** Edits these of the original's fields, among which are all that the operators name. */
+    BsonDocument edit(Branch root, BsonDocument fields) {
+        return editFields(root, fields);
     }
 
     Delta delta() {

@@ -3,9 +3,11 @@ package org.ostraca.query.update;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.Predicate;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.ostraca.base.bson.BsonLimits;
+import org.ostraca.base.bson.BsonOutput;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.value.FieldPath;
@@ -89,9 +91,11 @@ final class OperatorUpdate implements Update.Change {
     @Override
     public Update.Outcome apply(BsonDocument current, Filter filter, boolean inserting) {
         Editor editor = new Editor(current, filter, arrayFilters, inserting);
-        BsonDocument result = editor.edit(root);
+        RawDocument stored = RawDocument.of(current);
+        Predicate<String> named = root.children()::containsKey;
+        RawDocument result = BsonOutput.splice(stored, named, editor.edit(root, stored.unpack(named)));
         StoredDocuments.checkSameId(current, result, Values::identical);
         BsonDocument delta = editor.delta().tree();
-        return new Update.Outcome(RawDocument.of(result), !delta.isEmpty(), false, delta);
+        return new Update.Outcome(result, !delta.isEmpty(), false, delta);
     }
 }

@@ -119,4 +119,22 @@ class LongScanTest {
         assertThat(totals.getInteger("totalKeysExamined")).isGreaterThan(200);
         assertThat(totals.getInteger("totalDocsExamined")).isLessThanOrEqualTo(12);
     }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"[{$count: 'n'}]", "[{$match: {}}, {$group: {_id: 1, n: {$sum: 1}, m: {$count: {}}}}]"})
+    void aCountOfAllReadsNoDocument(String pipeline) {
+        MongoCollection<Document> whole = CLUSTER.databaseOf(collection).getCollection("whole");
+        whole.createIndex(doc("{n: 1}"));
+        for (MongoCollection<Document> counted : List.of(collection, whole)) {
+            assertThat(all(counted.aggregate(docs(pipeline)))).isEmpty();
+            counted.insertMany(IntStream.range(0, 50).mapToObj(this::item).toList());
+            counted.deleteOne(doc("{_id: 7}"));
+            assertThat(all(counted.aggregate(docs(pipeline))))
+                    .isEqualTo(all(counted.aggregate(docs(pipeline)).hint(doc("{_id: 1}"))))
+                    .extracting(result -> result.get("n"))
+                    .containsExactly(49);
+            assertThat(counted.aggregate(docs(pipeline)).explain().get("executionStats", Document.class))
+                    .containsEntry("totalDocsExamined", 0);
+        }
+    }
 }

@@ -109,19 +109,14 @@ public final class Reader {
 
         ReadTime.Seen seen =
                 new ReadTime.Seen(point.time(), point.isLatest() ? state.lastCrossShardCommit() : point.time());
-        if (!reading.countsAll()) {
+        if (!reading.countsAll() || request.batchSize() == 0) {
             return scan(reading, request, seen);
         }
         return pool.submit(() -> Optional.ofNullable(reading.countFromTally(point)))
                 .thenCompose(count -> count.isEmpty()
                         ? scan(reading, request, seen)
                         : completedFuture(new ReadRequest.Batch(
-                                List.of(RawDocument.of(count.get())),
-                                0,
-                                null,
-                                spend(reading),
-                                seen,
-                                reading.explainCount())));
+                                count.get(), 0, null, spend(reading), seen, reading.explainCount())));
     }
 
     private CompletableFuture<ReadRequest.Batch> scan(Reading reading, ReadRequest.Read request, ReadTime.Seen seen) {

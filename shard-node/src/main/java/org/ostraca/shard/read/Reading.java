@@ -25,7 +25,9 @@ import org.ostraca.execution.operator.Pipeline;
 import org.ostraca.execution.operator.PreparedQuery;
 import org.ostraca.execution.operator.Streams;
 import org.ostraca.planner.Query;
+import org.ostraca.planner.plan.WholeCount;
 import org.ostraca.query.DocumentStream;
+import org.ostraca.query.stage.ParseCache;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.layout.Ownership;
@@ -206,13 +208,12 @@ public final class Reading {
     }
 
     boolean countsAll() {
-        return query.query().output() == Query.Output.COUNT
-                && query.query().equals(Query.matching(RawDocument.EMPTY).yielding(Query.Output.COUNT));
+        return WholeCount.suffices(query.query());
     }
 
     /** The answer to a query that {@link #countsAll}, if the shard's counts can give it. It may read the change log. */
     @Nullable
-    BsonDocument countFromTally(ReadPoint point) {
+    List<RawDocument> countFromTally(ReadPoint point) {
         Ownership ownership = state.ownership();
         boolean whole = ownership.transit() == null
                 && (collection.definition().isSharded()
@@ -229,8 +230,20 @@ public final class Reading {
                 };
         // The counts take in what a move brings or leaves behind, so one must not have begun meanwhile.
         return documents.isPresent() && ownership.equals(state.ownership()) && state.collection(collection.id()) != null
-                ? Query.counted(documents.getAsLong())
+                ? resultsFor(documents.getAsLong())
                 : null;
+    }
+
+    private List<RawDocument> resultsFor(long documents) {
+        if (query.query().stages().isEmpty()) {
+            return List.of(RawDocument.of(Query.counted(documents)));
+        }
+        Pipeline weighted =
+                new Pipeline(WholeCount.stagesFor(query.query(), documents), new ParseCache(query.context()), joins);
+        try (DocumentStream results =
+                weighted.run(DocumentStream.of(documents == 0 ? List.of() : List.of(RawDocument.EMPTY)))) {
+            return results.toList().stream().map(RawDocument::of).toList();
+        }
     }
 
     /**
