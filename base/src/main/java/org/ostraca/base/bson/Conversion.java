@@ -38,7 +38,7 @@ record Conversion(Writer writer, Reader reader, @Nullable Object absent) {
             return list(of(list.getActualTypeArguments()[0]));
         }
         Class<?> kind = (Class<?>) type;
-        if (kind == int.class) {
+        if (kind == int.class || kind == Integer.class) {
             return new Conversion(
                     (value, out) -> {
                         out.writeIntLE((Integer) value);
@@ -88,6 +88,9 @@ record Conversion(Writer writer, Reader reader, @Nullable Object absent) {
                     .collect(Collectors.toMap(constant -> ((Enum<?>) constant).name(), Function.identity()));
             return through(
                     value -> new BsonString(((Enum<?>) value).name()), bson -> named(constants, bson.asString()), null);
+        }
+        if (!kind.isSealed() && !kind.isRecord()) {
+            throw new IllegalArgumentException("A record cannot hold a " + kind.getName());
         }
         return kind.isSealed()
                 ? oneOf(kind)
