@@ -66,13 +66,18 @@ public final class RatisHost implements ReplicationHost {
         this.server = RaftServer.newBuilder()
                 .setServerId(RaftPeerId.valueOf(options.nodeId()))
                 .setProperties(properties)
-                .setParameters(RatisSettings.parameters(options))
+                .setParameters(RatisSettings.parameters(options, new PairVotes(this::isPair)))
                 .setStateMachineRegistry(machines::get)
                 .setThreadGroup(THREADS)
                 .build();
         RaftServerConfigKeys.setStorageDir(server.getProperties(), List.of(directory.toFile()));
         this.redialer = new Redialer(server);
         watch.scheduleWithFixedDelay(this::watch, 1, 1, TimeUnit.SECONDS);
+    }
+
+    private boolean isPair(RaftGroupId group) {
+        RatisReplica replica = machines.get(group);
+        return replica != null && !replica.leaderlessPair().isEmpty();
     }
 
     private void watch() {

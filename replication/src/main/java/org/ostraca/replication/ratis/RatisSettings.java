@@ -49,7 +49,7 @@ final class RatisSettings {
         return properties;
     }
 
-    static Parameters parameters(ReplicationOptions options) {
+    static Parameters parameters(ReplicationOptions options, PairVotes pairVotes) {
         Parameters parameters = new Parameters();
         RaftPort port = options.port();
         if (port != null) {
@@ -60,6 +60,7 @@ final class RatisSettings {
             // The one added last sees a message first.
             GrpcConfigKeys.Server.setServicesCustomizer(
                     parameters, (server, types) -> server.intercept(new CheckpointReception(options.directory()))
+                            .intercept(pairVotes)
                             .intercept(new AddresseeCheck(options.nodeId())));
         }
         return parameters;

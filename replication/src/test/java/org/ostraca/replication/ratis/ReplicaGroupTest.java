@@ -106,6 +106,26 @@ class ReplicaGroupTest {
     }
 
     @Test
+    void anEmptiedReplicaOfAPairElectsTheOther() throws IOException {
+        addNode();
+        addNode();
+        nodes.forEach(node -> node.host.host(TestNode.GROUP, peers()));
+        TestNode whole = awaitLeader();
+        whole.write("kept");
+        TestNode emptied = others(whole).get(0);
+        emptied.close();
+        await().atMost(Duration.ofSeconds(30))
+                .until(() -> !whole.replica().leaderlessPair().isEmpty());
+
+        new GroupFiles(emptied.options.directory(), TestNode.GROUP).erase();
+        emptied.startEmpty();
+        emptied.host.host(TestNode.GROUP, peers());
+
+        awaitSameEntries(emptied, whole);
+        assertThat(emptied.state.entries()).contains("kept");
+    }
+
+    @Test
     void aSuccessorWaitsOutTheLease() throws IOException {
         TestNode first = startThree();
         TestNode second = others(first).get(0);

@@ -81,11 +81,13 @@ record SmallServer(List<ServerProcess> processes, MongoClient client) implements
     }
 
     /** Caches stay, by design. */
-void awaitNothingReserved() {
+    void awaitNothingReserved() {
         await().atMost(Duration.ofSeconds(20)).untilAsserted(() -> assertThat(memory())
                 .hasSize(Math.max(2, processes.size()))
                 .allSatisfy(tree -> assertThat(tree.getLong("reservedBytes"))
-                        .as(tree.toJson()).isEqualTo(tree.getEmbedded(List.of("heap", "queries", "caches", "reservedBytes"), Long.class))));
+                        .as(tree.toJson())
+                        .isEqualTo(
+                                tree.getEmbedded(List.of("heap", "queries", "caches", "reservedBytes"), Long.class))));
     }
 
     @Override
