@@ -1,8 +1,8 @@
 package org.ostraca.index;
 
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Predicate;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
@@ -286,9 +286,17 @@ public final class IndexSpec implements SearchIndex {
         return partialFilter == null || partialFilter.matches(document) ? method.keys(document) : IndexKeys.NONE;
     }
 
-    /** Whether it is plain to see that both versions of a document have the same entries. */
-    public boolean isUnaffected(RawDocument before, RawDocument after) {
-        return inputs != null && Arrays.equals(before.excerpt(inputs), after.excerpt(inputs));
+    /** False only if its entries depend on none of these top-level fields. */
+    public boolean readsAny(Predicate<String> fields) {
+        if (inputs == null) {
+            return true;
+        }
+        for (String input : inputs) {
+            if (fields.test(input)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Whether {@link #keys} takes the document without an error. */

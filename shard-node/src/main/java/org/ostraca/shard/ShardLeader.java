@@ -83,7 +83,7 @@ final class ShardLeader implements WriteRequest.Handler, AutoCloseable {
                 writer,
                 state,
                 searchedWrites,
-                new Backfiller(writer, own),
+                new Backfiller(store, node.pool(), writer, own),
                 new Donor(store, state, writer, node.pool(), points),
                 new MoveSteps(writer, searchedWrites, state));
         tailer = new Tailer(store, state, node.pool(), node.memory().queries(), applied);

@@ -46,6 +46,9 @@ import org.ostraca.storage.versioned.VersionedStore;
 
 /** One node's replica of one shard. It applies the log, and serves reads, and all else while it leads. */
 final class ShardReplica implements ReplicatedState, AutoCloseable {
+    /** Of clients, in a second. */
+    private static final int BUSY_OPERATIONS = 100;
+
     private final String name;
     private final Engine engine;
     private final BooleanSupplier lone;
@@ -141,7 +144,7 @@ final class ShardReplica implements ReplicatedState, AutoCloseable {
                 .filter(remnant -> remnant.stage() == LogRemnant.Stage.ERASED)
                 .map(LogRemnant::period)
                 .collect(Collectors.toSet());
-        if (reclaimer.reclaim(dropped, erased)) {
+        if (reclaimer.reclaim(dropped, erased, state.clientLoad().perSecond() >= BUSY_OPERATIONS)) {
             return true;
         }
         // Data that was dropped before it reached a table is only in the log.

@@ -21,6 +21,8 @@ import org.ostraca.base.error.ErrorCode;
 public final class BsonOutput {
     private static final int FIRST_BUFFER_BYTES = 512;
 
+    private static final int ELEMENT_BYTES = 8;
+
     private BsonOutput() {}
 
     public static byte[] encode(BsonDocument document) {
@@ -147,6 +149,12 @@ public final class BsonOutput {
     }
 
     private static void array(BsonArray array, ByteBuf out) {
+        // A batch of results would otherwise be copied each time that the buffer grows.
+        long known = 0;
+        for (BsonValue element : array) {
+            known += element instanceof RawDocument raw ? raw.byteLength() + ELEMENT_BYTES : 0;
+        }
+        out.ensureWritable((int) Math.min(known, BsonLimits.MAX_DOCUMENT_BYTES));
         int start = open(out);
         for (int i = 0; i < array.size(); i++) {
             element(Integer.toString(i), array.get(i), out);

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** How a record's component of one Java type is written and read, and the value that is not written at all. */
 record Conversion(Writer writer, Reader reader, @Nullable Object absent) {
     private static final int SLACK_BYTES = 16;
-    private static final int MAX_RESERVED_BYTES = 1024 * 1024;
+    private static final int MAX_RESERVED_BYTES = 2304 * 1024;
 
     interface Writer {
         /** Writes the value alone, and returns the type that it has. */

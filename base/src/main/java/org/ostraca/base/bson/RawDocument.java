@@ -4,6 +4,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
@@ -74,6 +75,33 @@ public final class RawDocument extends BsonDocument {
     public @Nullable BsonValue get(Object name) {
         int element = find((String) name);
         return element < 0 ? null : valueAt(element);
+    }
+
+    /** The same for a name in UTF-8. */
+    public @Nullable BsonValue field(byte[] name) {
+        int element = find(name);
+        return element < 0 ? null : RawElements.value(bytes, bytes[element], element + name.length + 2);
+    }
+
+    /** Like {@link #find(String)}. Scans call it for each document, so it compares a name as it walks over it. */
+    public int find(byte[] name) {
+        byte[] all = bytes;
+        int at = offset + Integer.BYTES;
+        for (byte type = all[at++]; type != 0; type = all[at++]) {
+            int same = 0;
+            while (same < name.length && all[at] != 0 && all[at] == name[same]) {
+                same++;
+                at++;
+            }
+            if (same == name.length && all[at] == 0) {
+                return at - same - 1;
+            }
+            while (all[at] != 0) {
+                at++;
+            }
+            at += 1 + RawElements.valueLength(all, type, at + 1);
+        }
+        return -1;
     }
 
     /** The value of a field that {@link #find} has found. */
@@ -166,6 +194,39 @@ public final class RawDocument extends BsonDocument {
             excerpt.put(bytes, bounds[i], bounds[i + 1] - bounds[i]);
         }
         return excerpt.array();
+    }
+
+    /** Holds for the name of each top-level field that the other has with other bytes, at another place or not at all. */
+    public Predicate<String> differsFrom(RawDocument other) {
+        Set<String> names = new HashSet<>();
+        int own = offset + Integer.BYTES;
+        int others = other.offset + Integer.BYTES;
+        while (bytes[own] != 0 || other.bytes[others] != 0) {
+            int ownEnd = endOf(own);
+            int othersEnd = other.endOf(others);
+            if (!Arrays.equals(bytes, own, ownEnd, other.bytes, others, othersEnd)) {
+                addName(own, names);
+                other.addName(others, names);
+            }
+            own = ownEnd;
+            others = othersEnd;
+        }
+        return names::contains;
+    }
+
+    /** Where the field that starts here ends. Past the last one it stays where it is. */
+    public int endOf(int element) {
+        if (bytes[element] == 0) {
+            return element;
+        }
+        int value = RawElements.valueStart(bytes, element);
+        return value + RawElements.valueLength(bytes, bytes[element], value);
+    }
+
+    private void addName(int element, Set<String> names) {
+        if (bytes[element] != 0) {
+            names.add(RawElements.name(bytes, element, RawElements.valueStart(bytes, element)));
+        }
     }
 
     /** A mutable copy of the top level. Nested documents stay raw. */

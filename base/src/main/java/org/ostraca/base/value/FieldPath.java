@@ -1,5 +1,7 @@
 package org.ostraca.base.value;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.ArrayList;
 import java.util.List;
 import org.bson.BsonArray;
@@ -18,9 +20,19 @@ public final class FieldPath {
     private final String dotted;
     private final List<String> parts;
 
+    /** The same, for the walks that are made for each document. */
+    private final String[] names;
+
+    private final byte[][] encoded;
+
     private FieldPath(String dotted, List<String> parts) {
         this.dotted = dotted;
         this.parts = parts;
+        names = parts.toArray(new String[0]);
+        encoded = new byte[names.length][];
+        for (int i = 0; i < names.length; i++) {
+            encoded[i] = names[i].getBytes(UTF_8);
+        }
     }
 
     /** Splits at the dots and checks nothing, as filters do. */
@@ -109,11 +121,16 @@ public final class FieldPath {
     }
 
     public int size() {
-        return parts.size();
+        return names.length;
     }
 
     public String part(int index) {
-        return parts.get(index);
+        return names[index];
+    }
+
+    /** The document's field that has the name of a part. */
+    public @Nullable BsonValue partIn(BsonDocument document, int index) {
+        return document instanceof RawDocument raw ? raw.field(encoded[index]) : document.get(names[index]);
     }
 
     /** The parts from {@code from} up to but not including {@code to}. */
@@ -130,11 +147,11 @@ public final class FieldPath {
     /** The value reached through documents alone. An array on the way makes it missing. */
     public @Nullable BsonValue get(BsonDocument document) {
         BsonValue value = document;
-        for (String part : parts) {
+        for (int i = 0; i < names.length; i++) {
             if (!(value instanceof BsonDocument parent)) {
                 return null;
             }
-            value = parent.get(part);
+            value = partIn(parent, i);
         }
         return value;
     }
@@ -154,7 +171,7 @@ public final class FieldPath {
                 values.add(value);
             }
         } else if (value instanceof BsonDocument document) {
-            collect(document.get(part(depth)), depth + 1, values);
+            collect(partIn(document, depth), depth + 1, values);
         } else if (value instanceof BsonArray array) {
             int index = arrayIndex(part(depth));
             if (!isDigits(part(depth))) {
@@ -172,7 +189,7 @@ public final class FieldPath {
 
     private BsonDocument with(BsonDocument document, int depth, @Nullable BsonValue value) {
         BsonDocument copy = Values.shallowCopy(document);
-        String name = parts.get(depth);
+        String name = names[depth];
         if (depth == size() - 1) {
             if (value == null) {
                 copy.remove(name);

@@ -131,14 +131,16 @@ public final class KeyEncoding {
     private void text(String text) {
         byte[] utf8 = text.getBytes(UTF_8);
         reserve(utf8.length + 1);
-        for (byte unit : utf8) {
-            if (unit == END || unit == ESCAPE) {
+        int from = 0;
+        for (int at = 0; at < utf8.length; at++) {
+            if (utf8[at] == END || utf8[at] == ESCAPE) {
+                putAll(utf8, from, at);
                 put(ESCAPE);
-                put(unit + 1);
-            } else {
-                put(unit);
+                put(utf8[at] + 1);
+                from = at + 1;
             }
         }
+        putAll(utf8, from, utf8.length);
         put(END);
     }
 
@@ -214,8 +216,9 @@ public final class KeyEncoding {
     }
 
     private void bigEndian(long number, int length) {
+        reserve(length);
         for (int i = length - 1; i >= 0; i--) {
-            put((int) (number >>> (i * Byte.SIZE)));
+            bytes[size++] = (byte) (number >>> (i * Byte.SIZE));
         }
     }
 
@@ -225,9 +228,13 @@ public final class KeyEncoding {
     }
 
     private void putAll(byte[] units) {
-        reserve(units.length);
-        System.arraycopy(units, 0, bytes, size, units.length);
-        size += units.length;
+        putAll(units, 0, units.length);
+    }
+
+    private void putAll(byte[] units, int from, int to) {
+        reserve(to - from);
+        System.arraycopy(units, from, bytes, size, to - from);
+        size += to - from;
     }
 
     private void reserve(int length) {

@@ -7,10 +7,12 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.memory.Compaction;
 import org.ostraca.base.memory.Reservation;
 import org.ostraca.base.memory.ValueSize;
@@ -105,12 +107,17 @@ final class GroupStream implements DocumentStream {
         boolean limitsStates = phase == Phase.PARTIAL || context.workspace().hasDisk();
         Accumulator[] states = null;
         long read = 0;
+        FewGroups few = null;
+        Function<BsonDocument, Accumulator[]> inTable = document -> statesOf(Values.orNull(key.evaluate(document)));
         for (BsonDocument document = input.next(); document != null; document = input.next()) {
             if (++read % DOCUMENTS_PER_INTERRUPT_CHECK == 0) {
                 context.checkInterrupt();
+                few = read == DOCUMENTS_PER_INTERRUPT_CHECK ? FewGroups.of(key) : few;
             }
-            if (states == null || !key.isConstant()) {
-                states = statesOf(Values.orNull(key.evaluate(document)));
+            if (few != null && few.paysOff() && document instanceof RawDocument raw) {
+                states = few.statesOf(raw, inTable);
+            } else if (states == null || !key.isConstant()) {
+                states = inTable.apply(document);
             }
             memory.add(accumulate(document, states, phase == Phase.MERGE));
             if (!memory.fits() || (limitsStates && bytesOf(states) > MAX_STATE_BYTES)) {

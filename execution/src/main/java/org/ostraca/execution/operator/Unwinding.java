@@ -1,7 +1,6 @@
 package org.ostraca.execution.operator;
 
 import java.util.List;
-import java.util.stream.IntStream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonInt64;
@@ -42,8 +41,16 @@ final class Unwinding {
 
             memory.growTo(ValueSize.inHeap(unpacked) + (path.size() > 1 ? ValueSize.inHeap(array) : 0));
             context.checkInterrupt();
-            return Streams.of(IntStream.range(0, array.size())
-                    .mapToObj(i -> indexed(path.with(unpacked, array.get(i)), new BsonInt64(i))));
+            return new DocumentStream() {
+                private int taken;
+
+                @Override
+                public @Nullable BsonDocument next() {
+                    return taken == array.size()
+                            ? null
+                            : indexed(path.with(unpacked, array.get(taken)), new BsonInt64(taken++));
+                }
+            };
         }
         boolean empty = value instanceof BsonArray;
         if (!preserve && (empty || Values.isNullish(value))) {

@@ -79,6 +79,21 @@ public record AccessPlan(
         return !branches.isEmpty() && branches.stream().allMatch(branch -> branch.scan.jumps());
     }
 
+    /** Whether it follows the entries of indexes to the document of every candidate. */
+    public boolean fetchesEach(AccessRequest request) {
+        if ((kind != Kind.UNION && kind != Kind.MERGE)
+                || covered
+                || (residual == null && (order == Order.SORT_KEYS || (isInOrder() && request.skip() > 0)))) {
+            return false;
+        }
+        for (Branch branch : branches) {
+            if (branch.scan.jumps() || branch.scan.index().clustered()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     /** Whether it reads no key but those of matches. */
     boolean isExact() {
         return residual == null

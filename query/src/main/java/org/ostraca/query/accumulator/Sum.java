@@ -2,13 +2,10 @@ package org.ostraca.query.accumulator;
 
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.util.Iterator;
-import java.util.List;
-import org.bson.BsonArray;
+import java.nio.ByteBuffer;
+import org.bson.BsonBinary;
 import org.bson.BsonDecimal128;
 import org.bson.BsonDouble;
-import org.bson.BsonInt32;
-import org.bson.BsonInt64;
 import org.bson.BsonNull;
 import org.bson.BsonNumber;
 import org.bson.BsonType;
@@ -112,26 +109,30 @@ final class Sum implements Accumulator {
 
     @Override
     public BsonValue partial() {
-        return new BsonArray(List.of(
-                new BsonInt32(widest.getValue()),
-                new BsonInt64(count),
-                new BsonInt64(integers),
-                new BsonDouble(doubles),
-                new BsonDouble(roundingError),
-                new BsonDouble(nonFinite),
-                new BsonDecimal128(decimals)));
+        ByteBuffer state = ByteBuffer.allocate(1 + (widest == BsonType.DECIMAL128 ? 7 : 5) * Long.BYTES)
+                .put((byte) widest.getValue())
+                .putLong(count)
+                .putLong(integers)
+                .putDouble(doubles)
+                .putDouble(roundingError)
+                .putDouble(nonFinite);
+        if (state.hasRemaining()) {
+            state.putLong(decimals.getHigh()).putLong(decimals.getLow());
+        }
+        return new BsonBinary(state.array());
     }
 
     @Override
     public void merge(BsonValue partial) {
-        Iterator<BsonValue> parts = partial.asArray().iterator();
-        widest = Numbers.widerType(
-                widest, BsonType.findByValue(parts.next().asInt32().getValue()));
-        count += parts.next().asInt64().getValue();
-        addInteger(parts.next().asInt64().getValue());
-        addDouble(parts.next().asDouble().getValue());
-        addDouble(parts.next().asDouble().getValue());
-        nonFinite += parts.next().asDouble().getValue();
-        decimals = Decimals.add(decimals, parts.next().asDecimal128().getValue());
+        ByteBuffer state = ByteBuffer.wrap(partial.asBinary().getData());
+        widest = Numbers.widerType(widest, BsonType.findByValue(state.get()));
+        count += state.getLong();
+        addInteger(state.getLong());
+        addDouble(state.getDouble());
+        addDouble(state.getDouble());
+        nonFinite += state.getDouble();
+        if (state.hasRemaining()) {
+            decimals = Decimals.add(decimals, Decimal128.fromIEEE754BIDEncoding(state.getLong(), state.getLong()));
+        }
     }
 }

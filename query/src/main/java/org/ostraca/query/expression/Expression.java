@@ -82,7 +82,7 @@ public final class Expression {
         return node instanceof PathNode path
                         && path.base() == null
                         && path.path().size() == 1
-                ? root.get(path.path().part(0))
+                ? path.path().partIn(root, 0)
                 : node.evaluate(Frame.of(root, slots));
     }
 

@@ -17,7 +17,7 @@ record PathNode(@Nullable Node base, FieldPath path) implements Node {
         BsonValue value = start;
         for (int depth = from; depth < path.size(); depth++) {
             if (value instanceof BsonDocument document) {
-                value = document.get(path.part(depth));
+                value = path.partIn(document, depth);
             } else {
                 return value instanceof BsonArray array ? followEach(array, depth) : null;
             }

@@ -154,10 +154,10 @@ public sealed interface Clause {
         }
 
         private boolean follow(BsonDocument document, int from, @Nullable ArrayPosition position) {
-            BsonValue value = document.get(path.part(from));
+            BsonValue value = path.partIn(document, from);
             int depth = from + 1;
             while (depth < path.size() && value instanceof BsonDocument child) {
-                value = child.get(path.part(depth++));
+                value = path.partIn(child, depth++);
             }
             if (value instanceof BsonArray array) {
                 return depth == path.size() ? testArray(array, position) : followArray(array, depth, position);

@@ -82,6 +82,17 @@ public final class TextSearch {
         return score(document).isPresent();
     }
 
+    /** Spares the analysis of a document whose score the index has told, unless that does not settle the match. */
+    public void assume(RawDocument document, double score) {
+        if (!analysis.keepsCase()
+                && !analysis.keepsDiacritics()
+                && unwanted.isEmpty()
+                && search.phrases().isEmpty()
+                && search.unwantedPhrases().isEmpty()) {
+            latest = new Scored(new WeakReference<>(document), OptionalDouble.of(score));
+        }
+    }
+
     /** Empty if the document does not match. */
     @SuppressWarnings("ReferenceEquality") // Comparing the contents would cost what this saves.
     public OptionalDouble score(BsonDocument document) {

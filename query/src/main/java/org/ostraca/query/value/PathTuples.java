@@ -1,7 +1,6 @@
 package org.ostraca.query.value;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
@@ -54,8 +53,17 @@ public final class PathTuples {
 
     private PathTuples expand(BsonDocument document) {
         @Nullable BsonValue[] values = new BsonValue[paths.size()];
-        Arrays.fill(values, document);
-        expand(values, new int[paths.size()]);
+        int[] depths = new int[values.length];
+        boolean finished = true;
+        for (int i = 0; i < values.length; i++) {
+            values[i] = document;
+            finished &= advance(i, values, depths) == null;
+        }
+        if (finished) {
+            tuples.add(values);
+        } else {
+            expand(values, depths);
+        }
         return this;
     }
 
@@ -122,7 +130,7 @@ public final class PathTuples {
                     values[index] = EMPTY_ARRAY;
                 }
             } else if (!atEnd && value instanceof BsonDocument document) {
-                values[index] = document.get(path.part(depths[index]++));
+                values[index] = path.partIn(document, depths[index]++);
             } else {
                 values[index] = atEnd ? value : null;
                 depths[index] = FINISHED;

@@ -1,12 +1,33 @@
 package org.ostraca.query.value;
 
+import java.util.Arrays;
+
 /** ASCII text that every match of a regular expression contains. Looking for it is many times quicker than matching. */
-public record RequiredText(String text, boolean ignoresCase) {
+public final class RequiredText {
     private static final char LAST_ASCII = 0x7f;
     private static final int CASE_BIT = 0x20;
 
     /** A longer one rules out no more, and would make the search quadratic. */
     private static final int MAX_LENGTH = 16;
+
+    private final String text;
+    private final boolean ignoresCase;
+
+    /** By the last character under the text, how far the text can move on: Horspool's search, for either case. */
+    private final byte[] shifts = new byte[LAST_ASCII + 1];
+
+    private RequiredText(String text, boolean ignoresCase) {
+        this.text = text;
+        this.ignoresCase = ignoresCase;
+        Arrays.fill(shifts, (byte) text.length());
+        for (int at = 0; at < text.length() - 1; at++) {
+            shifts[text.charAt(at) | CASE_BIT] = (byte) (text.length() - 1 - at);
+        }
+    }
+
+    public String text() {
+        return text;
+    }
 
     /** The longest run of plain characters ahead of the pattern's first group or class. It may be empty. */
     public static RequiredText of(String pattern, String options) {
@@ -46,14 +67,15 @@ public record RequiredText(String text, boolean ignoresCase) {
         if (!ignoresCase || text.isEmpty()) {
             return searched.contains(text);
         }
-        int first = text.charAt(0) | CASE_BIT;
-        for (int at = 0; at < searched.length(); at++) {
-            char next = searched.charAt(at);
+        int last = text.length() - 1;
+        int ending = text.charAt(last) | CASE_BIT;
+        for (int at = last, end = searched.length(); at < end; ) {
+            int next = searched.charAt(at) | CASE_BIT;
             // A few other letters, such as the Kelvin sign, have an ASCII letter for their other case.
-            if (next > LAST_ASCII
-                    || ((next | CASE_BIT) == first && searched.regionMatches(true, at, text, 0, text.length()))) {
+            if ((next == ending || next > LAST_ASCII) && searched.regionMatches(true, at - last, text, 0, last + 1)) {
                 return true;
             }
+            at += next > LAST_ASCII ? 1 : shifts[next];
         }
         return false;
     }

@@ -127,7 +127,7 @@ record CollectionStages(Cluster cluster, Namespace namespace) {
         Futures.await(cluster.lookup(namespace))
                 .ifPresent(route -> route.owners().keySet().forEach(shard -> {
                     ReadRequest.Usage usage = usage(shard, route.collection());
-                    for (IndexSpec index : route.collection().indexSpecs()) {
+                    for (IndexSpec index : route.indexes()) {
                         long operations = usage.indexes().stream()
                                 .filter(used -> used.name().equals(index.name()))
                                 .mapToLong(ReadRequest.IndexUsage::operations)

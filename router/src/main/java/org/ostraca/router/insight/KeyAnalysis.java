@@ -120,7 +120,7 @@ public final class KeyAnalysis {
         List<Value> common =
                 commonest.stream().sorted(commonest.comparator().reversed()).toList();
         warnOfValues(common);
-        boolean unique = route.collection().indexSpecs().stream()
+        boolean unique = route.indexes().stream()
                         .anyMatch(index -> index.unique()
                                 && index.partialFilter() == null
                                 && key.paths().containsAll(index.keyPattern().keySet()))

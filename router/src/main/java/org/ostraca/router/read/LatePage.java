@@ -53,7 +53,7 @@ final class LatePage {
                 && !filter.reads().isAll()
                 && !read.isEmpty()
                 && (read.stream().allMatch("_id"::equals)
-                        || route.collection().indexSpecs().stream()
+                        || route.indexes().stream()
                                 .anyMatch(index -> index.isOrdered()
                                         && !index.hidden()
                                         && index.keyPattern().keySet().containsAll(read)));

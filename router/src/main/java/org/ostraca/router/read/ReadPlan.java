@@ -31,8 +31,7 @@ record ReadPlan(
     /** Without a route, the router holds the documents, if there are any. */
     static ReadPlan of(ReadSpec spec, @Nullable Route route, Operation operation) {
         QueryContext context = operation.context(route);
-        ParseCache parsed =
-                new ParseCache(route == null ? context : context.withIndexes(route.collection()::indexSpecs));
+        ParseCache parsed = new ParseCache(route == null ? context : context.withIndexes(route::indexes));
         Query written = spec.parser().apply(parsed);
         if (route == null && written.stages().stream().anyMatch(Stage.GeoNear.class::isInstance)) {
             throw ErrorCode.NAMESPACE_NOT_FOUND.error(
@@ -71,6 +70,11 @@ record ReadPlan(
     /** Whether one shard's results are the answer. */
     boolean passesThrough() {
         return shards.size() == 1 && routerStages().isEmpty();
+    }
+
+    /** Whether the router does no more than put the shards' documents together and take a part of them. */
+    boolean onlyMerges() {
+        return routerStages().stream().allMatch(Stage.Limit.class::isInstance);
     }
 
     /** The most documents that the answer can have, or zero if that is not known. */

@@ -50,6 +50,9 @@ public final class Reads {
     /** A merge may need more of one shard's documents than the client takes, and a second request costs more. */
     private static final int MIN_FIRST_BATCH_OF_MERGE = 101;
 
+    /** Merging so little takes less time than handing it to another thread. */
+    private static final int MAX_MERGED_IN_PLACE_BYTES = 128 * 1024;
+
     private final Cluster cluster;
     private final WorkerPool pool;
     private final ShardCursors cursors;
@@ -277,11 +280,16 @@ public final class Reads {
                 .admission(operation.deadline())
                 .thenCompose(admitted -> ask(route, operation, routed, queries, each))
                 .thenApply(all -> new StreamResults(
-                        pool, operation, () -> rest.run(plan.merge(streamsOf(all))), plan.limit(), all));
+                                pool, operation, () -> rest.run(plan.merge(streamsOf(all))), plan.limit(), all)
+                        .inPlaceIf(plan.onlyMerges()
+                                && all.stream()
+                                                .mapToLong(ShardCursor::bytesIfComplete)
+                                                .sum()
+                                        <= MAX_MERGED_IN_PLACE_BYTES));
     }
 
     private static List<DocumentStream> streamsOf(List<ShardCursor> cursors) {
-        return cursors.stream().map(ShardCursor::stream).toList();
+        return cursors.stream().map(cursor -> cursor.streamAmong(cursors)).toList();
     }
 
     private CompletableFuture<List<ShardCursor>> ask(

@@ -45,6 +45,13 @@ final class ShardCursor implements Results {
     private final @Nullable Trace trace;
     private volatile ReadRequest.@Nullable Explanation reported;
     private final Reservation memory;
+    private final Reservation aheadMemory;
+
+    /** A transaction may write between two batches, and an explanation counts what is read. */
+    private final boolean readsAhead;
+
+    private @Nullable CompletableFuture<ReadRequest.Batch> ahead;
+    private boolean closed;
 
     ShardCursor(ShardCursors owner, String shard, ReadRequest.Batch batch, Operation operation) {
         this.owner = owner;
@@ -59,6 +66,8 @@ final class ShardCursor implements Results {
         first = batch.documents();
         open = id != 0;
         memory = new Reservation("A shard's batch", operation.workspace());
+        aheadMemory = new Reservation("A shard's next batch", operation.workspace());
+        readsAhead = operation.transaction() == null && trace == null;
     }
 
     private void account(ReadRequest.Batch batch) {
@@ -80,11 +89,49 @@ final class ShardCursor implements Results {
     }
 
     private synchronized void hold(List<RawDocument> documents) {
+        memory.reset(bytesOf(documents));
+    }
+
+    private static long bytesOf(List<RawDocument> documents) {
         long bytes = 0;
         for (RawDocument document : documents) {
             bytes += ValueSize.inHeap(document);
         }
-        memory.reset(bytes);
+        return bytes;
+    }
+
+    /** The size of all its results, or more than any limit if some are still on the shard. */
+    long bytesIfComplete() {
+        return open ? Integer.MAX_VALUE : bytesOf(requireNonNull(first));
+    }
+
+    /** Asks for the next batch before it is needed, if there is memory to spare. */
+    private synchronized void readAhead() {
+        int bytes = owner.bytesEach(0);
+        if (readsAhead && open && !closed && ahead == null && aheadMemory.tryAdd(2L * bytes)) {
+            ahead = readMore(MERGE_BATCH, bytes).thenApply(this::holdAhead);
+        }
+    }
+
+    /** One document may be larger than a batch is meant to be. */
+    private synchronized ReadRequest.Batch holdAhead(ReadRequest.Batch batch) {
+        if (!closed) {
+            aheadMemory.growTo(bytesOf(batch.documents()));
+        }
+        return batch;
+    }
+
+    private synchronized CompletableFuture<ReadRequest.Batch> takeAhead(int count, int maxBytes) {
+        CompletableFuture<ReadRequest.Batch> asked = ahead;
+        ahead = null;
+        return asked != null ? asked : readMore(count, maxBytes);
+    }
+
+    private synchronized void takeOver(List<RawDocument> documents) {
+        if (ahead == null) {
+            aheadMemory.close();
+        }
+        hold(documents);
     }
 
     @Override
@@ -98,7 +145,7 @@ final class ShardCursor implements Results {
         if (documents != null) {
             return completedFuture(documents);
         }
-        return readMore(count, maxBytes).thenApply(batch -> {
+        return takeAhead(count, maxBytes).thenApply(batch -> {
             account(batch);
             if (batch.cursor() == 0) {
                 open = false;
@@ -124,6 +171,11 @@ final class ShardCursor implements Results {
 
     @Override
     public DocumentStream stream() {
+        return streamAmong(List.of(this));
+    }
+
+    /** Once any of the cursors is read past its first batch, all of them keep one batch ahead of their readers. */
+    DocumentStream streamAmong(List<ShardCursor> merged) {
         return new DocumentStream() {
             private Iterator<RawDocument> batch = Collections.emptyIterator();
 
@@ -136,8 +188,15 @@ final class ShardCursor implements Results {
                         hold(List.of());
                         return null;
                     }
+                    boolean later = first == null;
+                    if (later) {
+                        merged.forEach(ShardCursor::readAhead);
+                    }
                     List<RawDocument> documents = Futures.await(fetch(MERGE_BATCH, owner.bytesEach(0)));
-                    hold(documents);
+                    takeOver(documents);
+                    if (later) {
+                        readAhead();
+                    }
                     batch = documents.iterator();
                 }
                 return batch.next();
@@ -156,7 +215,11 @@ final class ShardCursor implements Results {
 
     @Override
     public void close() {
-        hold(List.of());
+        synchronized (this) {
+            closed = true;
+            ahead = null;
+            takeOver(List.of());
+        }
         if (owner.forget(this)) {
             ask(new ReadRequest.TouchCursors(List.of(id), true));
         }

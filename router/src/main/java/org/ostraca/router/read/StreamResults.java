@@ -9,6 +9,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
 import org.ostraca.base.async.WorkerPool;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.execution.Batcher;
@@ -16,7 +17,7 @@ import org.ostraca.link.Done;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.router.routing.Operation;
 
-/** Results that the router computes. The stream is made and read on the pool. */
+/** Results that the router computes. As a rule, the stream is made and read on the pool. */
 final class StreamResults implements Results {
     private final WorkerPool pool;
     private final Operation operation;
@@ -25,6 +26,7 @@ final class StreamResults implements Results {
     private final List<? extends Results> inputs;
     private @Nullable Batcher batcher;
     private volatile boolean exhausted;
+    private boolean inPlace;
 
     /** Closing also closes the inputs. The limit is the most documents that there can be, or zero if unknown. */
     StreamResults(
@@ -40,14 +42,24 @@ final class StreamResults implements Results {
         this.inputs = inputs;
     }
 
+    /** For a stream that is short and never blocks: its batches are made by the thread that asks. */
+    StreamResults inPlaceIf(boolean quick) {
+        inPlace = quick;
+        return this;
+    }
+
+    private <T> CompletableFuture<T> submit(Supplier<T> work) {
+        return inPlace ? Futures.attempt(() -> completedFuture(work.get())) : pool.submit(work);
+    }
+
     @Override
     public CompletableFuture<List<RawDocument>> next(int count) {
-        return pool.submit(() -> take(count, false).orElseThrow());
+        return submit(() -> take(count, false).orElseThrow());
     }
 
     @Override
     public CompletableFuture<List<RawDocument>> only(int count) {
-        return pool.submit(() -> take(count, true))
+        return submit(() -> take(count, true))
                 .thenCompose(batch -> batch.isPresent()
                         ? completedFuture(batch)
                         : requireNonNull(batcher)

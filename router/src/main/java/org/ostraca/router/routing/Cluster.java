@@ -43,6 +43,7 @@ public final class Cluster {
     private final ProcessContext process;
     private final String zone;
     private final ClusterClient client;
+    private final Contention contention = new Contention();
     private final Map<Namespace, Route> routes = new ConcurrentHashMap<>();
 
     /** The zone is this process's, or empty. */
@@ -224,5 +225,9 @@ public final class Cluster {
     /** Asks one node's replica, leader or not. */
     public <R extends Record> CompletableFuture<R> askNode(String address, String shard, Request<R> request) {
         return process.link().call(address, shard, request);
+    }
+
+    public Contention contention() {
+        return contention;
     }
 }

@@ -10,6 +10,7 @@ import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.guard.Guards;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.Token;
+import org.ostraca.index.IndexSpec;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Filter;
 
@@ -19,14 +20,16 @@ public record Route(
         Topology topology,
         Collation collation,
         Guards guards,
+        List<IndexSpec> indexes,
         @Nullable Token narrowedTo) {
     public static Route of(CollectionDefinition collection, Topology topology) {
-        return new Route(collection, topology, collection.collation(), new Guards(collection), null);
+        return new Route(
+                collection, topology, collection.collation(), new Guards(collection), collection.indexSpecs(), null);
     }
 
     /** The route of a query whose matches are known to lie in one logical shard. */
     public Route narrowTo(Token token) {
-        return new Route(collection, topology, collation, guards, token);
+        return new Route(collection, topology, collation, guards, indexes, token);
     }
 
     /** Every shard that holds a part of the collection. */

@@ -66,6 +66,12 @@ final class OrderedWindows {
 
     /** The results of all the statements, or none if they are to be sent again. Fails only if nobody can tell which. */
     CompletableFuture<List<Result>> run(Route route, Map<String, List<Statement>> groups) {
+        long collection = route.collection().id();
+        boolean inTurn = cluster.contention().isContended(collection);
+        return cluster.contention().inTurn(collection, () -> attempt(route, groups, inTurn));
+    }
+
+    private CompletableFuture<List<Result>> attempt(Route route, Map<String, List<Statement>> groups, boolean inTurn) {
         Transaction transaction = Transaction.ofBatch(cluster.client());
         List<Statement> statements =
                 groups.values().stream().flatMap(List::stream).toList();
@@ -114,6 +120,10 @@ final class OrderedWindows {
                                 .mapToInt(Statement::id)
                                 .min()
                                 .orElseThrow();
+                    }
+                    if (error.is(ErrorCode.WRITE_CONFLICT) && !inTurn) {
+                        cluster.contention().note(route.collection().id());
+                        return List.<Result>of();
                     }
                     size = error.is(ErrorCode.WRITE_CONFLICT) || GroupClient.isRefusal(error)
                             ? Math.max(1, statements.size() / 2)

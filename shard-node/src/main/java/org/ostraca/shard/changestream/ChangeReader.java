@@ -24,7 +24,7 @@ import org.ostraca.shard.layout.LogRemnant;
 import org.ostraca.shard.layout.Naming;
 import org.ostraca.shard.read.ReadPoints;
 import org.ostraca.shard.read.Signal;
-import org.ostraca.storage.versioned.ChangeLog;
+import org.ostraca.storage.versioned.Change;
 import org.ostraca.storage.versioned.LogPosition;
 import org.ostraca.storage.versioned.VersionedStore;
 
@@ -94,7 +94,7 @@ public record ChangeReader(
             return new ChangeRequest.Changes(events, reached, bucketsSince);
         }
 
-        private boolean take(ChangeLog.Change change) {
+        private boolean take(Change change) {
             ChangeRequest.Place place = new ChangeRequest.Place(
                     change.position().timestamp(), change.position().order());
             BsonDocument event = eventOf(change);
@@ -110,7 +110,7 @@ public record ChangeReader(
             return false;
         }
 
-        private @Nullable BsonDocument eventOf(ChangeLog.Change change) {
+        private @Nullable BsonDocument eventOf(Change change) {
             long time = change.position().timestamp();
             if (change.key().length == 0) {
                 return change.note().length == 0

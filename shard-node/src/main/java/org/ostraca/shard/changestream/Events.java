@@ -21,13 +21,13 @@ import org.ostraca.query.update.UpdateDescription;
 import org.ostraca.shard.layout.ChangeNote;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.layout.Naming;
-import org.ostraca.storage.versioned.ChangeLog;
+import org.ostraca.storage.versioned.Change;
 
 /** Change events in MongoDB's form, but for their resume token. */
 final class Events {
     private Events() {}
 
-    static BsonDocument ofWrite(ChangeLog.Change change, Naming naming, ChangeRequest.ReadChanges request) {
+    static BsonDocument ofWrite(Change change, Naming naming, ChangeRequest.ReadChanges request) {
         ChangeNote note = ChangeNote.fromBytes(change.note());
         RawDocument before = change.before() == null ? null : new RawDocument(change.before(), 0);
         RawDocument after = change.after() == null ? null : new RawDocument(change.after(), 0);

@@ -31,6 +31,7 @@ import org.ostraca.shard.layout.Naming;
 import org.ostraca.shard.read.ReadPoints;
 import org.ostraca.shard.write.Draft;
 import org.ostraca.shard.write.ShardWriter;
+import org.ostraca.storage.versioned.Change;
 import org.ostraca.storage.versioned.ChangeLog;
 import org.ostraca.storage.versioned.LogPosition;
 import org.ostraca.storage.versioned.VersionedStore;
@@ -241,7 +242,7 @@ public final class LogEraser {
     }
 
     /** Zero for a note. */
-    private static long collectionOf(ChangeLog.Change change) {
+    private static long collectionOf(Change change) {
         return change.key().length == 0 ? 0 : Keys.collectionOf(change.key());
     }
 }

@@ -8,6 +8,7 @@ import java.util.function.Supplier;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.async.WorkerPool;
 import org.ostraca.link.Done;
+import org.ostraca.storage.versioned.Change;
 import org.ostraca.storage.versioned.ChangeLog;
 import org.ostraca.storage.versioned.LogPosition;
 
@@ -18,12 +19,12 @@ final class LogScan {
 
     private final ChangeLog log;
     private final ChangeLog.Period period;
-    private final Consumer<ChangeLog.Change> visitor;
+    private final Consumer<Change> visitor;
     private LogPosition reached;
     private int changes;
     private long bytes;
 
-    LogScan(ChangeLog log, ChangeLog.Period period, Consumer<ChangeLog.Change> visitor) {
+    LogScan(ChangeLog log, ChangeLog.Period period, Consumer<Change> visitor) {
         this.log = log;
         this.period = period;
         this.visitor = visitor;

@@ -8,6 +8,7 @@ import org.ostraca.base.time.Timestamps;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LogRemnant;
 import org.ostraca.shard.layout.Naming;
+import org.ostraca.storage.versioned.Change;
 import org.ostraca.storage.versioned.ChangeLog;
 import org.ostraca.storage.versioned.LogPosition;
 
@@ -35,7 +36,7 @@ final class RemnantSurvey {
         return new ChangeLog.Period(namings.isEmpty() ? gone : Timestamps.justBefore(namings.firstKey()), gone);
     }
 
-    void add(ChangeLog.Change change) {
+    void add(Change change) {
         last = change.position().timestamp();
         if (bytes == 0) {
             first = last;

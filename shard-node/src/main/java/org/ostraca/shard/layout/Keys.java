@@ -12,7 +12,8 @@ import org.ostraca.cluster.placement.Token;
  *
  * <pre>
  * 'a' job number                          when that job made that announcement
- * 'c' collection                          its definition and phase
+ * 'b' collection                    the page of its index build that was begun last: when, and its last document
+ * 'c' collection                    its definition and phase
  * 'd' collection 0 locator                a document (versioned)
  * 'd' collection index key locator        an index entry (versioned); its value is the locator's length and type bits
  * 'd' collection -index token key         a guard (versioned), whose value is a locator; -index has the top bit set
@@ -48,6 +49,7 @@ public final class Keys {
     public static final byte DECISION = 'x';
     public static final byte UPTIME = 'u';
     public static final byte CROSS_SHARD_COMMIT = 'w';
+    private static final byte BACKFILLED = 'b';
     private static final byte DATA = 'd';
     private static final byte GONE = 'g';
     private static final byte MIRRORED = 'm';
@@ -60,6 +62,10 @@ public final class Keys {
 
     public static byte[] tally(long collection) {
         return of(TALLY, collection);
+    }
+
+    public static byte[] backfilled(long collection) {
+        return of(BACKFILLED, collection);
     }
 
     public static byte[] mirrored(long collection) {

@@ -10,6 +10,13 @@ public record LocalIndex(long id, IndexSpec spec, boolean ready, byte[] prefix, 
     /** An entry's value is the length of its locator and then its {@link TypeBits}, which data of format 1 lacks. */
     public static final int TYPE_BITS_AT = Integer.BYTES;
 
+    public byte[] entry(byte[] key, byte[] locator) {
+        byte[] entry = Arrays.copyOf(prefix, prefix.length + key.length + locator.length);
+        System.arraycopy(key, 0, entry, prefix.length, key.length);
+        System.arraycopy(locator, 0, entry, prefix.length + key.length, locator.length);
+        return entry;
+    }
+
     /** The value of each of the document's entries. */
     public byte[] entryValue(byte[] locator, RawDocument document) {
         return Keys.concat(Keys.int32(locator.length), spec.typeBits().of(document));

@@ -4,7 +4,7 @@ import java.util.OptionalLong;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.Keys;
-import org.ostraca.storage.versioned.ChangeLog;
+import org.ostraca.storage.versioned.Change;
 import org.ostraca.storage.versioned.LogPosition;
 import org.ostraca.storage.versioned.VersionedStore;
 
@@ -35,10 +35,10 @@ final class PastCount {
         return exact ? OptionalLong.of(count.documents) : OptionalLong.empty();
     }
 
-    private boolean undo(ChangeLog.Change change) {
+    private boolean undo(Change change) {
         byte[] key = change.key();
         if (key.length > 0 && Keys.collectionOf(key) == collection && Keys.isDocument(key)) {
-            documents += (change.before() == null ? 0 : 1) - (change.after() == null ? 0 : 1);
+            documents -= change.growth();
         }
         return true;
     }

@@ -156,7 +156,7 @@ public final class Reading {
         return unitsTaken - before;
     }
 
-    long time() {
+    public long time() {
         return time;
     }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Predicate;
@@ -28,6 +29,9 @@ final class PlanRun implements Trial {
     /** A trial that finds more than this, or than there is memory for, keeps nothing, and starts again if it is chosen. */
     private static final long MAX_KEPT_BYTES = 128 * 1024;
 
+    private static final int MIN_FETCHED_TOGETHER = 4;
+    private static final int MAX_FETCHED_TOGETHER = 32;
+
     /** For each branch. */
     final List<ScanCounts> scans = new ArrayList<>(1);
 
@@ -49,6 +53,7 @@ final class PlanRun implements Trial {
 
     private long keptBytes;
     private boolean whole = true;
+    private boolean fetchesAhead;
     private long steps;
     private long tested;
 
@@ -61,6 +66,7 @@ final class PlanRun implements Trial {
         seen = plan.mayRepeat() ? new DuplicateSet("The scan", context.workspace()) : null;
         keptMemory = new Reservation("The scan", context.workspace());
         source = open();
+        fetchesAhead = plan.fetchesEach(request);
     }
 
     private RowSource open() {
@@ -71,6 +77,10 @@ final class PlanRun implements Trial {
                         this::column);
             case SAMPLE -> new SampleRows(target, request.sample(), input);
             case UNION -> {
+                if (IdRows.suits(plan, target.collection)) {
+                    scans.add(new ScanCounts());
+                    yield new IdRows(target, plan.branches().get(0).scan(), scans.get(0));
+                }
                 List<IndexRows> inputs = openBranches();
                 yield inputs.size() == 1 ? inputs.get(0) : new UnionRows(inputs);
             }
@@ -158,12 +168,50 @@ final class PlanRun implements Trial {
     @Nullable
     Row nextMatch() {
         while (!kept.isEmpty() || !source.isDone()) {
+            if (fetchesAhead && kept.isEmpty() && fetchAhead()) {
+                continue;
+            }
             Row row = kept.isEmpty() ? poll() : kept.remove();
             if (row != null && (row.matched || test(row))) {
                 return row;
             }
         }
         return null;
+    }
+
+    /** Fetches several candidates at once: as many as are sure to be wanted, or else about as many as were so far. */
+    private boolean fetchAhead() {
+        boolean stopsEarly = request.wanted() > 0 && plan.isInOrder();
+        long count = Math.min(
+                MAX_FETCHED_TOGETHER,
+                stopsEarly ? request.wanted() - fetch.returned : Math.max(MIN_FETCHED_TOGETHER, fetch.documents));
+        if (count < MIN_FETCHED_TOGETHER) {
+            return false;
+        }
+        List<byte[]> keys = new ArrayList<>();
+        long bytes = 0;
+        while (keys.size() < count && bytes < MAX_KEPT_BYTES && !source.isDone()) {
+            Row row = poll();
+            if (row != null) {
+                kept.add(row);
+                keys.add(row.documentKey(target.collection));
+                bytes += row.heapBytes();
+            }
+        }
+        long began = timed ? System.nanoTime() : 0;
+        List<byte @Nullable []> values = keys.size() < 2 ? List.of() : target.view.prefetch(keys);
+        fetch.nanos += timed ? System.nanoTime() - began : 0;
+        long fetched = 0;
+        for (byte @Nullable [] value : values) {
+            fetched += value == null ? 0 : value.length;
+        }
+        keptMemory.close();
+        fetchesAhead = fetched > 0 && keptMemory.tryAdd(bytes + fetched);
+        if (fetchesAhead) {
+            Iterator<byte @Nullable []> each = values.iterator();
+            kept.forEach(row -> take(row, each.next()));
+        }
+        return true;
     }
 
     private @Nullable Row poll() {
@@ -189,6 +237,9 @@ final class PlanRun implements Trial {
         if (condition != null) {
             RawDocument document = row.excerpt != null ? row.excerpt : fetch(row);
             long began = timed ? System.nanoTime() : 0;
+            if (document != null && row.textScore > 0) {
+                requireNonNull(request.filter().text()).assume(document, row.textScore);
+            }
             boolean matches = document != null && meets(document, condition);
             fetch.nanos += timed ? System.nanoTime() - began : 0;
             if (document == null || !matches) {
@@ -242,17 +293,21 @@ final class PlanRun implements Trial {
     RawDocument fetch(Row row) {
         if (row.document == null) {
             long began = timed ? System.nanoTime() : 0;
-            boolean atHand = row.locatorAt == 0 && row.value.length > 0;
-            byte[] value = atHand ? row.value : target.view.get(row.documentKey(target.collection));
-            if (value != null) {
-                row.document = new RawDocument(value, 0);
-                fetch.documents++;
-                // An index scan has counted the bytes of the documents that are its entries.
-                fetch.bytes += (atHand && row.origin != null) || row.excerpt != null ? 0 : row.document.byteLength();
-            }
+            byte[] value = row.holdsDocument() ? row.value : target.view.get(row.documentKey(target.collection));
+            take(row, value);
             fetch.nanos += timed ? System.nanoTime() - began : 0;
         }
         return row.document;
+    }
+
+    private void take(Row row, byte @Nullable [] value) {
+        if (value != null) {
+            row.document = new RawDocument(value, 0);
+            fetch.documents++;
+            // An index scan has counted the bytes of the documents that are its entries.
+            fetch.bytes +=
+                    (row.holdsDocument() && row.origin != null) || row.excerpt != null ? 0 : row.document.byteLength();
+        }
     }
 
     @Override

@@ -28,6 +28,9 @@ final class Row {
 
     boolean matched;
 
+    /** Zero unless a text index has told it. */
+    double textScore;
+
     @Nullable
     RawDocument document;
 
@@ -69,6 +72,10 @@ final class Row {
             System.arraycopy(key, locatorAt, documentKey, Keys.PREFIX_BYTES, key.length - locatorAt);
         }
         return documentKey;
+    }
+
+    boolean holdsDocument() {
+        return locatorAt == 0 && value.length > 0;
     }
 
     long heapBytes() {

@@ -99,6 +99,7 @@ final class ScoredRows implements RowSource {
         lastScore = scoreOf(best);
         Row row = Row.at(keyOf(best));
         row.verified = false;
+        row.textScore = lastScore;
         return row;
     }
 

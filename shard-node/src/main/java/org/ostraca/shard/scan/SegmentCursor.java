@@ -20,6 +20,9 @@ final class SegmentCursor {
     private int finished;
     private @Nullable EngineCursor open;
 
+    /** One that has no more to give, and may be quicker to move than to replace. */
+    private @Nullable EngineCursor spent;
+
     /** The first key to read or, in reverse, the one just above it. */
     private byte @Nullable [] place;
 
@@ -58,16 +61,28 @@ final class SegmentCursor {
             }
             seeks++;
             open = column == null || reverse ? null : view.scan(column, from, to);
-            open = open != null ? open : view.scan(from, to, reverse);
+            open = open != null ? open : scan(from, to);
         }
         if (!open.next()) {
-            close();
-            finished++;
+            leave();
+            if (++finished == segments.size()) {
+                release();
+            }
             return false;
         }
         key = open.key();
         value = open.value();
         return true;
+    }
+
+    private EngineCursor scan(byte[] from, byte[] to) {
+        EngineCursor earlier = spent;
+        if (earlier != null && earlier.restart(from, to)) {
+            spent = null;
+            return earlier;
+        }
+        release();
+        return view.scan(from, to, reverse);
     }
 
     private boolean get(byte[] only) {
@@ -111,7 +126,7 @@ final class SegmentCursor {
 
     /** Goes on from a place that lies beyond the last key. */
     void seek(byte[] target) {
-        close();
+        leave();
         place = target;
     }
 
@@ -119,13 +134,22 @@ final class SegmentCursor {
         if (open != null) {
             seek(reverse ? key : Keys.justAfter(key));
         }
+        release();
         value = NOTHING;
     }
 
-    private void close() {
+    private void leave() {
         if (open != null) {
-            open.close();
+            release();
+            spent = open;
             open = null;
+        }
+    }
+
+    private void release() {
+        if (spent != null) {
+            spent.close();
+            spent = null;
         }
     }
 }

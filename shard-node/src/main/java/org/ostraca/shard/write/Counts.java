@@ -34,11 +34,12 @@ final class Counts {
     }
 
     void addToIndex(long index, long addedBytes, long multikeyFields) {
-        indexes.merge(
+        Tally.IndexTally old = indexes.get(index);
+        indexes.put(
                 index,
-                new Tally.IndexTally(index, addedBytes, multikeyFields | IndexKeys.NOTES_PATHS),
-                (old, more) ->
-                        new Tally.IndexTally(index, old.bytes() + addedBytes, old.multikeyFields() | multikeyFields));
+                old == null
+                        ? new Tally.IndexTally(index, addedBytes, multikeyFields | IndexKeys.NOTES_PATHS)
+                        : new Tally.IndexTally(index, old.bytes() + addedBytes, old.multikeyFields() | multikeyFields));
     }
 
     boolean exceed(long maxDocuments, long maxBytes) {

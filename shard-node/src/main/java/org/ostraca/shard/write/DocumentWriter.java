@@ -124,7 +124,7 @@ public final class DocumentWriter {
         }
     }
 
-    /** Replaces {@code before}, which is what the key holds, or with null deletes it. */
+    /** Replaces {@code before}, which is what the key holds as a view gave it, or with null deletes it. */
     void change(byte[] key, RawDocument before, @Nullable RawDocument after, ChangeNote note) {
         draft.claim(key, transaction);
         write(new Write(key, before, after), false, note);
@@ -158,7 +158,7 @@ public final class DocumentWriter {
                 RequestUnits.write(write.latest().byteLength(), write.before != null && write.after != null, entries));
         if (transaction == null) {
             long timestamp = draft.nextTimestamp();
-            apply(write, changes, new Mutations.Stamp(timestamp, fresh));
+            apply(write, changes, new Mutations.Stamp(timestamp, fresh), soleVersion(write, changes));
             draft.log(new LogPosition(timestamp, 0), note);
             return;
         }
@@ -183,7 +183,7 @@ public final class DocumentWriter {
     /** Replaces what the key holds, with no check and no entry in the change log. Null deletes. */
     public void overwrite(byte[] key, PendingView.Slot held, byte @Nullable [] value, long timestamp) {
         Write write = new Write(key, documentOf(held.value()), documentOf(value));
-        apply(write, plan(write, false), new Mutations.Stamp(timestamp, held.fresh()));
+        apply(write, plan(write, false), new Mutations.Stamp(timestamp, held.fresh()), 0);
     }
 
     /** Writes to a copy. That is no news, so it stays out of the change log, and the copier sees to its guards. */
@@ -191,42 +191,56 @@ public final class DocumentWriter {
         Write write = new Write(key, before, after);
         List<IndexChange> changes = plan(write, true);
         checkSize(write, changes, ChangeNote.PLAIN);
-        apply(write, changes, new Mutations.Stamp(draft.nextTimestamp(), fresh));
+        apply(write, changes, new Mutations.Stamp(draft.nextTimestamp(), fresh), 0);
     }
 
-    /**
-     * Adds the entries that a document lacks in the indexes that are being built, and returns whether there were any.
-     *
-     * @param bare whether the document is known to have none of them
-     */
-    public boolean backfill(byte[] key, RawDocument document, boolean bare) {
+    /** Adds the entries that a document lacks in the indexes that are being built. */
+    public void backfill(byte[] key, RawDocument document) {
         Write write = new Write(key, null, document);
         List<IndexChange> changes = new ArrayList<>(1);
         for (LocalIndex index : collection.indexes()) {
             if (!index.ready()) {
-                IndexChange change = planWhole(index, write, index.spec().unique());
-                changes.add(bare ? change : change.lessWhatIsDone(draft.view()));
+                changes.add(planWhole(index, write, index.spec().unique()).lessWhatIsDone(draft.view()));
             }
         }
         checkSize(write, changes, ChangeNote.PLAIN);
-        Mutations.Stamp stamp = new Mutations.Stamp(draft.nextTimestamp(), bare);
-        boolean added = false;
-        for (IndexChange change : changes) {
-            change.apply(draft, collection.id(), stamp);
-            added |= change.entries() > 0;
+        Mutations.Stamp stamp = new Mutations.Stamp(draft.nextTimestamp(), false);
+        changes.forEach(change -> change.apply(draft, collection.id(), stamp));
+    }
+
+    /** Whether an entry with this key would need no further check, since no document has one. Throws if it is locked. */
+    public boolean isFree(LocalIndex index, byte[] key) {
+        if (!index.spec().unique() || !index.checksUniqueness()) {
+            return true;
         }
-        return added;
+        byte[] prefix = Keys.concat(index.prefix(), key);
+        draft.transactions().lock(prefix, null);
+        return !isHeldByAnother(draft.view(), prefix, new byte[0], entry -> true);
     }
 
     private static @Nullable RawDocument documentOf(byte @Nullable [] value) {
         return value == null ? null : new RawDocument(value, 0);
     }
 
-    /** The document's own version goes last, for the change log to take. */
-    private void apply(Write write, List<IndexChange> changes, Mutations.Stamp stamp) {
-        for (IndexChange change : changes) {
-            change.apply(draft, collection.id(), stamp);
+    /** The time of the version that is replaced, if the document has had no other and that is worth knowing. Otherwise zero. */
+    private long soleVersion(Write write, List<IndexChange> changes) {
+        if (write.before == null || changes.isEmpty()) {
+            return 0;
         }
+        long writtenAt = StoreView.writtenAt(write.before.array());
+        return draft.view().hasNoPast(write.key, writtenAt, draft.horizon()) ? writtenAt : 0;
+    }
+
+    /** The document's own version goes last, for the change log to take. */
+    private void apply(Write write, List<IndexChange> changes, Mutations.Stamp stamp, long soleVersion) {
+        for (IndexChange change : changes) {
+            if (soleVersion != 0 && change.index().ready()) {
+                change.applyWithoutPast(draft, collection.id(), stamp, write.key, soleVersion);
+            } else {
+                change.apply(draft, collection.id(), stamp);
+            }
+        }
+        draft.noteWrite(write.key);
         draft.recount(collection.id()).replace(write.before, write.after);
         LogicalSizes sizes = draft.logicalSizes(collection);
         if (sizes != null) {
@@ -247,8 +261,10 @@ public final class DocumentWriter {
 
     private List<IndexChange> plan(Write write, boolean check) {
         List<IndexChange> changes = new ArrayList<>();
+        Predicate<String> changed =
+                write.before == null || write.after == null ? null : write.before.differsFrom(write.after);
         for (LocalIndex index : collection.indexes()) {
-            if (write.before == null || write.after == null || !index.spec().isUnaffected(write.before, write.after)) {
+            if (changed == null || index.spec().readsAny(changed)) {
                 changes.add(plan(index, write, check));
             }
         }

@@ -38,6 +38,7 @@ import org.ostraca.storage.versioned.ChangeLog;
 import org.ostraca.storage.versioned.LogPosition;
 import org.ostraca.storage.versioned.Mutations;
 import org.ostraca.storage.versioned.PendingView;
+import org.ostraca.storage.versioned.RecentWrites;
 import org.ostraca.storage.versioned.StoreView;
 import org.ostraca.storage.versioned.VersionedStore;
 
@@ -58,6 +59,7 @@ public final class Draft {
     private final Map<Long, LogicalSizes> logicalSizes = new HashMap<>();
     private final Set<Long> recounted = new HashSet<>();
     private final Map<UUID, RetryLog.Session> recentSessions = new LinkedHashMap<>(16, 0.75f, true);
+    private final RecentWrites recentWrites;
     private Ownership ownership;
     private long lastLogged;
     private long units;
@@ -75,6 +77,7 @@ public final class Draft {
         this.clock = clock;
         this.applied = applied;
         view = store.withPending(newestFirst);
+        recentWrites = new RecentWrites(store.time());
         applied.collections().forEach(collection -> collections.put(collection.id(), collection));
         ownership = applied.ownership();
     }
@@ -127,6 +130,15 @@ public final class Draft {
                 throw transactions.overtaken(key, writtenAt);
             }
         }
+    }
+
+    void noteWrite(byte[] documentKey) {
+        recentWrites.add(documentKey, clock.latest());
+    }
+
+    /** True only if the document is still as a snapshot at this time has it. */
+    public boolean isUnchanged(byte[] documentKey, long snapshot) {
+        return recentWrites.isUnchanged(documentKey, snapshot);
     }
 
     /** What the sessions that wrote last have stored, least recent first. {@link RetryLog} keeps it. */
@@ -202,6 +214,7 @@ public final class Draft {
         LocalCollection old = collections.put(collection.id(), collection);
         if (old == null || old.definition().version() != holding.definition().version()) {
             logicalSizes.remove(collection.id());
+            changes().deletePlain(Keys.backfilled(collection.id()));
         }
         changes().putPlain(Keys.definition(collection.id()), Records.toBytes(holding));
         Naming naming = Naming.of(holding.definition());
@@ -232,6 +245,7 @@ public final class Draft {
         counts.remove(id);
         logicalSizes.remove(id);
         changes().deletePlain(Keys.mirrored(id));
+        changes().deletePlain(Keys.backfilled(id));
         recounted.remove(id);
         changes().deletePlain(Keys.definition(id));
         changes().deletePlain(Keys.tally(id));
@@ -273,6 +287,11 @@ public final class Draft {
     Counts recount(long collection) {
         recounted.add(collection);
         return counts.computeIfAbsent(collection, id -> new Counts(applied.tally(id)));
+    }
+
+    /** Counts entries that an index gains. */
+    public void addToIndex(long collection, long index, long bytes, long multikeyFields) {
+        recount(collection).addToIndex(index, bytes, multikeyFields);
     }
 
     Mutations seal() {

@@ -1,6 +1,5 @@
 package org.ostraca.shard.write;
 
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -40,22 +39,22 @@ record IndexChange(
             @Nullable RawDocument before,
             @Nullable RawDocument after,
             Consumer<byte[]> checkNew) {
-        Set<byte[]> obsolete = Guards.storedKeys(index.spec(), before);
+        Set<byte[]> obsolete = before == null ? Set.of() : Guards.storedKeys(index.spec(), before);
         IndexKeys keys = after == null ? IndexKeys.NONE : index.spec().keys(after);
         byte[] value = after == null ? new byte[0] : index.entryValue(locator, after);
         boolean retyped = before != null && after != null && !Arrays.equals(value, index.entryValue(locator, before));
         List<byte[]> rewritten = new ArrayList<>();
         List<byte[]> added = new ArrayList<>();
         for (byte[] key : keys.keys()) {
-            if (!obsolete.remove(key)) {
+            if (obsolete.isEmpty() || !obsolete.remove(key)) {
                 checkNew.accept(key);
-                added.add(entry(index, key, locator));
+                added.add(index.entry(key, locator));
             } else if (retyped) {
-                rewritten.add(entry(index, key, locator));
+                rewritten.add(index.entry(key, locator));
             }
         }
         List<byte[]> removed = new ArrayList<>();
-        obsolete.forEach(key -> removed.add(entry(index, key, locator)));
+        obsolete.forEach(key -> removed.add(index.entry(key, locator)));
 
         return new IndexChange(index, added, rewritten, removed, value, keys.multikeyFields());
     }
@@ -68,14 +67,6 @@ record IndexChange(
         return this;
     }
 
-    static byte[] entry(LocalIndex index, byte[] key, byte[] locator) {
-        return ByteBuffer.allocate(Keys.PREFIX_BYTES + key.length + locator.length)
-                .put(index.prefix())
-                .put(key)
-                .put(locator)
-                .array();
-    }
-
     int entries() {
         return added.size() + rewritten.size() + removed.size();
     }
@@ -86,10 +77,33 @@ record IndexChange(
     }
 
     void apply(Draft draft, long collection, Mutations.Stamp stamp) {
-        rewritten.forEach(entry -> draft.changes().put(entry, value, 0, value.length, stamp));
-        added.forEach(entry -> draft.changes().put(entry, value, 0, value.length, stamp));
-        removed.forEach(entry -> draft.changes().delete(entry, stamp));
-        draft.recount(collection).addToIndex(index.id(), bytesOf(added) - bytesOf(removed), multikeyFields);
+        for (byte[] entry : removed) {
+            draft.changes().delete(entry, stamp);
+        }
+        write(draft, collection, stamp, stamp);
+    }
+
+    /**
+     * The same for a ready index and a document that has no earlier version than the one which it leaves. That tells all
+     * that a snapshot can ask of its entries, so applying need not read them.
+     */
+    void applyWithoutPast(Draft draft, long collection, Mutations.Stamp stamp, byte[] documentKey, long writtenAt) {
+        // Without type bits, a reader of the old entry takes the values from the document.
+        byte[] old = Keys.int32(documentKey.length - Keys.PREFIX_BYTES);
+        for (byte[] entry : removed) {
+            draft.changes().delete(entry, old, writtenAt, stamp.timestamp());
+        }
+        write(draft, collection, stamp, new Mutations.Stamp(stamp.timestamp(), true));
+    }
+
+    private void write(Draft draft, long collection, Mutations.Stamp ofRewritten, Mutations.Stamp ofAdded) {
+        for (byte[] entry : rewritten) {
+            draft.changes().put(entry, value, 0, value.length, ofRewritten);
+        }
+        for (byte[] entry : added) {
+            draft.changes().put(entry, value, 0, value.length, ofAdded);
+        }
+        draft.addToIndex(collection, index.id(), bytesOf(added) - bytesOf(removed), multikeyFields);
     }
 
     void buffer(LocalTransaction transaction) {

@@ -76,7 +76,7 @@ public final class Reindexer {
                     IndexKeys keys = index.spec().keys(document);
                     byte[] value = index.entryValue(locator, document);
                     for (byte[] key : keys.keys()) {
-                        byte[] entry = IndexChange.entry(index, key, locator);
+                        byte[] entry = index.entry(key, locator);
                         changes.put(entry, value, 0, value.length, stamp);
                         counts.addToIndex(index.id(), entry.length, keys.multikeyFields());
                     }

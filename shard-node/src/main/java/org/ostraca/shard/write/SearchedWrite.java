@@ -165,8 +165,9 @@ final class SearchedWrite {
                     false);
             while (!chunk.isEmpty() && draft.changes().bytes() < end) {
                 DocumentScan.Match found = chunk.element();
-                result = result.plus(requireNonNull(
-                        draft.stamped(() -> modifier.apply(modifier.recheck(found.key(), found.document())))));
+                boolean current = transaction == null && draft.isUnchanged(found.key(), reading.time());
+                result = result.plus(requireNonNull(draft.stamped(
+                        () -> modifier.apply(current ? found : modifier.recheck(found.key(), found.document())))));
                 chunk.remove();
             }
         } catch (Locked | DocumentWriter.NeedsTransaction e) {

@@ -1,12 +1,21 @@
 package org.ostraca.storage.engine;
 
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** An ordered key-value store. Failures are {@link EngineException}s. Arrays passed in or out are never changed. */
 public interface Engine extends AutoCloseable {
     byte @Nullable [] get(Space space, byte[] key);
+
+    /**
+     * Reads as many of the keys as it can at once, within a bound on their size. A null says nothing of its key, which may be
+     * absent, unreadable or left out: only {@link #get} tells.
+     */
+    default List<byte @Nullable []> prefetch(Space space, List<byte[]> keys) {
+        return Collections.nCopies(keys.size(), null);
+    }
 
     /**
      * The entries from {@code from}, inclusive, to {@code to}, exclusive; with {@code reverse}, the same entries last

@@ -17,6 +17,7 @@ import org.ostraca.storage.engine.Space;
  *
  * <pre>
  * 'L' timestamp order      the lengths of note, key and before; then note, key, before (perhaps as a patch of after) and after
+ *                        (or the size of its link in {@link ImageChains})
  * 'M' timestamp            how many bytes had been logged by then
  * </pre>
  */
@@ -25,22 +26,12 @@ public final class ChangeLog {
     private static final byte MARK = 'M';
     private static final int MARK_EVERY_BYTES = 64 * 1024;
 
+    final ImageChains chains;
     private final Engine engine;
     private volatile Extent extent = new Extent(0, 0);
 
     /** The time of the latest change that is gone, and the size of all that were ever logged. */
     record Extent(long trimmedUpTo, long bytes) {}
-
-    /** The key is empty for a note that stands alone. A value is followed by 8 bytes that the reader ignores. */
-    public record Change(
-            LogPosition position, byte[] note, byte[] key, byte @Nullable [] before, byte @Nullable [] after) {
-        public long bytes() {
-            return (long) note.length
-                    + key.length
-                    + (before == null ? 0 : before.length)
-                    + (after == null ? 0 : after.length);
-        }
-    }
 
     /** The changes after one time, up to and including another. */
     public record Period(long after, long upTo) {
@@ -48,13 +39,14 @@ public final class ChangeLog {
             return new Period(Timestamps.min(after, other.after), Timestamps.max(upTo, other.upTo));
         }
 
-        KeyRange keys() {
-            return new KeyRange(Space.HISTORY, Versions.after(CHANGE, after), Versions.after(CHANGE, upTo));
+        List<KeyRange> keys() {
+            return withLinks(Versions.after(CHANGE, after), Versions.after(CHANGE, upTo));
         }
     }
 
     ChangeLog(Engine engine) {
         this.engine = engine;
+        chains = new ImageChains(engine);
     }
 
     Extent extent() {
@@ -79,8 +71,14 @@ public final class ChangeLog {
         }
     }
 
-    KeyRange trimmedRange() {
-        return new KeyRange(Space.HISTORY, new byte[] {CHANGE}, Versions.after(CHANGE, trimmedUpTo()));
+    List<KeyRange> trimmedRanges() {
+        return withLinks(new byte[] {CHANGE}, Versions.after(CHANGE, trimmedUpTo()));
+    }
+
+    private static List<KeyRange> withLinks(byte[] from, byte[] to) {
+        return List.of(
+                new KeyRange(Space.HISTORY, ImageChains.beside(from), ImageChains.beside(to)),
+                new KeyRange(Space.HISTORY, from, to));
     }
 
     /** Shows the visitor each change after the position and up to the time, until it returns false. */
@@ -92,15 +90,14 @@ public final class ChangeLog {
                 engine.scan(Space.HISTORY, Versions.justAfter(key(after)), Versions.after(CHANGE, upTo), false)) {
             boolean more = true;
             while (more && log.next()) {
-                more = visitor.test(decode(log.key(), log.value()));
+                more = visitor.test(new Change(chains, LogPosition.ofKey(log.key()), log.value()));
             }
         }
     }
 
     public @Nullable Change get(LogPosition position) {
-        byte[] key = key(position);
-        byte[] value = engine.get(Space.HISTORY, key);
-        return value == null ? null : decode(key, value);
+        byte[] value = engine.get(Space.HISTORY, key(position));
+        return value == null ? null : new Change(chains, position, value);
     }
 
     /** The time up to which to trim so that nothing is older than {@code oldest} and about {@code maxBytes} are left. */
@@ -137,11 +134,7 @@ public final class ChangeLog {
     }
 
     static byte[] key(LogPosition position) {
-        return ByteBuffer.allocate(1 + 2 * Long.BYTES)
-                .put(CHANGE)
-                .putLong(position.timestamp())
-                .putLong(position.order())
-                .array();
+        return position.keyAfter(CHANGE);
     }
 
     /** Adds a change to the batch. Empty values stand for none. */
@@ -156,7 +149,7 @@ public final class ChangeLog {
                 .put(key)
                 .flip();
         batch.put(Space.HISTORY, logging.key(), List.of(head, old, next));
-        long bytes = before.bytes + head.remaining() + old.remaining() + next.remaining();
+        long bytes = before.bytes + head.remaining() + old.remaining() + next.remaining() + ImageChains.linkBytes(next);
         if (bytes / MARK_EVERY_BYTES != before.bytes / MARK_EVERY_BYTES) {
             byte[] mark = Versions.historyKey(MARK, Versions.timestampOfHistoryKey(logging.key()), Versions.NOTHING);
             batch.put(
@@ -167,30 +160,14 @@ public final class ChangeLog {
         return new Extent(before.trimmedUpTo, bytes);
     }
 
-    static Extent trim(EngineBatch batch, Extent before, long upTo) {
+    Extent trim(EngineBatch batch, Extent before, long upTo) {
         if (!Timestamps.isAfter(upTo, before.trimmedUpTo)) {
             return before;
         }
         for (byte kind : new byte[] {CHANGE, MARK}) {
             batch.deleteRange(Space.HISTORY, Versions.after(kind, before.trimmedUpTo), Versions.after(kind, upTo));
         }
+        chains.trim(batch, before.trimmedUpTo, upTo);
         return new Extent(upTo, before.bytes);
-    }
-
-    private static Change decode(byte[] key, byte[] value) {
-        ByteBuffer in = ByteBuffer.wrap(value);
-        byte[] note = new byte[in.getInt()];
-        byte[] changed = new byte[in.getInt()];
-        byte[] before = new byte[in.getInt()];
-        byte[] after = new byte[in.remaining() - note.length - changed.length - before.length];
-        in.get(note).get(changed).get(before).get(after);
-        LogPosition position = new LogPosition(
-                Versions.timestampOfHistoryKey(key), ByteBuffer.wrap(key).getLong(1 + Long.BYTES));
-        return new Change(
-                position,
-                note,
-                changed,
-                Versions.live(Versions.expand(before, ByteBuffer.wrap(after))),
-                Versions.live(after));
     }
 }

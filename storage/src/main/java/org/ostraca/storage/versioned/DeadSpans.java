@@ -142,7 +142,7 @@ final class DeadSpans {
 
     /** A scan that counts its steps between live keys. */
     private final class Scout implements EngineCursor {
-        private final Range range;
+        private Range range;
         private final EngineCursor source;
         private byte @Nullable [] lastLive;
         private int steps;
@@ -165,6 +165,14 @@ final class DeadSpans {
             steps = 0;
             lastLive = more ? source.key() : lastLive;
             return more;
+        }
+
+        @Override
+        public boolean restart(byte[] from, byte[] to) {
+            range = new Range(from, to, range.reverse());
+            lastLive = null;
+            steps = 0;
+            return source.restart(from, to);
         }
 
         private Range afterLastLive() {

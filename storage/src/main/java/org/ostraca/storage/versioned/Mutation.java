@@ -18,6 +18,8 @@ record Mutation(Kind kind, byte[] key, ByteBuffer value, boolean fresh, boolean 
         VERSION('v'),
         /** The value is a {@link Patch} of the key's newest version, and a timestamp. */
         PATCH('c'),
+        /** The value is the key's newest version, and the timestamp of its deletion. */
+        DELETE_KNOWN('k'),
         PUT_PLAIN('p'),
         DELETE_PLAIN('d'),
         /** The value is the end of the range. */
@@ -58,6 +60,11 @@ record Mutation(Kind kind, byte[] key, ByteBuffer value, boolean fresh, boolean 
         return Versions.timestamp(value);
     }
 
+    /** Whether applying it reads the key's newest version. */
+    boolean needsNewest() {
+        return kind == Kind.PATCH || (kind == Kind.VERSION && !fresh);
+    }
+
     byte[] copyOfValue() {
         byte[] copy = new byte[value.remaining()];
         value.get(0, copy);
@@ -70,7 +77,9 @@ record Mutation(Kind kind, byte[] key, ByteBuffer value, boolean fresh, boolean 
 
     void writeTo(ByteBuffer out) {
         out.put(kind.letter).put((byte) ((fresh ? FRESH : 0) | (logged ? LOGGED : 0)));
-        out.putInt(key.length).put(key).putInt(value.remaining()).put(value.duplicate());
+        out.putInt(key.length).put(key).putInt(value.remaining());
+        out.put(out.position(), value, value.position(), value.remaining());
+        out.position(out.position() + value.remaining());
     }
 
     /** The value stays a view of the entry. */

@@ -18,12 +18,13 @@ public final class Mutations {
     private final List<Mutation> steps = new ArrayList<>();
 
     /** The newest bytes of each key that was touched; empty for a deleted plain key. */
-    private final Map<ByteBuffer, byte[]> newest = new HashMap<>();
+    private final Map<HashedKey, byte[]> newest = new HashMap<>();
 
     /** The same in order, made only when a scan needs it. */
     private @Nullable NavigableMap<byte[], byte[]> sorted;
 
-    private int bytes;
+    private int encodedBytes;
+    private int patchedBytes;
 
     /** How a versioned write relates to what is stored. */
     public record Stamp(long timestamp, boolean fresh) {}
@@ -47,11 +48,24 @@ public final class Mutations {
                         ? new Mutation(Mutation.Kind.VERSION, key, version)
                         : new Mutation(Mutation.Kind.PATCH, key, Versions.of(patch, 0, patch.length, timestamp)));
         // What bounds a batch must bound the work of applying it too.
-        bytes += patch == null ? 0 : value.remaining() - patch.length;
+        patchedBytes += patch == null ? 0 : value.remaining() - patch.length;
     }
 
     public void delete(byte[] key, Stamp stamp) {
         put(key, Versions.NOTHING, 0, 0, stamp);
+    }
+
+    /** Deletes a key whose version the caller knows, so that applying need not read it. */
+    public void delete(byte[] key, byte[] value, long writtenAt, long timestamp) {
+        show(key, Versions.of(Versions.NOTHING, 0, 0, timestamp));
+        add(new Mutation(
+                Mutation.Kind.DELETE_KNOWN,
+                key,
+                ByteBuffer.allocate(value.length + 2 * Long.BYTES)
+                        .put(value)
+                        .putLong(writtenAt)
+                        .putLong(timestamp)
+                        .array()));
     }
 
     /** Puts the version that was just written into the change log. */
@@ -99,18 +113,19 @@ public final class Mutations {
 
     /** The size of {@link #encode()}, if patches were whole versions. */
     public int bytes() {
-        return bytes;
+        return encodedBytes + patchedBytes;
     }
 
     public byte[] encode() {
-        ByteBuffer out = ByteBuffer.allocate(
-                steps.stream().mapToInt(Mutation::encodedBytes).sum());
-        steps.forEach(step -> step.writeTo(out));
+        ByteBuffer out = ByteBuffer.allocate(encodedBytes);
+        for (Mutation step : steps) {
+            step.writeTo(out);
+        }
         return out.array();
     }
 
     byte @Nullable [] newest(byte[] key) {
-        return newest.get(ByteBuffer.wrap(key));
+        return newest.get(new HashedKey(key));
     }
 
     NavigableMap<byte[], byte[]> sorted() {
@@ -133,7 +148,7 @@ public final class Mutations {
     }
 
     private void show(byte[] key, byte[] value) {
-        newest.put(ByteBuffer.wrap(key), value);
+        newest.put(new HashedKey(key), value);
         if (sorted != null) {
             sorted.put(key, value);
         }
@@ -141,6 +156,6 @@ public final class Mutations {
 
     private void add(Mutation step) {
         steps.add(step);
-        bytes += step.encodedBytes();
+        encodedBytes += step.encodedBytes();
     }
 }

@@ -47,13 +47,25 @@ public final class PendingView implements StoreView {
     }
 
     private byte @Nullable [] newest(byte[] key) {
+        byte[] value = pending(key);
+        return value != null ? value : engine.get(Space.CURRENT, key);
+    }
+
+    private byte @Nullable [] pending(byte[] key) {
         for (Mutations batch : newestFirst) {
             byte[] value = batch.newest(key);
             if (value != null) {
                 return value;
             }
         }
-        return engine.get(Space.CURRENT, key);
+        return null;
+    }
+
+    /** Whether no snapshot can see an earlier version of the key than its newest, which was written at this time. */
+    public boolean hasNoPast(byte[] key, long writtenAt, long horizon) {
+        return !Timestamps.isAfter(writtenAt, horizon)
+                || (pending(key) == null
+                        && engine.get(Space.HISTORY, Versions.historyKey(Versions.REPLACED, writtenAt, key)) == null);
     }
 
     @Override

@@ -13,11 +13,15 @@ public final class Reclaimer {
     private static final long LULL_BYTES = 256 * 1024;
     private static final long WORTH_RECLAIMING_BYTES = 8 * 1024 * 1024;
 
+    /** Compaction rewrites live data too, so a busy store saves it up. */
+    private static final int CALLS_PER_TURN_WHEN_BUSY = 4;
+
     private final Engine engine;
     private final VersionedStore store;
     private long loggedBytes;
     private long reclaimedBytes;
     private boolean lull;
+    private int skipped;
     private Set<ChangeLog.Period> reclaimedErasures = Set.of();
 
     /** The old versions of what was erased can go once the horizon has passed this time. Zero if none wait. */
@@ -33,22 +37,27 @@ public final class Reclaimer {
      * What fails is due again at the next call.
      *
      * @param erased the parts of the change log from which much was erased, whether or not they were named before
+     * @param busy whether clients keep the store busy
      */
-    public boolean reclaim(List<KeyRange> dropped, Set<ChangeLog.Period> erased) {
+    public boolean reclaim(List<KeyRange> dropped, Set<ChangeLog.Period> erased, boolean busy) {
         long logged = store.log().extent().bytes();
         lull = logged - loggedBytes < LULL_BYTES;
         loggedBytes = logged;
+        if ((busy || !lull) && ++skipped < CALLS_PER_TURN_WHEN_BUSY) {
+            return false;
+        }
+        skipped = 0;
         List<KeyRange> deleted = new ArrayList<>(dropped);
         long trimmed = lull && store.log().trimmedUpTo() != 0 ? store.log().trimmedBytes() : reclaimedBytes;
         boolean trimmedIsDue = trimmed - reclaimedBytes >= WORTH_RECLAIMING_BYTES;
         if (trimmedIsDue) {
-            deleted.add(store.log().trimmedRange());
+            deleted.addAll(store.log().trimmedRanges());
         }
         erased.stream()
                 .filter(period -> !reclaimedErasures.contains(period))
                 .reduce(ChangeLog.Period::spanning)
                 .ifPresent(period -> {
-                    deleted.add(period.keys());
+                    deleted.addAll(period.keys());
                     versionsDueAt = Timestamps.max(versionsDueAt, period.upTo());
                 });
         long horizon = store.horizon();

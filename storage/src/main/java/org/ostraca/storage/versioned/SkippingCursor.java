@@ -22,6 +22,7 @@ final class SkippingCursor implements EngineCursor {
 
     private byte[] to;
     private @Nullable EngineCursor open;
+    private boolean reading;
     private @Nullable Span ahead;
 
     /** A range of keys, {@code to} being exclusive, and the direction in which it is read. */
@@ -39,8 +40,8 @@ final class SkippingCursor implements EngineCursor {
 
     @Override
     public boolean next() {
-        while (open == null || !open.next()) {
-            closeOpen();
+        while (!reading || !requireNonNull(open).next()) {
+            reading = false;
             if (ahead != null) {
                 onSkip.accept(ahead);
                 ahead = null;
@@ -53,13 +54,26 @@ final class SkippingCursor implements EngineCursor {
         return true;
     }
 
+    @Override
+    public boolean restart(byte[] newFrom, byte[] newTo) {
+        from = newFrom;
+        to = newTo;
+        ahead = null;
+        reading = false;
+        return true;
+    }
+
     /** The bound keeps the engine from walking into the span, over tombstones of its own. */
     private void openUpToNextSpan() {
         Span span = spans.firstMet(from, to, reverse, timestamp);
         byte[] low = span != null && reverse ? span.to() : from;
         byte[] high = span != null && !reverse ? span.from() : to;
         if (compareUnsigned(low, high) < 0) {
-            open = engine.scan(Space.CURRENT, low, high, reverse);
+            if (open == null || !open.restart(low, high)) {
+                closeOpen();
+                open = engine.scan(Space.CURRENT, low, high, reverse);
+            }
+            reading = true;
         }
         if (span == null) {
             from = to;
@@ -82,6 +96,7 @@ final class SkippingCursor implements EngineCursor {
     }
 
     private void closeOpen() {
+        reading = false;
         if (open != null) {
             open.close();
             open = null;

@@ -1,6 +1,8 @@
 package org.ostraca.storage.versioned;
 
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.time.Timestamps;
@@ -33,6 +35,15 @@ public final class Snapshot implements StoreView {
     }
 
     @Override
+    public List<byte @Nullable []> prefetch(List<byte[]> keys) {
+        List<byte @Nullable []> values = new ArrayList<>(keys.size());
+        for (byte @Nullable [] version : engine.prefetch(Space.CURRENT, keys)) {
+            values.add(version == null || isNewer(version) ? null : Versions.live(version));
+        }
+        return values;
+    }
+
+    @Override
     public EngineCursor scan(byte[] from, byte[] to, boolean reverse) {
         return scan(deadSpans.scan(from, to, reverse, timestamp), key -> {});
     }
@@ -44,6 +55,11 @@ public final class Snapshot implements StoreView {
 
     private EngineCursor scan(EngineCursor newest, Consumer<byte[]> newer) {
         return new FilteredCursor(newest) {
+            @Override
+            public boolean restart(byte[] from, byte[] to) {
+                return newest.restart(from, to);
+            }
+
             @Override
             public boolean next() {
                 while (newest.next()) {

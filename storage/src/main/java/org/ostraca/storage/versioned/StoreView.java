@@ -1,11 +1,18 @@
 package org.ostraca.storage.versioned;
 
+import java.util.Collections;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.storage.engine.EngineCursor;
 
 /** The versioned keys as of one moment. A value is followed by 8 bytes that the reader ignores. */
 public interface StoreView {
     byte @Nullable [] get(byte[] key);
+
+    /** Reads some of the keys at once. A null says nothing of its key. */
+    default List<byte @Nullable []> prefetch(List<byte[]> keys) {
+        return Collections.nCopies(keys.size(), null);
+    }
 
     /** Scans from {@code from} up to, but not including, {@code to}. */
     EngineCursor scan(byte[] from, byte[] to, boolean reverse);

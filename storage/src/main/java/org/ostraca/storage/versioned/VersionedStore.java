@@ -70,10 +70,8 @@ public final class VersionedStore implements AutoCloseable {
 
     /** Applies encoded {@link Mutations} and records the position, in one atomic batch. */
     public void apply(ByteBuffer entry, byte[] position, PlainListener listener) {
-        Application application = new Application(engine, shortcuts, time, horizon, log.extent(), listener);
-        while (entry.hasRemaining()) {
-            application.add(Mutation.readFrom(entry));
-        }
+        Application application = new Application(engine, shortcuts, time, horizon, log, listener);
+        application.addAll(entry);
         application.batch.put(
                 Space.CURRENT,
                 PROGRESS_KEY,
@@ -129,18 +127,15 @@ public final class VersionedStore implements AutoCloseable {
         if (!Timestamps.isAfter(wanted, horizon)) {
             return horizon;
         }
-        try (EngineCursor deletions = history(Versions.DELETED, horizon, wanted)) {
-            for (int count = 1; deletions.next(); count++) {
-                if (count == MAX_DELETIONS_PER_EXPIRY) {
+        try (EngineCursor deletions = Deletions.scan(engine, horizon, wanted)) {
+            for (int count = 0; deletions.next(); ) {
+                count += Deletions.keysAt(deletions).size();
+                if (count >= MAX_DELETIONS_PER_EXPIRY) {
                     return Versions.timestampOfHistoryKey(deletions.key());
                 }
             }
         }
         return wanted;
-    }
-
-    private EngineCursor history(byte kind, long after, long upTo) {
-        return engine.scan(Space.HISTORY, Versions.after(kind, after), Versions.after(kind, upTo), false);
     }
 
     public void checkpoint(Path directory) {
@@ -152,6 +147,7 @@ public final class VersionedStore implements AutoCloseable {
         log.extendTo(new ChangeLog.Extent(Timestamps.LAST, 0));
         engine.restore(directory);
         deadSpans.forgetAll();
+        log.chains.clear();
         columns.forgetAll();
         shortcuts.clear();
         loadProgress();

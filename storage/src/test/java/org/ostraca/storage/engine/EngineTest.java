@@ -14,6 +14,7 @@ import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.UUID;
@@ -68,6 +69,59 @@ class EngineTest {
             key[i] = alphabet[random.nextInt(alphabet.length)];
         }
         return key;
+    }
+
+    @Test
+    void aRestartedScanKeepsToItsNewRange() {
+        Random random = new Random(SEED);
+        try (Engine engine = EngineKind.ROCKSDB.open(directory.resolve("store"))) {
+            engine.write(numbered(Space.CURRENT, 0, 5_000));
+            engine.checkpoint(directory.resolve("flushed"));
+            engine.write(numbered(Space.CURRENT, 4_000, 6_000).deleteRange(Space.CURRENT, key(1_000), key(3_000)));
+            try (EngineCursor cursor = engine.scan(Space.CURRENT, key(10), key(20), false)) {
+                for (int round = 0; round < 300; round++) {
+                    int from = random.nextInt(6_100);
+                    int to = from + 1 + random.nextInt(400);
+                    int taken = random.nextBoolean() ? 3 : 500;
+                    assertThat(cursor.restart(key(from), key(to))).isTrue();
+                    List<Integer> found = new ArrayList<>();
+                    while (found.size() < taken && cursor.next()) {
+                        found.add(ByteBuffer.wrap(cursor.key()).getInt());
+                    }
+                    assertThat(found)
+                            .isEqualTo(IntStream.range(from, Math.min(to, 6_000))
+                                    .filter(number -> number < 1_000 || number >= 3_000)
+                                    .limit(taken)
+                                    .boxed()
+                                    .toList());
+                }
+            }
+        }
+    }
+
+    @Test
+    void aPrefetchStopsAtItsBound() {
+        try (Engine engine = EngineKind.ROCKSDB.open(directory.resolve("store"))) {
+            EngineBatch batch = numbered(Space.CURRENT, 0, 3);
+            IntStream.range(10, 20).forEach(number -> batch.put(Space.CURRENT, key(number), new byte[400_000]));
+            engine.write(batch);
+            for (String stage : List.of("buffered", "flushed")) {
+                assertThat(engine.prefetch(Space.CURRENT, List.of(key(2), key(5), key(0), key(2))))
+                        .containsExactly(key(2), null, key(0), key(2));
+                assertThat(
+                                engine
+                                        .prefetch(
+                                                Space.CURRENT,
+                                                IntStream.range(10, 20)
+                                                        .mapToObj(EngineTest::key)
+                                                        .toList())
+                                        .stream()
+                                        .filter(Objects::nonNull)
+                                        .count())
+                        .isBetween(1L, 3L);
+                engine.checkpoint(directory.resolve(stage));
+            }
+        }
     }
 
     @ParameterizedTest

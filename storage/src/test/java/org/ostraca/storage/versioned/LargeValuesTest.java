@@ -18,8 +18,11 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.ostraca.base.memory.MemoryTree;
+import org.ostraca.base.time.HybridClock;
 import org.ostraca.storage.EngineKind;
 import org.ostraca.storage.engine.Engine;
+import org.ostraca.storage.engine.EngineCursor;
+import org.ostraca.storage.engine.Space;
 
 /** Patches and columns only save work: the store with them is compared with a map that is copied at every timestamp. */
 class LargeValuesTest {
@@ -115,6 +118,58 @@ class LargeValuesTest {
         assertThat(salvaged.at(2).get(key(1))).isNull();
     }
 
+    @Test
+    void theLogHoldsFewCopiesOfALargeValueAndEachChangeOutlivesTheTrimmingOfEarlierOnes() {
+        byte[] value = bytes(100_000);
+        Mutations insert = new Mutations();
+        insert.put(key(1), value, 0, value.length, new Mutations.Stamp(1, true));
+        apply(store, insert);
+        NavigableMap<Long, byte[]> versions = new TreeMap<>();
+        for (long tenths = 1; tenths <= 400; tenths++) {
+            long time = tenths * HybridClock.ONE_SECOND / 10;
+            byte[] after = changed(value);
+            Mutations batch = new Mutations();
+            batch.replace(key(1), ByteBuffer.wrap(value), ByteBuffer.wrap(after), time);
+            batch.logLastWrite(new LogPosition(time, 0), new byte[] {'u'});
+            apply(store, batch);
+            versions.put(time, after);
+            value = after;
+        }
+        assertThat(store.log().extent().bytes()).isLessThan(400 * 100_000 / 10);
+
+        while (!versions.isEmpty()) {
+            long upTo = versions.keySet().stream()
+                    .skip(random.nextInt(90))
+                    .findFirst()
+                    .orElse(versions.lastKey());
+            Mutations trim = new Mutations();
+            trim.trimLog(upTo);
+            trim.expire(upTo);
+            apply(store, trim);
+            versions.headMap(upTo, true).clear();
+            versions.forEach((time, expected) -> assertThat(Arrays.equals(
+                            valueOf(store.log().get(new LogPosition(time, 0)).after()), expected))
+                    .isTrue());
+        }
+        try (EngineCursor history = engine.scan(Space.HISTORY, new byte[] {0}, new byte[] {-1}, false)) {
+            assertThat(history.next()).isFalse();
+        }
+    }
+
+    @Test
+    void erasedChangesTakeTheirLinksAlong() {
+        for (int round = 0; round < 8; round++) {
+            write(IntStream.of(3, 4, 5));
+        }
+        assertThat(store.log().chains.hasLinks()).isTrue();
+        List<LogPosition> all = new ArrayList<>();
+        store.log().read(LogPosition.endOf(0), store.time(), change -> all.add(change.position()));
+        Mutations erase = new Mutations();
+        erase.eraseFromLog(all);
+        apply(store, erase);
+        assertThat(store.log().chains.hasLinks()).isFalse();
+    }
+
     /** All at one timestamp, as a transaction's are. */
     private void write(IntStream keys) {
         long time = model.lastKey() + 1;
@@ -122,8 +177,9 @@ class LargeValuesTest {
         Mutations batch = new Mutations();
         keys.forEach(key -> {
             byte[] before = values.get(key);
-            byte[] after =
-                    before == null ? bytes(key < 6 ? 2_000 : 20) : random.nextInt(12) == 0 ? null : changed(before);
+            byte[] after = before == null
+                    ? bytes(key < 3 ? 2_000 : key < 6 ? 6_000 : 20)
+                    : random.nextInt(12) == 0 ? null : changed(before);
             if (after == null) {
                 batch.delete(key(key), new Mutations.Stamp(time, false));
             } else if (before == null) {

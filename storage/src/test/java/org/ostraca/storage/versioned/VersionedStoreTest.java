@@ -75,7 +75,7 @@ class VersionedStoreTest {
             batch.delete(key(1), new Mutations.Stamp(2, false));
             batch.logLastWrite(new LogPosition(2, 0), new byte[] {'b'});
             apply(store, batch);
-            List<ChangeLog.Change> log = new ArrayList<>();
+            List<Change> log = new ArrayList<>();
             store.log().read(LogPosition.endOf(0), 2, log::add);
             assertThat(log).extracting(change -> change.position().timestamp()).containsExactly(1L, 2L);
             assertThat(log.get(0).before()).isNull();

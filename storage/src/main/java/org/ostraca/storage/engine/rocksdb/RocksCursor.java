@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.ostraca.storage.engine.EngineCursor;
+import org.ostraca.storage.engine.Space;
 import org.rocksdb.RocksDBException;
 import org.rocksdb.RocksIterator;
 
@@ -22,7 +23,8 @@ final class RocksCursor implements EngineCursor {
     private final byte[] scratch = new byte[SMALL_BYTES];
 
     private final RocksStore store;
-    private final RocksRange range;
+    private final Space space;
+    private RocksRange range;
     private final boolean reverse;
 
     /** Keys and values in turn. */
@@ -31,9 +33,11 @@ final class RocksCursor implements EngineCursor {
     private int position;
     private long read;
     private boolean exhausted;
+    private boolean freed;
     private int lastValueLength;
 
-    RocksCursor(RocksStore store, RocksRange range, boolean reverse) {
+    RocksCursor(RocksStore store, Space space, RocksRange range, boolean reverse) {
+        this.space = space;
         this.store = store;
         this.range = range;
         this.reverse = reverse;
@@ -48,6 +52,25 @@ final class RocksCursor implements EngineCursor {
         ahead.clear();
         position = 0;
         return store.use(database -> readAhead());
+    }
+
+    @Override
+    public boolean restart(byte[] from, byte[] to) {
+        if (reverse || freed || to.length > RocksRange.MAX_MOVABLE_END_BYTES) {
+            return false;
+        }
+        ahead.clear();
+        read = 0;
+        exhausted = false;
+        return store.use(database -> {
+            if (!range.isMovable()) {
+                RocksRange fixed = range;
+                range = new RocksRange(database, store.family(space));
+                fixed.close();
+            }
+            range.moveTo(from, to);
+            return true;
+        });
     }
 
     private boolean readAhead() throws RocksDBException {
@@ -75,7 +98,7 @@ final class RocksCursor implements EngineCursor {
             iterator.next();
         } else if (reverse) {
             iterator.seekToLast();
-        } else {
+        } else if (!range.isMovable()) {
             iterator.seekToFirst();
         }
         exhausted = !iterator.isValid();
@@ -111,6 +134,7 @@ final class RocksCursor implements EngineCursor {
     }
 
     void free() {
+        freed = true;
         exhausted = true;
         range.close();
     }

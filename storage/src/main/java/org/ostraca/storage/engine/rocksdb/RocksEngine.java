@@ -3,6 +3,7 @@ package org.ostraca.storage.engine.rocksdb;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.file.AtomicFiles;
@@ -14,6 +15,11 @@ import org.ostraca.storage.engine.KeyRange;
 import org.ostraca.storage.engine.Space;
 import org.ostraca.storage.engine.StoreFiles;
 import org.rocksdb.Checkpoint;
+import org.rocksdb.ColumnFamilyHandle;
+import org.rocksdb.ColumnFamilyMetaData;
+import org.rocksdb.LevelMetaData;
+import org.rocksdb.RocksDB;
+import org.rocksdb.RocksDBException;
 
 /** The default engine. Its checkpoints share table files with it through hard links, so they cost one flush. */
 public final class RocksEngine implements Engine {
@@ -25,6 +31,11 @@ public final class RocksEngine implements Engine {
     /** It is a lull when the write buffer has grown by less than this fraction since the last look. */
     private static final int LULL_DIVISOR = 64;
 
+    /** After a lull of so many looks, more reads than writes are likely to follow. */
+    private static final int LONG_LULL_LOOKS = 15;
+
+    private static final int TABLES_WORTH_MERGING = 4;
+
     private final Path directory;
     private final Path live;
     private final Path incoming;
@@ -33,6 +44,7 @@ public final class RocksEngine implements Engine {
     private volatile RocksStore store;
     private boolean closed;
     private long bufferedBytes;
+    private int quietLooks;
 
     /** Use {@code EngineKind.open}. */
     public RocksEngine(Path directory) throws IOException {
@@ -53,6 +65,13 @@ public final class RocksEngine implements Engine {
     public byte @Nullable [] get(Space space, byte[] key) {
         RocksStore open = store;
         return open.<byte @Nullable []>use(database -> database.get(open.family(space), key));
+    }
+
+    @Override
+    public List<byte @Nullable []> prefetch(Space space, List<byte[]> keys) {
+        RocksStore open = store;
+        return open.use(database -> database.multiGetAsList(
+                settings.boundedRead, Collections.nCopies(keys.size(), open.family(space)), keys));
     }
 
     @Override
@@ -116,11 +135,24 @@ public final class RocksEngine implements Engine {
         open.maintain(database -> {
             long before = bufferedBytes;
             bufferedBytes = database.getLongProperty(open.family(Space.CURRENT), "rocksdb.cur-size-active-mem-table");
-            if (before >= WORTH_FLUSHING_BYTES && Math.abs(bufferedBytes - before) < before / LULL_DIVISOR) {
+            boolean lull = Math.abs(bufferedBytes - before) < Math.max(before, WORTH_FLUSHING_BYTES) / LULL_DIVISOR;
+            quietLooks = lull ? quietLooks + 1 : 0;
+            if (lull && before >= WORTH_FLUSHING_BYTES) {
                 database.flush(settings.flushSoon, List.of(open.family(Space.CURRENT), open.family(Space.HISTORY)));
+            } else if (quietLooks == LONG_LULL_LOOKS) {
+                mergeNewTables(database, open.family(Space.CURRENT));
             }
             return bufferedBytes;
         });
+    }
+
+    /** Every seek looks into each table of the first level. Merging them may rewrite all, so they must be a good part of it. */
+    private static void mergeNewTables(RocksDB database, ColumnFamilyHandle family) throws RocksDBException {
+        ColumnFamilyMetaData all = database.getColumnFamilyMetaData(family);
+        LevelMetaData first = all.levels().get(0);
+        if (first.files().size() >= TABLES_WORTH_MERGING && first.size() >= all.size() / TABLES_WORTH_MERGING) {
+            database.suggestCompactRange(family);
+        }
     }
 
     /** A deletion frees nothing until it is compacted, and with no more writes it never would be. */

@@ -16,6 +16,7 @@ import org.rocksdb.ColumnFamilyDescriptor;
 import org.rocksdb.ColumnFamilyOptions;
 import org.rocksdb.CompressionType;
 import org.rocksdb.DBOptions;
+import org.rocksdb.DataBlockIndexType;
 import org.rocksdb.Filter;
 import org.rocksdb.FlushOptions;
 import org.rocksdb.InfoLogLevel;
@@ -23,6 +24,7 @@ import org.rocksdb.LRUCache;
 import org.rocksdb.Logger;
 import org.rocksdb.NativeLibraryLoader;
 import org.rocksdb.Options;
+import org.rocksdb.ReadOptions;
 import org.rocksdb.RocksDB;
 import org.rocksdb.TablePropertiesCollectorFactory;
 import org.rocksdb.WriteBufferManager;
@@ -38,6 +40,9 @@ final class RocksSettings {
     private static final long ALL_WRITE_BUFFERS_BYTES = Math.min(256 * MEGABYTE, CACHE_BYTES / 2);
     /** Every insert looks for its key in each of a dozen tables, and a false positive reads a block. */
     private static final int BLOOM_BITS_PER_KEY = 14;
+
+    /** A lookup in a block steps over up to so many entries, and each is a miss in the processor's cache. */
+    private static final int KEYS_PER_RESTART = 4;
 
     private static final int MIN_BLOB_BYTES = 512;
     private static final int TABLES_PER_COMPACTION = 8;
@@ -55,6 +60,8 @@ final class RocksSettings {
     final FlushOptions flushNow = new FlushOptions().setWaitForFlush(true).setAllowWriteStall(true);
 
     final FlushOptions flushSoon = new FlushOptions().setWaitForFlush(false).setAllowWriteStall(true);
+    final ReadOptions boundedRead = new ReadOptions().setValueSizeSoftLimit(MEGABYTE / 2);
+
     private final Cache cache = new LRUCache(CACHE_BYTES);
     private final WriteBufferManager writeBuffers = new WriteBufferManager(ALL_WRITE_BUFFERS_BYTES, cache);
     private final Filter bloomFilter = new BloomFilter(BLOOM_BITS_PER_KEY);
@@ -95,6 +102,8 @@ final class RocksSettings {
                 .setTableFormatConfig(new BlockBasedTableConfig()
                         .setBlockCache(cache)
                         .setBlockSize(8 * 1024)
+                        .setDataBlockIndexType(DataBlockIndexType.kDataBlockBinaryAndHash)
+                        .setBlockRestartInterval(KEYS_PER_RESTART)
                         .setFilterPolicy(bloomFilter));
     }
 
@@ -132,6 +141,10 @@ final class RocksSettings {
                         Math.max(MIN_BACKGROUND_JOBS, Runtime.getRuntime().availableProcessors()))
                 .setWriteBufferManager(writeBuffers)
                 .setAllowFAllocate(false)
+                // One thread writes to a store.
+                .setAllowConcurrentMemtableWrite(false)
+                // A sync of the log would otherwise wait for the disk to take a whole table.
+                .setBytesPerSync(MEGABYTE)
                 .setMaxFileOpeningThreads(2)
                 .setStatsDumpPeriodSec(0)
                 .setStatsPersistPeriodSec(0);

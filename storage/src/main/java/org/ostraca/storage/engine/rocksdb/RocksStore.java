@@ -208,7 +208,8 @@ final class RocksStore {
 
     EngineCursor scan(Space space, byte[] from, byte[] to, boolean reverse) {
         return use(open -> {
-            RocksCursor cursor = new RocksCursor(this, new RocksRange(open, family(space), from, to, 0), reverse);
+            RocksCursor cursor =
+                    new RocksCursor(this, space, new RocksRange(open, family(space), from, to, 0), reverse);
             cursors.add(cursor);
             return cursor;
         });
