@@ -2,6 +2,7 @@ package org.ostraca.server.process;
 
 import com.sun.management.OperatingSystemMXBean;
 import java.lang.management.ManagementFactory;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
@@ -21,6 +22,15 @@ public record ProcessMemory(long megabytes) {
     private static final long JVM_MEGABYTES = 192;
 
     private static final int HEAP_SHARES = 4;
+
+    /** An array of half a region or more costs the collector a marking cycle, and a batch has one or two megabytes. */
+    private static final int REGION_MEGABYTES = 8;
+
+    private static final int MIN_HEAP_REGIONS = 128;
+
+    /** Left to itself, the JVM makes about so many. */
+    private static final int USUAL_HEAP_REGIONS = 2_048;
+
     private static final Pattern FORM = Pattern.compile("(\\d{1,9}(?:\\.\\d+)?) ?(%|[mgt](?:i?b)?)");
 
     /** What a process of each command needs beside the shares of its heap. */
@@ -86,8 +96,13 @@ public record ProcessMemory(long megabytes) {
     }
 
     public List<String> jvmOptions(Use use) {
-        return List.of(
-                "-Xmx" + heapMegabytes(use) + "m", "-XX:MaxDirectMemorySize=" + use.directShares * share(use) + "m");
+        long heap = heapMegabytes(use);
+        List<String> options = new ArrayList<>(
+                List.of("-Xmx" + heap + "m", "-XX:MaxDirectMemorySize=" + use.directShares * share(use) + "m"));
+        if (heap >= MIN_HEAP_REGIONS * REGION_MEGABYTES && heap < USUAL_HEAP_REGIONS * REGION_MEGABYTES) {
+            options.add("-XX:G1HeapRegionSize=" + REGION_MEGABYTES + "m");
+        }
+        return options;
     }
 
     private long share(Use use) {
