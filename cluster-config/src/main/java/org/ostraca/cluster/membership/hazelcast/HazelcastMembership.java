@@ -19,6 +19,8 @@ import org.ostraca.cluster.membership.Role;
 
 /** The members of a cluster of processes. */
 public final class HazelcastMembership implements Membership {
+    private static final int MAX_JOIN_ATTEMPTS = 3;
+
     private final HazelcastInstance hazelcast;
     private final Tunnels tunnels;
 
@@ -51,12 +53,24 @@ public final class HazelcastMembership implements Membership {
                 .setAttribute("link", self.linkAddress())
                 .setAttribute("raft", self.raftAddress())
                 .setAttribute("zone", self.zone());
+        for (int attempt = 1; ; attempt++) {
+            try {
+                return start(config, new InetSocketAddress(bindHost, advertised.getPort()), tls);
+            } catch (IllegalStateException notJoined) {
+                // Among members that start together on a busy machine, Hazelcast can give up a join and stop.
+                if (attempt == MAX_JOIN_ATTEMPTS) {
+                    throw notJoined;
+                }
+            }
+        }
+    }
+
+    private static Membership start(Config config, InetSocketAddress bound, @Nullable SSLContext tls) {
         Tunnels tunnels = new Tunnels(tls);
         try {
-            TunnelledContext context =
-                    new TunnelledContext(tunnels, new InetSocketAddress(bindHost, advertised.getPort()));
             return new HazelcastMembership(
-                    HazelcastInstanceFactory.newHazelcastInstance(config, null, context), tunnels);
+                    HazelcastInstanceFactory.newHazelcastInstance(config, null, new TunnelledContext(tunnels, bound)),
+                    tunnels);
         } catch (RuntimeException e) {
             tunnels.close();
             throw e;
