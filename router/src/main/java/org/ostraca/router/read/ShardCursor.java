@@ -105,10 +105,15 @@ final class ShardCursor implements Results {
         return open ? Integer.MAX_VALUE : bytesOf(requireNonNull(first));
     }
 
-    /** Asks for the next batch before it is needed, if there is memory to spare. */
+    /** Asks for the next batch before it is needed, if there is memory to spare. A time limit starts anew with each batch. */
     private synchronized void readAhead() {
         int bytes = owner.bytesEach(0);
-        if (readsAhead && open && !closed && ahead == null && aheadMemory.tryAdd(2L * bytes)) {
+        if (readsAhead
+                && deadline.remainingMillis() == 0
+                && open
+                && !closed
+                && ahead == null
+                && aheadMemory.tryAdd(2L * bytes)) {
             ahead = readMore(MERGE_BATCH, bytes).thenApply(this::holdAhead);
         }
     }
@@ -116,7 +121,7 @@ final class ShardCursor implements Results {
     /** One document may be larger than a batch is meant to be. */
     private synchronized ReadRequest.Batch holdAhead(ReadRequest.Batch batch) {
         if (!closed) {
-            aheadMemory.growTo(bytesOf(batch.documents()));
+            aheadMemory.reset(bytesOf(batch.documents()));
         }
         return batch;
     }

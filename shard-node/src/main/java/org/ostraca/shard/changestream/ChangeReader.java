@@ -37,6 +37,9 @@ public record ChangeReader(
     /** Bounds the time of a request that finds nothing to report. */
     private static final int MAX_CHANGES_READ = 20_000;
 
+    /** The same for small events of large documents. */
+    private static final int MAX_IMAGE_BYTES = 256 * 1024 * 1024;
+
     @Override
     public CompletableFuture<ChangeRequest.Changes> readChanges(ChangeRequest.ReadChanges request) {
         eraser.noteRead(request);
@@ -68,6 +71,7 @@ public record ChangeReader(
         private ChangeRequest.Place reached;
         private long bytes;
         private int read;
+        private long imageBytes;
 
         Page(VersionedStore store, ChangeRequest.ReadChanges request) {
             this.store = store;
@@ -102,8 +106,10 @@ public record ChangeReader(
                 RawDocument fields = RawDocument.of(event);
                 events.add(new ChangeRequest.Event(place, fields));
                 bytes += fields.byteLength();
+                byte[] image = change.after();
+                imageBytes += image == null ? 0 : image.length;
             }
-            if (bytes < MAX_REPLY_BYTES && ++read < MAX_CHANGES_READ) {
+            if (bytes < MAX_REPLY_BYTES && imageBytes < MAX_IMAGE_BYTES && ++read < MAX_CHANGES_READ) {
                 return true;
             }
             reached = place;

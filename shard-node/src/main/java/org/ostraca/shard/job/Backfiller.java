@@ -106,7 +106,8 @@ public record Backfiller(VersionedStore store, WorkerPool pool, ShardWriter writ
             byte[] reached = stored == null ? new byte[0] : Arrays.copyOfRange(stored, Long.BYTES, stored.length);
             int found = Collections.binarySearch(page.documents, reached, Arrays::compareUnsigned);
             int seen = found >= 0 ? found + 1 : -found - 1;
-            page.doubtful.set(0, seen);
+            // A build that format 1 began has left no mark.
+            page.doubtful.set(0, stored == null && request.position() != null ? page.documents.size() : seen);
             mark = Keys.concat(
                     Keys.int64(draft.nextTimestamp()),
                     seen == page.documents.size() ? reached : page.documents.get(page.documents.size() - 1));

@@ -48,7 +48,7 @@ final class SegmentCursor {
             byte[] from = segment.from();
             byte[] to = segment.to();
             if (to == null) {
-                finished++;
+                finish();
                 return (place == null || !isBefore(from, place)) && get(from);
             }
             if (place != null) {
@@ -56,7 +56,7 @@ final class SegmentCursor {
                 to = !reverse || Arrays.compareUnsigned(place, to) > 0 ? to : place;
             }
             if (Arrays.compareUnsigned(from, to) >= 0) {
-                finished++;
+                finish();
                 return false;
             }
             seeks++;
@@ -65,14 +65,19 @@ final class SegmentCursor {
         }
         if (!open.next()) {
             leave();
-            if (++finished == segments.size()) {
-                release();
-            }
+            finish();
             return false;
         }
         key = open.key();
         value = open.value();
         return true;
+    }
+
+    /** Nobody pauses a cursor that is done. */
+    private void finish() {
+        if (++finished == segments.size()) {
+            release();
+        }
     }
 
     private EngineCursor scan(byte[] from, byte[] to) {

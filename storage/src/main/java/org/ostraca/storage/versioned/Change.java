@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One entry of the change log. Its values are put together when they are first asked for. One thread at a time. */
 public final class Change {
-    private final ImageChains chains;
+    private final ImageChains.Reader chains;
     private final LogPosition position;
     private final byte[] note;
     private final byte[] key;
@@ -16,7 +16,7 @@ public final class Change {
     private byte @Nullable [] before;
     private byte @Nullable [] after;
 
-    Change(ImageChains chains, LogPosition position, byte[] stored) {
+    Change(ImageChains.Reader chains, LogPosition position, byte[] stored) {
         this.chains = chains;
         this.position = position;
         ByteBuffer in = ByteBuffer.wrap(stored);

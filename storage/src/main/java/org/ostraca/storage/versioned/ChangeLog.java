@@ -88,16 +88,17 @@ public final class ChangeLog {
         }
         try (EngineCursor log =
                 engine.scan(Space.HISTORY, Versions.justAfter(key(after)), Versions.after(CHANGE, upTo), false)) {
+            ImageChains.Reader images = new ImageChains.Reader(engine);
             boolean more = true;
             while (more && log.next()) {
-                more = visitor.test(new Change(chains, LogPosition.ofKey(log.key()), log.value()));
+                more = visitor.test(new Change(images, LogPosition.ofKey(log.key()), log.value()));
             }
         }
     }
 
     public @Nullable Change get(LogPosition position) {
         byte[] value = engine.get(Space.HISTORY, key(position));
-        return value == null ? null : new Change(chains, position, value);
+        return value == null ? null : new Change(new ImageChains.Reader(engine), position, value);
     }
 
     /** The time up to which to trim so that nothing is older than {@code oldest} and about {@code maxBytes} are left. */

@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.storage.engine.Engine;
@@ -98,20 +100,47 @@ final class ImageChains {
         return image.remaining() == Integer.BYTES ? image.getInt(image.position()) : 0;
     }
 
-    /** The version that a change wrote. Safe on any thread. */
-    byte[] versionAt(LogPosition position) {
-        byte[] link = engine.get(Space.HISTORY, position.keyAfter(LINK));
-        if (link == null) {
-            throw ErrorCode.CHANGE_STREAM_HISTORY_LOST.error(
-                    "The change log was trimmed while it was being read: read the data anew, and watch from now");
+    /** Puts versions together for one reader of the log, on any thread. It keeps the latest, for the links that follow them. */
+    static final class Reader {
+        private static final int MAX_KEPT_BYTES = (int) Math.min(32 * 1024 * 1024, MemoryTree.ENGINE_BYTES / 64);
+
+        private final Engine engine;
+        private final Map<LogPosition, byte[]> kept = new HashMap<>();
+        private long keptBytes;
+
+        Reader(Engine engine) {
+            this.engine = engine;
         }
-        if (link[0] == WHOLE) {
-            return Arrays.copyOfRange(link, 1, link.length);
+
+        /** The version that a change wrote. */
+        byte[] versionAt(LogPosition position) {
+            byte[] version = build(position);
+            if (keptBytes + version.length <= MAX_KEPT_BYTES && kept.put(position, version) == null) {
+                keptBytes += version.length;
+            }
+            return version;
         }
-        ByteBuffer patch = ByteBuffer.wrap(link, LogPosition.KEY_BYTES, link.length - LogPosition.KEY_BYTES);
-        ByteBuffer base = Versions.value(ByteBuffer.wrap(versionAt(LogPosition.ofKey(link))));
-        return requireNonNull(
-                Patch.apply(Versions.value(patch), base, Versions.timestamp(patch)), "A link does not fit its chain");
+
+        private byte[] build(LogPosition position) {
+            byte[] known = kept.remove(position);
+            if (known != null) {
+                keptBytes -= known.length;
+                return known;
+            }
+            byte[] link = engine.get(Space.HISTORY, position.keyAfter(LINK));
+            if (link == null) {
+                throw ErrorCode.CHANGE_STREAM_HISTORY_LOST.error(
+                        "The change log was trimmed while it was being read: read the data anew, and watch from now");
+            }
+            if (link[0] == WHOLE) {
+                return Arrays.copyOfRange(link, 1, link.length);
+            }
+            ByteBuffer patch = ByteBuffer.wrap(link, LogPosition.KEY_BYTES, link.length - LogPosition.KEY_BYTES);
+            ByteBuffer base = Versions.value(ByteBuffer.wrap(build(LogPosition.ofKey(link))));
+            return requireNonNull(
+                    Patch.apply(Versions.value(patch), base, Versions.timestamp(patch)),
+                    "A link does not fit its chain");
+        }
     }
 
     /** The log now begins after {@code upTo}. */
