@@ -29,6 +29,7 @@ import org.ostraca.replication.ReplicationOptions;
 import org.ostraca.replication.ratis.RatisHost;
 import org.ostraca.shard.IdentityFile.Standing;
 import org.ostraca.shard.read.ReadPoints;
+import org.ostraca.storage.engine.Engine;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -94,9 +95,10 @@ final class Replicas implements AutoCloseable {
         }
         try {
             host.open(group);
-        } catch (UncheckedIOException e) {
+        } catch (RuntimeException e) {
             if (!(e.getCause() instanceof DamagedFileException damage)) {
-                throw e;
+                markIfDamaged(group, e);
+                return;
             }
             if (isLone(group)) {
                 throw new UncheckedIOException(
@@ -107,6 +109,21 @@ final class Replicas implements AutoCloseable {
             release(group);
             markDamaged(group, damage.getMessage());
         }
+    }
+
+    /** The tables of a replica that has peers are not read beforehand, so opening it may be what meets their damage. */
+    private void markIfDamaged(String group, RuntimeException failure) {
+        release(group);
+        try {
+            ReplicaCheck check = ReplicaCheck.of(folder, group, true);
+            if (check.isDamaged() && !isLone(group)) {
+                markDamaged(group, check.describeDamage());
+                return;
+            }
+        } catch (IOException e) {
+            failure.addSuppressed(e);
+        }
+        throw failure;
     }
 
     private void markDamaged(String group, String damage) {
@@ -123,10 +140,18 @@ final class Replicas implements AutoCloseable {
         if (group.equals(ReplicaGroup.CATALOG)) {
             return catalog;
         }
-        return shards.computeIfAbsent(
-                group,
-                name -> new ShardReplica(
-                        name, folder.identity().engine().open(folder.shard(name)), services, () -> isLone(name)));
+        return shards.computeIfAbsent(group, this::openShard);
+    }
+
+    private ShardReplica openShard(String name) {
+        Engine engine = folder.identity().engine().open(folder.shard(name));
+        try {
+            return new ShardReplica(name, engine, services, () -> isLone(name));
+        } catch (RuntimeException e) {
+            try (engine) {
+                throw e;
+            }
+        }
     }
 
     CatalogReplica catalog() {

@@ -132,6 +132,23 @@ class DamagedNodeIT {
     }
 
     @Test
+    void damageThatIsMetWhileAReplicaOpensDoesNotKeepItsNodeDown() throws IOException {
+        start("rocksdb", 3);
+        write(100);
+        cluster.node(2).stop();
+        // The first key of a table says how far the log was applied.
+        for (Path table : Damage.files(cluster.data(2), "shards/.*\\.sst")) {
+            Damage.FLIPPED_BIT.inflict(table, 20);
+        }
+        cluster.node(2).start().awaitReady();
+        awaitAllUp();
+        assertThat(cluster.node(2).output()).contains("Rebuilding the replica of shard-1");
+        cluster.node(0).close();
+        write(1);
+        assertHasAll(items);
+    }
+
+    @Test
     void oneOfTwoReplicasIsRebuiltFromTheOther() throws IOException {
         start("rocksdb", 2);
         cluster.node(0).close();
