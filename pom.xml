@@ -32,6 +32,7 @@
     <module>shard-node</module>
     <module>router</module>
     <module>tools</module>
+    <module>simulation</module>
     <module>server</module>
     <module>bench</module>
   </modules>
@@ -208,6 +209,11 @@
         <groupId>org.hdrhistogram</groupId>
         <artifactId>HdrHistogram</artifactId>
         <version>2.2.2</version>
+      </dependency>
+      <dependency>
+        <groupId>com.google.jimfs</groupId>
+        <artifactId>jimfs</artifactId>
+        <version>1.3.2</version>
       </dependency>
       <dependency>
         <groupId>com.tngtech.archunit</groupId>

@@ -4,8 +4,10 @@
 
 java=${JAVA_HOME:+$JAVA_HOME/bin/}java
 server_jar=$root/server/target/ostraca.jar
+simulation_jar=$root/simulation/target/ostraca-simulation.jar
 class_archive=$root/server/target/ostraca.jsa
 jvm_options=$root/server/src/main/distribution/jvm.options
+cluster_modules='base wire link query index planner execution storage replication cluster-config coordinator shard-node router'
 
 fail() {
   printf '%s\n' "$*" >&2
@@ -51,11 +53,16 @@ build_if_stale() {
 }
 
 build_server() {
-  build_if_stale server/target/ostraca.jar server base wire link query index planner execution storage replication \
-    cluster-config coordinator shard-node router tools
+  # shellcheck disable=SC2086 # It is a list.
+  build_if_stale server/target/ostraca.jar server tools $cluster_modules
   if $built; then
     archive_classes
   fi
+}
+
+build_simulation() {
+  # shellcheck disable=SC2086 # It is a list.
+  build_if_stale "${simulation_jar#"$root"/}" simulation $cluster_modules
 }
 
 # Starts and stops a server once, and keeps the classes that it loaded (AppCDS). Later starts take a third less time.

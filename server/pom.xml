@@ -83,6 +83,12 @@
       <type>test-jar</type>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.ostraca</groupId>
+      <artifactId>ostraca-simulation</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <!-- target/ostraca.jar and target/lib/ are all that a process needs. -->

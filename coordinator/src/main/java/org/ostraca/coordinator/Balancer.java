@@ -3,10 +3,9 @@ package org.ostraca.coordinator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.SerialThread;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.CollectionDefinition;
@@ -35,7 +34,7 @@ final class Balancer implements AutoCloseable {
 
     private final CatalogLeader catalogLeader;
     private final Coordinator coordinator;
-    private final Thread thread = new Thread(this::run, "balancer");
+    private final SerialThread thread;
     private final AtomicLong rounds = new AtomicLong();
 
     /** By name. A new leader of the catalog starts these times anew, which can only keep a shard for longer. */
@@ -47,11 +46,11 @@ final class Balancer implements AutoCloseable {
     Balancer(CatalogLeader catalogLeader, Coordinator coordinator) {
         this.catalogLeader = catalogLeader;
         this.coordinator = coordinator;
-        thread.setDaemon(true);
+        thread = catalogLeader.env.newThread("balancer");
     }
 
     void start() {
-        thread.start();
+        thread.execute(this::run);
     }
 
     long rounds() {
@@ -63,24 +62,18 @@ final class Balancer implements AutoCloseable {
     }
 
     private void run() {
-        Deadline sinceRound = new Deadline(0);
+        Deadline sinceRound = new Deadline(catalogLeader.env, 0);
         long seen = 0;
-        try {
-            while (!catalogLeader.hasEnded()) {
-                Topology topology = catalogLeader.catalog.topologyIfFormed();
-                // Waiting in line behind a long job would keep all other changes of definitions waiting too.
-                boolean free = catalogLeader.catalog.jobs().stream().allMatch(job -> job.work() instanceof Job.Publish);
-                if (topology != null
-                        && free
-                        && (topology.version() != seen || sinceRound.elapsedMillis() > IDLE_MILLIS)) {
-                    seen = attempt(topology) ? 0 : topology.version();
-                    sinceRound.restart(0);
-                } else {
-                    Thread.sleep(POLL_MILLIS);
-                }
+        while (!catalogLeader.hasEnded()) {
+            Topology topology = catalogLeader.catalog.topologyIfFormed();
+            // Waiting in line behind a long job would keep all other changes of definitions waiting too.
+            boolean free = catalogLeader.catalog.jobs().stream().allMatch(job -> job.work() instanceof Job.Publish);
+            if (topology != null && free && (topology.version() != seen || sinceRound.elapsedMillis() > IDLE_MILLIS)) {
+                seen = attempt(topology) ? 0 : topology.version();
+                sinceRound.restart(0);
+            } else {
+                catalogLeader.env.sleep(POLL_MILLIS);
             }
-        } catch (InterruptedException stopped) {
-            Thread.currentThread().interrupt();
         }
     }
 
@@ -147,27 +140,34 @@ final class Balancer implements AutoCloseable {
                     .tallies();
             for (int i = 0; i < whole.size(); i++) {
                 if (sizes.get(i).bytes() > Shares.SLICE_BYTES) {
-                    Futures.await(coordinator.run(
-                                    UUID.randomUUID(),
+                    catalogLeader
+                            .env
+                            .await(coordinator.run(
+                                    catalogLeader.env.newUuid(),
                                     new Ddl.Gather(whole.get(i).namespace(), move.recipient(), false)))
                             .orThrow();
                     return;
                 }
             }
         }
-        coordinator.runAlone(topology, () -> Copier.begin(move));
+        coordinator.runAlone(topology, () -> Copier.begin(catalogLeader.env, move));
     }
 
     private void dropIfVacant(Reshaping.Retired shard) {
         String name = shard.group().name();
-        if (retirements.computeIfAbsent(name, first -> new Deadline(0)).elapsedMillis() > KEEP_RETIRED_MILLIS) {
+        if (retirements
+                        .computeIfAbsent(name, first -> new Deadline(catalogLeader.env, 0))
+                        .elapsedMillis()
+                > KEEP_RETIRED_MILLIS) {
             // Its node may have been switched off, and that must hold nothing else up.
             JobRequest.Remains unknown = new JobRequest.Remains(true, 0);
-            JobRequest.Remains remains = Futures.await(catalogLeader
-                    .groups
-                    .call(name, new JobRequest.InspectRemains())
-                    .exceptionally(failure -> unknown)
-                    .completeOnTimeout(unknown, POLL_MILLIS, TimeUnit.MILLISECONDS));
+            JobRequest.Remains remains = catalogLeader.env.await(catalogLeader.env.completeOnTimeout(
+                    catalogLeader
+                            .groups
+                            .call(name, new JobRequest.InspectRemains())
+                            .exceptionally(failure -> unknown),
+                    unknown,
+                    POLL_MILLIS));
             if (!remains.any()) {
                 catalogLeader.changeTopology(topology ->
                         topology.withReshaping(reshaping -> reshaping.withoutRetired(name, remains.logTrimmedUpTo())));

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.name.Peer;
 import org.ostraca.cluster.ProcessContext;
 import org.ostraca.cluster.catalog.Node;
@@ -18,6 +18,7 @@ import org.ostraca.link.Link;
  */
 public final class CatalogFounder extends Reconciler {
     private final ClusterPlan plan;
+    private final Env env;
     private final Link link;
     private final Supplier<List<Peer>> ownCatalogPeers;
     private final BooleanSupplier inCluster;
@@ -25,9 +26,10 @@ public final class CatalogFounder extends Reconciler {
     /** The supplier gives the members of this node's catalog replica, or none if it has no replica. */
     public CatalogFounder(
             ClusterPlan plan, ProcessContext process, Supplier<List<Peer>> ownCatalogPeers, BooleanSupplier inCluster) {
-        super("founder", process.membership());
+        super("founder", process);
         this.inCluster = inCluster;
         this.plan = plan;
+        env = process.env();
         this.link = process.link();
         this.ownCatalogPeers = ownCatalogPeers;
     }
@@ -62,6 +64,6 @@ public final class CatalogFounder extends Reconciler {
     }
 
     private <R extends Record> R ask(Member member, NodeRequest<R> request) {
-        return Futures.await(link.call(member.linkAddress(), ReplicaGroup.CATALOG, request));
+        return env.await(link.call(member.linkAddress(), ReplicaGroup.CATALOG, request));
     }
 }

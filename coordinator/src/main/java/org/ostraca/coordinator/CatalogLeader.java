@@ -14,6 +14,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Records;
+import org.ostraca.base.env.Env;
+import org.ostraca.base.env.Mutex;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.ProcessContext;
@@ -31,6 +33,7 @@ import org.ostraca.replication.Leadership;
 
 /** One leadership of the catalog: the means to change it and to instruct the shards. Most methods block. */
 final class CatalogLeader {
+    final Env env;
     final Catalog catalog;
     final ProcessContext process;
     final GroupClient groups;
@@ -38,14 +41,15 @@ final class CatalogLeader {
 
     private final Leadership leadership;
     private final AtomicLong steps = new AtomicLong();
-    private final Object topologyLock = new Object();
+    private final Mutex topologyLock = new Mutex();
     private volatile boolean ended;
 
     CatalogLeader(Leadership leadership, Catalog catalog, ProcessContext process) {
         this.leadership = leadership;
         this.catalog = catalog;
         this.process = process;
-        groups = new GroupClient(process.link(), group -> catalog.topology().group(group).holders().stream()
+        env = process.env();
+        groups = new GroupClient(env, process.link(), group -> catalog.topology().group(group).holders().stream()
                 .map(Node::linkAddress)
                 .toList());
     }
@@ -74,15 +78,18 @@ final class CatalogLeader {
 
     void commit(List<CatalogChange> changes) {
         byte[] entry = Records.toBytes(new CatalogChange.Batch(changes));
-        Futures.await(orSteppedDown(leadership.propose(entry, process.clock().latest())));
+        env.await(orSteppedDown(leadership.propose(entry, process.clock().latest())));
     }
 
     /** Commits a change of the topology as it is at that moment, together with the other changes. */
     void changeTopology(UnaryOperator<Topology> change, List<CatalogChange> others) {
-        synchronized (topologyLock) {
+        Runnable unlock = topologyLock.lock(env);
+        try {
             CatalogChange changed = new CatalogChange.SetTopology(
                     change.apply(catalog.topology()).withVersion(nextNumber()));
             commit(Stream.concat(Stream.of(changed), others.stream()).toList());
+        } finally {
+            unlock.run();
         }
     }
 
@@ -105,7 +112,7 @@ final class CatalogLeader {
 
     <R extends Record> R ask(String shard, Request<R> request) {
         checkNotEnded();
-        return Futures.await(groups.call(shard, request));
+        return env.await(groups.call(shard, request));
     }
 
     /** Tells every shard that holds a part of the collection, and returns their answers by shard. */
@@ -118,7 +125,7 @@ final class CatalogLeader {
         checkNotEnded();
         Map<String, CompletableFuture<R>> calls = new LinkedHashMap<>();
         shards.forEach(shard -> calls.put(shard, groups.call(shard, request.apply(shard))));
-        Futures.await(Futures.all(List.copyOf(calls.values())));
+        env.await(Futures.all(List.copyOf(calls.values())));
         Map<String, R> replies = new LinkedHashMap<>();
         calls.forEach((shard, call) -> replies.put(shard, call.join()));
         return replies;

@@ -1,7 +1,6 @@
 package org.ostraca.coordinator;
 
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Doc;
@@ -37,8 +36,8 @@ record ClusterPlanner(CatalogLeader catalogLeader) {
             throw ErrorCode.ILLEGAL_OPERATION.error("A cluster has at most " + Topology.MAX_SHARDS + " shards");
         }
         String name = current.nextShardName();
-        ReplicaGroup shard =
-                new ReplicaGroup(name, new NodeChoice(Futures.await(catalogLeader.surveyor.survey())).forNewShard());
+        ReplicaGroup shard = new ReplicaGroup(
+                name, new NodeChoice(catalogLeader.env.await(catalogLeader.surveyor.survey())).forNewShard());
         return Transition.reshape(
                 topology -> topology.withShard(shard)
                         .withReshaping(reshaping -> splitting == null
@@ -51,12 +50,19 @@ record ClusterPlanner(CatalogLeader catalogLeader) {
     /** A node that is down now gets its replica from the placer when it is back. */
     Transition start(Job.StartShard job) {
         ReplicaGroup shard = catalogLeader.catalog.topology().group(job.shard());
-        Futures.await(Futures.all(shard.nodes().stream()
+        catalogLeader.env.await(Futures.all(shard.nodes().stream()
                 .map(node -> catalogLeader
-                        .process
-                        .link()
-                        .call(node.linkAddress(), shard.name(), new NodeRequest.HostReplica(node.id(), shard.peers()))
-                        .completeOnTimeout(Done.DONE, 10, TimeUnit.SECONDS)
+                        .env
+                        .completeOnTimeout(
+                                catalogLeader
+                                        .process
+                                        .link()
+                                        .call(
+                                                node.linkAddress(),
+                                                shard.name(),
+                                                new NodeRequest.HostReplica(node.id(), shard.peers())),
+                                Done.DONE,
+                                10_000)
                         .exceptionally(failure -> Done.DONE))
                 .toList()));
         catalogLeader.ask(shard.name(), JobRequest.Own.first(List.of()));

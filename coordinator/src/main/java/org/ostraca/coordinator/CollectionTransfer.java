@@ -100,7 +100,7 @@ record CollectionTransfer(CatalogLeader catalogLeader, Job.Replacement job) impl
     /** A donor that waits for a long write must not keep the others fenced meanwhile. */
     @Override
     public boolean awaitQuiet() {
-        Deadline clock = new Deadline(0);
+        Deadline clock = new Deadline(catalogLeader.env, 0);
         catalogLeader.askEach(
                 donors(), shard -> new JobRequest.Quiesce(job.source().id()));
         return clock.elapsedMillis() < QUIET_MILLIS;

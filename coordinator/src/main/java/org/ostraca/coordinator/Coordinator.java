@@ -8,11 +8,10 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.async.Futures;
-import org.ostraca.base.async.WorkerPool;
+import org.ostraca.base.env.RarePath;
+import org.ostraca.base.env.WorkerPool;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.name.Namespace;
@@ -47,11 +46,12 @@ final class Coordinator implements AutoCloseable {
     final ProvisionalReaper provisionals;
     private final Set<UUID> aborting = ConcurrentHashMap.newKeySet();
     private final NamespaceLocks locks = new NamespaceLocks();
-    private final WorkerPool pool = new WorkerPool("coordinator", MAX_RUNNING_JOBS);
+    private final WorkerPool pool;
     private final Map<UUID, CompletableFuture<Outcome>> running = new ConcurrentHashMap<>();
 
     private Coordinator(CatalogLeader catalogLeader, ClusterPlan plan) {
         this.catalogLeader = catalogLeader;
+        pool = new WorkerPool(catalogLeader.env, "coordinator", MAX_RUNNING_JOBS);
         planner = new DdlPlanner(catalogLeader);
         placer = new ReplicaPlacer(catalogLeader, plan);
         balancer = new Balancer(catalogLeader, this);
@@ -63,6 +63,7 @@ final class Coordinator implements AutoCloseable {
         Coordinator coordinator = new Coordinator(catalogLeader, plan);
         for (Job job : catalogLeader.catalog.jobs()) {
             LOG.info("Resuming the job on {}", job.locks());
+            catalogLeader.env.reached(RarePath.JOB_RESUMED);
             coordinator.schedule(
                     job.id(), job.locks(), job.work() instanceof Job.Publish, () -> coordinator.drive(job));
         }
@@ -86,11 +87,12 @@ final class Coordinator implements AutoCloseable {
 
     /** Runs a job of the balancer's with every lock, on its thread, unless the topology that it was planned for is past. */
     void runAlone(Topology planned, Supplier<Transition> first) {
-        UUID id = UUID.randomUUID();
+        UUID id = catalogLeader.env.newUuid();
         try {
-            boolean granted = Futures.await(locks.acquire(id, List.of(NamespaceLocks.ALL))
-                    .thenApply(turn -> true)
-                    .completeOnTimeout(false, BALANCER_WAIT_MILLIS, TimeUnit.MILLISECONDS));
+            boolean granted = catalogLeader.env.await(catalogLeader.env.completeOnTimeout(
+                    locks.acquire(id, List.of(NamespaceLocks.ALL)).thenApply(turn -> true),
+                    false,
+                    BALANCER_WAIT_MILLIS));
             Job job = granted ? record(id, planned, first) : null;
             if (job != null) {
                 drive(job).orThrow();
@@ -102,9 +104,9 @@ final class Coordinator implements AutoCloseable {
 
     /** No command can change the topology, to stop the balancer for one, between the look at it and the record. */
     private @Nullable Job record(UUID id, Topology planned, Supplier<Transition> first) {
-        UUID turn = UUID.randomUUID();
+        UUID turn = catalogLeader.env.newUuid();
         try {
-            Futures.await(locks.acquire(turn, List.of(NamespaceLocks.CLUSTER)));
+            catalogLeader.env.await(locks.acquire(turn, List.of(NamespaceLocks.CLUSTER)));
             return planned.version() == catalogLeader.catalog.topology().version()
                     ? advance(id, List.of(NamespaceLocks.ALL), first.get())
                     : null;
@@ -170,10 +172,10 @@ final class Coordinator implements AutoCloseable {
 
     private Outcome begin(UUID id, Ddl ddl) {
         // A refusal or a no-op commits nothing, so only the lease shows that this catalog is the current one.
-        Futures.await(catalogLeader.confirmLease());
+        catalogLeader.env.await(catalogLeader.confirmLease());
         provisionals
                 .inTheWayOf(ddl)
-                .forEach(settle -> drive(advance(UUID.randomUUID(), ddl.locks(), planner.plan(settle))));
+                .forEach(settle -> drive(advance(catalogLeader.env.newUuid(), ddl.locks(), planner.plan(settle))));
         Transition first = planner.plan(ddl);
         if (first.changes().isEmpty() && first.reshape() == null && first.next() instanceof Job.Publish publish) {
             return publish.outcome();
@@ -216,7 +218,7 @@ final class Coordinator implements AutoCloseable {
                         "The job on {} will try again: {}",
                         job.locks(),
                         OstracaException.from(e).getMessage());
-                Futures.await(Futures.delay(RETRY_MILLIS));
+                catalogLeader.env.sleep(RETRY_MILLIS);
             }
         }
     }
@@ -230,7 +232,7 @@ final class Coordinator implements AutoCloseable {
                     .findFirst()
                     .orElse(catalogLeader.catalog.topology().shards().get(0).name());
             for (Announcement announcement : step.announcements()) {
-                Futures.await(
+                catalogLeader.env.await(
                         catalogLeader.groups.call(shard, new JobRequest.Announce(job, announced++, announcement)));
             }
         }
@@ -284,6 +286,7 @@ final class Coordinator implements AutoCloseable {
                     || error.is(ErrorCode.TEMPORARILY_UNAVAILABLE)) {
                 throw error;
             }
+            catalogLeader.env.reached(RarePath.JOB_UNDONE);
             return steps.undo(error);
         }
     }

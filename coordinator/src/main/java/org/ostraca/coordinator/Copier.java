@@ -4,9 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.Collection;
 import java.util.List;
+import org.ostraca.base.env.Env;
+import org.ostraca.base.env.RarePath;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Timestamps;
-import org.ostraca.base.time.WallClock;
 import org.ostraca.cluster.catalog.Job;
 import org.ostraca.cluster.protocol.JobRequest;
 
@@ -25,13 +26,13 @@ record Copier(CatalogLeader catalogLeader, Job.Copy job, Transfer transfer) impl
         this(catalogLeader, job, Transfer.of(catalogLeader, job.subject()));
     }
 
-    static Transition begin(Job.Subject subject) {
+    static Transition begin(Env env, Job.Subject subject) {
         return Transition.to(new Job.Copy(
                 subject,
                 Job.Stage.PREPARE,
                 new Job.Times(0, 0, 0),
                 List.of(),
-                new Job.CopyProgress(WallClock.millis(), 0, 0, 0)));
+                new Job.CopyProgress(env.millis(), 0, 0, 0)));
     }
 
     @Override
@@ -94,6 +95,7 @@ record Copier(CatalogLeader catalogLeader, Job.Copy job, Transfer transfer) impl
 
     /** Takes out what the changed documents were and then puts in what they became, so no unique key is held twice. */
     private Transition follow() {
+        catalogLeader.env.reached(job.stage() == Job.Stage.DRAIN ? RarePath.COPY_DRAINED : RarePath.COPY_FOLLOWED);
         Job.Times times = job.times();
         copyChanged(times.copied(), true);
         copyChanged(times.copying(), false);
@@ -138,7 +140,8 @@ record Copier(CatalogLeader catalogLeader, Job.Copy job, Transfer transfer) impl
         if (fenced) {
             stage = changes == 0 ? Job.Stage.FLIP : Job.Stage.DRAIN;
         } else {
-            stage = changes < FENCE_BELOW_DOCUMENTS || headway.rounds() >= MAX_UNFENCED_ROUNDS
+            stage = changes < catalogLeader.env.stepSize(FENCE_BELOW_DOCUMENTS)
+                            || headway.rounds() >= catalogLeader.env.stepSize(MAX_UNFENCED_ROUNDS)
                     ? Job.Stage.FENCE
                     : Job.Stage.FOLLOW;
         }

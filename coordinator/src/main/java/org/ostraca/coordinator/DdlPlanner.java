@@ -4,7 +4,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import org.bson.BsonDocument;
-import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.name.Namespace;
@@ -68,7 +67,7 @@ final class DdlPlanner implements Ddl.Visitor<Transition> {
 
     @Override
     public Transition drainNode(Ddl.DrainNode ddl) {
-        return new DrainPlanner(Futures.await(catalogLeader.surveyor.survey())).plan(ddl);
+        return new DrainPlanner(catalogLeader.env.await(catalogLeader.surveyor.survey())).plan(ddl);
     }
 
     @Override

@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.List;
 import java.util.Optional;
-import java.util.UUID;
 import org.bson.BsonDocument;
-import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.env.RarePath;
+import org.ostraca.base.env.SerialThread;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.name.Namespace;
@@ -48,7 +48,7 @@ final class GlobalIndexFollower {
     private final Coordinator coordinator;
     private final ClusterClient cluster;
     private final CollectionDefinition index;
-    private final Deadline sinceSave = new Deadline(0);
+    private final Deadline sinceSave;
     private volatile GlobalIndex.Progress progress;
     private boolean unsaved;
 
@@ -59,6 +59,7 @@ final class GlobalIndexFollower {
             CollectionDefinition index,
             GlobalIndex.Progress saved) {
         this.catalogLeader = catalogLeader;
+        sinceSave = new Deadline(catalogLeader.env, 0);
         this.coordinator = coordinator;
         this.cluster = cluster;
         this.index = index;
@@ -67,9 +68,9 @@ final class GlobalIndexFollower {
 
     /** It ends by itself with its index or its catalogLeader. */
     void start() {
-        Thread thread = new Thread(this::run, "global-index");
-        thread.setDaemon(true);
-        thread.start();
+        SerialThread thread = catalogLeader.env.newThread("global-index");
+        thread.execute(this::run);
+        thread.stop();
     }
 
     CatalogRequest.GlobalIndexState state() {
@@ -96,20 +97,20 @@ final class GlobalIndexFollower {
                 OstracaException error = OstracaException.from(e);
                 if (isWanted() && error.is(ErrorCode.CHANGE_STREAM_HISTORY_LOST)) {
                     LOG.warn("The global index {} fell behind the change log, and is built anew", index.namespace());
-                    coordinator
+                    catalogLeader.env.reached(RarePath.GLOBAL_INDEX_REBUILT);
+                    catalogLeader.env.await(coordinator
                             .run(
-                                    UUID.randomUUID(),
+                                    catalogLeader.env.newUuid(),
                                     new Ddl.CreateGlobalIndex(
                                             index.namespace(),
                                             requireNonNull(index.globalIndex()),
                                             (ShardKey) index.placement(),
                                             true))
-                            .exceptionally(failure -> Outcome.OK)
-                            .join();
+                            .exceptionally(failure -> Outcome.OK));
                 } else if (isWanted() && !GroupClient.isRefusal(error)) {
                     LOG.info("The global index {} will try again: {}", index.namespace(), error.getMessage());
                 }
-                Futures.await(Futures.delay(GroupClient.isRefusal(error) ? PAUSE_MILLIS : IDLE_WAIT_MILLIS));
+                catalogLeader.env.sleep(GroupClient.isRefusal(error) ? PAUSE_MILLIS : IDLE_WAIT_MILLIS);
             }
         }
     }
@@ -124,13 +125,13 @@ final class GlobalIndexFollower {
                 catalogLeader.catalog.topology());
         boolean drained = true;
         while (isWanted()) {
-            boolean upToDate = drained && Futures.await(log.fill());
+            boolean upToDate = drained && catalogLeader.env.await(log.fill());
             GlobalIndexChanges changes =
                     new GlobalIndexChanges(Optional.ofNullable(catalogLeader.catalog.collection(index.namespace()))
                             .filter(current -> current.id() == index.id())
                             .orElse(index));
             drained = take(log, changes);
-            Futures.await(changes.send(catalogLeader));
+            catalogLeader.env.await(changes.send(catalogLeader));
             progress = new GlobalIndex.Progress(
                     index.namespace(), index.id(), log.position(), progress.skipped() + changes.skipped());
             unsaved |= !changes.isEmpty() || changes.skipped() != 0;
@@ -140,7 +141,8 @@ final class GlobalIndexFollower {
                 sinceSave.restart(0);
             }
             if (upToDate && drained) {
-                Futures.await(Futures.delay(PAUSE_MILLIS).thenCompose(paused -> log.awaitWrite(IDLE_WAIT_MILLIS)));
+                catalogLeader.env.await(
+                        catalogLeader.env.delay(PAUSE_MILLIS).thenCompose(paused -> log.awaitWrite(IDLE_WAIT_MILLIS)));
             }
         }
     }

@@ -4,7 +4,6 @@ import java.util.HashMap;
 import java.util.Map;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.name.Namespace;
-import org.ostraca.base.time.WallClock;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.GlobalIndex;
 import org.ostraca.cluster.catalog.Job;
@@ -21,7 +20,8 @@ final class GlobalIndexFollowers {
     GlobalIndexFollowers(CatalogLeader catalogLeader, Coordinator coordinator) {
         this.catalogLeader = catalogLeader;
         this.coordinator = coordinator;
-        cluster = new ClusterClient(catalogLeader.process.link(), catalogLeader.process.membership());
+        cluster =
+                new ClusterClient(catalogLeader.env, catalogLeader.process.link(), catalogLeader.process.membership());
     }
 
     /** Starts the followers that are missing. */
@@ -44,7 +44,9 @@ final class GlobalIndexFollowers {
                     && copy.subject() instanceof Job.Indexing indexing
                     && indexing.index().namespace().equals(index)) {
                 return new CatalogRequest.GlobalIndexState(
-                        false, Math.max(0, WallClock.millis() - copy.headway().startedMillis()), 0);
+                        false,
+                        Math.max(0, catalogLeader.env.millis() - copy.headway().startedMillis()),
+                        0);
             }
         }
         followAll();

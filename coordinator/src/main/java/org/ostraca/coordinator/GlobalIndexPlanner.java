@@ -26,22 +26,26 @@ record GlobalIndexPlanner(CatalogLeader catalogLeader, NewCollections newCollect
             BsonDocument options = Doc.doc()
                     .add("collation", source.writable().options().get("collation"))
                     .build();
-            return Copier.begin(new Job.Indexing(
-                    source,
-                    newCollections
-                            .placed(request.namespace(), request.key(), options)
-                            .asGlobalIndex(request.index()),
-                    null));
+            return Copier.begin(
+                    catalogLeader.env,
+                    new Job.Indexing(
+                            source,
+                            newCollections
+                                    .placed(request.namespace(), request.key(), options)
+                                    .asGlobalIndex(request.index()),
+                            null));
         }
         if (!request.index().equals(existing.globalIndex()) || !request.key().equals(existing.placement())) {
             throw ErrorCode.NAMESPACE_EXISTS.error(
                     request.namespace() + " already exists, and is not this global index");
         }
         return request.rebuild()
-                ? Copier.begin(new Job.Indexing(
-                        source,
-                        existing.successor(catalogLeader.nextNumber(), existing.uuid(), existing.placement()),
-                        existing))
+                ? Copier.begin(
+                        catalogLeader.env,
+                        new Job.Indexing(
+                                source,
+                                existing.successor(catalogLeader.nextNumber(), existing.uuid(), existing.placement()),
+                                existing))
                 : Transition.unchanged(RawDocument.EMPTY);
     }
 

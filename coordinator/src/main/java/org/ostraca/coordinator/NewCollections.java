@@ -5,14 +5,12 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.TreeMap;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.TimeUnit;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.Mutex;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.Deadline;
@@ -35,11 +33,13 @@ final class NewCollections {
     private static final long LOAD_WAIT_MILLIS = 500;
 
     private final CatalogLeader catalogLeader;
+    private final Mutex claiming = new Mutex();
     private final Map<String, Long> loads = new TreeMap<>();
-    private final Deadline loadAge = new Deadline(0);
+    private final Deadline loadAge;
 
     NewCollections(CatalogLeader catalogLeader) {
         this.catalogLeader = catalogLeader;
+        loadAge = new Deadline(catalogLeader.env, 0);
     }
 
     CollectionDefinition unsharded(Namespace namespace, BsonDocument options) {
@@ -55,7 +55,7 @@ final class NewCollections {
             throw ErrorCode.ILLEGAL_OPERATION.error(
                     shard + " has no buckets yet: try again once the balancer has given it some");
         }
-        ThreadLocalRandom random = ThreadLocalRandom.current();
+        Random random = catalogLeader.env.random();
         BucketRange range = ranges.get(random.nextInt(ranges.size()));
         return new Unsharded(Token.firstIn(random.nextInt(range.from(), range.to())));
     }
@@ -73,10 +73,19 @@ final class NewCollections {
         namespace.checkCreatable();
         long id = catalogLeader.nextNumber();
         return new CollectionDefinition(
-                id, id, UUID.randomUUID(), namespace, placement, options, List.of(), Quota.NONE, null, 0);
+                id, id, catalogLeader.env.newUuid(), namespace, placement, options, List.of(), Quota.NONE, null, 0);
     }
 
-    private synchronized String claimLeastLoaded(Topology topology) {
+    private String claimLeastLoaded(Topology topology) {
+        Runnable unlock = claiming.lock(catalogLeader.env);
+        try {
+            return claim(topology);
+        } finally {
+            unlock.run();
+        }
+    }
+
+    private String claim(Topology topology) {
         List<String> candidates = topology.shardNames().stream()
                 .filter(shard -> topology.buckets().countOf(shard) > 0)
                 .toList();
@@ -98,15 +107,18 @@ final class NewCollections {
         for (ReplicaGroup shard : catalogLeader.catalog.topology().shards()) {
             answers.put(
                     shard.name(),
-                    catalogLeader
-                            .groups
-                            .call(shard.name(), new ReadRequest.Measure(List.of()))
-                            .thenApply(sizes -> sizes.totalBytes() + sizes.totalCollections() * BYTES_PER_COLLECTION)
-                            .exceptionally(failure -> silent)
-                            .completeOnTimeout(silent, LOAD_WAIT_MILLIS, TimeUnit.MILLISECONDS));
+                    catalogLeader.env.completeOnTimeout(
+                            catalogLeader
+                                    .groups
+                                    .call(shard.name(), new ReadRequest.Measure(List.of()))
+                                    .thenApply(sizes ->
+                                            sizes.totalBytes() + sizes.totalCollections() * BYTES_PER_COLLECTION)
+                                    .exceptionally(failure -> silent),
+                            silent,
+                            LOAD_WAIT_MILLIS));
         }
         loads.clear();
-        answers.forEach((shard, load) -> loads.put(shard, Futures.await(load)));
+        answers.forEach((shard, load) -> loads.put(shard, catalogLeader.env.await(load)));
         loadAge.restart(0);
     }
 }

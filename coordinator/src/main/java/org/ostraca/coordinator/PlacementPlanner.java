@@ -43,7 +43,7 @@ record PlacementPlanner(CatalogLeader catalogLeader, NewCollections newCollectio
         if (current.equals(key) && !reshard.force()) {
             return Transition.unchanged(RawDocument.EMPTY);
         }
-        return copy(existing, key, UUID.randomUUID());
+        return copy(existing, key, catalogLeader.env.newUuid());
     }
 
     Transition gather(Ddl.Gather gather, CollectionDefinition existing) {
@@ -68,6 +68,8 @@ record PlacementPlanner(CatalogLeader catalogLeader, NewCollections newCollectio
     private Transition copy(CollectionDefinition source, Placement key, UUID uuid) {
         source.indexes().forEach(index -> IndexPlanner.checkEnforceable(CollectionDefinition.specOf(index), key));
         source.quota().checkFits(catalogLeader.catalog.topology(), key);
-        return Copier.begin(new Job.Replacement(source, source.successor(catalogLeader.nextNumber(), uuid, key)));
+        return Copier.begin(
+                catalogLeader.env,
+                new Job.Replacement(source, source.successor(catalogLeader.nextNumber(), uuid, key)));
     }
 }

@@ -6,7 +6,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
@@ -49,7 +48,7 @@ final class ProvisionalReaper {
     void start() {
         Futures.repeat(() -> {
             reap();
-            return Futures.delay(PERIOD_MILLIS).thenApply(later -> !catalogLeader.hasEnded());
+            return catalogLeader.env.delay(PERIOD_MILLIS).thenApply(later -> !catalogLeader.hasEnded());
         });
     }
 
@@ -62,10 +61,12 @@ final class ProvisionalReaper {
         List<Provisional> marks = catalogLeader.catalog.provisionals();
         silences.keySet().retainAll(Set.copyOf(marks));
         for (Provisional mark : marks) {
-            if (silences.computeIfAbsent(mark, first -> new Deadline(0)).elapsedMillis() > patienceMillis(mark)
+            if (silences.computeIfAbsent(mark, first -> new Deadline(catalogLeader.env, 0))
+                                    .elapsedMillis()
+                            > patienceMillis(mark)
                     && settling.add(mark)) {
                 coordinator
-                        .run(UUID.randomUUID(), settle(mark))
+                        .run(catalogLeader.env.newUuid(), settle(mark))
                         .whenComplete((outcome, failure) -> settling.remove(mark));
             }
         }
@@ -108,7 +109,7 @@ final class ProvisionalReaper {
 
     /** Completes when none of these names is in a commit, which a reader may neither see nor miss. */
     CompletableFuture<Void> awaitCommits(Predicate<Namespace> wanted) {
-        Backoff backoff = new Backoff(READER_PATIENCE);
+        Backoff backoff = new Backoff(catalogLeader.env, READER_PATIENCE);
         return Futures.repeat(() -> {
             if (catalogLeader.catalog.provisionals().stream()
                     .noneMatch(mark -> mark.isCommitting() && wanted.test(mark.namespace()))) {

@@ -1,10 +1,12 @@
 package org.ostraca.coordinator;
 
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.env.SerialThread;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.cluster.ProcessContext;
 import org.ostraca.cluster.membership.Member;
-import org.ostraca.cluster.membership.Membership;
 import org.ostraca.cluster.membership.Role;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -15,37 +17,30 @@ abstract class Reconciler implements AutoCloseable {
     private static final long RETRY_MILLIS = 200;
     private static final long RECHECK_MILLIS = 1_000;
 
-    private final Membership membership;
-    private final Thread thread;
+    private final ProcessContext process;
+    private final SerialThread thread;
     private volatile boolean closed;
+    private @Nullable String reported;
 
-    Reconciler(String name, Membership membership) {
-        this.membership = membership;
-        thread = new Thread(this::run, name);
-        thread.setDaemon(true);
+    Reconciler(String name, ProcessContext process) {
+        this.process = process;
+        thread = process.env().newThread(name);
     }
 
     /** Is given the shard nodes in sight. Returns what it is still waiting for, or null when all is as it should be. */
     abstract @Nullable String reconcile(List<Member> members);
 
     public final void start() {
-        thread.start();
+        thread.execute(this::run);
     }
 
     private void run() {
-        String reported = null;
-        while (!closed) {
-            String waitingFor = attempt(membership.members(Role.SHARD_NODE));
-            if (waitingFor != null && !waitingFor.equals(reported) && !closed) {
-                LOG.info("Waiting: {}", waitingFor);
-            }
-            reported = waitingFor;
-            try {
-                Thread.sleep(waitingFor == null ? RECHECK_MILLIS : RETRY_MILLIS);
-            } catch (InterruptedException e) {
-                return;
-            }
+        String waitingFor = attempt(process.membership().members(Role.SHARD_NODE));
+        if (waitingFor != null && !waitingFor.equals(reported) && !closed) {
+            LOG.info("Waiting: {}", waitingFor);
         }
+        reported = waitingFor;
+        thread.schedule(this::run, TimeUnit.MILLISECONDS.toNanos(waitingFor == null ? RECHECK_MILLIS : RETRY_MILLIS));
     }
 
     private @Nullable String attempt(List<Member> members) {

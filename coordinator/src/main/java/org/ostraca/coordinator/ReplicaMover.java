@@ -6,9 +6,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.RarePath;
 import org.ostraca.base.name.Peer;
 import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.ReplicaGroup;
@@ -53,8 +52,9 @@ final class ReplicaMover {
         }
         underWay.remove(group.name());
         failures.merge(group.name(), 1, Integer::sum);
-        ReplicaGroup confirmed = Futures.await(attempt);
+        ReplicaGroup confirmed = catalogLeader.env.await(attempt);
         failures.remove(group.name());
+        catalogLeader.env.reached(RarePath.REPLICA_MOVED);
         catalogLeader.changeTopology(
                 topology -> topology.findGroup(group.name()).isPresent() ? topology.withGroup(confirmed) : topology);
         LOG.info(
@@ -106,18 +106,18 @@ final class ReplicaMover {
         if (group != null && (node.isAmong(group.holders()) || group.move() != null || cluster.leader(group) == null)) {
             return;
         }
-        Futures.await(catalogLeader.confirmLease());
+        catalogLeader.env.await(catalogLeader.confirmLease());
         if (group != null) {
-            Futures.await(confirm(group, cluster, null));
+            catalogLeader.env.await(confirm(group, cluster, null));
         }
-        Futures.await(catalogLeader
+        catalogLeader.env.await(catalogLeader
                 .process
                 .link()
                 .call(node.linkAddress(), held.group(), new NodeRequest.DropReplica(held.instance())));
     }
 
-    private static boolean endsSoon(CompletableFuture<?> work) {
-        return Futures.await(
-                work.handle((result, failure) -> true).completeOnTimeout(false, WAIT_MILLIS, TimeUnit.MILLISECONDS));
+    private boolean endsSoon(CompletableFuture<?> work) {
+        return catalogLeader.env.await(
+                catalogLeader.env.completeOnTimeout(work.handle((result, failure) -> true), false, WAIT_MILLIS));
     }
 }

@@ -35,7 +35,7 @@ final class ReplicaPlacer extends Reconciler {
     private @Nullable String trouble;
 
     ReplicaPlacer(CatalogLeader catalogLeader, ClusterPlan plan) {
-        super("placer", catalogLeader.process.membership());
+        super("placer", catalogLeader.process);
         this.catalogLeader = catalogLeader;
         this.plan = plan;
         mover = new ReplicaMover(catalogLeader);
@@ -59,7 +59,7 @@ final class ReplicaPlacer extends Reconciler {
         while (changed) {
             catalogLeader.checkNotEnded();
             trouble = null;
-            changed = round(Futures.await(catalogLeader.surveyor.survey()));
+            changed = round(catalogLeader.env.await(catalogLeader.surveyor.survey()));
         }
         return trouble;
     }
@@ -69,13 +69,13 @@ final class ReplicaPlacer extends Reconciler {
                 Stream.concat(seeds.stream(), visible.stream()).distinct().toList(), plan.shards(), plan.replicas());
         ReplicaGroup catalog = new ReplicaGroup(
                 ReplicaGroup.CATALOG, seeds.subList(0, plan.founders().size()));
-        catalogLeader.commit(
-                List.of(new CatalogChange.SetTopology(Topology.formed(catalogLeader.nextNumber(), catalog, shards))));
+        catalogLeader.commit(List.of(new CatalogChange.SetTopology(
+                Topology.formed(catalogLeader.env.newUuid(), catalogLeader.nextNumber(), catalog, shards))));
         LOG.info("Formed a cluster of {} shards with {} replicas each", plan.shards(), plan.replicas());
-        ClusterView cluster = Futures.await(catalogLeader.surveyor.survey());
+        ClusterView cluster = catalogLeader.env.await(catalogLeader.surveyor.survey());
         shards.forEach(shard -> host(shard, cluster));
         // No client waits yet, so this is the cheapest time to spread the leaders.
-        Futures.await(Futures.all(shards.stream()
+        catalogLeader.env.await(Futures.all(shards.stream()
                 .filter(shard -> shard.nodes().size() > 1)
                 .map(shard -> handOver(shard, shard.nodes().get(0)))
                 .toList()));
@@ -123,7 +123,7 @@ final class ReplicaPlacer extends Reconciler {
     private void host(ReplicaGroup group, ClusterView cluster) {
         for (Node node : group.nodes()) {
             if (cluster.report(node) != null && cluster.held(node, group) == null) {
-                Futures.await(mover.start(node, group.name(), group.peers()));
+                catalogLeader.env.await(mover.start(node, group.name(), group.peers()));
             }
         }
     }
@@ -159,7 +159,9 @@ final class ReplicaPlacer extends Reconciler {
                     "Handing the lead of {} to {}",
                     change.group().name(),
                     change.to().name());
-            sinceFailedHandover = Futures.await(handOver(change.group(), change.to())) ? null : new Deadline(0);
+            sinceFailedHandover = catalogLeader.env.await(handOver(change.group(), change.to()))
+                    ? null
+                    : new Deadline(catalogLeader.env, 0);
         }
         return false;
     }

@@ -42,7 +42,7 @@ final class ReplicaRebuilder {
             // The picture may be older than the step's end.
             if (step.isDone()) {
                 underWay.remove(group.name());
-                Futures.await(step);
+                catalogLeader.env.await(step);
             }
             return;
         }

@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.async.Futures;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.Job;
 import org.ostraca.cluster.protocol.JobRequest;
@@ -59,11 +58,12 @@ final class ShardScans {
 
     /** Goes on until all have ended or one step's time is up, and returns how many items it delivered. */
     long runStep(PageRequest request, Delivery delivery) {
-        Deadline clock = new Deadline(0);
+        Deadline clock = new Deadline(catalogLeader.env, 0);
         CompletableFuture<?> delivering = completedFuture(Done.DONE);
         long delivered = 0;
-        while (!unfinished.isEmpty() && clock.elapsedMillis() < Steps.MILLIS_PER_STEP) {
-            Deadline round = new Deadline(0);
+        int millis = catalogLeader.env.stepSize(Steps.MILLIS_PER_STEP);
+        while (!unfinished.isEmpty() && clock.elapsedMillis() < millis) {
+            Deadline round = new Deadline(catalogLeader.env, 0);
             Map<String, JobRequest.Page> pages = catalogLeader.askEach(
                     unfinished.keySet(),
                     shard -> request.of(
@@ -73,19 +73,18 @@ final class ShardScans {
             List<JobRequest.Item> items = pages.values().stream()
                     .flatMap(page -> page.items().stream())
                     .toList();
-            Futures.await(delivering);
+            catalogLeader.env.await(delivering);
             delivering = delivery.of(items);
             delivered += items.size();
             long load = paced
                     ? pages.values().stream().mapToLong(JobRequest.Page::load).sum()
                     : 0;
             if (load > 0) {
-                Futures.await(delivering);
-                Futures.await(
-                        Futures.delay((long) (round.elapsedMillis() * MAX_PAUSE * Math.min(1, load / FULL_LOAD))));
+                catalogLeader.env.await(delivering);
+                catalogLeader.env.sleep((long) (round.elapsedMillis() * MAX_PAUSE * Math.min(1, load / FULL_LOAD)));
             }
         }
-        Futures.await(delivering);
+        catalogLeader.env.await(delivering);
         return delivered;
     }
 

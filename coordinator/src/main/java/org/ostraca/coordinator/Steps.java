@@ -5,7 +5,7 @@ import org.ostraca.base.error.OstracaException;
 /** A long job, as recorded at one moment. */
 interface Steps {
     /** How long a scan runs before its position is committed. */
-    long MILLIS_PER_STEP = 1_000;
+    int MILLIS_PER_STEP = 1_000;
 
     /** Does a bounded piece of the work. */
     Transition next();

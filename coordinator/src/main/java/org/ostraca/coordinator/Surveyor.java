@@ -54,12 +54,14 @@ final class Surveyor {
     }
 
     private CompletableFuture<Optional<NodeRequest.Report>> ask(String address, NodeRequest.Survey survey) {
-        return catalogLeader
-                .process
-                .link()
-                .call(address, "", survey)
-                .handle((report, failure) -> Optional.ofNullable(report))
-                .completeOnTimeout(Optional.empty(), ANSWER_MILLIS, TimeUnit.MILLISECONDS);
+        return catalogLeader.env.completeOnTimeout(
+                catalogLeader
+                        .process
+                        .link()
+                        .call(address, "", survey)
+                        .handle((report, failure) -> Optional.ofNullable(report)),
+                Optional.empty(),
+                ANSWER_MILLIS);
     }
 
     private ClusterView pictureOf(List<NodeRequest.Report> reports) {
@@ -69,7 +71,9 @@ final class Surveyor {
                 .toList()) {
             silences.compute(
                     node.id(),
-                    (id, since) -> seen.report(node) != null ? null : requireNonNullElse(since, new Deadline(0)));
+                    (id, since) -> seen.report(node) != null
+                            ? null
+                            : requireNonNullElse(since, new Deadline(catalogLeader.env, 0)));
         }
         fullDisks = reports.stream()
                 .filter(NodeRequest.Report::diskFull)

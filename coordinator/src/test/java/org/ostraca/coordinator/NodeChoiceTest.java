@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -39,6 +40,7 @@ class NodeChoiceTest {
     private void form(int shards, int replicas, String... zones) {
         List<Node> nodes = Stream.of(zones).map(this::start).toList();
         topology = Topology.formed(
+                UUID.randomUUID(),
                 1,
                 new ReplicaGroup(ReplicaGroup.CATALOG, nodes.subList(0, Math.min(3, nodes.size()))),
                 NodeChoice.forNewCluster(nodes, shards, replicas));

@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -28,6 +29,7 @@ class SharesTest {
 
     private void form(int shards) {
         topology = Topology.formed(
+                UUID.randomUUID(),
                 1,
                 group(ReplicaGroup.CATALOG),
                 IntStream.rangeClosed(1, shards)

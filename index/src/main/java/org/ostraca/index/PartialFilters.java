@@ -19,7 +19,7 @@ final class PartialFilters {
     private PartialFilters() {}
 
     static Filter parse(BsonDocument source, Collation collation) {
-        Filter filter = Filter.parsePlain(source, QueryContext.of(collation, RawDocument.EMPTY, () -> {}));
+        Filter filter = Filter.parsePlain(source, QueryContext.forParsing(collation, RawDocument.EMPTY));
         check(filter.root(), 1);
         return filter;
     }

@@ -18,7 +18,6 @@ import org.bson.BsonString;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.RawDocument;
-import org.ostraca.base.bson.Records;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.memory.MemoryContext;
@@ -145,19 +144,15 @@ public final class LinkServer implements AutoCloseable {
         private CompletableFuture<RawDocument> admit(RawDocument body) {
             int bytes = body.byteLength();
             if (bytes <= SMALL_BYTES) {
-                return answer(body);
+                return types.answer(body, handler);
             }
             MemoryContext requests = memory.linkRequests();
             if (requests.isSpent()) {
                 throw ErrorCode.TEMPORARILY_UNAVAILABLE.error("The node has no memory for more requests");
             }
             requests.add(bytes);
-            return Futures.attempt(() -> answer(body)).whenComplete((reply, failure) -> requests.add(-bytes));
-        }
-
-        private CompletableFuture<RawDocument> answer(BsonDocument body) {
-            Request<?> request = types.decode(body.getString("type").getValue(), body.getDocument("request"));
-            return handler.handle(body.getString("group").getValue(), request).thenApply(Records::encode);
+            return Futures.attempt(() -> types.answer(body, handler))
+                    .whenComplete((reply, failure) -> requests.add(-bytes));
         }
 
         @Override

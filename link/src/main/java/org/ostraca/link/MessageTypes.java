@@ -3,7 +3,10 @@ package org.ostraca.link;
 import java.lang.reflect.ParameterizedType;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.bson.Records;
 import org.ostraca.base.error.ErrorCode;
 
@@ -34,7 +37,26 @@ public final class MessageTypes {
         return (Class<R>) REPLY_TYPES.get(request.getClass());
     }
 
-    Request<?> decode(String name, BsonDocument body) {
+    /** The body of the frame that carries a request. */
+    public static BsonDocument encode(String group, Request<?> request) {
+        return Doc.doc()
+                .add("group", group)
+                .add("type", request.getClass().getSimpleName())
+                .add("request", Records.encode((Record) request))
+                .build();
+    }
+
+    public static <R extends Record> R decodeReply(Request<R> request, BsonDocument reply) {
+        return Records.decode(reply, replyType(request));
+    }
+
+    /** Has the handler answer what {@link #encode} made. */
+    public CompletableFuture<RawDocument> answer(BsonDocument body, RequestHandler handler) {
+        Request<?> request = decode(body.getString("type").getValue(), body.getDocument("request"));
+        return handler.handle(body.getString("group").getValue(), request).thenApply(Records::encode);
+    }
+
+    private Request<?> decode(String name, BsonDocument body) {
         Class<?> type = requests.get(name);
         if (type == null) {
             throw ErrorCode.PROTOCOL_ERROR.error("This node does not know the request " + name + ": upgrade it");

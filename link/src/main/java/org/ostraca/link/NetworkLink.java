@@ -5,11 +5,9 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import javax.net.ssl.SSLContext;
-import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.async.WorkerPool;
-import org.ostraca.base.bson.Doc;
-import org.ostraca.base.bson.Records;
+import org.ostraca.base.env.SystemEnv;
+import org.ostraca.base.env.WorkerPool;
 import org.ostraca.base.time.HybridClock;
 
 /** The link over TCP: one connection to each address, opened on first use and again after it breaks. */
@@ -20,7 +18,7 @@ public final class NetworkLink implements Link, AutoCloseable {
     private final Map<String, LinkConnection> connections = new ConcurrentHashMap<>();
 
     /** Looking up a host name blocks, so it stays off the event loops. */
-    private final WorkerPool resolver = new WorkerPool("resolver", 4);
+    private final WorkerPool resolver = new WorkerPool(SystemEnv.INSTANCE, "resolver", 4);
 
     /** Without TLS, both ends take each other on trust. */
     public NetworkLink(EventLoopGroup loops, HybridClock clock, @Nullable SSLContext tls) {
@@ -39,12 +37,9 @@ public final class NetworkLink implements Link, AutoCloseable {
                             ? old
                             : LinkConnection.open(address, loops.next(), clock, tls, resolver));
         }
-        BsonDocument body = Doc.doc()
-                .add("group", group)
-                .add("type", request.getClass().getSimpleName())
-                .add("request", Records.encode((Record) request))
-                .build();
-        return connection.call(body).thenApply(reply -> Records.decode(reply, MessageTypes.replyType(request)));
+        return connection
+                .call(MessageTypes.encode(group, request))
+                .thenApply(reply -> MessageTypes.decodeReply(request, reply));
     }
 
     @Override

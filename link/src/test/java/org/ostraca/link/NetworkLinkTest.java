@@ -28,7 +28,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.error.Coded;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
@@ -64,8 +64,8 @@ public class NetworkLinkTest {
     }
 
     private final EventLoopGroup loops = new MultiThreadIoEventLoopGroup(2, NioIoHandler.newFactory());
-    private final HybridClock callerClock = new HybridClock();
-    private final HybridClock serverClock = new HybridClock();
+    private final HybridClock callerClock = new HybridClock(SystemEnv.INSTANCE);
+    private final HybridClock serverClock = new HybridClock(SystemEnv.INSTANCE);
     private final NetworkLink link = new NetworkLink(loops, callerClock, null);
     private final BlockingQueue<CompletableFuture<Echoed>> held = new LinkedBlockingQueue<>();
     private InetSocketAddress address;
@@ -237,7 +237,7 @@ public class NetworkLinkTest {
     }
 
     private static OstracaException errorOf(CompletableFuture<?> call) {
-        Throwable failure = Futures.await(call.handle((reply, thrown) -> thrown));
+        Throwable failure = SystemEnv.INSTANCE.await(call.handle((reply, thrown) -> thrown));
         assertThat(failure).isNotNull();
         return OstracaException.from(failure);
     }

@@ -8,6 +8,8 @@ import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.bson.types.ObjectId;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.env.Env;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.memory.DecodingMemory;
 import org.ostraca.base.memory.Workspace;
 import org.ostraca.base.value.Collation;
@@ -25,6 +27,7 @@ public final class QueryContext {
     /** The number of threads bounds what smaller ones take. */
     private static final int LARGE_DOCUMENT_BYTES = 32 * 1024;
 
+    private final Env env;
     private final Collation collation;
     private final BsonDocument variables;
     private final Runnable interruptCheck;
@@ -33,12 +36,14 @@ public final class QueryContext {
     private final DecodingMemory decoding;
 
     private QueryContext(
+            Env env,
             Collation collation,
             BsonDocument variables,
             Runnable interruptCheck,
             Supplier<? extends List<? extends SearchIndex>> indexes,
             Workspace workspace,
             DecodingMemory decoding) {
+        this.env = env;
         this.collation = collation;
         this.variables = variables;
         this.interruptCheck = interruptCheck;
@@ -48,13 +53,23 @@ public final class QueryContext {
     }
 
     /** The variables are the evaluated {@code let} values, and system variables such as {@code NOW}. */
-    public static QueryContext of(Collation collation, BsonDocument variables, Runnable interruptCheck) {
-        return new QueryContext(collation, variables, interruptCheck, List::of, Workspace.UNSHARED, Workspace.UNSHARED);
+    public static QueryContext of(Env env, Collation collation, BsonDocument variables, Runnable interruptCheck) {
+        return new QueryContext(
+                env, collation, variables, interruptCheck, List::of, Workspace.UNSHARED, Workspace.UNSHARED);
     }
 
-    /** The simple collation, no variables and no time limit. */
+    /** For parsing, and for evaluating what reads no clock and no random numbers. It has no time limit. */
+    public static QueryContext forParsing(Collation collation, BsonDocument variables) {
+        return of(SystemEnv.INSTANCE, collation, variables, () -> {});
+    }
+
+    /** Like {@link #forParsing}, with the simple collation and no variables. */
     public static QueryContext simple() {
-        return of(Collation.SIMPLE, RawDocument.EMPTY, () -> {});
+        return forParsing(Collation.SIMPLE, RawDocument.EMPTY);
+    }
+
+    public Env env() {
+        return env;
     }
 
     public Collation collation() {
@@ -83,22 +98,22 @@ public final class QueryContext {
     public QueryContext withVariables(BsonDocument more) {
         BsonDocument all = Values.shallowCopy(variables);
         all.putAll(more);
-        return new QueryContext(collation, all, interruptCheck, indexes, workspace, decoding);
+        return new QueryContext(env, collation, all, interruptCheck, indexes, workspace, decoding);
     }
 
     /** A context on a collection with these finished indexes, which give {@code $text} and {@code $geoNear} their fields. */
     public QueryContext withIndexes(Supplier<? extends List<? extends SearchIndex>> finished) {
-        return new QueryContext(collation, variables, interruptCheck, finished, workspace, decoding);
+        return new QueryContext(env, collation, variables, interruptCheck, finished, workspace, decoding);
     }
 
     /** A context whose operators reserve in this memory, and spill to its disk if it has one. */
     public QueryContext withWorkspace(Workspace shared) {
-        return new QueryContext(collation, variables, interruptCheck, indexes, shared, shared);
+        return new QueryContext(env, collation, variables, interruptCheck, indexes, shared, shared);
     }
 
     /** A context that makes room elsewhere for the documents that it {@link #examine}s. */
     public QueryContext withDecoding(DecodingMemory memory) {
-        return new QueryContext(collation, variables, interruptCheck, indexes, workspace, memory);
+        return new QueryContext(env, collation, variables, interruptCheck, indexes, workspace, memory);
     }
 
     public Workspace workspace() {

@@ -5,12 +5,12 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ScheduledFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.ostraca.base.async.Backoff;
 import org.ostraca.base.async.Futures;
-import org.ostraca.base.async.WorkerPool;
+import org.ostraca.base.env.Env;
+import org.ostraca.base.env.SerialThread;
+import org.ostraca.base.env.WorkerPool;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.ProcessContext;
@@ -30,6 +30,7 @@ import org.ostraca.router.read.ShardCursors;
 import org.ostraca.router.routing.Cluster;
 import org.ostraca.router.security.Security;
 import org.ostraca.wire.ClientPort;
+import org.ostraca.wire.CommandHandler;
 import org.ostraca.wire.WireServer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -48,21 +49,21 @@ public final class Router implements AutoCloseable {
 
     private static final long POLL_MILLIS = 10;
 
-    private final EventLoopGroup loops;
+    private final Env env;
     private final Cluster cluster;
-    private final WorkerPool pool = new WorkerPool("merge", MERGE_THREADS);
+    private final WorkerPool pool;
     private final Services services;
     private final Dispatcher dispatcher;
-    private final ScheduledFuture<?> chores;
-    private final ScheduledFuture<?> snapshotKeeper;
+    private final SerialThread chores;
 
     /** With {@code authenticates}, a client must log in and have the privileges for what it does. Reads that may go to any of several replicas prefer those in the zone. */
-    public Router(EventLoopGroup loops, ProcessContext process, boolean authenticates, String zone) {
-        this.loops = loops;
+    public Router(ProcessContext process, boolean authenticates, String zone) {
+        env = process.env();
+        pool = new WorkerPool(env, "merge", MERGE_THREADS);
         cluster = new Cluster(process, zone);
         ShardCursors shardCursors = new ShardCursors(cluster);
-        ClientCursors clientCursors = new ClientCursors(process.memory().queries());
-        RunningCommands running = new RunningCommands();
+        ClientCursors clientCursors = new ClientCursors(env, process.memory().queries());
+        RunningCommands running = new RunningCommands(env);
         Reads reads = new Reads(
                 cluster,
                 pool,
@@ -77,23 +78,17 @@ public final class Router implements AutoCloseable {
                 clientCursors,
                 new SessionTransactions(cluster),
                 running,
-                new Activity(),
+                new Activity(env),
                 new Security(cluster, authenticates));
         dispatcher = new Dispatcher(services);
-        chores = loops.scheduleWithFixedDelay(
-                () -> {
-                    clientCursors.killIdle();
-                    shardCursors.keepAlive();
-                    services.transactions().forgetOld();
-                },
-                1,
-                1,
-                TimeUnit.MINUTES);
-        snapshotKeeper = loops.scheduleWithFixedDelay(
-                () -> reads.snapshots().keep(Stream.concat(running.snapshots(), clientCursors.snapshots())),
-                1,
-                1,
-                TimeUnit.SECONDS);
+        chores = env.newThread("router-chores");
+        chores.every(Duration.ofMinutes(1), () -> {
+            clientCursors.killIdle();
+            shardCursors.keepAlive();
+            services.transactions().forgetOld();
+        });
+        chores.every(Duration.ofSeconds(1), () -> reads.snapshots()
+                .keep(Stream.concat(running.snapshots(), clientCursors.snapshots())));
     }
 
     /** Blocks until the catalog answers, however long that takes, and then gives each shard a while to answer too. */
@@ -110,12 +105,17 @@ public final class Router implements AutoCloseable {
                     return failure == null;
                 }))
                 .toList();
-        Futures.await(Futures.all(answers));
+        env.await(Futures.all(answers));
         return topology;
     }
 
     public Services services() {
         return services;
+    }
+
+    /** What a port hands its clients' commands to. */
+    public CommandHandler commands() {
+        return dispatcher;
     }
 
     public Security security() {
@@ -124,12 +124,12 @@ public final class Router implements AutoCloseable {
 
     /** A shard whose replicas are still being started looks like one that is down, and is refused as quickly. */
     private CompletableFuture<ReadRequest.Sizes> reach(String shard) {
-        return new Backoff(START_PATIENCE)
+        return new Backoff(env, START_PATIENCE)
                 .retry(() -> cluster.ask(shard, new ReadRequest.Measure(List.of())), error -> true);
     }
 
     /** Opens the clients' port. The caller closes what this returns. */
-    public WireServer listen(ClientPort port) throws IOException {
+    public WireServer listen(EventLoopGroup loops, ClientPort port) throws IOException {
         WireServer server = WireServer.bind(loops, port, cluster.memory(), dispatcher);
         services.activity().listeningOn(server);
         return server;
@@ -138,20 +138,19 @@ public final class Router implements AutoCloseable {
     /** Tells drivers to go elsewhere, and blocks until their commands have ended. Its port must still be open. */
     public void prepareToStop() {
         services.activity().stopping().complete(null);
-        Deadline stopping = new Deadline(0);
-        Deadline quiet = new Deadline(0);
+        Deadline stopping = new Deadline(env, 0);
+        Deadline quiet = new Deadline(env, 0);
         while (quiet.elapsedMillis() < QUIET_MILLIS && stopping.elapsedMillis() < STOP_MILLIS) {
             if (!services.running().isIdle()) {
                 quiet.restart(0);
             }
-            Futures.await(Futures.delay(POLL_MILLIS));
+            env.sleep(POLL_MILLIS);
         }
     }
 
     @Override
     public void close() {
-        chores.cancel(false);
-        snapshotKeeper.cancel(false);
+        chores.stop();
         pool.close();
     }
 }

@@ -3,9 +3,11 @@ package org.ostraca.server;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
+import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,6 +26,7 @@ class ArchitectureTest {
         "org.apache.lucene.., org.ostraca.query.text",
         "org.bouncycastle.., org.ostraca.server.secret",
         "org.rocksdb.., org.ostraca.storage.engine.rocksdb",
+        "com.google.common.jimfs.., org.ostraca.simulation.replica",
         "org.mapdb.., org.ostraca.storage.engine.mapdb"
     })
     void onlyItsAdapterSeesALibrary(String library, String adapter) {
@@ -33,6 +36,47 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage(library)
+                .check(CLASSES);
+    }
+
+    private static final Pattern AMBIENT = Pattern.compile(String.join(
+            "|",
+            "java.lang.System.(nanoTime|currentTimeMillis|identityHashCode)\\(.*",
+            "java.time.\\w+.(now|system\\w*)\\(.*",
+            "java.lang.(Thread\\..*|Object.wait\\(.*|Math.random\\(\\))",
+            "java.util.(UUID.randomUUID\\(\\)|(Date|Random|SplittableRandom).<init>\\(\\)|Timer\\..*|Collections.shuffle\\(java.util.List\\))",
+            "java.util.concurrent.(locks\\..*|(ThreadLocalRandom|Executors|\\w*ThreadPoolExecutor|ForkJoinPool|CountDownLatch|Semaphore|Phaser)\\..*)",
+            "java.util.concurrent.\\w*Future.(get|orTimeout|completeOnTimeout|delayedExecutor)\\(.*",
+            "java.util.concurrent.CompletableFuture.\\w+Async\\((?!.*Executor).*",
+            "java.util.concurrent.\\w*Blocking\\w+.(take|put|(poll|offer)\\(.*TimeUnit).*",
+            "java.util.\\S*.parallel(Stream)?\\(\\)",
+            "org.bson.(BsonObjectId.<init>|types.ObjectId.(<init>|get))\\(\\)",
+            "org.ostraca.base.env.SystemEnv.INSTANCE"));
+
+    /** The code that the simulator runs, as against the adapters that it replaces and the wiring. */
+    @Test
+    void timeThreadsAndRandomnessComeFromAnEnv() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages(
+                        "..server..",
+                        "..embedded..",
+                        "..tools..",
+                        "..wire..",
+                        "..link..",
+                        "..ratis..",
+                        "..hazelcast..",
+                        "..rocksdb..",
+                        "..mapdb..",
+                        "..simulation..")
+                // The adapters of the machine and of a folder; a search that takes a larger stack; a context that only
+                // parses.
+                .and()
+                .haveNameNotMatching(".*\\.(SystemEnv.*|DataFolder|Salvage|Regexes|QueryContext)")
+                .should()
+                .accessTargetWhere(DescribedPredicate.describe("it is ambient", access -> AMBIENT.matcher(
+                                access.getTarget().getFullName())
+                        .matches()))
                 .check(CLASSES);
     }
 

@@ -1,5 +1,6 @@
 package org.ostraca.shard;
 
+import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
@@ -14,20 +15,31 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.file.AtomicFiles;
 import org.ostraca.base.file.DamagedFileException;
 import org.ostraca.cluster.catalog.ReplicaGroup;
+import org.ostraca.replication.RaftPort;
+import org.ostraca.replication.Replication;
+import org.ostraca.replication.ReplicationOptions;
 import org.ostraca.replication.StoredLog;
 import org.ostraca.replication.ratis.GroupFiles;
-import org.ostraca.shard.IdentityFile.Standing;
+import org.ostraca.replication.ratis.RatisHost;
+import org.ostraca.shard.Disk.Standing;
+import org.ostraca.shard.layout.DiskSpace;
 import org.ostraca.storage.EngineKind;
+import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.StoreFiles;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A node's data folder: locked while the node runs, and marked with the format and the node that it belongs to. */
-public final class DataFolder implements AutoCloseable {
+public final class DataFolder implements Disk, AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(DataFolder.class);
+
     /** Raised whenever a release stores something that the one before cannot read. */
     public static final int FORMAT = 2;
 
@@ -178,7 +190,7 @@ public final class DataFolder implements AutoCloseable {
     /** Makes the first change to a folder that has been checked: it lists its replicas, in the present format. */
     synchronized void adopt(Map<String, Standing> replicas) throws IOException {
         long needed = UPGRADE_BYTES_PER_REPLICA * Math.max(1, replicas.size());
-        long free = freeBytes();
+        long free = space().freeBytes();
         if (recorded.format() < FORMAT && free < needed) {
             throw new IOException("Upgrading the data folder " + path + " to format " + FORMAT + " needs "
                     + (needed >> 20) + " MB of free space, and its disk has " + (free >> 20)
@@ -189,17 +201,67 @@ public final class DataFolder implements AutoCloseable {
         finishDeletions();
     }
 
-    long freeBytes() {
-        return path.toFile().getUsableSpace();
+    @Override
+    public boolean isDurable() {
+        return identity().engine() != EngineKind.MEMORY;
     }
 
-    @Nullable
-    Standing standing(String group) {
+    @Override
+    public Contents mount(boolean networked) throws IOException {
+        FolderCheck check = FolderCheck.of(this, networked);
+        check.refuseIfLoneAndDamaged();
+        DamagedFileException identity = identityDamage;
+        if (identity != null) {
+            LOG.error("{}. It is written anew from its copy", identity.getMessage());
+        }
+        adopt(check.replicas());
+        return new Contents(
+                check.replicas().navigableKeySet(),
+                check.damaged().values().stream()
+                        .collect(Collectors.toMap(ReplicaCheck::group, ReplicaCheck::describeDamage)));
+    }
+
+    @Override
+    public @Nullable String findDamage(String group) throws IOException {
+        ReplicaCheck check = ReplicaCheck.of(this, group, true);
+        return check.isDamaged() ? check.describeDamage() : null;
+    }
+
+    @Override
+    public void verifyCheckpoint(String group, Path checkpoint) throws IOException {
+        ReplicaCheck.verifyCheckpoint(this, group, checkpoint, true);
+    }
+
+    @Override
+    public String refusal(String damage, String loss) {
+        return FolderCheck.refusal(this, damage, loss);
+    }
+
+    @Override
+    public Engine openStore(String shard) {
+        return identity().engine().open(shard(shard));
+    }
+
+    @Override
+    public DiskSpace space() {
+        File folder = path.toFile();
+        long total = folder.getTotalSpace();
+        return new DiskSpace(total, total - folder.getFreeSpace(), folder.getUsableSpace());
+    }
+
+    /** Ratis, with its logs in this folder. With no port, the node shares no group with another. */
+    public Replication replication(@Nullable RaftPort port) {
+        return RatisHost.replication(
+                new ReplicationOptions(identity().nodeId(), logs(), port, isDurable(), ShardNode.CEILING_LEAD));
+    }
+
+    @Override
+    public @Nullable Standing standing(String group) {
         return recorded.replicas().get(group);
     }
 
-    /** Null for a replica that the folder no longer holds. */
-    synchronized void setStanding(String group, @Nullable Standing standing) {
+    @Override
+    public synchronized void setStanding(String group, @Nullable Standing standing) {
         if (standing != standing(group)) {
             record(recorded.with(group, standing));
         }
@@ -213,12 +275,13 @@ public final class DataFolder implements AutoCloseable {
         }
     }
 
-    boolean isInCluster() {
+    @Override
+    public boolean isInCluster() {
         return !recorded.cluster().isEmpty();
     }
 
-    /** Ties a new folder to its cluster. Another cluster would take its replicas for leftovers, and is refused. */
-    synchronized void join(UUID clusterId) {
+    @Override
+    public synchronized void join(UUID clusterId) {
         if (!isInCluster()) {
             record(recorded.inCluster(clusterId.toString()));
         }
@@ -227,13 +290,15 @@ public final class DataFolder implements AutoCloseable {
         }
     }
 
-    /** Deletes a replica that is closed. A mark comes first, so that half of one is never opened after a crash. */
-    void delete(String group) throws IOException {
+    /** A mark comes first, so that the next start finishes it. */
+    @Override
+    public void delete(String group) throws IOException {
         AtomicFiles.write(path.resolve(group + DELETING), "");
         finishDeletions();
     }
 
-    void finishDeletions() throws IOException {
+    @Override
+    public void finishDeletions() throws IOException {
         for (String group : beingDeleted()) {
             erase(group);
             setStanding(group, null);
@@ -242,8 +307,8 @@ public final class DataFolder implements AutoCloseable {
         }
     }
 
-    /** Deletes the files of a replica that is closed. It stays on the list, as one that is damaged. */
-    void erase(String group) throws IOException {
+    @Override
+    public void erase(String group) throws IOException {
         log(group).erase();
         StoreFiles.deleteTree(shard(group));
     }

@@ -1,6 +1,5 @@
 package org.ostraca.shard;
 
-import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.catalog.Setting;
@@ -9,13 +8,13 @@ import org.ostraca.cluster.protocol.NodeRequest;
 /** Knows whether this node, or another node of a shard, is short of disk space. */
 final class DiskWatch {
     private final String node;
-    private final Path directory;
+    private final Disk disk;
     private volatile long minFreeBytes = Setting.MIN_FREE_DISK_BYTES.standard();
     private volatile List<NodeRequest.FullDisk> reported = List.of();
 
-    DiskWatch(String node, Path directory) {
+    DiskWatch(String node, Disk disk) {
         this.node = node;
-        this.directory = directory;
+        this.disk = disk;
     }
 
     void learn(NodeRequest.Survey survey) {
@@ -24,7 +23,7 @@ final class DiskWatch {
     }
 
     long freeBytes() {
-        return directory.toFile().getUsableSpace();
+        return disk.space().freeBytes();
     }
 
     boolean isFull() {

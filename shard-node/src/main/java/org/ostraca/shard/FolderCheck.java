@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.ostraca.base.file.DamagedFileException;
-import org.ostraca.shard.IdentityFile.Standing;
+import org.ostraca.shard.Disk.Standing;
 
 /**
  * What a look at every file of a folder found, before anything in it is changed.

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.file.AtomicFiles;
 import org.ostraca.base.file.CheckedProperties;
 import org.ostraca.base.file.DamagedFileException;
+import org.ostraca.shard.Disk.Standing;
 import org.ostraca.storage.EngineKind;
 
 /**
@@ -29,18 +30,6 @@ record IdentityFile(int format, DataFolder.Identity identity, String cluster, Ma
     private static final String CLUSTER_FILE = "cluster.id";
 
     private static final String REPLICA = "replica.";
-
-    /** What decides whether a replica can be rebuilt, and whether it can rebuild another. */
-    enum Standing {
-        LONE,
-        SHARED,
-
-        /** It was made empty for a group that exists, and has not caught up since. */
-        JOINING,
-
-        /** It was emptied, and has not caught up since. */
-        REBUILDING
-    }
 
     static IdentityFile read(Path file) throws IOException {
         CheckedProperties fields = CheckedProperties.read(file, DataFolder.FORMAT);

@@ -1,7 +1,7 @@
 package org.ostraca.shard;
 
-import java.nio.file.Path;
-import org.ostraca.base.async.WorkerPool;
+import org.ostraca.base.env.Env;
+import org.ostraca.base.env.WorkerPool;
 import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.client.ClusterClient;
@@ -14,5 +14,9 @@ record NodeServices(
         MemoryTree memory,
         ClusterClient cluster,
         String linkAddress,
-        Path directory,
-        Retention retention) {}
+        Disk disk,
+        Retention retention) {
+    Env env() {
+        return clock.env();
+    }
+}

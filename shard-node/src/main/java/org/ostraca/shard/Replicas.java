@@ -11,9 +11,9 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.env.RarePath;
 import org.ostraca.base.file.DamagedFileException;
 import org.ostraca.base.name.Peer;
 import org.ostraca.cluster.catalog.ReplicaGroup;
@@ -24,10 +24,9 @@ import org.ostraca.link.Done;
 import org.ostraca.replication.Position;
 import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicatedState;
+import org.ostraca.replication.Replication;
 import org.ostraca.replication.ReplicationHost;
-import org.ostraca.replication.ReplicationOptions;
-import org.ostraca.replication.ratis.RatisHost;
-import org.ostraca.shard.IdentityFile.Standing;
+import org.ostraca.shard.Disk.Standing;
 import org.ostraca.shard.read.ReadPoints;
 import org.ostraca.storage.engine.Engine;
 import org.slf4j.Logger;
@@ -41,7 +40,7 @@ final class Replicas implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Replicas.class);
 
     private final String nodeId;
-    private final DataFolder folder;
+    private final Disk disk;
     private final NodeServices services;
     private final Supplier<CatalogReplica> newCatalog;
     private final Map<String, ShardReplica> shards = new ConcurrentHashMap<>();
@@ -53,44 +52,36 @@ final class Replicas implements AutoCloseable {
     /** Why a replica is closed. A damaged one is never opened again, and any other is once its disk has room. */
     record Outage(String reason, boolean damaged) {}
 
-    /** Throws, and leaves the folder as it was, if a replica that has no peers is damaged. */
-    Replicas(
-            DataFolder folder, ReplicationOptions options, NodeServices services, Supplier<CatalogReplica> newCatalog) {
-        this.nodeId = options.nodeId();
-        this.folder = folder;
+    /** Throws, and leaves the disk as it was, if a replica that has no peers is damaged. */
+    Replicas(String nodeId, Replication replication, NodeServices services, Supplier<CatalogReplica> newCatalog) {
+        this.nodeId = nodeId;
+        disk = services.disk();
         this.services = services;
         this.newCatalog = newCatalog;
         catalog = newCatalog.get();
-        FolderCheck check = check(options.port() != null);
-        host = RatisHost.start(options, this::stateOf);
+        Disk.Contents contents = mount(replication.isNetworked());
+        host = replication.start(this::stateOf);
         try {
-            check.replicas().keySet().forEach(group -> openAtStart(group, check));
+            contents.groups()
+                    .forEach(group -> openAtStart(group, contents.damage().get(group)));
         } catch (RuntimeException e) {
             close();
             throw e;
         }
     }
 
-    private FolderCheck check(boolean networked) {
+    private Disk.Contents mount(boolean networked) {
         try {
-            FolderCheck check = FolderCheck.of(folder, networked);
-            check.refuseIfLoneAndDamaged();
-            DamagedFileException identity = folder.identityDamage();
-            if (identity != null) {
-                LOG.error("{}. It is written anew from its copy", identity.getMessage());
-            }
-            folder.adopt(check.replicas());
-            return check;
+            return disk.mount(networked);
         } catch (IOException e) {
             throw new UncheckedIOException(e.getMessage(), e);
         }
     }
 
-    private void openAtStart(String group, FolderCheck check) {
-        instances.put(group, ThreadLocalRandom.current().nextLong());
-        ReplicaCheck damaged = check.damaged().get(group);
-        if (damaged != null) {
-            markDamaged(group, damaged.describeDamage());
+    private void openAtStart(String group, @Nullable String found) {
+        instances.put(group, services.env().random().nextLong());
+        if (found != null) {
+            markDamaged(group, found);
             return;
         }
         try {
@@ -102,9 +93,7 @@ final class Replicas implements AutoCloseable {
             }
             if (isLone(group)) {
                 throw new UncheckedIOException(
-                        FolderCheck.refusal(
-                                folder, damage.getMessage(), "the store is kept, and what followed is lost"),
-                        damage);
+                        disk.refusal(damage.getMessage(), "the store is kept, and what followed is lost"), damage);
             }
             release(group);
             markDamaged(group, damage.getMessage());
@@ -115,9 +104,9 @@ final class Replicas implements AutoCloseable {
     private void markIfDamaged(String group, RuntimeException failure) {
         release(group);
         try {
-            ReplicaCheck check = ReplicaCheck.of(folder, group, true);
-            if (check.isDamaged() && !isLone(group)) {
-                markDamaged(group, check.describeDamage());
+            String damage = disk.findDamage(group);
+            if (damage != null && !isLone(group)) {
+                markDamaged(group, damage);
                 return;
             }
         } catch (IOException e) {
@@ -144,7 +133,7 @@ final class Replicas implements AutoCloseable {
     }
 
     private ShardReplica openShard(String name) {
-        Engine engine = folder.identity().engine().open(folder.shard(name));
+        Engine engine = disk.openStore(name);
         try {
             return new ShardReplica(name, engine, services, () -> isLone(name));
         } catch (RuntimeException e) {
@@ -183,7 +172,7 @@ final class Replicas implements AutoCloseable {
     }
 
     boolean isLone(String group) {
-        return folder.standing(group) == Standing.LONE;
+        return disk.standing(group) == Standing.LONE;
     }
 
     boolean isLeading(String group) {
@@ -234,7 +223,7 @@ final class Replicas implements AutoCloseable {
         if (failure != null) {
             return reasonOf(failure);
         }
-        return folder.standing(group) == Standing.REBUILDING ? "It is being rebuilt" : null;
+        return disk.standing(group) == Standing.REBUILDING ? "It is being rebuilt" : null;
     }
 
     /** What has gone wrong in the log or the store of an open replica. */
@@ -253,16 +242,16 @@ final class Replicas implements AutoCloseable {
     /** The group's two members, if this replica is one, has all that the group committed, and does not lead. */
     List<Peer> leaderlessPair(String group) {
         Replica replica = host.replica(group);
-        return replica == null || folder.standing(group) != Standing.SHARED ? List.of() : replica.leaderlessPair();
+        return replica == null || disk.standing(group) != Standing.SHARED ? List.of() : replica.leaderlessPair();
     }
 
-    /** Keeps the folder's word on whether an open replica has peers up to date. */
+    /** Keeps the disk's word on whether an open replica has peers up to date. */
     synchronized void recordStanding(String group) {
         Replica replica = host.replica(group);
-        Standing standing = folder.standing(group);
+        Standing standing = disk.standing(group);
         boolean filling = standing == Standing.JOINING || standing == Standing.REBUILDING;
         if (replica != null && (!filling || replica.hasCaughtUp())) {
-            folder.setStanding(group, standingAmong(replica.peers()));
+            disk.setStanding(group, standingAmong(replica.peers()));
         }
     }
 
@@ -273,13 +262,13 @@ final class Replicas implements AutoCloseable {
     synchronized Done start(String group, List<Peer> peers) {
         if (!instances.containsKey(group)) {
             try {
-                folder.finishDeletions();
+                disk.finishDeletions();
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
             create(group, peers);
-            instances.put(group, ThreadLocalRandom.current().nextLong());
-            folder.setStanding(group, peers.isEmpty() ? Standing.JOINING : standingAmong(peers));
+            instances.put(group, services.env().random().nextLong());
+            disk.setStanding(group, peers.isEmpty() ? Standing.JOINING : standingAmong(peers));
         }
         return Done.DONE;
     }
@@ -307,9 +296,9 @@ final class Replicas implements AutoCloseable {
         if (outage == null || outage.damaged) {
             return;
         }
-        ReplicaCheck check = ReplicaCheck.of(folder, group, true);
-        if (check.isDamaged()) {
-            markDamaged(group, check.describeDamage());
+        String damage = disk.findDamage(group);
+        if (damage != null) {
+            markDamaged(group, damage);
             return;
         }
         try {
@@ -321,6 +310,7 @@ final class Replicas implements AutoCloseable {
         }
         outages.remove(group);
         LOG.info("The replica of {} is open again", group);
+        services.env().reached(RarePath.REPLICA_REOPENED);
     }
 
     /**
@@ -335,14 +325,15 @@ final class Replicas implements AutoCloseable {
             return Done.DONE;
         }
         LOG.info("Rebuilding the replica of {}", group);
+        services.env().reached(peers.isEmpty() ? RarePath.REPLICA_REBUILT : RarePath.PAIR_REBUILT);
         try {
-            folder.erase(group);
+            disk.erase(group);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        folder.setStanding(group, Standing.REBUILDING);
+        disk.setStanding(group, Standing.REBUILDING);
         create(group, peers);
-        instances.put(group, ThreadLocalRandom.current().nextLong());
+        instances.put(group, services.env().random().nextLong());
         outages.remove(group);
         return Done.DONE;
     }
@@ -356,7 +347,7 @@ final class Replicas implements AutoCloseable {
         outages.put(group, new Outage("It is being deleted", true));
         release(group);
         try {
-            folder.delete(group);
+            disk.delete(group);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

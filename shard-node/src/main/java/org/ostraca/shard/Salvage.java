@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.file.DamagedFileException;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.coordinator.CatalogState;
@@ -17,7 +18,7 @@ import org.ostraca.replication.Leadership;
 import org.ostraca.replication.Position;
 import org.ostraca.replication.ReplicatedState;
 import org.ostraca.replication.StoredLog;
-import org.ostraca.shard.IdentityFile.Standing;
+import org.ostraca.shard.Disk.Standing;
 import org.ostraca.shard.write.Reindexer;
 import org.ostraca.storage.EngineKind;
 import org.ostraca.storage.engine.Engine;
@@ -140,7 +141,7 @@ public final class Salvage {
 
     private void mend(String shard, VersionedStore store, List<KeyRange> lost) {
         report.accept(shard + " has lost its change log.");
-        new Reindexer(store)
+        new Reindexer(SystemEnv.INSTANCE, store)
                 .mend(lost)
                 .forEach((namespace, documents) ->
                         report.accept(shard + " has lost " + documents + " documents of " + namespace + "."));

@@ -51,7 +51,7 @@ final class ShardLeader implements WriteRequest.Handler, AutoCloseable {
     final ChangeReader changes;
     private final Chores chores;
     private final Resolver resolver;
-    private final WriteGate gate = new WriteGate();
+    private final WriteGate gate;
     private final Throttle throttle;
     final Insights insights;
 
@@ -65,14 +65,16 @@ final class ShardLeader implements WriteRequest.Handler, AutoCloseable {
             NodeServices node) {
         this.state = state;
         this.reader = reader;
+        gate = new WriteGate(node.env());
         HybridClock clock = node.clock();
         clock.observe(leadership.floor());
-        transactions = new TransactionTable(leadership.term(), node.memory().transactions());
+        transactions = new TransactionTable(
+                node.env(), leadership.term(), node.memory().transactions());
         Commits.restore(store, transactions);
-        writer = ShardWriter.start(
+        writer = new ShardWriter(
                 shard,
                 leadership,
-                new Draft(store, state, transactions, clock, node.memory().newWriter()),
+                new Draft(store, state, transactions, clock, node.memory().newWriter(node.env())),
                 clock);
         points = new ReadPoints(leadership, store, state, writer::applied, transactions, clock);
         OwnTransactions own = new OwnTransactions(shard, node.cluster(), clock);
@@ -96,6 +98,7 @@ final class ShardLeader implements WriteRequest.Handler, AutoCloseable {
                 points,
                 writer,
                 searchedWrites,
+                node.pool(),
                 new LogKeeper(store, writer, node.retention(), eraser));
         throttle = new Throttle(state, node.cluster());
         insights = new Insights(store, state, node.pool());

@@ -2,23 +2,19 @@ package org.ostraca.shard;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.netty.util.concurrent.DefaultThreadFactory;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Backoff;
 import org.ostraca.base.async.Futures;
-import org.ostraca.base.async.WorkerPool;
+import org.ostraca.base.env.Env;
+import org.ostraca.base.env.SerialThread;
+import org.ostraca.base.env.WorkerPool;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.name.Peer;
 import org.ostraca.base.time.HybridClock;
-import org.ostraca.base.time.WallClock;
 import org.ostraca.cluster.ProcessContext;
 import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.ReplicaGroup;
@@ -34,86 +30,81 @@ import org.ostraca.coordinator.ClusterPlan;
 import org.ostraca.link.Done;
 import org.ostraca.link.Request;
 import org.ostraca.link.RequestHandler;
-import org.ostraca.replication.RaftPort;
 import org.ostraca.replication.Replica;
-import org.ostraca.replication.ReplicationOptions;
+import org.ostraca.replication.Replication;
 import org.ostraca.shard.changestream.Retention;
 import org.ostraca.shard.job.Chores;
 import org.ostraca.shard.read.ReadPoints;
-import org.ostraca.storage.EngineKind;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Hosts the replicas that the coordinator places on this node, and those found in its data folder. */
+/** Hosts the replicas that the coordinator places on this node, and those found on its disk. */
 public final class ShardNode implements RequestHandler, ClusterRequest.Receiver, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ShardNode.class);
     private static final int SCAN_THREADS = 64;
 
     /** How far ahead a leader reserves timestamps. Its successor starts that far ahead of the wall clock. */
-    static final long CEILING_LEAD = HybridClock.ONE_SECOND;
+    public static final long CEILING_LEAD = HybridClock.ONE_SECOND;
 
     /** How long a node that is stopping waits for clients to finish the cursors that it holds. */
     private static final Duration CURSOR_PATIENCE = Duration.ofSeconds(5);
 
     private final Member self;
-    private final DataFolder folder;
+    private final Env env;
+    private final Disk disk;
     private final NodeServices services;
     private final Replicas replicas;
     private final Succession succession;
     private final Supervisor supervisor;
     private final Upkeep upkeep;
-    private final DiskWatch disk;
+    private final DiskWatch room;
     private final CatalogFounder founder;
     private final boolean first;
     private final boolean networked;
-    private final ScheduledExecutorService chores =
-            Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("chores", true));
+    private final SerialThread chores;
 
     /** Apart from the scans, so that a busy node does not look like a dead one. */
-    private final WorkerPool orders = new WorkerPool("orders", 4);
+    private final WorkerPool orders;
 
     /** The highest term of a catalog's leader that it has heard from. */
     private final AtomicLong catalogTerm = new AtomicLong();
 
     private volatile boolean stopping;
 
-    /** With no Raft port, this node shares no group with another. */
     public ShardNode(
             Member self,
-            DataFolder folder,
-            @Nullable RaftPort raftPort,
+            Disk disk,
+            Replication replication,
             ClusterPlan plan,
             Retention retention,
             ProcessContext process) {
         this.self = self;
-        this.folder = folder;
+        this.disk = disk;
+        env = process.env();
+        chores = env.newThread("chores");
+        orders = new WorkerPool(env, "orders", 4);
         services = new NodeServices(
                 process.clock(),
-                new WorkerPool("scan", SCAN_THREADS),
+                new WorkerPool(env, "scan", SCAN_THREADS),
                 process.memory(),
-                new ClusterClient(process.link(), process.membership()),
+                new ClusterClient(env, process.link(), process.membership()),
                 self.linkAddress(),
-                folder.path(),
+                disk,
                 retention);
-        boolean durable = folder.identity().engine() != EngineKind.MEMORY;
-        replicas = new Replicas(
-                folder,
-                new ReplicationOptions(self.id(), folder.logs(), raftPort, durable, CEILING_LEAD),
-                services,
-                () -> new CatalogReplica(plan, process));
+
+        replicas = new Replicas(self.id(), replication, services, () -> new CatalogReplica(plan, process));
         succession = new Succession(self.id(), replicas, process);
-        supervisor = new Supervisor(folder, replicas, process);
-        upkeep = new Upkeep(folder, replicas);
-        if (durable) {
+        supervisor = new Supervisor(self.id(), disk, replicas, process);
+        upkeep = new Upkeep(env, disk, replicas);
+        if (disk.isDurable()) {
             supervisor.start();
             upkeep.start();
         }
-        disk = new DiskWatch(self.name(), folder.path());
-        founder = new CatalogFounder(plan, process, this::catalogPeers, folder::isInCluster);
-        long period = Chores.PERIOD.toMillis();
-        chores.scheduleWithFixedDelay(this::doChores, period, period, TimeUnit.MILLISECONDS);
+        room = new DiskWatch(self.name(), disk);
+        founder = new CatalogFounder(plan, process, this::catalogPeers, disk::isInCluster);
+        chores.every(Chores.PERIOD, this::doChores);
         first = plan.founders().get(0).equals(self.address());
-        networked = raftPort != null;
+        networked = replication.isNetworked();
     }
 
     /** To be called once this node answers on its link. */
@@ -179,13 +170,13 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
                     replica != null,
                     replicas.isLeading(group),
                     replica != null && replica.hasJoined() && !stopping,
-                    folder.isInCluster()));
+                    disk.isInCluster()));
         }
 
         @Override
         public CompletableFuture<NodeRequest.ClockReading> readClock(NodeRequest.ReadClock request) {
             return completedFuture(new NodeRequest.ClockReading(
-                    WallClock.hostMillis(), services.clock().isConfirmed() ? WallClock.millis() : 0));
+                    env.hostMillis(), services.clock().isConfirmed() ? env.millis() : 0));
         }
 
         @Override
@@ -252,12 +243,12 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
     }
 
     private NodeRequest.Report report(NodeRequest.Survey survey) {
-        folder.join(survey.cluster());
+        disk.join(survey.cluster());
         catalogTerm.accumulateAndGet(survey.term(), Math::max);
-        disk.learn(survey);
-        boolean full = disk.isFull();
+        room.learn(survey);
+        boolean full = room.isFull();
         return new NodeRequest.Report(
-                Node.of(self), networked && !stopping && !full, full, disk.freeBytes(), replicas.describe());
+                Node.of(self), networked && !stopping && !full, full, room.freeBytes(), replicas.describe());
     }
 
     /** Runs the shards' chores once more than their schedule says. They count time in runs. */
@@ -268,7 +259,7 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
     private void doChores() {
         replicas.shards().forEach((name, shard) -> {
             try {
-                shard.doChores(disk.fullNodeOf(name));
+                shard.doChores(room.fullNodeOf(name));
             } catch (RuntimeException e) {
                 LOG.warn("The chores of {} failed, and will be tried again", name, e);
             }
@@ -280,23 +271,23 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
         stopping = true;
         List<NodeRequest.Held> led =
                 replicas.describe().stream().filter(NodeRequest.Held::leading).toList();
-        List<Boolean> handed = Futures.await(Futures.all(
+        List<Boolean> handed = env.await(Futures.all(
                 led.stream().map(held -> succession.leave(held.group())).toList()));
         if (!led.isEmpty()) {
             LOG.info("Handed over {} of {} leads", Collections.frequency(handed, true), led.size());
         }
-        Backoff backoff = new Backoff(CURSOR_PATIENCE);
+        Backoff backoff = new Backoff(env, CURSOR_PATIENCE);
         while (replicas.shards().values().stream().filter(ShardReplica::retire).count() > 0
                 && !handed.contains(false)
                 && !backoff.exhausted()) {
-            Futures.await(backoff.pause());
+            env.await(backoff.pause());
         }
     }
 
     @Override
     public void close() {
         founder.close();
-        chores.shutdown();
+        chores.stop();
         supervisor.close();
         upkeep.close();
         orders.close();

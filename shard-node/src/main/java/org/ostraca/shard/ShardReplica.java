@@ -56,9 +56,9 @@ final class ShardReplica implements ReplicatedState, AutoCloseable {
     private final Reclaimer reclaimer;
     private final NodeServices node;
     private final Handlers handlers = new Handlers();
-    private final AppliedState state = new AppliedState();
+    private final AppliedState state;
     private final Reader reader;
-    private final Signal appliedEntry = new Signal();
+    private final Signal appliedEntry;
     private final SecondaryReads secondary;
     private final AtomicBoolean keeping = new AtomicBoolean();
     private volatile boolean retiring;
@@ -71,10 +71,12 @@ final class ShardReplica implements ReplicatedState, AutoCloseable {
         this.lone = lone;
         this.name = name;
         this.node = node;
+        state = new AppliedState(node.env());
+        appliedEntry = new Signal(node.env());
         store = new VersionedStore(engine, node.memory().caches());
         reclaimer = new Reclaimer(engine, store);
         reader = new Reader(store, state, node.pool(), node.memory(), node.linkAddress());
-        secondary = new SecondaryReads(name, state, reader, appliedEntry, node.cluster());
+        secondary = new SecondaryReads(name, state, reader, appliedEntry, node.pool(), node.cluster());
         load();
     }
 
@@ -245,8 +247,8 @@ final class ShardReplica implements ReplicatedState, AutoCloseable {
         public CompletableFuture<ReadRequest.Sizes> measure(ReadRequest.Measure request) {
             ShardLeader current = leading();
             return (request.mayBeStale() ? CompletableFuture.<Void>completedFuture(null) : current.lease())
-                    .thenCompose(held ->
-                            node.pool().submit(() -> new ShardSizes(store, state).measure(request, node.directory())));
+                    .thenCompose(held -> node.pool().submit(() -> new ShardSizes(store, state)
+                            .measure(request, node.disk().space())));
         }
 
         @Override

@@ -5,7 +5,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.ostraca.base.async.Futures;
@@ -78,11 +77,14 @@ record Succession(String nodeId, Replicas replicas, ProcessContext process) {
         List<CompletableFuture<Optional<String>>> answers = process.membership().members().stream()
                 .filter(member -> !member.id().equals(nodeId)
                         && peers.stream().anyMatch(peer -> peer.id().equals(member.id())))
-                .map(member -> process.link()
-                        .call(member.linkAddress(), group, new NodeRequest.Inspect())
-                        .handle((hosting, failure) ->
-                                Optional.of(member.id()).filter(id -> failure == null && hosting.canLead()))
-                        .completeOnTimeout(Optional.empty(), ANSWER_MILLIS, TimeUnit.MILLISECONDS))
+                .map(member -> process.env()
+                        .completeOnTimeout(
+                                process.link()
+                                        .call(member.linkAddress(), group, new NodeRequest.Inspect())
+                                        .handle((hosting, failure) -> Optional.of(member.id())
+                                                .filter(id -> failure == null && hosting.canLead())),
+                                Optional.<String>empty(),
+                                ANSWER_MILLIS))
                 .toList();
         return Futures.all(answers).thenCompose(all -> {
             List<String> able = all.stream().flatMap(Optional::stream).toList();

@@ -1,13 +1,11 @@
 package org.ostraca.shard;
 
-import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
+import org.ostraca.base.env.SerialThread;
 import org.ostraca.base.name.Peer;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.ProcessContext;
@@ -31,26 +29,27 @@ final class Supervisor implements AutoCloseable {
     /** With less, a replica would fail again at once. */
     private static final long ROOM_BYTES = 16 * 1024 * 1024;
 
-    private final DataFolder folder;
+    private final String nodeId;
+    private final Disk disk;
     private final Replicas replicas;
     private final ProcessContext process;
-    private final ScheduledExecutorService thread =
-            Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("supervisor", true));
+    private final SerialThread thread;
 
     /** By group, so that a failure that keeps coming back does not have all files read without a pause. */
     private final Map<String, Attempt> attempts = new HashMap<>();
 
     private record Attempt(Deadline since, long pauseMillis) {}
 
-    Supervisor(DataFolder folder, Replicas replicas, ProcessContext process) {
-        this.folder = folder;
+    Supervisor(String nodeId, Disk disk, Replicas replicas, ProcessContext process) {
+        this.nodeId = nodeId;
+        this.disk = disk;
+        thread = process.env().newThread("supervisor");
         this.replicas = replicas;
         this.process = process;
     }
 
     void start() {
-        thread.scheduleWithFixedDelay(
-                () -> replicas.groups().forEach(this::supervise), PERIOD_MILLIS, PERIOD_MILLIS, TimeUnit.MILLISECONDS);
+        thread.every(Duration.ofMillis(PERIOD_MILLIS), () -> replicas.groups().forEach(this::supervise));
     }
 
     private void supervise(String group) {
@@ -86,7 +85,7 @@ final class Supervisor implements AutoCloseable {
 
     private void resume(String group) throws IOException {
         Attempt last = attempts.get(group);
-        if (folder.freeBytes() < ROOM_BYTES || (last != null && last.since.elapsedMillis() < last.pauseMillis)) {
+        if (disk.space().freeBytes() < ROOM_BYTES || (last != null && last.since.elapsedMillis() < last.pauseMillis)) {
             return;
         }
         boolean again = last != null && last.since.elapsedMillis() < 2 * MAX_PAUSE_MILLIS;
@@ -94,7 +93,7 @@ final class Supervisor implements AutoCloseable {
         try {
             replicas.resume(group);
         } finally {
-            attempts.put(group, new Attempt(new Deadline(0), pause));
+            attempts.put(group, new Attempt(new Deadline(process.env(), 0), pause));
         }
     }
 
@@ -103,14 +102,18 @@ final class Supervisor implements AutoCloseable {
      * needed: nothing commits without both, so the other has it all, and wins the election against an empty log.
      */
     private void rebuildFromOnlyPeer(String group) {
-        String self = folder.identity().nodeId();
+
         for (Member node : process.membership().members(Role.SHARD_NODE)) {
-            List<Peer> pair = process.link()
-                    .call(node.linkAddress(), group, new NodeRequest.InspectPair())
-                    .handle((answer, failure) -> failure == null ? answer.members() : List.<Peer>of())
-                    .completeOnTimeout(List.of(), ANSWER_MILLIS, TimeUnit.MILLISECONDS)
-                    .join();
-            if (pair.stream().anyMatch(peer -> peer.id().equals(self))) {
+            List<Peer> pair = process.env()
+                    .await(process.env()
+                            .completeOnTimeout(
+                                    process.link()
+                                            .call(node.linkAddress(), group, new NodeRequest.InspectPair())
+                                            .handle((answer, failure) ->
+                                                    failure == null ? answer.members() : List.<Peer>of()),
+                                    List.of(),
+                                    ANSWER_MILLIS));
+            if (pair.stream().anyMatch(peer -> peer.id().equals(nodeId))) {
                 replicas.rebuild(group, null, pair);
                 return;
             }
@@ -119,6 +122,6 @@ final class Supervisor implements AutoCloseable {
 
     @Override
     public void close() {
-        thread.shutdown();
+        thread.stop();
     }
 }

@@ -4,7 +4,6 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
-import org.ostraca.base.async.Futures;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.Quota;
 import org.ostraca.cluster.catalog.Setting;
@@ -41,7 +40,8 @@ record Throttle(AppliedState state, ClusterClient cluster) {
                         + ", Details='This shard has spent its share of the budget of "
                         + collection.definition().namespace() + "'");
             }
-            return Futures.delay(Math.min(wait, LONGEST_DELAY_MILLIS))
+            return cluster.env()
+                    .delay(Math.min(wait, LONGEST_DELAY_MILLIS))
                     .thenCompose(later -> budget.waitMillis() == 0
                             ? request.get()
                             : failedFuture(

@@ -1,14 +1,12 @@
 package org.ostraca.shard;
 
-import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
+import org.ostraca.base.env.Env;
+import org.ostraca.base.env.SerialThread;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.link.Done;
@@ -28,10 +26,11 @@ final class Upkeep implements AutoCloseable {
     /** A busy replica takes checkpoints by itself sooner than this, and is spared further ones. */
     private static final long MIN_CHECKPOINT_AGE_MILLIS = 20_000;
 
-    private final DataFolder folder;
+    private final Env env;
+    private final Disk disk;
     private final Replicas replicas;
-    private final ScheduledExecutorService threads =
-            Executors.newScheduledThreadPool(2, new DefaultThreadFactory("upkeep", true));
+    private final SerialThread reclaimer;
+    private final SerialThread scrubber;
     private final Map<String, Seen> checkpoints = new HashMap<>();
 
     private record Seen(Path checkpoint, Deadline since) {}
@@ -40,28 +39,25 @@ final class Upkeep implements AutoCloseable {
         void run(String group, Replica replica) throws IOException;
     }
 
-    Upkeep(DataFolder folder, Replicas replicas) {
-        this.folder = folder;
+    Upkeep(Env env, Disk disk, Replicas replicas) {
+        this.env = env;
+        this.disk = disk;
+        reclaimer = env.newThread("reclaimer");
+        scrubber = env.newThread("scrubber");
         this.replicas = replicas;
     }
 
     void start() {
         // A lone replica was read in full before it opened.
-        threads.execute(() -> forEachReplica((group, replica) -> {
+        scrubber.execute(() -> forEachReplica((group, replica) -> {
             if (!replicas.isLone(group)) {
                 scrub(group, replica);
             }
         }));
-        every(RECLAIM_PERIOD, this::reclaim);
-        every(LOG_SCRUB_PERIOD, (group, replica) -> replica.scrubLog());
-        every(SCRUB_PERIOD, this::scrub);
-        threads.scheduleWithFixedDelay(
-                this::recheckFailed, RECHECK_PERIOD.toMillis(), RECHECK_PERIOD.toMillis(), TimeUnit.MILLISECONDS);
-    }
-
-    private void every(Duration period, Task task) {
-        threads.scheduleWithFixedDelay(
-                () -> forEachReplica(task), period.toMillis(), period.toMillis(), TimeUnit.MILLISECONDS);
+        reclaimer.every(RECLAIM_PERIOD, () -> forEachReplica(this::reclaim));
+        scrubber.every(LOG_SCRUB_PERIOD, () -> forEachReplica((group, replica) -> replica.scrubLog()));
+        scrubber.every(SCRUB_PERIOD, () -> forEachReplica(this::scrub));
+        scrubber.every(RECHECK_PERIOD, this::recheckFailed);
     }
 
     private void forEachReplica(Task task) {
@@ -108,7 +104,7 @@ final class Upkeep implements AutoCloseable {
         }
         Seen seen = checkpoints.merge(
                 group,
-                new Seen(checkpoint, new Deadline(0)),
+                new Seen(checkpoint, new Deadline(env, 0)),
                 (earlier, now) -> earlier.checkpoint.equals(checkpoint) ? earlier : now);
         return seen.since.elapsedMillis() >= MIN_CHECKPOINT_AGE_MILLIS
                 && shard.obsoleteBytes(checkpoint) >= WORTH_A_CHECKPOINT_BYTES;
@@ -139,7 +135,7 @@ final class Upkeep implements AutoCloseable {
         Path checkpoint = replica.checkpoint();
         try {
             if (checkpoint != null) {
-                ReplicaCheck.verifyCheckpoint(folder, group, checkpoint, true);
+                disk.verifyCheckpoint(group, checkpoint);
             }
         } catch (IOException e) {
             if (checkpoint != null && checkpoint.equals(replica.checkpoint())) {
@@ -151,6 +147,7 @@ final class Upkeep implements AutoCloseable {
 
     @Override
     public void close() {
-        threads.shutdown();
+        reclaimer.stop();
+        scrubber.stop();
     }
 }

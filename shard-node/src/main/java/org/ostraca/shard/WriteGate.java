@@ -10,6 +10,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.ostraca.base.async.Backoff;
 import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.Env;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.shard.read.ReadPoints;
@@ -21,8 +22,13 @@ import org.ostraca.shard.read.ReadPoints;
 final class WriteGate {
     private static final Duration PATIENCE = Duration.ofSeconds(2);
 
+    private final Env env;
     private final AtomicInteger running = new AtomicInteger();
     private volatile boolean shut;
+
+    WriteGate(Env env) {
+        this.env = env;
+    }
 
     CompletableFuture<WriteRequest.Results> pass(
             WriteRequest.Write write, Supplier<CompletableFuture<WriteRequest.Results>> work) {
@@ -39,7 +45,7 @@ final class WriteGate {
     /** The gate stays shut if the handover succeeds. */
     CompletableFuture<Void> whenQuiet(BooleanSupplier inTransaction, Supplier<CompletableFuture<Void>> handover) {
         shut = true;
-        Backoff backoff = new Backoff(PATIENCE);
+        Backoff backoff = new Backoff(env, PATIENCE);
         return Futures.repeat(() -> backoff.exhausted() || (running.get() == 0 && !inTransaction.getAsBoolean())
                         ? completedFuture(false)
                         : backoff.pause().thenApply(later -> true))

@@ -12,12 +12,13 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.name.Peer;
+import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.coordinator.CatalogReplica;
 import org.ostraca.replication.RaftPort;
-import org.ostraca.replication.ReplicationOptions;
-import org.ostraca.shard.IdentityFile.Standing;
+import org.ostraca.shard.Disk.Standing;
 import org.ostraca.storage.EngineKind;
 
 /** Only a replica that has all that a pair committed may tell the other one to empty itself. */
@@ -36,9 +37,13 @@ class ReplicasTest {
         folder = DataFolder.open(directory, EngineKind.ROCKSDB, "here");
         InetSocketAddress address = freeAddress();
         self = peer(folder.identity().nodeId(), address);
-        ReplicationOptions options =
-                new ReplicationOptions(self.id(), folder.logs(), new RaftPort(address, null), true, 1);
-        replicas = new Replicas(folder, options, null, () -> new CatalogReplica(null, null));
+        NodeServices services =
+                new NodeServices(new HybridClock(SystemEnv.INSTANCE), null, null, null, "here", folder, null);
+        replicas = new Replicas(
+                self.id(),
+                folder.replication(new RaftPort(address, null)),
+                services,
+                () -> new CatalogReplica(null, null));
     }
 
     @AfterEach

@@ -10,6 +10,7 @@ import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.Optional;
 import java.util.Set;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.memory.MemoryContext;
 import org.ostraca.base.time.Deadline;
 import org.slf4j.Logger;
@@ -34,7 +35,7 @@ final class Allowance {
         private final Channel channel;
         private final long bytes;
         private final Runnable onGrant;
-        private final Deadline still = new Deadline(0);
+        private final Deadline still = new Deadline(SystemEnv.INSTANCE, 0);
         private volatile boolean granted;
         private volatile boolean travelling = true;
 

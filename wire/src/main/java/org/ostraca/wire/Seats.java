@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.time.Deadline;
 
 /**
@@ -59,7 +60,7 @@ public final class Seats {
     /** One connection's place. */
     public final class Seat {
         private final long number = ++numbers;
-        private final Deadline age = new Deadline(0);
+        private final Deadline age = new Deadline(SystemEnv.INSTANCE, 0);
         private final InetAddress address;
         private final Runnable eviction;
         private Standing standing = Standing.USER;

@@ -1,8 +1,9 @@
 package org.ostraca.base.memory;
 
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.ostraca.base.bson.Doc;
+import org.ostraca.base.env.Env;
+import org.ostraca.base.env.Mutex;
 
 /**
  * The tree of a process, and the one place that divides its memory. Messages and transactions answer to their own limits
@@ -26,7 +27,7 @@ public final class MemoryTree {
     private final MemoryContext transactions;
     private final QueryMemory queries;
     private final CacheMemory caches;
-    private final ReentrantLock writersTurn = new ReentrantLock(true);
+    private final Mutex writersTurn = new Mutex();
     private final long uncountedWriteBytes;
 
     /** The rest of the heap is for the logs, the documents being looked at, and what the estimates miss. */
@@ -69,8 +70,8 @@ public final class MemoryTree {
     }
 
     /** For the thread that decides one shard's writes. */
-    public WriterMemory newWriter() {
-        return new WriterMemory(queries, writersTurn, uncountedWriteBytes);
+    public WriterMemory newWriter(Env env) {
+        return new WriterMemory(env, queries, writersTurn, uncountedWriteBytes);
     }
 
     /** The writes of open transactions. */

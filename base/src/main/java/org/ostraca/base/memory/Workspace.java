@@ -125,7 +125,7 @@ public final class Workspace implements DecodingMemory, AutoCloseable {
     }
 
     private CompletableFuture<Void> until(BooleanSupplier condition, Deadline deadline) {
-        Backoff backoff = new Backoff(PATIENCE);
+        Backoff backoff = new Backoff(deadline.env(), PATIENCE);
         return Futures.repeat(() -> backoff.pause().thenApply(paused -> {
             deadline.check();
             return !condition.getAsBoolean() && !backoff.exhausted();

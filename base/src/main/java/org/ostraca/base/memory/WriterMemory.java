@@ -1,9 +1,10 @@
 package org.ostraca.base.memory;
 
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.env.Env;
+import org.ostraca.base.env.Mutex;
 
 /**
  * The memory of one shard's writer, used on its thread alone. A writer cannot wait for queries, which may hold memory for
@@ -21,11 +22,14 @@ public final class WriterMemory implements DecodingMemory {
     private static final int COPIES_IF_RETURNED = 10;
 
     private final QueryMemory queries;
-    private final ReentrantLock turn;
+    private final Env env;
+    private final Mutex turn;
     private final long uncountedBytes;
     private @Nullable Workspace workspace;
+    private @Nullable Runnable endTurn;
 
-    WriterMemory(QueryMemory queries, ReentrantLock turn, long uncountedBytes) {
+    WriterMemory(Env env, QueryMemory queries, Mutex turn, long uncountedBytes) {
+        this.env = env;
         this.queries = queries;
         this.turn = turn;
         this.uncountedBytes = uncountedBytes;
@@ -46,7 +50,7 @@ public final class WriterMemory implements DecodingMemory {
     /** For work that must not fail, such as the indexing of a committed write. */
     public void awaitTurn(RawDocument document) {
         if (!hasTurn() && growth(document, field -> true, 1) > uncountedBytes) {
-            turn.lock();
+            takeTurn();
         }
     }
 
@@ -68,12 +72,12 @@ public final class WriterMemory implements DecodingMemory {
 
     private void takeTurn() {
         if (!hasTurn()) {
-            turn.lock();
+            endTurn = turn.lock(env);
         }
     }
 
     public boolean hasTurn() {
-        return turn.isHeldByCurrentThread();
+        return endTurn != null;
     }
 
     /** Frees what was reserved, and lets the next writer have its turn. */
@@ -82,8 +86,9 @@ public final class WriterMemory implements DecodingMemory {
             workspace.close();
             workspace = null;
         }
-        if (hasTurn()) {
-            turn.unlock();
+        if (endTurn != null) {
+            endTurn.run();
+            endTurn = null;
         }
     }
 }

@@ -2,24 +2,31 @@ package org.ostraca.base.time;
 
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 
 /** When an operation must stop: its {@code maxTimeMS} has passed, or someone killed it. */
 public final class Deadline {
+    private final Env env;
     private volatile long limitMillis;
-    private volatile long startNanos = System.nanoTime();
+    private volatile long startNanos;
     private volatile boolean killed;
 
     /** A limit of zero means none. */
-    public Deadline(long limitMillis) {
+    public Deadline(Env env, long limitMillis) {
+        this.env = env;
         this.limitMillis = limitMillis;
+        startNanos = env.nanoTime();
+    }
+
+    public Env env() {
+        return env;
     }
 
     /** Gives a cursor's next batch its own time. */
     public void restart(long newLimitMillis) {
-        startNanos = System.nanoTime();
+        startNanos = env.nanoTime();
         limitMillis = newLimitMillis;
     }
 
@@ -33,7 +40,7 @@ public final class Deadline {
     }
 
     public long elapsedMillis() {
-        return TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startNanos);
+        return TimeUnit.NANOSECONDS.toMillis(env.nanoTime() - startNanos);
     }
 
     public void check() {
@@ -47,7 +54,7 @@ public final class Deadline {
 
     /** Fails when the time is up, whatever the work is waiting for. The work stops at its next {@link #check}. */
     public <T> CompletableFuture<T> bound(CompletableFuture<T> work) {
-        return limitMillis == 0 ? work : Futures.within(remainingMillis(), work, Deadline::expired);
+        return limitMillis == 0 ? work : env.within(remainingMillis(), work, Deadline::expired);
     }
 
     private static OstracaException expired() {

@@ -1,6 +1,7 @@
 package org.ostraca.base.time;
 
 import java.util.concurrent.atomic.AtomicLong;
+import org.ostraca.base.env.Env;
 
 /**
  * A process's hybrid logical clock. It follows the wall clock where it can, but correctness rests only on this: it
@@ -14,21 +15,28 @@ public final class HybridClock {
 
     private static final int COUNTER_BITS = 22;
 
+    private final Env env;
     private final AtomicLong latest = new AtomicLong();
     private volatile boolean confirmed;
 
     /** The clock of a process that has no other to compare its own with. */
-    public HybridClock() {
+    public HybridClock(Env env) {
+        this.env = env;
         confirm();
     }
 
-    private HybridClock(boolean confirmed) {
+    private HybridClock(Env env, boolean confirmed) {
+        this.env = env;
         this.confirmed = confirmed;
     }
 
-    /** A clock that only counts until it is told that the {@link WallClock} is right. A wrong one would move it for good. */
-    public static HybridClock unconfirmed() {
-        return new HybridClock(false);
+    /** A clock that only counts until it is told that the {@linkplain Env#millis date} is right. A wrong one would move it for good. */
+    public static HybridClock unconfirmed(Env env) {
+        return new HybridClock(env, false);
+    }
+
+    public Env env() {
+        return env;
     }
 
     public void confirm() {
@@ -36,7 +44,7 @@ public final class HybridClock {
         observe(wallTime());
     }
 
-    /** Whether the {@link WallClock} can be trusted. */
+    /** Whether the {@linkplain Env#millis date} can be trusted. */
     public boolean isConfirmed() {
         return confirmed;
     }
@@ -63,8 +71,8 @@ public final class HybridClock {
         return (timestamp >>> Integer.SIZE) * 1000 + Math.min(999, (timestamp & (ONE_SECOND - 1)) >> COUNTER_BITS);
     }
 
-    private static long wallTime() {
-        long millis = WallClock.millis();
+    private long wallTime() {
+        long millis = env.millis();
         return (millis / 1000) * ONE_SECOND + ((millis % 1000) << COUNTER_BITS);
     }
 }

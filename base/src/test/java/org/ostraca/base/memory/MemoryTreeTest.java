@@ -12,6 +12,7 @@ import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.junit.jupiter.api.Test;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Deadline;
 
@@ -62,14 +63,14 @@ class MemoryTreeTest {
 
     @Test
     void writersTakeTurnsAtLongArraysAlone() {
-        WriterMemory writer = tree.newWriter();
+        WriterMemory writer = tree.newWriter(SystemEnv.INSTANCE);
         writer.edit(arrayOf(1_000), 5, true);
         assertThat(writer.hasTurn()).isFalse();
         RawDocument document = arrayOf(100_000);
         writer.edit(document, 1, false);
         assertThat(queries.reservedBytes()).isGreaterThan(8 * MB);
-        CompletableFuture<Void> other =
-                CompletableFuture.runAsync(() -> tree.newWriter().awaitTurn(document));
+        CompletableFuture<Void> other = CompletableFuture.runAsync(
+                () -> tree.newWriter(SystemEnv.INSTANCE).awaitTurn(document));
         assertThat(other.copy()).failsWithin(Duration.ofMillis(100));
         assertOutOfMemory(() -> writer.edit(document, 20, false));
         writer.release();
@@ -114,9 +115,9 @@ class MemoryTreeTest {
     @Test
     void newWorkWaitsForRunningOperationsButNotForIdleOnes() {
         Workspace large = holding(80 * MB);
-        CompletableFuture<Void> admitted = holding(0).admission(new Deadline(0));
+        CompletableFuture<Void> admitted = holding(0).admission(new Deadline(SystemEnv.INSTANCE, 0));
         assertThat(admitted).isNotDone();
-        assertThat(queries.open(1).admission(new Deadline(0)))
+        assertThat(queries.open(1).admission(new Deadline(SystemEnv.INSTANCE, 0)))
                 .as("a part of the running one")
                 .isDone();
         large.idle(7, () -> {});

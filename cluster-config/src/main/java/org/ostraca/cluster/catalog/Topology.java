@@ -33,9 +33,9 @@ public record Topology(
     public static final int MAX_SHARDS = 256;
 
     /** A new cluster, whose shards have equal shares. */
-    public static Topology formed(long version, ReplicaGroup catalog, List<ReplicaGroup> shards) {
+    public static Topology formed(UUID clusterId, long version, ReplicaGroup catalog, List<ReplicaGroup> shards) {
         return new Topology(
-                UUID.randomUUID(),
+                clusterId,
                 version,
                 catalog,
                 shards,

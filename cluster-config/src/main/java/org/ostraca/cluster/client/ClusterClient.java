@@ -10,6 +10,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.catalog.Node;
@@ -28,16 +29,22 @@ import org.ostraca.link.Request;
 public final class ClusterClient {
     private static final long MILLIS_BETWEEN_REFRESHES = 200;
 
+    private final Env env;
     private final Link link;
     private final Membership membership;
     private final AtomicBoolean refreshing = new AtomicBoolean();
     private final GroupClient groups;
     private volatile @Nullable Topology topology;
 
-    public ClusterClient(Link link, Membership membership) {
+    public ClusterClient(Env env, Link link, Membership membership) {
+        this.env = env;
         this.membership = membership;
         this.link = link;
-        groups = new GroupClient(link, new Whereabouts());
+        groups = new GroupClient(env, link, new Whereabouts());
+    }
+
+    public Env env() {
+        return env;
     }
 
     private final class Whereabouts implements GroupClient.Directory {
@@ -62,7 +69,7 @@ public final class ClusterClient {
         public void doubt(String group) {
             if (!group.equals(ReplicaGroup.CATALOG) && refreshing.compareAndSet(false, true)) {
                 Futures.attempt(ClusterClient.this::currentTopology)
-                        .handle((current, failure) -> Futures.delay(MILLIS_BETWEEN_REFRESHES))
+                        .handle((current, failure) -> env.delay(MILLIS_BETWEEN_REFRESHES))
                         .thenCompose(Function.identity())
                         .thenRun(() -> refreshing.set(false));
             }

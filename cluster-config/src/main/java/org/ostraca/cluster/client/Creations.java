@@ -40,7 +40,7 @@ public final class Creations {
     public CompletableFuture<BsonDocument> create(Ddl creation) {
         Namespace namespace = creation.namespace();
         attempted.add(namespace);
-        return run(UUID.randomUUID(), new Ddl.InTransaction(transaction, creation, written.contains(namespace)))
+        return run(cluster.env().newUuid(), new Ddl.InTransaction(transaction, creation, written.contains(namespace)))
                 .thenApply(fields -> {
                     BsonDocument reply = Doc.doc().addAll(fields).build();
                     if (reply.remove(Ddl.InTransaction.PROVISIONAL) != null) {
@@ -76,7 +76,7 @@ public final class Creations {
     /** Has them kept or dropped, by the transaction's end. If this fails, the coordinator does it unasked. */
     CompletableFuture<?> settle() {
         return Futures.all(attempted.stream()
-                        .map(name -> run(UUID.randomUUID(), new Ddl.Settle(name, transaction)))
+                        .map(name -> run(cluster.env().newUuid(), new Ddl.Settle(name, transaction)))
                         .toList())
                 .handle((settled, failure) -> Done.DONE);
     }

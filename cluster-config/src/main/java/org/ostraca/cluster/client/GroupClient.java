@@ -9,7 +9,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Backoff;
-import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Deadline;
@@ -27,6 +27,7 @@ public final class GroupClient {
     /** How often the other replicas are asked whether a leader that owes answers has been replaced. */
     private static final long WATCH_MILLIS = 500;
 
+    private final Env env;
     private final Link link;
     private final Directory directory;
     private final Map<String, Group> groups = new ConcurrentHashMap<>();
@@ -45,7 +46,8 @@ public final class GroupClient {
         default void doubt(String group) {}
     }
 
-    public GroupClient(Link link, Directory directory) {
+    public GroupClient(Env env, Link link, Directory directory) {
+        this.env = env;
         this.link = link;
         this.directory = directory;
     }
@@ -105,7 +107,7 @@ public final class GroupClient {
 
         Group(String name) {
             this.name = name;
-            finder = new LeaderFinder(link, name, directory);
+            finder = new LeaderFinder(env, link, name, directory);
         }
 
         <R extends Record> Sent<R> send(String address, Request<R> request) {
@@ -123,7 +125,7 @@ public final class GroupClient {
         private void watch() {
             if (!watched.get() && watched.compareAndSet(false, true)) {
                 answered = false;
-                Futures.delay(WATCH_MILLIS).thenRun(this::check);
+                env.delay(WATCH_MILLIS).thenRun(this::check);
             }
         }
 
@@ -147,7 +149,7 @@ public final class GroupClient {
         }
     }
 
-    private static final class Search<R extends Record> {
+    private final class Search<R extends Record> {
         private final Group group;
         private final Request<R> request;
         private final @Nullable Deadline deadline;
@@ -204,8 +206,8 @@ public final class GroupClient {
 
         private void lookAgain() {
             if (backoff == null || searching == null) {
-                backoff = new Backoff(PATIENCE);
-                searching = new Deadline(0);
+                backoff = new Backoff(env, PATIENCE);
+                searching = new Deadline(env, 0);
             }
             if (backoff.exhausted() || (searching.elapsedMillis() > SECOND_LOOK_MILLIS && group.finder.isDown())) {
                 reply.completeExceptionally(ErrorCode.NOT_WRITABLE_PRIMARY.error(

@@ -5,6 +5,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.link.Link;
@@ -19,6 +20,7 @@ final class LeaderFinder {
 
     private static final long MILLIS_BETWEEN_POLLS = 10;
 
+    private final Env env;
     private final Link link;
     private final String group;
     private final GroupClient.Directory directory;
@@ -31,7 +33,8 @@ final class LeaderFinder {
     private volatile @Nullable Deadline sincePoll;
     private volatile @Nullable Deadline outage;
 
-    LeaderFinder(Link link, String group, GroupClient.Directory directory) {
+    LeaderFinder(Env env, Link link, String group, GroupClient.Directory directory) {
+        this.env = env;
         this.link = link;
         this.group = group;
         this.directory = directory;
@@ -80,7 +83,7 @@ final class LeaderFinder {
         if (since != null && since.elapsedMillis() < millis) {
             return;
         }
-        sincePoll = new Deadline(0);
+        sincePoll = new Deadline(env, 0);
         for (String address : directory.addresses(group)) {
             if (asking.add(address)) {
                 link.call(address, group, new NodeRequest.Inspect()).whenComplete((hosting, failure) -> {
@@ -109,7 +112,7 @@ final class LeaderFinder {
         if (leader.get() != null || present > directory.replicas(group) / 2) {
             outage = null;
         } else if (outage == null) {
-            outage = new Deadline(0);
+            outage = new Deadline(env, 0);
         }
     }
 

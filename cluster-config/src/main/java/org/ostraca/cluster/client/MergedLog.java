@@ -12,7 +12,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
@@ -38,7 +37,7 @@ public final class MergedLog {
     private final HybridClock clock;
     private final Wanted wanted;
     private final Map<String, Feed> feeds = new ConcurrentHashMap<>();
-    private final Deadline sinceTopology = new Deadline(0);
+    private final Deadline sinceTopology;
     private volatile ResumeToken position;
 
     /** Whose events to read, and whether those of updates carry the document from before and from after. */
@@ -82,6 +81,7 @@ public final class MergedLog {
 
     public MergedLog(ClusterClient cluster, HybridClock clock, Wanted wanted, ResumeToken start, Topology topology) {
         this.cluster = cluster;
+        sinceTopology = new Deadline(cluster.env(), 0);
         this.clock = clock;
         this.wanted = wanted;
         position = start;
@@ -175,7 +175,7 @@ public final class MergedLog {
             }
             feed.written.whenComplete((done, failure) -> woken.complete(null));
         }
-        return woken.completeOnTimeout(null, millis, TimeUnit.MILLISECONDS);
+        return cluster.env().completeOnTimeout(woken, null, millis);
     }
 
     /** The place in one shard's log after which to read. An announcement is read again, to see if it ends the stream. */

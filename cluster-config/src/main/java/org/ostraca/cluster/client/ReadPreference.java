@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
-import java.util.concurrent.ThreadLocalRandom;
+import java.util.Random;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.ostraca.cluster.catalog.Node;
@@ -30,12 +30,12 @@ public record ReadPreference(
     }
 
     /** The nodes that the tags allow, those in the router's zone first and otherwise in random order. */
-    List<Node> choose(List<Node> nodes) {
+    List<Node> choose(List<Node> nodes, Random random) {
         for (BsonDocument tags : tagSets.isEmpty() ? List.of(new BsonDocument()) : tagSets) {
             List<Node> matching = new ArrayList<>(
                     nodes.stream().filter(node -> matches(tags, node)).toList());
             if (!matching.isEmpty()) {
-                Collections.shuffle(matching, ThreadLocalRandom.current());
+                Collections.shuffle(matching, random);
                 matching.sort(Comparator.comparing(node -> !node.zone().equals(zone)));
                 return matching;
             }

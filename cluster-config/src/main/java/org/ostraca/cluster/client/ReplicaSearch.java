@@ -28,7 +28,7 @@ final class ReplicaSearch {
     private final String shard;
     private final ReadRequest.Read read;
     private final ReadPreference preference;
-    private final Backoff backoff = new Backoff(PATIENCE);
+    private final Backoff backoff;
     private final Set<String> tried = ConcurrentHashMap.newKeySet();
 
     ReplicaSearch(
@@ -39,6 +39,7 @@ final class ReplicaSearch {
             ReadRequest.Read read,
             ReadPreference preference) {
         this.cluster = cluster;
+        backoff = new Backoff(cluster.env(), PATIENCE);
         this.link = link;
         this.finder = finder;
         this.shard = shard;
@@ -66,9 +67,11 @@ final class ReplicaSearch {
             if (nodes.stream().anyMatch(node -> finder.isAbsent(node.linkAddress()))) {
                 finder.pollEvery(RECHECK_MILLIS);
             }
-            List<Node> chosen = preference.choose(nodes.stream()
-                    .filter(node -> isWorthAsking(node.linkAddress(), secondaryOnly))
-                    .toList());
+            List<Node> chosen = preference.choose(
+                    nodes.stream()
+                            .filter(node -> isWorthAsking(node.linkAddress(), secondaryOnly))
+                            .toList(),
+                    cluster.env().random());
             return chosen.isEmpty() ? withNoneLeft() : ask(chosen.get(0).linkAddress(), secondaryOnly);
         });
     }

@@ -14,14 +14,13 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.RarePath;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Timestamps;
@@ -84,7 +83,7 @@ public final class Transaction {
 
     /** For statements of an ordered command, which need no common snapshot. */
     public static Transaction ofBatch(ClusterClient cluster) {
-        return new Transaction(cluster, new TransactionId(UUID.randomUUID(), 0), 0, true);
+        return new Transaction(cluster, new TransactionId(cluster.env().newUuid(), 0), 0, true);
     }
 
     public static OstracaException aborted(String why) {
@@ -258,6 +257,7 @@ public final class Transaction {
             return beginCommit(shards).thenRun(() -> end(State.COMMITTED, 0));
         }
         if (before == State.COMMITTING) {
+            cluster.env().reached(RarePath.COMMIT_ASKED_AGAIN);
             return cluster.ask(shards.get(0), new TransactionRequest.Resolve(id, true))
                     .thenCompose(time -> conclude(time.value(), time.value() == 0 ? shards : List.of()));
         }
@@ -320,8 +320,8 @@ public final class Transaction {
             state = State.ABORTED;
             shards = List.copyOf(terms.keySet());
         }
-        return CompletableFuture.allOf(tell(shards, 0), creations.settle())
-                .completeOnTimeout(null, 1, TimeUnit.SECONDS);
+        return cluster.env()
+                .completeOnTimeout(CompletableFuture.allOf(tell(shards, 0), creations.settle()), null, 1_000);
     }
 
     private CompletableFuture<Void> tell(List<String> shards, long time) {

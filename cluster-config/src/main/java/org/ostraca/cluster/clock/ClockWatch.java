@@ -6,12 +6,11 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.time.HybridClock;
-import org.ostraca.base.time.WallClock;
 import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.client.ClusterClient;
@@ -23,7 +22,7 @@ import org.ostraca.link.Link;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps this process's {@link WallClock} at the cluster's date, and says when its host's clock is wrong. */
+/** Keeps this process's {@linkplain Env#millis date} at the cluster's date, and says when its host's clock is wrong. */
 public final class ClockWatch implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ClockWatch.class);
     private static final long PERIOD_MILLIS = 5_000;
@@ -32,6 +31,7 @@ public final class ClockWatch implements AutoCloseable {
     /** A slower answer says too little of the time, and a smaller difference may be the answer's delay. */
     private static final long PRECISION_MILLIS = 1_000;
 
+    private final Env env;
     private final Link link;
     private final Membership membership;
     private final HybridClock clock;
@@ -46,16 +46,17 @@ public final class ClockWatch implements AutoCloseable {
     private record Answer(String address, NodeRequest.ClockReading reading, long hostMillis) {}
 
     private ClockWatch(Link link, Membership membership, HybridClock clock) {
+        env = clock.env();
         this.link = link;
         this.membership = membership;
         this.clock = clock;
-        cluster = new ClusterClient(link, membership);
+        cluster = new ClusterClient(env, link, membership);
     }
 
     public static ClockWatch start(Link link, Membership membership, HybridClock clock) {
         ClockWatch watch = new ClockWatch(link, membership, clock);
         Futures.repeat(() -> Futures.attempt(watch::round)
-                .handle((done, failure) -> Futures.delay(clock.isConfirmed() ? PERIOD_MILLIS : FIRST_PERIOD_MILLIS))
+                .handle((done, failure) -> clock.env().delay(clock.isConfirmed() ? PERIOD_MILLIS : FIRST_PERIOD_MILLIS))
                 .thenCompose(pause -> pause.thenApply(over -> !watch.closed)));
         return watch;
     }
@@ -66,7 +67,7 @@ public final class ClockWatch implements AutoCloseable {
      * @throws IOException with a message for the operator, if this host's clock is far from it
      */
     public void requireRightClock() throws IOException {
-        Futures.await(agreed);
+        env.await(agreed);
         if (isHostWrong()) {
             throw new IOException(describeHost() + ": set it right, and start again");
         }
@@ -89,20 +90,21 @@ public final class ClockWatch implements AutoCloseable {
     }
 
     private CompletableFuture<Optional<Answer>> ask(String address) {
-        long asked = WallClock.hostMillis();
-        return link.call(address, "", new NodeRequest.ReadClock())
-                .handle((reading, failure) -> {
-                    long took = WallClock.hostMillis() - asked;
+        long asked = env.hostMillis();
+        return env.completeOnTimeout(
+                link.call(address, "", new NodeRequest.ReadClock()).handle((reading, failure) -> {
+                    long took = env.hostMillis() - asked;
                     return failure == null && Math.abs(took) <= PRECISION_MILLIS
                             ? Optional.of(new Answer(address, reading, asked + took / 2))
                             : Optional.<Answer>empty();
-                })
-                .completeOnTimeout(Optional.empty(), PRECISION_MILLIS, TimeUnit.MILLISECONDS);
+                }),
+                Optional.empty(),
+                PRECISION_MILLIS);
     }
 
-    private static ClockVote voteOf(List<String> voters, List<Answer> all) {
+    private ClockVote voteOf(List<String> voters, List<Answer> all) {
         // An answer from before a jump of this host's clock would carry the jump into the date.
-        long now = WallClock.hostMillis();
+        long now = env.hostMillis();
         List<Answer> answers = all.stream()
                 .filter(answer -> Math.abs(now - answer.hostMillis) <= 2 * PRECISION_MILLIS)
                 .toList();
@@ -121,7 +123,7 @@ public final class ClockWatch implements AutoCloseable {
     private void take(ClockVote vote) {
         Long difference = vote.result(clock.isConfirmed());
         if (difference != null) {
-            WallClock.set(WallClock.hostMillis() + (Math.abs(difference) > PRECISION_MILLIS ? difference : 0));
+            env.setMillis(env.hostMillis() + (Math.abs(difference) > PRECISION_MILLIS ? difference : 0));
             clock.confirm();
             agreed.complete(null);
         }
@@ -149,13 +151,13 @@ public final class ClockWatch implements AutoCloseable {
         }
     }
 
-    private static boolean isHostWrong() {
-        return Math.abs(WallClock.hostMillis() - WallClock.millis()) > ClockVote.TOLERANCE.toMillis();
+    private boolean isHostWrong() {
+        return Math.abs(env.hostMillis() - env.millis()) > ClockVote.TOLERANCE.toMillis();
     }
 
-    private static String describeHost() {
-        return "The clock of this host shows " + date(WallClock.hostMillis()) + " where the cluster's shows "
-                + date(WallClock.millis());
+    private String describeHost() {
+        return "The clock of this host shows " + date(env.hostMillis()) + " where the cluster's shows "
+                + date(env.millis());
     }
 
     private static Instant date(long millis) {

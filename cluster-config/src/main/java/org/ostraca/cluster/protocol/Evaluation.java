@@ -3,6 +3,7 @@ package org.ostraca.cluster.protocol;
 import java.util.List;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.value.Collation;
 import org.ostraca.query.QueryContext;
 
@@ -35,8 +36,8 @@ public record Evaluation(
         return new Evaluation(collation, variables, timeLimitMillis, operation, diskUseRefused, explained, collections);
     }
 
-    public QueryContext context(Collation collectionDefault, Runnable interruptCheck) {
+    public QueryContext context(Env env, Collation collectionDefault, Runnable interruptCheck) {
         return QueryContext.of(
-                collation == null ? collectionDefault : Collation.parse(collation), variables, interruptCheck);
+                env, collation == null ? collectionDefault : Collation.parse(collation), variables, interruptCheck);
     }
 }

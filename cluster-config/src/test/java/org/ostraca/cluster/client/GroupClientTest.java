@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
@@ -21,7 +22,7 @@ class GroupClientTest {
     private static final ReadRequest.Kill REQUEST = new ReadRequest.Kill(1);
 
     private final LocalLink link = new LocalLink();
-    private final GroupClient client = new GroupClient(link, new GroupClient.Directory() {
+    private final GroupClient client = new GroupClient(SystemEnv.INSTANCE, link, new GroupClient.Directory() {
         @Override
         public List<String> addresses(String group) {
             return NODES;

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.bson.BsonDocument;
+import org.ostraca.base.env.Env;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.stage.ParseCache;
 import org.ostraca.query.stage.Stage;
@@ -18,6 +19,7 @@ public final class Pipeline {
     private final List<StageProfile> profiles = new ArrayList<>();
     private final StageProfile input = new StageProfile();
     private final boolean profiled;
+    private final Env env;
 
     public Pipeline(List<Stage> stages, ParseCache parsed, Environment environment) {
         this(stages, parsed, environment, false, StageProfile::new);
@@ -31,6 +33,7 @@ public final class Pipeline {
             Supplier<StageProfile> newProfile) {
         this.stages = stages;
         this.profiled = profiled;
+        env = parsed.context().env();
         for (Stage stage : stages) {
             StageProfile profile = newProfile.get();
             profiles.add(profile);
@@ -50,10 +53,10 @@ public final class Pipeline {
 
     /** The output, computed as it is read. Closing it closes the input. */
     public DocumentStream run(DocumentStream documents) {
-        DocumentStream stream = profiled ? input.measure(documents) : documents;
+        DocumentStream stream = profiled ? input.measure(documents, env) : documents;
         for (int i = 0; i < operators.size(); i++) {
             stream = operators.get(i).apply(stream);
-            stream = profiled ? profiles.get(i).measure(stream) : stream;
+            stream = profiled ? profiles.get(i).measure(stream, env) : stream;
         }
         return stream;
     }

@@ -199,7 +199,7 @@ public final class PreparedQuery {
     private DocumentStream measured(Step step, DocumentStream output) {
         return profiles == null
                 ? output
-                : profiles.computeIfAbsent(step, first -> new StageProfile()).measure(output);
+                : profiles.computeIfAbsent(step, first -> new StageProfile()).measure(output, context.env());
     }
 
     /** The paths that anything after the filter reads of a document. */

@@ -3,7 +3,7 @@ package org.ostraca.execution.operator;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.concurrent.ThreadLocalRandom;
+import java.util.Random;
 import org.bson.BsonDocument;
 import org.bson.BsonDouble;
 import org.ostraca.base.error.ErrorCode;
@@ -25,12 +25,13 @@ final class Sampling {
     private Sampling() {}
 
     /** If the input is a sample already, {@code sampledFrom} is the size of its population. */
-    static List<BsonDocument> of(DocumentStream input, Stage.Sample stage, long sampledFrom, Reservation memory) {
+    static List<BsonDocument> of(
+            DocumentStream input, Stage.Sample stage, long sampledFrom, Reservation memory, Random random) {
         long bytes = 0;
         List<BsonDocument> chosen = new ArrayList<>();
         long seen = 0;
         for (BsonDocument document = input.next(); document != null; document = input.next()) {
-            long place = ThreadLocalRandom.current().nextLong(++seen);
+            long place = random.nextLong(++seen);
             if (seen <= stage.size() || place < stage.size()) {
                 BsonDocument kept = memory.compact(document);
                 bytes += ValueSize.inHeap(kept);
@@ -43,16 +44,16 @@ final class Sampling {
                 memory.growTo(stage.partial() ? bytes + KEYED_BYTES * chosen.size() : bytes);
             }
         }
-        Collections.shuffle(chosen);
-        return stage.partial() ? keyed(chosen, Math.max(seen, sampledFrom)) : chosen;
+        Collections.shuffle(chosen, random);
+        return stage.partial() ? keyed(chosen, Math.max(seen, sampledFrom), random) : chosen;
     }
 
     /** The keys are the least of those that all the population would have drawn, so a larger shard has smaller ones. */
-    private static List<BsonDocument> keyed(List<BsonDocument> sample, long population) {
+    private static List<BsonDocument> keyed(List<BsonDocument> sample, long population, Random random) {
         List<BsonDocument> keyed = new ArrayList<>();
         double key = 0;
         for (BsonDocument document : sample) {
-            key += ThreadLocalRandom.current().nextExponential() / (population - keyed.size());
+            key += random.nextExponential() / (population - keyed.size());
             keyed.add(Query.keyed(KeyEncoding.encode(new BsonDouble(key), Collation.SIMPLE), document));
         }
         return keyed;

@@ -134,7 +134,14 @@ record StageCompiler(ParseCache parsed, Environment environment, StageProfile pr
 
     @Override
     public UnaryOperator<DocumentStream> sample(Stage.Sample stage) {
-        return holding("$sample", (input, memory) -> Sampling.of(input, stage, environment.sampledFrom(), memory));
+        return holding(
+                "$sample",
+                (input, memory) -> Sampling.of(
+                        input,
+                        stage,
+                        environment.sampledFrom(),
+                        memory,
+                        context().env().random()));
     }
 
     @Override

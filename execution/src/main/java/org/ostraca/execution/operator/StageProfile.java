@@ -6,6 +6,7 @@ import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
 import org.bson.BsonDocument;
 import org.ostraca.base.bson.Doc;
+import org.ostraca.base.env.Env;
 import org.ostraca.query.DocumentStream;
 
 /** What one stage has done, for {@code explain}. Its time includes that of the stages before it, as MongoDB's does. */
@@ -18,11 +19,11 @@ public final class StageProfile {
     private long documents;
     private long reads;
 
-    DocumentStream measure(DocumentStream output) {
+    DocumentStream measure(DocumentStream output, Env env) {
         return Streams.closing(output, () -> {
-            long began = System.nanoTime();
+            long began = env.nanoTime();
             BsonDocument document = output.next();
-            nanos += System.nanoTime() - began;
+            nanos += env.nanoTime() - began;
             returned += document == null ? 0 : 1;
             return document;
         });

@@ -24,6 +24,7 @@ import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.FieldPath;
@@ -127,8 +128,8 @@ class AccessPlannerTest {
                 table.add(values.document(seed % 4));
             }
             for (int i = 0; i < 60; i++) {
-                QueryContext context =
-                        QueryContext.of(Collation.parse(queries.collation()), RawDocument.EMPTY, () -> {});
+                QueryContext context = QueryContext.of(
+                        SystemEnv.INSTANCE, Collation.parse(queries.collation()), RawDocument.EMPTY, () -> {});
                 BsonDocument rest = table.specs.get(0).keyPattern().clone();
                 String first = rest.getFirstKey();
                 rest.remove(first);

@@ -2,7 +2,6 @@ package org.ostraca.query.expression;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.util.concurrent.ThreadLocalRandom;
 import org.bson.BsonArray;
 import org.bson.BsonBinary;
 import org.bson.BsonDouble;
@@ -77,7 +76,7 @@ final class InspectionOperators {
             throw Problem.RAND_ARGUMENTS.error("$rand takes no arguments: write {$rand: {}}");
         }
         parser.markVarying();
-        return frame -> new BsonDouble(ThreadLocalRandom.current().nextDouble());
+        return frame -> new BsonDouble(parser.context().env().random().nextDouble());
     }
 
     private enum Problem implements Coded {

@@ -5,7 +5,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Predicate;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
@@ -167,7 +166,7 @@ final class ClauseParser {
         }
         return new Clause.Whole(
                 new Effects(PathSet.NONE, true, false),
-                document -> ThreadLocalRandom.current().nextDouble() < rate);
+                document -> context.env().random().nextDouble() < rate);
     }
 
     private void requireWholeDocument(String name) {

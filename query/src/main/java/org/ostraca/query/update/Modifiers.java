@@ -14,7 +14,6 @@ import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
-import org.ostraca.base.time.WallClock;
 import org.ostraca.base.value.BsonOrder;
 import org.ostraca.base.value.Numbers;
 import org.ostraca.base.value.TypeNames;
@@ -41,7 +40,7 @@ final class Modifiers {
                     "$max",
                     (operand, context) -> extreme(
                             operand, BsonOrder.comparator(context.collation()).reversed())),
-            Map.entry("$currentDate", (operand, context) -> currentDate(operand)),
+            Map.entry("$currentDate", (operand, context) -> currentDate(operand, context)),
             Map.entry("$bit", (operand, context) -> bit(operand)),
             Map.entry("$push", Push::parse),
             Map.entry("$addToSet", ArrayModifiers::addToSet),
@@ -105,12 +104,12 @@ final class Modifiers {
         return current -> current == null || order.compare(operand, current) < 0 ? operand : current;
     }
 
-    private static Modifier currentDate(BsonValue operand) {
+    private static Modifier currentDate(BsonValue operand, QueryContext context) {
         if (operand.isBoolean() || new BsonDocument("$type", new BsonString("date")).equals(operand)) {
-            return current -> new BsonDateTime(WallClock.millis());
+            return current -> new BsonDateTime(context.env().millis());
         }
         if (new BsonDocument("$type", new BsonString("timestamp")).equals(operand)) {
-            return current -> StoredDocuments.nextTimestamp();
+            return current -> context.env().newTimestamp();
         }
         throw ErrorCode.BAD_VALUE.error("$currentDate takes true, {$type: 'date'} or {$type: 'timestamp'}");
     }

@@ -1,8 +1,6 @@
 package org.ostraca.query.update;
 
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiPredicate;
 import java.util.function.Supplier;
 import org.bson.BsonArray;
@@ -14,9 +12,8 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.BsonLimits;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.error.ErrorCode;
-import org.ostraca.base.time.Timestamps;
-import org.ostraca.base.time.WallClock;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.base.value.TypeNames;
 import org.ostraca.base.value.Values;
@@ -26,21 +23,19 @@ public final class StoredDocuments {
     private static final String ID = "_id";
     private static final BsonTimestamp EMPTY_TIMESTAMP = new BsonTimestamp(0);
 
-    private static final AtomicLong LAST_TIMESTAMP = new AtomicLong();
-
     private StoredDocuments() {}
 
     /**
      * The document with a valid {@code _id} as its first field, and the current time in place of each top-level
      * {@code Timestamp(0, 0)}. It is the same object if it needs no change.
      */
-    public static RawDocument prepareInsert(RawDocument document, Supplier<BsonValue> newId) {
+    public static RawDocument prepareInsert(RawDocument document, Supplier<BsonValue> newId, Env env) {
         RawDocument prepared = withValidId(document, newId);
         if (!prepared.hasFieldOfType(BsonType.TIMESTAMP)) {
             return prepared;
         }
         BsonDocument fields = prepared.unpack();
-        return fillEmptyTimestamps(fields) ? RawDocument.of(fields) : prepared;
+        return fillEmptyTimestamps(fields, env) ? RawDocument.of(fields) : prepared;
     }
 
     /** The document with a valid {@code _id} as its first field. */
@@ -102,20 +97,14 @@ public final class StoredDocuments {
     }
 
     /** Returns whether it changed a field. */
-    static boolean fillEmptyTimestamps(BsonDocument fields) {
+    static boolean fillEmptyTimestamps(BsonDocument fields, Env env) {
         boolean changed = false;
         for (Map.Entry<String, BsonValue> field : fields.entrySet()) {
             if (EMPTY_TIMESTAMP.equals(field.getValue()) && !field.getKey().equals(ID)) {
-                field.setValue(nextTimestamp());
+                field.setValue(env.newTimestamp());
                 changed = true;
             }
         }
         return changed;
-    }
-
-    /** The current second with a counter, greater than any that this process gave before. */
-    static BsonTimestamp nextTimestamp() {
-        long now = TimeUnit.MILLISECONDS.toSeconds(WallClock.millis()) << Integer.SIZE;
-        return new BsonTimestamp(LAST_TIMESTAMP.updateAndGet(last -> Timestamps.max(last, now) + 1));
     }
 }

@@ -1,6 +1,7 @@
 package org.ostraca.query.update;
 
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.bson.BsonArray;
@@ -61,6 +62,9 @@ public final class Update {
     /** With {@code keepEmptyTimestamps}, a replacement's {@code Timestamp(0, 0)} does not become the current time. */
     public static Update parse(
             BsonValue update, List<BsonDocument> arrayFilters, QueryContext context, boolean keepEmptyTimestamps) {
+        Consumer<BsonDocument> stamp = keepEmptyTimestamps
+                ? fields -> {}
+                : fields -> StoredDocuments.fillEmptyTimestamps(fields, context.env());
         if (update instanceof BsonArray stages) {
             if (!arrayFilters.isEmpty()) {
                 throw ErrorCode.FAILED_TO_PARSE.error("A pipeline update takes no arrayFilters: use $map");
@@ -70,7 +74,7 @@ public final class Update {
             }
             UnaryOperator<BsonDocument> pipeline = StageParser.forUpdate(
                     stages.stream().map(BsonValue::asDocument).toList(), context);
-            return new Update(new PipelineUpdate(pipeline, keepEmptyTimestamps), false);
+            return new Update(new PipelineUpdate(pipeline, stamp), false);
         }
         if (!(update instanceof BsonDocument document)) {
             throw ErrorCode.FAILED_TO_PARSE.error("An update is a document or an array of stages");
@@ -79,23 +83,24 @@ public final class Update {
         if (!document.isEmpty() && document.getFirstKey().startsWith("$")) {
             return new Update(OperatorUpdate.parse(document, filters, context), false);
         }
-        return new Update(new Replacement(document, keepEmptyTimestamps), true);
+        return new Update(new Replacement(document, stamp), true);
     }
 
-    private record Replacement(BsonDocument document, boolean keepEmptyTimestamps) implements Change {
+    private record Replacement(BsonDocument document, Consumer<BsonDocument> stamp) implements Change {
         @Override
         public Outcome apply(BsonDocument current, Filter filter, boolean inserting) {
             document.keySet().forEach(StoredDocuments::checkTopLevelName);
-            RawDocument result = rewrite(current, document, keepEmptyTimestamps);
+            RawDocument result = rewrite(current, document, stamp);
             return new Outcome(result, differs(current, document, result), true, null);
         }
     }
 
-    private record PipelineUpdate(UnaryOperator<BsonDocument> pipeline, boolean keepEmptyTimestamps) implements Change {
+    private record PipelineUpdate(UnaryOperator<BsonDocument> pipeline, Consumer<BsonDocument> stamp)
+            implements Change {
         @Override
         public Outcome apply(BsonDocument current, Filter filter, boolean inserting) {
             RawDocument given = RawDocument.of(pipeline.apply(current));
-            RawDocument result = rewrite(current, given, keepEmptyTimestamps);
+            RawDocument result = rewrite(current, given, stamp);
             boolean modified = differs(current, given, result);
             return new Outcome(
                     result,
@@ -110,15 +115,13 @@ public final class Update {
     }
 
     /** A copy that starts with its own {@code _id}, or else with that of the current document. */
-    private static RawDocument rewrite(BsonDocument current, BsonDocument next, boolean keepEmptyTimestamps) {
+    private static RawDocument rewrite(BsonDocument current, BsonDocument next, Consumer<BsonDocument> stamp) {
         BsonValue id = current.get(ID);
         BsonDocument result = id == null ? new BsonDocument() : new BsonDocument(ID, id);
         result.putAll(next);
         StoredDocuments.checkSameId(
                 current, result, (before, after) -> BsonOrder.equal(before, after, Collation.SIMPLE));
-        if (!keepEmptyTimestamps) {
-            StoredDocuments.fillEmptyTimestamps(result);
-        }
+        stamp.accept(result);
         return RawDocument.of(result);
     }
 

@@ -19,6 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.ostraca.base.bson.BsonLimits;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Filter;
@@ -75,7 +76,7 @@ class UpdateTest {
         return Scripts.run(
                 "inserts.txt",
                 inputs -> StoredDocuments.prepareInsert(
-                        RawDocument.of(inputs.get(0).asDocument()), NEW_ID));
+                        RawDocument.of(inputs.get(0).asDocument()), NEW_ID, SystemEnv.INSTANCE));
     }
 
     @ParameterizedTest
@@ -108,14 +109,15 @@ class UpdateTest {
     @Test
     void aValidDocumentIsNotCopied() {
         RawDocument document = RawDocument.of(BsonDocument.parse("{_id: 17, zero: 0.0, at: Timestamp(1, 0)}"));
-        assertThat(StoredDocuments.prepareInsert(document, NEW_ID)).isSameAs(document);
+        assertThat(StoredDocuments.prepareInsert(document, NEW_ID, SystemEnv.INSTANCE))
+                .isSameAs(document);
     }
 
     @Test
     void emptyTopLevelTimestampsBecomeTheTime() {
         RawDocument document =
                 RawDocument.of(BsonDocument.parse("{_id: 1, at: Timestamp(0, 0), in: {at: Timestamp(0, 0)}}"));
-        RawDocument stored = StoredDocuments.prepareInsert(document, NEW_ID);
+        RawDocument stored = StoredDocuments.prepareInsert(document, NEW_ID, SystemEnv.INSTANCE);
         assertThat(stored.getTimestamp("at").getTime()).isPositive();
         assertThat(stored.get("in")).isEqualTo(document.get("in"));
     }
@@ -124,9 +126,10 @@ class UpdateTest {
     void nestingIsLimited() {
         BsonDocument deepest = FieldPath.of("a.".repeat(BsonLimits.MAX_STORED_DEPTH - 1) + "a")
                 .with(RawDocument.EMPTY, BsonNull.VALUE);
-        assertThat(StoredDocuments.prepareInsert(RawDocument.of(deepest), NEW_ID))
+        assertThat(StoredDocuments.prepareInsert(RawDocument.of(deepest), NEW_ID, SystemEnv.INSTANCE))
                 .containsKey("a");
-        assertThatThrownBy(() -> StoredDocuments.prepareInsert(RawDocument.of(new BsonDocument("a", deepest)), NEW_ID))
+        assertThatThrownBy(() -> StoredDocuments.prepareInsert(
+                        RawDocument.of(new BsonDocument("a", deepest)), NEW_ID, SystemEnv.INSTANCE))
                 .hasMessageContaining("levels of nesting");
     }
 }

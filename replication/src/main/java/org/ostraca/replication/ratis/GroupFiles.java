@@ -18,12 +18,14 @@ import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.thirdparty.com.google.protobuf.InvalidProtocolBufferException;
 import org.apache.ratis.util.FileUtils;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.file.AtomicFiles;
 import org.ostraca.base.file.DamagedFileException;
 import org.ostraca.base.name.Peer;
 import org.ostraca.replication.Position;
 import org.ostraca.replication.ReplicatedState;
 import org.ostraca.replication.StoredLog;
+import org.ostraca.replication.lease.Applier;
 
 /** One group's files, while Ratis does not have them open. The package's description lists them. */
 public final class GroupFiles implements StoredLog {
@@ -214,7 +216,7 @@ public final class GroupFiles implements StoredLog {
         List<Segment> segments = Segment.list(current);
         HardState promised = hardStateIfIntact();
         Peer self = new Peer(nodeId, ownAddress(nodeId));
-        Applier applier = new Applier(state, failure -> {
+        Applier applier = new Applier(SystemEnv.INSTANCE, state, failure -> {
             throw new IllegalStateException("The log of " + name + " cannot be applied: " + failure, failure);
         });
         LogRemains remains = LogRemains.replay(
@@ -223,7 +225,7 @@ public final class GroupFiles implements StoredLog {
                 entry -> applier.apply(
                         entry.getTerm(),
                         entry.getIndex(),
-                        entry.getStateMachineLogEntry().getLogData()));
+                        () -> Fragments.decode(entry.getStateMachineLogEntry().getLogData())));
         Position kept = state.position();
         checkpoints.replaceAll(TermIndex.valueOf(kept.term(), kept.index()), state);
         for (Segment segment : segments) {

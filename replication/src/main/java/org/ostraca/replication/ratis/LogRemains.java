@@ -30,7 +30,7 @@ record LogRemains(long reached, long ceiling, long highestIndex, long highestTer
                 boolean next = entry.getIndex() == reached + 1;
                 reached += next ? 1 : 0;
                 if (entry.hasStateMachineLogEntry() && entry.getIndex() <= reached) {
-                    ceiling = Fragment.decode(entry.getStateMachineLogEntry().getLogData())
+                    ceiling = Fragments.decode(entry.getStateMachineLogEntry().getLogData())
                             .ceiling();
                     if (next) {
                         visitor.accept(entry);

@@ -25,14 +25,15 @@ import org.apache.ratis.server.DivisionInfo;
 import org.apache.ratis.server.RaftConfiguration;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.protocol.TermIndex;
-import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
 import org.apache.ratis.util.LifeCycle;
 import org.apache.ratis.util.function.CheckedSupplier;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.name.Peer;
+import org.ostraca.replication.lease.Fragment;
+import org.ostraca.replication.lease.RaftRole;
 
 /** Questions and requests to the local Ratis member of one group. Requests can wait for its lock. */
-final class RaftMember {
+final class RaftMember implements RaftRole {
     private static final long TRANSFER_TIMEOUT_MILLIS = 3_000;
 
     /** A follower that has been silent for longer is taken to be down. */
@@ -73,7 +74,8 @@ final class RaftMember {
         return requireNonNull(division);
     }
 
-    boolean leads(long term) {
+    @Override
+    public boolean leads(long term) {
         return division().getInfo().isAlive()
                 && division().getInfo().isLeader()
                 && division().getInfo().getCurrentTerm() == term;
@@ -115,18 +117,21 @@ final class RaftMember {
         return pair && isAlive() && !division().getInfo().isLeader() ? peers : List.of();
     }
 
-    List<Peer> peers() {
+    @Override
+    public List<Peer> peers() {
         return division().getRaftConf().getCurrentPeers().stream()
                 .map(peer -> new Peer(peer.getId().toString(), Objects.toString(peer.getAddress(), "")))
                 .sorted(Comparator.comparing(Peer::id))
                 .toList();
     }
 
-    long commitIndex() {
+    @Override
+    public long commitIndex() {
         return division().getRaftLog().getLastCommittedIndex();
     }
 
-    long lastIndex() {
+    @Override
+    public long lastIndex() {
         return division().getRaftLog().getNextIndex() - 1;
     }
 
@@ -167,13 +172,14 @@ final class RaftMember {
         division().getRaftLog().purge(index);
     }
 
-    CompletableFuture<Void> append(ByteString entry) {
+    @Override
+    public CompletableFuture<Void> append(Fragment entry) {
         RaftClientRequest request = RaftClientRequest.newBuilder()
                 .setClientId(clientId)
                 .setServerId(server.getId())
                 .setGroupId(groupId)
                 .setCallId(callIds.incrementAndGet())
-                .setMessage(Message.valueOf(entry))
+                .setMessage(Message.valueOf(Fragments.encode(entry)))
                 .setType(RaftClientRequest.writeRequestType())
                 .build();
         // The server's method of the same name would hand the request to another thread and wait for it.
@@ -185,15 +191,17 @@ final class RaftMember {
                 clientId, server.getId(), groupId, callIds.incrementAndGet(), toRaft(peers))));
     }
 
-    CompletableFuture<Void> transferLeadership(String peerId) {
-        return handOver(RaftPeerId.valueOf(peerId));
+    @Override
+    public CompletableFuture<Void> handOver(String peerId) {
+        return transfer(RaftPeerId.valueOf(peerId));
     }
 
-    CompletableFuture<Void> stepDown() {
-        return handOver(null);
+    @Override
+    public CompletableFuture<Void> stepDown() {
+        return transfer(null);
     }
 
-    private CompletableFuture<Void> handOver(@Nullable RaftPeerId successor) {
+    private CompletableFuture<Void> transfer(@Nullable RaftPeerId successor) {
         return outcome(() -> server.transferLeadershipAsync(new TransferLeadershipRequest(
                 clientId, server.getId(), groupId, callIds.incrementAndGet(), successor, TRANSFER_TIMEOUT_MILLIS)));
     }

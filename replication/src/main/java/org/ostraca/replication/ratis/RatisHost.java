@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.name.Peer;
 import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicatedState;
+import org.ostraca.replication.Replication;
 import org.ostraca.replication.ReplicationHost;
 import org.ostraca.replication.ReplicationOptions;
 import org.slf4j.Logger;
@@ -91,6 +92,20 @@ public final class RatisHost implements ReplicationHost {
         });
     }
 
+    public static Replication replication(ReplicationOptions options) {
+        return new Replication() {
+            @Override
+            public boolean isNetworked() {
+                return options.port() != null;
+            }
+
+            @Override
+            public ReplicationHost start(Function<String, ReplicatedState> states) {
+                return RatisHost.start(options, states);
+            }
+        };
+    }
+
     /**
      * Starts the server, with no replica open.
      *
@@ -98,7 +113,7 @@ public final class RatisHost implements ReplicationHost {
      *     thread that opens it
      * @throws UncheckedIOException if the port is in use
      */
-    public static ReplicationHost start(ReplicationOptions options, Function<String, ReplicatedState> states) {
+    static ReplicationHost start(ReplicationOptions options, Function<String, ReplicatedState> states) {
         try {
             Files.createDirectories(options.directory());
             RatisHost host = new RatisHost(options, states);

@@ -26,11 +26,14 @@ import org.apache.ratis.statemachine.impl.BaseStateMachine;
 import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
 import org.apache.ratis.util.LifeCycle;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.file.DamagedFileException;
 import org.ostraca.base.name.Peer;
 import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicatedState;
 import org.ostraca.replication.ReplicationOptions;
+import org.ostraca.replication.lease.Applier;
+import org.ostraca.replication.lease.LeaderRole;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -70,8 +73,8 @@ final class RatisReplica extends BaseStateMachine implements Replica {
         LogEntryProto members = descriptor.members();
         this.configuration = members == null ? TermIndex.INITIAL_VALUE : TermIndex.valueOf(members);
         this.member = new RaftMember(server, descriptor.groupId());
-        this.applier = new Applier(state, this::stop);
-        this.leader = new LeaderRole(descriptor.name(), member, applier, options.ceilingLead());
+        this.applier = new Applier(SystemEnv.INSTANCE, state, this::stop);
+        this.leader = new LeaderRole(SystemEnv.INSTANCE, descriptor.name(), member, applier, options.ceilingLead());
         this.checkpoints = CheckpointStore.of(options.directory(), descriptor.groupId());
         this.checkpointer = new Checkpointer(descriptor.name(), options, state, checkpoints, member);
     }
@@ -233,7 +236,7 @@ final class RatisReplica extends BaseStateMachine implements Replica {
         LogEntryProto entry = transaction.getLogEntry();
         ByteString data = entry.getStateMachineLogEntry().getLogData();
         checkpointer.count(data.size());
-        if (applier.apply(entry.getTerm(), entry.getIndex(), data)) {
+        if (applier.apply(entry.getTerm(), entry.getIndex(), () -> Fragments.decode(data))) {
             checkpointer.reached(entry.getTerm(), entry.getIndex());
         }
         updateLastAppliedTermIndex(entry.getTerm(), entry.getIndex());

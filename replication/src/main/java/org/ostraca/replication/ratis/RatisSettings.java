@@ -16,6 +16,7 @@ import org.apache.ratis.util.SizeInBytes;
 import org.apache.ratis.util.TimeDuration;
 import org.ostraca.replication.RaftPort;
 import org.ostraca.replication.ReplicationOptions;
+import org.ostraca.replication.lease.Fragment;
 
 /** Every Ratis setting that differs from its default. */
 final class RatisSettings {

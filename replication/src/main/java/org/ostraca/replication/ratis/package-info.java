@@ -17,7 +17,7 @@
  *
  * <h2>Threads</h2>
  *
- * Besides Ratis's own, each group has one thread that changes leaderships and appends for callers who cannot block, and one that takes
+ * Besides Ratis's own, each group has the thread of its lease, and one that takes
  * checkpoints. Ratis calls back while holding its server's lock, so those callbacks never wait for the state.
  */
 @NullMarked

@@ -20,6 +20,8 @@ import org.junit.jupiter.api.io.TempDir;
 import org.ostraca.base.name.Peer;
 import org.ostraca.replication.Leadership;
 import org.ostraca.replication.LeadershipLostException;
+import org.ostraca.replication.lease.Fragment;
+import org.ostraca.replication.lease.LeasedLeadership;
 
 class ReplicaGroupTest {
     @TempDir

@@ -25,6 +25,7 @@ import org.ostraca.base.name.Peer;
 import org.ostraca.replication.Leadership;
 import org.ostraca.replication.LeadershipLostException;
 import org.ostraca.replication.Position;
+import org.ostraca.replication.lease.ListState;
 
 class SingleReplicaTest {
     @TempDir

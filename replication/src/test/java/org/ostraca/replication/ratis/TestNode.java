@@ -15,6 +15,7 @@ import org.ostraca.replication.RaftPort;
 import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicationHost;
 import org.ostraca.replication.ReplicationOptions;
+import org.ostraca.replication.lease.ListState;
 
 /** A host with one group, which can be stopped and started again. */
 final class TestNode implements AutoCloseable {

@@ -88,7 +88,7 @@ public final class ChangeStream implements Results {
 
     @Override
     public CompletableFuture<List<RawDocument>> next(int count) {
-        Deadline clock = new Deadline(0);
+        Deadline clock = new Deadline(operation.env(), 0);
         List<RawDocument> batch = new ArrayList<>();
         return Futures.repeat(() -> {
                     operation.deadline().check();
@@ -101,7 +101,9 @@ public final class ChangeStream implements Results {
                                     return completedFuture(false);
                                 }
                                 return upToDate
-                                        ? Futures.delay(PAUSE_MILLIS)
+                                        ? operation
+                                                .env()
+                                                .delay(PAUSE_MILLIS)
                                                 .thenCompose(paused -> log.awaitWrite(left))
                                                 .thenApply(woken -> true)
                                         : completedFuture(true);
@@ -206,12 +208,14 @@ public final class ChangeStream implements Results {
         event.getDocument("documentKey").forEach((path, value) -> filter.put(path, new BsonDocument("$eq", value)));
         Namespace namespace = new Namespace(
                 name.getString("db").getValue(), name.getString("coll").getValue());
-        try (Results found = Futures.await(reads.open(
-                namespace,
-                operation.withCollation(null),
-                ReadSpec.of(Query.matching(filter).window(0, 1)),
-                new Reads.FirstBatch(1, true)))) {
-            List<RawDocument> documents = Futures.await(found.next(1));
+        try (Results found = operation
+                .env()
+                .await(reads.open(
+                        namespace,
+                        operation.withCollation(null),
+                        ReadSpec.of(Query.matching(filter).window(0, 1)),
+                        new Reads.FirstBatch(1, true)))) {
+            List<RawDocument> documents = operation.env().await(found.next(1));
             return documents.isEmpty() ? BsonNull.VALUE : documents.get(0);
         }
     }

@@ -10,17 +10,23 @@ import org.bson.BsonInt64;
 import org.bson.BsonObjectId;
 import org.bson.types.ObjectId;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.wire.WireServer;
 
 /** What this router has been doing since it started. */
 public final class Activity {
-    private final ObjectId processId = new ObjectId();
-    private final Deadline uptime = new Deadline(0);
+    private final ObjectId processId;
+    private final Deadline uptime;
     private final Map<String, LongAdder> commands = new ConcurrentHashMap<>();
     private final Map<String, LongAdder> statements = new ConcurrentHashMap<>();
     private final CompletableFuture<Void> stopping = new CompletableFuture<>();
     private volatile @Nullable WireServer server;
+
+    public Activity(Env env) {
+        processId = env.newObjectId().getValue();
+        uptime = new Deadline(env, 0);
+    }
 
     public ObjectId processId() {
         return processId;

@@ -20,7 +20,6 @@ import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.Timestamps;
-import org.ostraca.base.time.WallClock;
 import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.client.Transaction;
@@ -181,7 +180,7 @@ public final class Dispatcher implements CommandHandler {
                 request,
                 command,
                 arguments,
-                new Deadline(arguments.number("maxTimeMS", 0)),
+                new Deadline(services.cluster().env(), arguments.number("maxTimeMS", 0)),
                 id,
                 new Cost(),
                 new QuerySnapshot(),
@@ -193,7 +192,8 @@ public final class Dispatcher implements CommandHandler {
 
     private void observe(@Nullable BsonValue clusterTime) {
         if (clusterTime instanceof BsonTimestamp time
-                && Integer.toUnsignedLong(time.getTime()) <= WallClock.millis() / 1000 + MAX_CLIENT_LEAD_SECONDS) {
+                && Integer.toUnsignedLong(time.getTime())
+                        <= services.cluster().env().millis() / 1000 + MAX_CLIENT_LEAD_SECONDS) {
             services.cluster().clock().observe(time.getValue());
         }
     }

@@ -14,12 +14,12 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.memory.Workspace;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.Timestamps;
-import org.ostraca.base.time.WallClock;
 import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.Transaction;
 import org.ostraca.query.expression.Expression;
@@ -49,6 +49,10 @@ public record Invocation(
 
     public Cluster cluster() {
         return services.cluster();
+    }
+
+    public Env env() {
+        return deadline.env();
     }
 
     public String database() {
@@ -111,7 +115,7 @@ public record Invocation(
     /** Fixes the command's variables, its collation and its snapshot. Call it once. */
     public Operation operation() {
         BsonDocument variables = Doc.doc()
-                .add("NOW", new BsonDateTime(WallClock.millis()))
+                .add("NOW", new BsonDateTime(env().millis()))
                 .add("CLUSTER_TIME", new BsonTimestamp(cluster().clock().latest()))
                 .build();
         Transaction transaction =

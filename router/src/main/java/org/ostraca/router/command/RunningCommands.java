@@ -8,7 +8,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
@@ -17,6 +16,7 @@ import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Doc;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.router.insight.JobReports;
@@ -28,9 +28,13 @@ import org.ostraca.router.security.Need;
 /** The commands that this router is running, for {@code $currentOp} and {@code killOp}. */
 public final class RunningCommands {
     /** Starts at random, since a shard tells the commands of all routers apart by these numbers. */
-    private final AtomicLong ids = new AtomicLong(ThreadLocalRandom.current().nextLong(1, 1L << 52));
+    private final AtomicLong ids;
 
     private final Map<Long, Invocation> running = new ConcurrentHashMap<>();
+
+    public RunningCommands(Env env) {
+        ids = new AtomicLong(env.random().nextLong(1, 1L << 52));
+    }
 
     long nextId() {
         return ids.incrementAndGet();

@@ -1,7 +1,7 @@
 package org.ostraca.router.command;
 
 import java.util.Map;
-import org.ostraca.base.async.WorkerPool;
+import org.ostraca.base.env.WorkerPool;
 import org.ostraca.router.read.ClientCursors;
 import org.ostraca.router.read.Reads;
 import org.ostraca.router.routing.Cluster;

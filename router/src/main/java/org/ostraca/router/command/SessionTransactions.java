@@ -39,7 +39,7 @@ public final class SessionTransactions {
             makeRoom();
         }
         Transaction transaction = cluster.begin(id, at);
-        latest.put(id.session(), new Entry(transaction, new Deadline(0)));
+        latest.put(id.session(), new Entry(transaction, new Deadline(cluster.env(), 0)));
         return transaction;
     }
 

@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
@@ -69,8 +68,9 @@ record WriteConcern(Invocation invocation, BsonValue nodes, long timeoutMillis) 
             return work;
         }
         CompletableFuture<BsonDocument> reply = work.copy();
-        Futures.repeat(() -> reply.handle((done, failure) -> false)
-                        .completeOnTimeout(true, timeoutMillis / 4, TimeUnit.MILLISECONDS)
+        Futures.repeat(() -> invocation
+                        .env()
+                        .completeOnTimeout(reply.handle((done, failure) -> false), true, timeoutMillis / 4)
                         .thenCompose(running -> running
                                 ? inTime(confirmLeaders()).thenApply(confirmed -> true)
                                 : completedFuture(false)))
@@ -128,11 +128,13 @@ record WriteConcern(Invocation invocation, BsonValue nodes, long timeoutMillis) 
         }
         return leadersPosition(group).thenCompose(leader -> {
             Set<String> holders = ConcurrentHashMap.newKeySet();
-            Deadline waiting = new Deadline(0);
+            Deadline waiting = new Deadline(invocation.env(), 0);
             return Futures.repeat(() -> countCopies(group.name(), leader.index(), holders)
                     .thenCompose(counted -> holders.size() >= wanted || over.isDone()
                             ? completedFuture(false)
-                            : Futures.delay(Math.min(LONGEST_POLL_MILLIS, POLL_MILLIS + waiting.elapsedMillis() / 4))
+                            : invocation
+                                    .env()
+                                    .delay(Math.min(LONGEST_POLL_MILLIS, POLL_MILLIS + waiting.elapsedMillis() / 4))
                                     .thenApply(later -> true)));
         });
     }
@@ -143,10 +145,15 @@ record WriteConcern(Invocation invocation, BsonValue nodes, long timeoutMillis) 
         return cluster.topology()
                 .thenCompose(topology -> Futures.all(topology.group(group).nodes().stream()
                         .filter(node -> !holders.contains(node.id()))
-                        .map(node -> cluster.askNode(node.linkAddress(), group, new NodeRequest.ReadApplied(false))
-                                .handle((applied, failure) ->
-                                        failure == null && applied.index() >= index && holders.add(node.id()))
-                                .completeOnTimeout(false, LONGEST_POLL_MILLIS, TimeUnit.MILLISECONDS))
+                        .map(node -> invocation
+                                .env()
+                                .completeOnTimeout(
+                                        cluster.askNode(node.linkAddress(), group, new NodeRequest.ReadApplied(false))
+                                                .handle((applied, failure) -> failure == null
+                                                        && applied.index() >= index
+                                                        && holders.add(node.id())),
+                                        false,
+                                        LONGEST_POLL_MILLIS))
                         .toList()));
     }
 
@@ -166,11 +173,13 @@ record WriteConcern(Invocation invocation, BsonValue nodes, long timeoutMillis) 
     private CompletableFuture<?> inTime(CompletableFuture<?> wait) {
         return timeoutMillis == 0
                 ? wait
-                : Futures.within(
-                        timeoutMillis,
-                        wait,
-                        () -> timedOut(
-                                "The write is on a majority, but not on as many replicas as w asks for within wtimeout"));
+                : invocation
+                        .env()
+                        .within(
+                                timeoutMillis,
+                                wait,
+                                () -> timedOut(
+                                        "The write is on a majority, but not on as many replicas as w asks for within wtimeout"));
     }
 
     private static OstracaException timedOut(String message) {

@@ -135,7 +135,7 @@ final class BulkWriteCommand {
                     write.add(
                             op.id,
                             () -> WriteCommands.insertion(
-                                    op.id, op.arguments.documentOrEmpty("document"), command, ids));
+                                    invocation.env(), op.id, op.arguments.documentOrEmpty("document"), command, ids));
                 case UPDATE ->
                     write.addModification(op.id, () -> Modifications.bulkUpdate(op.arguments, command, operation));
                 case DELETE -> write.addModification(op.id, () -> Modifications.bulkDelete(op.arguments, operation));

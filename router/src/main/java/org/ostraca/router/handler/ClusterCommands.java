@@ -9,7 +9,6 @@ import org.bson.BsonNumber;
 import org.bson.BsonString;
 import org.bson.BsonType;
 import org.bson.BsonValue;
-import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.name.Namespace;
@@ -105,8 +104,8 @@ final class ClusterCommands {
     }
 
     private static Doc balancerStatus(Invocation invocation) {
-        boolean on = Futures.await(invocation.cluster().topology()).setting(Setting.BALANCER) != 0;
-        CatalogRequest.Jobs jobs = Futures.await(invocation.cluster().jobs());
+        boolean on = invocation.env().await(invocation.cluster().topology()).setting(Setting.BALANCER) != 0;
+        CatalogRequest.Jobs jobs = invocation.env().await(invocation.cluster().jobs());
         return Doc.doc()
                 .add("mode", on ? "full" : "off")
                 .add("inBalancerRound", isMoving(jobs) || (on && !jobs.balanced()))
@@ -116,10 +115,12 @@ final class ClusterCommands {
     /** One bucket map serves all collections, so they are in balance together or not at all. */
     private static Doc collectionStatus(Invocation invocation) {
         Namespace namespace = Namespace.parse(invocation.arguments().string("balancerCollectionStatus"));
-        Route route = Futures.await(invocation.cluster().lookup(namespace))
+        Route route = invocation
+                .env()
+                .await(invocation.cluster().lookup(namespace))
                 .filter(found -> found.collection().isSharded())
                 .orElseThrow(() -> ErrorCode.NAMESPACE_NOT_SHARDED.error(namespace + " is not a sharded collection"));
-        if (Futures.await(invocation.cluster().jobs()).balanced()) {
+        if (invocation.env().await(invocation.cluster().jobs()).balanced()) {
             return Doc.doc().add("balancerCompliant", true);
         }
         return Doc.doc()

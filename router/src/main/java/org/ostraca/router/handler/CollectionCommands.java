@@ -35,7 +35,7 @@ final class CollectionCommands {
                                 invocation -> invocation
                                         .cluster()
                                         .change(CollectionOptions.forModify(
-                                                invocation.namespace(), invocation.arguments()))
+                                                invocation.env(), invocation.namespace(), invocation.arguments()))
                                         .thenCompose(
                                                 reply -> QuotaCommands.setIfGiven(invocation, invocation.namespace())
                                                         .thenApply(set -> reply)),
@@ -70,7 +70,7 @@ final class CollectionCommands {
 
     private static CompletableFuture<BsonDocument> create(Invocation invocation) {
         Namespace namespace = invocation.namespace();
-        BsonDocument options = CollectionOptions.forCreate(namespace, invocation.arguments());
+        BsonDocument options = CollectionOptions.forCreate(invocation.env(), namespace, invocation.arguments());
         if (!invocation.arguments().has("autocommit")) {
             return invocation.cluster().change(new Ddl.Create(namespace, options, false));
         }

@@ -1,6 +1,5 @@
 package org.ostraca.router.handler;
 
-import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
@@ -14,6 +13,7 @@ import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Doc;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.error.Coded;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.name.Namespace;
@@ -105,7 +105,7 @@ final class CollectionOptions {
         return Stream.concat(SHARED.stream(), Stream.of(own)).toArray(Field[]::new);
     }
 
-    static BsonDocument forCreate(Namespace namespace, Arguments arguments) {
+    static BsonDocument forCreate(Env env, Namespace namespace, Arguments arguments) {
         Collation collation = Collation.parse(arguments.documentOrEmpty("collation"));
         BsonDocument spelledOut = collation.isSimple() ? null : collation.toDocument();
         BsonDocument clustered = clusteredIndex(arguments);
@@ -147,12 +147,12 @@ final class CollectionOptions {
                 .add("validationAction", arguments.value("validationAction"))
                 .add("collation", spelledOut)
                 .add("clusteredIndex", clustered)
-                .add(EXPIRY, arguments.has(EXPIRY) ? lifetime(arguments) : null)
+                .add(EXPIRY, arguments.has(EXPIRY) ? lifetime(env, arguments) : null)
                 .add(IMAGES, images ? arguments.value(IMAGES) : null)
                 .build();
     }
 
-    static Ddl.Modify forModify(Namespace namespace, Arguments arguments) {
+    static Ddl.Modify forModify(Env env, Namespace namespace, Arguments arguments) {
         checkValidator(namespace, arguments);
         Doc options = Doc.doc();
         VALIDATION.forEach(name -> options.add(name, arguments.value(name)));
@@ -175,7 +175,7 @@ final class CollectionOptions {
         if (arguments.has(EXPIRY)) {
             options.add(
                     EXPIRY,
-                    new BsonString("off").equals(arguments.value(EXPIRY)) ? BsonNull.VALUE : lifetime(arguments));
+                    new BsonString("off").equals(arguments.value(EXPIRY)) ? BsonNull.VALUE : lifetime(env, arguments));
         }
         if (arguments.has(IMAGES)) {
             options.add(
@@ -212,10 +212,10 @@ final class CollectionOptions {
         return change.build();
     }
 
-    private static BsonValue lifetime(Arguments arguments) {
+    private static BsonValue lifetime(Env env, Arguments arguments) {
         long seconds = arguments.value(EXPIRY) instanceof BsonNumber ? arguments.number(EXPIRY, 0) : -1;
         require(
-                seconds >= 0 && seconds <= Instant.now().getEpochSecond(),
+                seconds >= 0 && seconds <= env.millis() / 1000,
                 EXPIRY + " is a number of seconds that reaches back no further than 1970");
         return new BsonInt64(seconds);
     }
@@ -252,7 +252,7 @@ final class CollectionOptions {
         }
         BsonDocument variables =
                 new BsonDocument("NOW", QueryContext.UNBOUND).append("CLUSTER_TIME", QueryContext.UNBOUND);
-        if (new StageParser(new ParseCache(QueryContext.of(collation, variables, () -> {})))
+        if (new StageParser(new ParseCache(QueryContext.forParsing(collation, variables)))
                 .parse(stages).stream().anyMatch(Stage.Sink.class::isInstance)) {
             throw ErrorCode.OPTION_NOT_SUPPORTED_ON_VIEW.error("A view only reads, so it cannot use $out or $merge");
         }

@@ -4,7 +4,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonBoolean;
@@ -15,6 +14,7 @@ import org.bson.BsonObjectId;
 import org.bson.BsonType;
 import org.ostraca.base.bson.BsonLimits;
 import org.ostraca.base.bson.Doc;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
@@ -69,7 +69,7 @@ final class HandshakeCommands {
         CompletableFuture<Void> stopping = invocation.services().activity().stopping();
         CompletableFuture<?> due = wait == 0
                 ? completedFuture(null)
-                : waitOut(wait, stopping, invocation.request().connection());
+                : waitOut(invocation.env(), wait, stopping, invocation.request().connection());
         return due.thenRun(() -> {
                     if (stopping.isDone()) {
                         throw ErrorCode.SHUTDOWN_IN_PROGRESS.error("This router is stopping");
@@ -84,7 +84,7 @@ final class HandshakeCommands {
                         .add("maxBsonObjectSize", BsonLimits.MAX_DOCUMENT_BYTES)
                         .add("maxMessageSizeBytes", BsonLimits.MAX_MESSAGE_BYTES)
                         .add("maxWriteBatchSize", BsonLimits.MAX_WRITE_BATCH_STATEMENTS)
-                        .add("localTime", new BsonDateTime(System.currentTimeMillis()))
+                        .add("localTime", new BsonDateTime(invocation.env().hostMillis()))
                         .add("logicalSessionTimeoutMinutes", SESSION_TIMEOUT_MINUTES)
                         .addCount(
                                 "connectionId",
@@ -102,9 +102,8 @@ final class HandshakeCommands {
 
     /** The wait ends with its connection, timer and all, or clients that come and go would fill the heap. */
     private static CompletableFuture<?> waitOut(
-            long millis, CompletableFuture<Void> stopping, ClientConnection connection) {
-        CompletableFuture<Boolean> timer =
-                new CompletableFuture<Boolean>().completeOnTimeout(true, millis, TimeUnit.MILLISECONDS);
+            Env env, long millis, CompletableFuture<Void> stopping, ClientConnection connection) {
+        CompletableFuture<Boolean> timer = env.completeOnTimeout(new CompletableFuture<Boolean>(), true, millis);
         return CompletableFuture.anyOf(timer, stopping, connection.closed()).thenRun(() -> timer.complete(false));
     }
 

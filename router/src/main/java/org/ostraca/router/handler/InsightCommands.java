@@ -4,7 +4,6 @@ import java.util.List;
 import org.bson.BsonDocument;
 import org.bson.BsonNumber;
 import org.bson.BsonString;
-import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.name.Namespace;
@@ -55,7 +54,7 @@ final class InsightCommands {
     }
 
     private static Route route(Invocation invocation, Namespace namespace) {
-        return Futures.await(invocation.cluster().existing(namespace));
+        return invocation.env().await(invocation.cluster().existing(namespace));
     }
 
     private static Doc partitionStats(Invocation invocation) {
@@ -87,7 +86,10 @@ final class InsightCommands {
             Reads reads = invocation.services().reads();
             ReadSpec groups = ReadSpec.aggregate(analysis.pipeline(sampleRate(arguments, documents)), null, false);
             try (DocumentStream stream =
-                    Futures.await(reads.open(namespace, operation, groups, Reads.FirstBatch.STREAM)).stream()) {
+                    invocation
+                            .env()
+                            .await(reads.open(namespace, operation, groups, Reads.FirstBatch.STREAM))
+                            .stream()) {
                 reply.addAll(analysis.read(stream).characteristics(census).build());
             }
         }

@@ -13,6 +13,7 @@ import org.bson.BsonString;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Access;
@@ -56,7 +57,7 @@ final class MergeUsersCommand {
 
     private static CompletableFuture<BsonDocument> readAndMerge(Invocation invocation) {
         Operation operation = invocation.operation();
-        return read(invocation, operation, "tempUsersCollection", MergeUsersCommand::user)
+        return read(invocation, operation, "tempUsersCollection", entry -> user(invocation.env(), entry))
                 .thenCompose(users -> read(invocation, operation, "tempRolesCollection", MergeUsersCommand::role)
                         .thenCompose(
                                 roles -> invocation.services().pool().submit(() -> merge(invocation, users, roles))));
@@ -134,7 +135,7 @@ final class MergeUsersCommand {
         return new Access.User(user.name(), id, user.credentials(), user.roles(), user.customData());
     }
 
-    private static Access.User user(BsonDocument entry) {
+    private static Access.User user(Env env, BsonDocument entry) {
         Arguments fields = USER.check(label(entry), entry);
         Access.Name name = new Access.Name(fields.string("db"), fields.string("user"));
         UserCommands.checkHome(name);
@@ -142,7 +143,7 @@ final class MergeUsersCommand {
         if (credentials.isEmpty()) {
             throw ErrorCode.BAD_VALUE.error("The user " + name + " has no credentials");
         }
-        return new Access.User(name, UUID.randomUUID(), credentials, held(fields), fields.document("customData"));
+        return new Access.User(name, env.newUuid(), credentials, held(fields), fields.document("customData"));
     }
 
     private static Access.Role role(BsonDocument entry) {

@@ -4,7 +4,6 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
-import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.Coded;
 import org.ostraca.base.error.ErrorCode;
@@ -134,8 +133,9 @@ final class RoleCommands {
     }
 
     private static Doc list(Invocation invocation) {
-        Access access = Futures.await(
-                        invocation.services().security().directory().current())
+        Access access = invocation
+                .env()
+                .await(invocation.services().security().directory().current())
                 .access();
         String database = invocation.database();
         String listed = AccessDocuments.listedDatabase(invocation.subject(), database);

@@ -20,7 +20,7 @@ final class SessionCommands {
 
     static List<Command> rows() {
         return List.of(
-                Command.immediate("startSession", Requirement.LOGIN, invocation -> start())
+                Command.immediate("startSession", Requirement.LOGIN, invocation -> start(invocation))
                         .withAnyOtherField(),
                 Command.immediate(
                         "refreshSessions",
@@ -42,9 +42,9 @@ final class SessionCommands {
                         Field.documents("killSessions").required()));
     }
 
-    private static Doc start() {
+    private static Doc start(Invocation invocation) {
         return Doc.doc()
-                .add("id", Doc.doc().add("id", new BsonBinary(UUID.randomUUID())))
+                .add("id", Doc.doc().add("id", new BsonBinary(invocation.env().newUuid())))
                 .add("timeoutMinutes", HandshakeCommands.SESSION_TIMEOUT_MINUTES);
     }
 

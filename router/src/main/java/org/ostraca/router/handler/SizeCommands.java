@@ -9,7 +9,6 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
-import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.query.filter.Filter;
@@ -68,7 +67,11 @@ final class SizeCommands {
                                 || caller.sees(database.getString("name").getValue(), ""))
                         && filter.matches(database);
         if (invocation.arguments().flag("nameOnly")) {
-            Stream<BsonDocument> names = Futures.await(invocation.cluster().list(null)).collections().stream()
+            Stream<BsonDocument> names = invocation
+                    .env()
+                    .await(invocation.cluster().list(null))
+                    .collections()
+                    .stream()
                     .map(collection -> Doc.doc()
                             .add("name", collection.namespace().database())
                             .build());

@@ -8,7 +8,6 @@ import java.util.concurrent.TimeUnit;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
-import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.protocol.ReadRequest;
@@ -71,7 +70,7 @@ final class StatusCommands {
                 .add("pid", ProcessHandle.current().pid())
                 .add("uptime", (double) TimeUnit.MILLISECONDS.toSeconds(activity.uptimeMillis()))
                 .add("uptimeMillis", activity.uptimeMillis())
-                .add("localTime", new BsonDateTime(System.currentTimeMillis()))
+                .add("localTime", new BsonDateTime(invocation.env().hostMillis()))
                 .add("opcounters", operations)
                 .add("mem", ProcessSize.describe())
                 .add(
@@ -80,7 +79,7 @@ final class StatusCommands {
                                 invocation.services().cursors().count()))));
         status.add("memory", invocation.cluster().memory().describe());
         if (invocation.arguments().flag("nodeMemory")) {
-            status.addArray("nodeMemory", Futures.await(NodeReports.memory(invocation.cluster())));
+            status.addArray("nodeMemory", invocation.env().await(NodeReports.memory(invocation.cluster())));
         }
         if (invocation.arguments().flag("transactions")) {
             status.add("transactions", transactions(invocation.cluster()));
@@ -91,7 +90,7 @@ final class StatusCommands {
 
     /** Those that hold locks, counted once for each shard. It asks every shard, so it is reported only on request. */
     private static Doc transactions(Cluster cluster) {
-        List<ReadRequest.Transactions> counts = Futures.await(cluster.countTransactions());
+        List<ReadRequest.Transactions> counts = cluster.env().await(cluster.countTransactions());
         long prepared =
                 counts.stream().mapToLong(ReadRequest.Transactions::prepared).sum();
         return Doc.doc()

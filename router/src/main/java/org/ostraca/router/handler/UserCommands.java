@@ -3,14 +3,12 @@ package org.ostraca.router.handler;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
-import java.util.UUID;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import org.bson.BsonType;
 import org.bson.BsonValue;
-import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.Coded;
@@ -135,7 +133,7 @@ final class UserCommands {
         }
         return Access.Change.of(new Access.User(
                 name,
-                UUID.randomUUID(),
+                invocation.env().newUuid(),
                 credentials(
                         invocation.arguments(),
                         name,
@@ -182,8 +180,9 @@ final class UserCommands {
     }
 
     private static Doc list(Invocation invocation) {
-        Access access = Futures.await(
-                        invocation.services().security().directory().current())
+        Access access = invocation
+                .env()
+                .await(invocation.services().security().directory().current())
                 .access();
         BsonValue subject = invocation.subject();
         String listed = AccessDocuments.listedDatabase(subject, invocation.database());

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.BsonLimits;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.name.Namespace;
@@ -101,13 +102,13 @@ final class WriteCommands {
         namespace.checkWritable();
     }
 
-    static Statement insertion(int id, BsonDocument document, Arguments command, Supplier<BsonValue> ids) {
+    static Statement insertion(Env env, int id, BsonDocument document, Arguments command, Supplier<BsonValue> ids) {
         RawDocument raw = RawDocument.of(document);
         return new Statement.Insert(
                 id,
                 command.flag(Modifications.KEEP_EMPTY_TIMESTAMPS.name())
                         ? StoredDocuments.withValidId(raw, ids)
-                        : StoredDocuments.prepareInsert(raw, ids));
+                        : StoredDocuments.prepareInsert(raw, ids, env));
     }
 
     private static CompletableFuture<BsonDocument> insert(Invocation invocation) {
@@ -119,7 +120,9 @@ final class WriteCommands {
                     BatchWrite write = new BatchWrite(invocation.cluster(), options);
                     for (int i = 0; i < documents.size(); i++) {
                         int id = i;
-                        write.add(id, () -> insertion(id, documents.get(id), invocation.arguments(), ids));
+                        write.add(
+                                id,
+                                () -> insertion(invocation.env(), id, documents.get(id), invocation.arguments(), ids));
                     }
                     return write.run();
                 })

@@ -8,7 +8,6 @@ import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.async.Futures;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.CollectionKind;
@@ -49,10 +48,11 @@ public record Census(
         List<Part> parts = new ArrayList<>();
         Map<String, ReadRequest.Sizes> shards = new TreeMap<>();
         held(topology, collections).forEach((shard, its) -> {
-            ReadRequest.Sizes sizes = Futures.await(cluster.ask(
-                    shard,
-                    new ReadRequest.Measure(
-                            its.stream().map(CollectionDefinition::id).toList())));
+            ReadRequest.Sizes sizes = cluster.env()
+                    .await(cluster.ask(
+                            shard,
+                            new ReadRequest.Measure(
+                                    its.stream().map(CollectionDefinition::id).toList())));
             shards.put(shard, sizes);
             for (int i = 0; i < its.size(); i++) {
                 parts.add(new Part(
@@ -73,12 +73,12 @@ public record Census(
 
     /** Of one database, or of all. */
     public static Census ofDatabase(Cluster cluster, @Nullable String database) {
-        CatalogRequest.Listing listing = Futures.await(cluster.list(database));
+        CatalogRequest.Listing listing = cluster.env().await(cluster.list(database));
         return take(cluster, listing.topology(), listing.collections());
     }
 
     public static Census ofCollection(Cluster cluster, Namespace namespace) {
-        Route route = Futures.await(cluster.existing(namespace));
+        Route route = cluster.env().await(cluster.existing(namespace));
         return take(cluster, route.topology(), List.of(route.collection().stored()));
     }
 

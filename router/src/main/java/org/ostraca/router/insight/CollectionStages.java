@@ -9,7 +9,6 @@ import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
-import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.Coded;
@@ -51,12 +50,13 @@ record CollectionStages(Cluster cluster, Namespace namespace) {
         Arguments arguments = COLLECTION_STATS.check("$collStats", options);
         boolean aboutData = Stream.of("storageStats", "count", "queryExecStats").anyMatch(arguments::has);
         if (!aboutData
-                && Futures.await(cluster.lookup(namespace))
+                && cluster.env()
+                        .await(cluster.lookup(namespace))
                         .filter(route -> route.collection().kind().isStored())
                         .isEmpty()) {
             return List.of(Doc.doc()
                     .add("ns", namespace.toString())
-                    .add("localTime", new BsonDateTime(System.currentTimeMillis()))
+                    .add("localTime", new BsonDateTime(cluster.env().hostMillis()))
                     .build());
         }
         Census census = Census.ofCollection(cluster, namespace);
@@ -70,7 +70,7 @@ record CollectionStages(Cluster cluster, Namespace namespace) {
                 .add("ns", namespace.toString())
                 .add("shard", part.shard())
                 .add("host", census.topology().group(part.shard()).host())
-                .add("localTime", new BsonDateTime(System.currentTimeMillis()));
+                .add("localTime", new BsonDateTime(cluster.env().hostMillis()));
         if (arguments.has("latencyStats")) {
             boolean histograms = LATENCY.check("latencyStats", arguments.documentOrEmpty("latencyStats"))
                     .flag("histograms");
@@ -124,7 +124,8 @@ record CollectionStages(Cluster cluster, Namespace namespace) {
             throw INDEX_STATS_NOT_EMPTY.error("$indexStats takes no options: write {}");
         }
         List<BsonDocument> reports = new ArrayList<>();
-        Futures.await(cluster.lookup(namespace))
+        cluster.env()
+                .await(cluster.lookup(namespace))
                 .ifPresent(route -> route.owners().keySet().forEach(shard -> {
                     ReadRequest.Usage usage = usage(shard, route.collection());
                     for (IndexSpec index : route.indexes()) {
@@ -150,6 +151,6 @@ record CollectionStages(Cluster cluster, Namespace namespace) {
     }
 
     private ReadRequest.Usage usage(String shard, CollectionDefinition collection) {
-        return Futures.await(cluster.ask(shard, new ReadRequest.ReportUsage(collection.id())));
+        return cluster.env().await(cluster.ask(shard, new ReadRequest.ReportUsage(collection.id())));
     }
 }

@@ -17,7 +17,6 @@ import org.bson.BsonObjectId;
 import org.bson.BsonTimestamp;
 import org.bson.BsonValue;
 import org.bson.types.ObjectId;
-import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.HybridClock;
@@ -46,7 +45,7 @@ public final class ConfigCollections {
 
     public List<BsonDocument> read(Namespace namespace) {
         if (namespace.listsViews()) {
-            return Futures.await(cluster.list(namespace.database())).collections().stream()
+            return cluster.env().await(cluster.list(namespace.database())).collections().stream()
                     .filter(each -> each.kind() instanceof CollectionKind.View)
                     .map(view -> Doc.doc()
                             .add("_id", view.namespace().toString())
@@ -62,9 +61,7 @@ public final class ConfigCollections {
                         .build());
             case "shards" -> shards(topology());
             case "mongos" ->
-                cluster.members(Role.ROUTER).stream()
-                        .map(ConfigCollections::router)
-                        .toList();
+                cluster.members(Role.ROUTER).stream().map(this::router).toList();
             case "settings" -> settings(topology().setting(Setting.BALANCER) != 0);
             case "databases" -> databases(everything());
             case "collections" ->
@@ -99,10 +96,10 @@ public final class ConfigCollections {
     }
 
     /** A router that is a member has answered a heartbeat within seconds. */
-    private static BsonDocument router(Member member) {
+    private BsonDocument router(Member member) {
         return Doc.doc()
                 .add("_id", member.name())
-                .add("ping", new BsonDateTime(System.currentTimeMillis()))
+                .add("ping", new BsonDateTime(cluster.env().hostMillis()))
                 .add("mongoVersion", Product.MONGODB_VERSION)
                 .add("waiting", true)
                 .build();
@@ -179,10 +176,10 @@ public final class ConfigCollections {
     }
 
     private Topology topology() {
-        return Futures.await(cluster.topology());
+        return cluster.env().await(cluster.topology());
     }
 
     private CatalogRequest.Listing everything() {
-        return Futures.await(cluster.list(null));
+        return cluster.env().await(cluster.list(null));
     }
 }

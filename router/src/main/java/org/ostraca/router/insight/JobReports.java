@@ -8,9 +8,8 @@ import java.util.concurrent.TimeUnit;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Doc;
-import org.ostraca.base.time.WallClock;
+import org.ostraca.base.env.Env;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Job;
 import org.ostraca.cluster.placement.ShardKey;
@@ -22,10 +21,10 @@ public final class JobReports {
     private JobReports() {}
 
     public static List<BsonDocument> of(Cluster cluster) {
-        return of(Futures.await(cluster.jobs()));
+        return of(cluster.env(), cluster.env().await(cluster.jobs()));
     }
 
-    public static List<BsonDocument> of(CatalogRequest.Jobs running) {
+    public static List<BsonDocument> of(Env env, CatalogRequest.Jobs running) {
         List<BsonDocument> reports = new ArrayList<>();
         for (Job job : running.jobs()) {
             Doc report = Doc.doc()
@@ -33,7 +32,7 @@ public final class JobReports {
                     .add("active", true)
                     .add("op", "command")
                     .add("jobId", new BsonBinary(job.id()));
-            Doc described = describe(report, job.work());
+            Doc described = describe(env, report, job.work());
             if (described != null) {
                 reports.add(described.build());
             }
@@ -42,11 +41,11 @@ public final class JobReports {
     }
 
     /** Null for a step that takes no time worth showing. */
-    private static @Nullable Doc describe(Doc report, Job.Work step) {
+    private static @Nullable Doc describe(Env env, Doc report, Job.Work step) {
         return step.accept(new Job.Work.Visitor<Optional<Doc>>() {
                     @Override
                     public Optional<Doc> copy(Job.Copy work) {
-                        return Optional.of(progress(subject(report, work.subject()), work));
+                        return Optional.of(progress(env, subject(report, work.subject()), work));
                     }
 
                     @Override
@@ -109,9 +108,9 @@ public final class JobReports {
     }
 
     /** The counts and times have the names that MongoDB's resharding gives them. */
-    private static Doc progress(Doc report, Job.Copy copy) {
+    private static Doc progress(Env env, Doc report, Job.Copy copy) {
         Job.CopyProgress progress = copy.headway();
-        long millis = Math.max(0, WallClock.millis() - progress.startedMillis());
+        long millis = Math.max(0, env.millis() - progress.startedMillis());
         report.add("phase", copy.stage().name().toLowerCase(Locale.ROOT))
                 .add("secs_running", TimeUnit.MILLISECONDS.toSeconds(millis))
                 .add("totalOperationTimeElapsedSecs", TimeUnit.MILLISECONDS.toSeconds(millis))

@@ -12,7 +12,6 @@ import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
 import org.bson.BsonNull;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Setting;
@@ -174,7 +173,7 @@ public record PartitionStats(
         Map<String, CompletableFuture<R>> calls = new TreeMap<>();
         route.owners().keySet().forEach(shard -> calls.put(shard, cluster.ask(shard, request)));
         Map<String, R> replies = new TreeMap<>();
-        calls.forEach((shard, call) -> replies.put(shard, Futures.await(call)));
+        calls.forEach((shard, call) -> replies.put(shard, cluster.env().await(call)));
         return replies;
     }
 

@@ -40,7 +40,7 @@ final class RecentQueries {
             Collation collation = query.collation() == null ? route.collation() : Collation.parse(query.collation());
             Filter filter = parse(
                     query.filter(),
-                    QueryContext.of(collation, variables, () -> {}).withIndexes(route::indexes));
+                    QueryContext.forParsing(collation, variables).withIndexes(route::indexes));
             int asked = query.guided()
                     ? 1
                     : route.collection()

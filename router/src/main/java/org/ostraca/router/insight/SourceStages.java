@@ -6,7 +6,6 @@ import java.util.function.BiFunction;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
-import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.name.Namespace;
@@ -90,7 +89,7 @@ public final class SourceStages {
     }
 
     private List<BsonDocument> clusterCatalog(String database) {
-        CatalogRequest.Listing listing = Futures.await(cluster.list(database.equals("admin") ? null : database));
+        CatalogRequest.Listing listing = cluster.env().await(cluster.list(database.equals("admin") ? null : database));
         return listing.collections().stream()
                 .map(collection -> Doc.doc()
                         .add("ns", collection.namespace().toString())

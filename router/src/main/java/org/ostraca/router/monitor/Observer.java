@@ -11,14 +11,12 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.async.Futures;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.ReplicaGroup;
@@ -51,7 +49,7 @@ public final class Observer {
     private static final long SCAN_PATIENCE_MILLIS = 500;
 
     private final Cluster cluster;
-    private final Deadline age = new Deadline(0);
+    private final Deadline age;
     private final Map<Part, List<InsightRequest.LargeKey>> largest = new ConcurrentHashMap<>();
     private List<CollectionDefinition> collections = List.of();
     private @Nullable Overview last;
@@ -60,6 +58,7 @@ public final class Observer {
 
     public Observer(Cluster cluster) {
         this.cluster = cluster;
+        age = new Deadline(cluster.env(), 0);
     }
 
     public synchronized Overview look() {
@@ -73,11 +72,11 @@ public final class Observer {
     private Overview survey(List<BsonDocument> knownNodes) {
         CompletableFuture<Optional<List<BsonDocument>>> nodes = briefly(NodeReports.of(cluster));
         CompletableFuture<Optional<CatalogRequest.Jobs>> jobs = briefly(cluster.jobs());
-        Optional<CatalogRequest.Listing> listing = Futures.await(briefly(cluster.list(null)));
+        Optional<CatalogRequest.Listing> listing = cluster.env().await(briefly(cluster.list(null)));
         listing.ifPresent(found -> collections = found.collections().stream()
                 .filter(collection -> collection.kind().isStored())
                 .toList());
-        Topology topology = Futures.await(cluster.client().knownTopology());
+        Topology topology = cluster.env().await(cluster.client().knownTopology());
 
         Map<String, Map<Long, Tally>> tallies = measure(topology);
         Map<Long, Long> bytes = tallies.values().stream()
@@ -100,13 +99,16 @@ public final class Observer {
         return new Overview(
                 listing.isPresent(),
                 topology,
-                Futures.await(nodes).orElse(knownNodes),
+                cluster.env().await(nodes).orElse(knownNodes),
                 topology.shardNames().stream()
                         .map(shard -> total(shard, tallies.get(shard), details))
                         .toList(),
                 details,
                 collections.size(),
-                Futures.await(jobs).map(JobReports::of).orElse(List.of()));
+                cluster.env()
+                        .await(jobs)
+                        .map(running -> JobReports.of(cluster.env(), running))
+                        .orElse(List.of()));
     }
 
     /** By shard and collection, for the shards that answer. */
@@ -123,7 +125,8 @@ public final class Observer {
                                     .toList()))));
         }
         Map<String, Map<Long, Tally>> tallies = new HashMap<>();
-        calls.forEach((shard, call) -> Futures.await(call)
+        calls.forEach((shard, call) -> cluster.env()
+                .await(call)
                 .ifPresent(sizes -> tallies.put(
                         shard,
                         sizes.tallies().stream().collect(Collectors.toMap(Tally::collection, Function.identity())))));
@@ -149,10 +152,12 @@ public final class Observer {
                         ReplicaGroup.CATALOG, new CatalogRequest.InspectGlobalIndex(collection.namespace())));
         return () -> {
             Map<String, PartitionStats.Reading> readings = new TreeMap<>();
-            calls.forEach((shard, call) -> Futures.await(call).ifPresent(reading -> readings.put(shard, reading)));
+            calls.forEach(
+                    (shard, call) -> cluster.env().await(call).ifPresent(reading -> readings.put(shard, reading)));
             return new Overview.Detail(
                     PartitionStats.from(route, readings, KEYS),
-                    Futures.await(index)
+                    cluster.env()
+                            .await(index)
                             .filter(CatalogRequest.GlobalIndexState::ready)
                             .map(CatalogRequest.GlobalIndexState::lagMillis)
                             .orElse(null));
@@ -200,13 +205,14 @@ public final class Observer {
                         .sum());
     }
 
-    private static <T> CompletableFuture<Optional<T>> briefly(CompletableFuture<T> call) {
+    private <T> CompletableFuture<Optional<T>> briefly(CompletableFuture<T> call) {
         return within(PATIENCE_MILLIS, call);
     }
 
     /** Empty if the call fails or is late. The call itself goes on. */
-    private static <T> CompletableFuture<Optional<T>> within(long millis, CompletableFuture<T> call) {
-        return call.handle((answer, failure) -> Optional.ofNullable(answer))
-                .completeOnTimeout(Optional.empty(), millis, TimeUnit.MILLISECONDS);
+    private <T> CompletableFuture<Optional<T>> within(long millis, CompletableFuture<T> call) {
+        return cluster.env()
+                .completeOnTimeout(
+                        call.handle((answer, failure) -> Optional.ofNullable(answer)), Optional.empty(), millis);
     }
 }

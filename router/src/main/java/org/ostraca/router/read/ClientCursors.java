@@ -7,7 +7,6 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
@@ -17,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.BsonLimits;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.memory.QueryMemory;
 import org.ostraca.base.memory.ValueSize;
@@ -40,6 +40,7 @@ public final class ClientCursors {
     private static final int MAX_CURSORS = 10_000;
 
     private final Map<Long, Cursor> cursors = new ConcurrentHashMap<>();
+    private final Env env;
     private final QueryMemory memory;
 
     /**
@@ -62,7 +63,8 @@ public final class ClientCursors {
 
     private record Cursor(Owner owner, Results results, AtomicBoolean inUse, Deadline idle) {}
 
-    public ClientCursors(QueryMemory memory) {
+    public ClientCursors(Env env, QueryMemory memory) {
+        this.env = env;
         this.memory = memory;
     }
 
@@ -80,8 +82,8 @@ public final class ClientCursors {
                 throw ErrorCode.OPERATION_FAILED.error("The router has its limit of " + MAX_CURSORS
                         + " open cursors: read some to their end, or close them");
             } else {
-                id = ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
-                keep(id, new Cursor(owner, results, new AtomicBoolean(), new Deadline(0)));
+                id = env.random().nextLong(1, Long.MAX_VALUE);
+                keep(id, new Cursor(owner, results, new AtomicBoolean(), new Deadline(env, 0)));
             }
             return reply("firstBatch", batch, id, owner, results);
         });

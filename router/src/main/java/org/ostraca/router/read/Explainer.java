@@ -81,7 +81,7 @@ public record Explainer(Reads reads, boolean execute) {
     }
 
     private CompletableFuture<Run> run(Namespace namespace, Operation operation, ReadSpec spec) {
-        Deadline clock = new Deadline(0);
+        Deadline clock = new Deadline(reads.cluster().env(), 0);
         Trace trace = new Trace();
         return reads.open(namespace, operation.tracedBy(trace), spec, execute ? AS_A_CLIENT : PLAN_ONLY)
                 .thenCompose(results -> reads.pool()

@@ -3,7 +3,6 @@ package org.ostraca.router.read;
 import java.util.List;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.async.Futures;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.cluster.catalog.CollectionDefinition;
@@ -30,7 +29,9 @@ record RouterEnvironment(Reads reads, Namespace namespace, Operation operation, 
     public DocumentStream read(Foreign from, List<Stage> stages, QueryContext context, StageProfile profile) {
         Trace trace = operation.trace();
         Operation inner = (trace == null ? operation : operation.tracedBy(trace.within(profile))).within(context);
-        return Futures.await(reads.open(
+        return operation
+                .env()
+                .await(reads.open(
                         resolve(from.database(), from.collection()),
                         inner,
                         ReadSpec.of(Query.ofPipeline(stages)),
@@ -40,8 +41,9 @@ record RouterEnvironment(Reads reads, Namespace namespace, Operation operation, 
 
     @Override
     public boolean isIndexed(Foreign from, FieldPath path) {
-        CollectionDefinition collection = Futures.await(
-                        reads.cluster().route(resolve(from.database(), from.collection())))
+        CollectionDefinition collection = operation
+                .env()
+                .await(reads.cluster().route(resolve(from.database(), from.collection())))
                 .map(Route::collection)
                 .orElse(null);
         String name = path.toString();

@@ -12,7 +12,6 @@ import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Backoff;
-import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.memory.Reservation;
@@ -114,7 +113,7 @@ final class ShardCursor implements Results {
                 && !closed
                 && ahead == null
                 && aheadMemory.tryAdd(2L * bytes)) {
-            ahead = readMore(MERGE_BATCH, bytes).thenApply(this::holdAhead);
+            ahead = readMore(owner.cluster().env().stepSize(MERGE_BATCH), bytes).thenApply(this::holdAhead);
         }
     }
 
@@ -162,7 +161,7 @@ final class ShardCursor implements Results {
 
     /** A node that is short of memory refuses before it touches the cursor. */
     private CompletableFuture<ReadRequest.Batch> readMore(int count, int maxBytes) {
-        return new Backoff(BUSY_PATIENCE)
+        return new Backoff(owner.cluster().env(), BUSY_PATIENCE)
                 .retry(() -> ask(new ReadRequest.ReadMore(id, count, maxBytes, deadline.remainingMillis())), error -> {
                     deadline.check();
                     return error.is(ErrorCode.TEMPORARILY_UNAVAILABLE);
@@ -197,7 +196,9 @@ final class ShardCursor implements Results {
                     if (later) {
                         merged.forEach(ShardCursor::readAhead);
                     }
-                    List<RawDocument> documents = Futures.await(fetch(MERGE_BATCH, owner.bytesEach(0)));
+                    List<RawDocument> documents = owner.cluster()
+                            .env()
+                            .await(fetch(owner.cluster().env().stepSize(MERGE_BATCH), owner.bytesEach(0)));
                     takeOver(documents);
                     if (later) {
                         readAhead();

@@ -11,12 +11,12 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.RarePath;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.name.Namespace;
@@ -41,7 +41,7 @@ public final class Snapshots {
     private static final long KEEP_AFTER_MILLIS = 1_000;
 
     private final Cluster cluster;
-    private final String name = "router-" + UUID.randomUUID();
+    private final String name;
 
     /** One shard's share of a query. */
     interface Part {
@@ -51,6 +51,7 @@ public final class Snapshots {
 
     public Snapshots(Cluster cluster) {
         this.cluster = cluster;
+        name = "router-" + cluster.env().newUuid();
     }
 
     /** Reads the parts, and takes the operation's snapshot with them if that is due. */
@@ -64,7 +65,7 @@ public final class Snapshots {
                     List<Part> all = new ArrayList<>(parts);
                     routes.values().forEach(route -> route.ifPresent(found -> all.addAll(marksOf(found))));
                     return agree(all, proposal()).thenCompose(time -> confirmAbsent(routes)
-                            .thenRun(() -> operation.snapshot().take(time, routes)));
+                            .thenRun(() -> operation.snapshot().take(cluster.env(), time, routes)));
                 })
                 .whenComplete((taken, failure) -> {
                     if (failure != null) {
@@ -123,11 +124,12 @@ public final class Snapshots {
                 });
     }
 
-    private static CompletableFuture<Long> catchUp(List<? extends Part> parts, List<ReadTime.Seen> seen, long least) {
+    private CompletableFuture<Long> catchUp(List<? extends Part> parts, List<ReadTime.Seen> seen, long least) {
         long needed = Timestamps.max(least, Timestamps.max(seen.stream().mapToLong(ReadTime.Seen::othersFrom)));
         if (seen.stream().noneMatch(read -> Timestamps.isBefore(read.time(), needed))) {
             return completedFuture(needed);
         }
+        cluster.env().reached(RarePath.READ_AGAIN_LATER);
         return Futures.all(IntStream.range(0, parts.size())
                         .mapToObj(i -> Timestamps.isBefore(seen.get(i).time(), needed)
                                 ? parts.get(i).readAt(ReadTime.of(ReadTime.Kind.NOT_BEFORE, needed))

@@ -63,7 +63,7 @@ public final class Tail implements Results {
 
     @Override
     public CompletableFuture<List<RawDocument>> next(int count) {
-        Deadline clock = new Deadline(0);
+        Deadline clock = new Deadline(cluster.env(), 0);
         List<RawDocument> batch = new ArrayList<>();
         return Futures.repeat(() -> {
                     operation.deadline().check();
@@ -75,7 +75,7 @@ public final class Tail implements Results {
                                 boolean skipping =
                                         !tailed.atEnd() && !tailed.documents().isEmpty() && !isPastLimit();
                                 return batch.isEmpty() && (skipping || wait > 0)
-                                        ? Futures.delay(PAUSE_MILLIS).thenApply(later -> true)
+                                        ? cluster.env().delay(PAUSE_MILLIS).thenApply(later -> true)
                                         : completedFuture(false);
                             });
                 })

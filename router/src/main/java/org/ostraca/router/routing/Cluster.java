@@ -5,13 +5,13 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.memory.MemoryTree;
@@ -43,14 +43,19 @@ public final class Cluster {
     private final ProcessContext process;
     private final String zone;
     private final ClusterClient client;
-    private final Contention contention = new Contention();
+    private final Contention contention;
     private final Map<Namespace, Route> routes = new ConcurrentHashMap<>();
 
     /** The zone is this process's, or empty. */
     public Cluster(ProcessContext process, String zone) {
         this.zone = zone;
         this.process = process;
-        client = new ClusterClient(process.link(), process.membership());
+        contention = new Contention(process.env());
+        client = new ClusterClient(process.env(), process.link(), process.membership());
+    }
+
+    public Env env() {
+        return process.env();
     }
 
     public String zone() {
@@ -157,13 +162,13 @@ public final class Cluster {
     public Topology awaitTopology() {
         while (true) {
             try {
-                return Futures.await(topology());
+                return process.env().await(topology());
             } catch (OstracaException e) {
                 if (!e.is(ErrorCode.NOT_WRITABLE_PRIMARY)) {
                     throw e;
                 }
                 LOG.info("Waiting for the cluster: {}", e.getMessage());
-                Futures.await(Futures.delay(RETRY_MILLIS));
+                process.env().sleep(RETRY_MILLIS);
             }
         }
     }
@@ -190,7 +195,7 @@ public final class Cluster {
             Ddl ddl, Deadline deadline, Supplier<CompletableFuture<Boolean>> busy) {
         Supplier<CompletableFuture<Boolean>> poll = () -> busy.get().thenCompose(still -> {
             deadline.check();
-            return still ? Futures.delay(POLL_MILLIS).thenApply(later -> true) : completedFuture(false);
+            return still ? process.env().delay(POLL_MILLIS).thenApply(later -> true) : completedFuture(false);
         });
         return change(ddl).thenCompose(reply -> Futures.repeat(poll).thenApply(over -> reply));
     }
@@ -203,7 +208,9 @@ public final class Cluster {
 
     /** Has the coordinator change definitions, and returns the fields of the reply. */
     public CompletableFuture<BsonDocument> change(Ddl ddl) {
-        return client.ask(ReplicaGroup.CATALOG, new CatalogRequest.RunJob(UUID.randomUUID(), ddl))
+        return client.ask(
+                        ReplicaGroup.CATALOG,
+                        new CatalogRequest.RunJob(process.env().newUuid(), ddl))
                 .thenApply(outcome -> {
                     if (ddl instanceof Ddl.DropDatabase drop) {
                         routes.keySet().removeIf(name -> name.database().equals(drop.database()));

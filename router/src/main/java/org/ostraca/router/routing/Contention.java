@@ -5,9 +5,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
-import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.Env;
 import org.ostraca.link.Done;
 
 /**
@@ -18,12 +17,18 @@ public final class Contention {
     private static final long LASTS_MILLIS = 2_000;
     private static final long PATIENCE_MILLIS = 200;
 
+    private final Env env;
+
     /** For each contended collection, the end of the last turn that was asked for. */
     private final Map<Long, CompletableFuture<?>> lastTurns = new ConcurrentHashMap<>();
 
+    Contention(Env env) {
+        this.env = env;
+    }
+
     public void note(long collection) {
         if (lastTurns.putIfAbsent(collection, completedFuture(null)) == null) {
-            Futures.delay(LASTS_MILLIS).thenRun(() -> lastTurns.remove(collection));
+            env.delay(LASTS_MILLIS).thenRun(() -> lastTurns.remove(collection));
         }
     }
 
@@ -37,8 +42,7 @@ public final class Contention {
         if (before == null) {
             return work.get();
         }
-        return before.thenApply(done -> Done.DONE)
-                .completeOnTimeout(Done.DONE, PATIENCE_MILLIS, TimeUnit.MILLISECONDS)
+        return env.completeOnTimeout(before.thenApply(done -> Done.DONE), Done.DONE, PATIENCE_MILLIS)
                 .thenCompose(turn -> work.get())
                 .whenComplete((result, failure) -> ended.complete(Done.DONE));
     }

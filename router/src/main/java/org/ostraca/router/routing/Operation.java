@@ -6,6 +6,7 @@ import org.bson.BsonTimestamp;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.memory.Workspace;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.base.value.Collation;
@@ -37,6 +38,10 @@ public record Operation(
         Cost cost,
         ReadPreference preference,
         @Nullable Trace trace) {
+    public Env env() {
+        return deadline.env();
+    }
+
     /** What a shard needs to show the command its transaction's writes. */
     public TransactionRequest.@Nullable Ref transactionOn(String shard) {
         return transaction == null ? null : transaction.refFor(shard);
@@ -55,7 +60,7 @@ public record Operation(
 
     public QueryContext context(@Nullable Route route) {
         return evaluation()
-                .context(route == null ? Collation.SIMPLE : route.collation(), deadline::check)
+                .context(env(), route == null ? Collation.SIMPLE : route.collation(), deadline::check)
                 .withWorkspace(workspace);
     }
 

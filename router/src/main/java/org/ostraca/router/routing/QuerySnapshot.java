@@ -7,6 +7,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.PipelineSources;
@@ -52,8 +53,8 @@ public final class QuerySnapshot {
         return wanted;
     }
 
-    public void take(long time, Map<Namespace, Optional<Route>> routes) {
-        taken = new Taken(time, routes, new Deadline(0));
+    public void take(Env env, long time, Map<Namespace, Optional<Route>> routes) {
+        taken = new Taken(time, routes, new Deadline(env, 0));
     }
 
     public @Nullable Taken taken() {

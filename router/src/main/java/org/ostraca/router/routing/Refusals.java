@@ -37,7 +37,7 @@ public final class Refusals {
         Backoff current = backoff;
         boolean stale = refusal.is(ErrorCode.STALE_CONFIG);
         if (current == null || (!stale && current.exhausted())) {
-            current = new Backoff(STALE_PATIENCE);
+            current = new Backoff(cluster.env(), STALE_PATIENCE);
             backoff = current;
         }
         if (stale) {

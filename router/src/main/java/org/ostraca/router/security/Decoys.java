@@ -35,7 +35,9 @@ record Decoys(UUID secret) {
                         Scram.random(real.storedKey().length),
                         Scram.random(real.serverKey().length)))
                 .toList();
-        return access.user(name).orElse(new Access.User(name, UUID.randomUUID(), credentials, List.of(), null));
+        return access.user(name)
+                .orElse(new Access.User(
+                        name, UUID.nameUUIDFromBytes(derive(name, "id")), credentials, List.of(), null));
     }
 
     private byte[] derive(Access.Name name, String purpose) {

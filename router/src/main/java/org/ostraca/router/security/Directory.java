@@ -6,10 +6,8 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.async.Futures;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Deadline;
@@ -31,7 +29,7 @@ public final class Directory {
     private static final int MAX_TRIES = 100;
 
     private final Cluster cluster;
-    private final Deadline age = new Deadline(0);
+    private final Deadline age;
     private volatile Known known = new Known(Access.NONE, new ConcurrentHashMap<>());
     private volatile boolean loaded;
     private volatile boolean unanswered;
@@ -52,6 +50,7 @@ public final class Directory {
 
     Directory(Cluster cluster) {
         this.cluster = cluster;
+        age = new Deadline(cluster.env(), 0);
     }
 
     Known known() {
@@ -67,9 +66,7 @@ public final class Directory {
     /** The same, or the last that was seen if the catalog does not answer. */
     CompletableFuture<Known> fresh() {
         return loaded
-                ? current()
-                        .exceptionally(failure -> known)
-                        .completeOnTimeout(known, PATIENCE_MILLIS, TimeUnit.MILLISECONDS)
+                ? cluster.env().completeOnTimeout(current().exceptionally(failure -> known), known, PATIENCE_MILLIS)
                 : current();
     }
 
@@ -104,12 +101,12 @@ public final class Directory {
     /** Makes a change that is decided on the users and roles as they are when it takes effect. It blocks. */
     public void change(Function<Access, Access.Change> decision) {
         for (int tries = 1; ; tries++) {
-            Access access = Futures.await(current()).access;
+            Access access = cluster.env().await(current()).access;
             Access.Change change = decision.apply(access);
             Roles.check(access.after(0, change), change);
             try {
-                Futures.await(cluster.change(new Ddl.ChangeAccess(access.version(), change)));
-                Futures.await(current());
+                cluster.env().await(cluster.change(new Ddl.ChangeAccess(access.version(), change)));
+                cluster.env().await(current());
                 return;
             } catch (OstracaException e) {
                 if (!e.is(ErrorCode.WRITE_CONFLICT) || tries == MAX_TRIES) {

@@ -7,6 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.Access;
@@ -27,6 +28,7 @@ final class FailedLogins {
     private static final long MEMORY_MILLIS = 300_000;
     private static final int MAX_REMEMBERED = 10_000;
 
+    private final Env env;
     private final Tally<Attempt> attempts = new Tally<>(MEMORY_MILLIS);
     private final Tally<InetAddress> names = new Tally<>(MEMORY_MILLIS);
 
@@ -36,10 +38,14 @@ final class FailedLogins {
     /** The name is hashed, since a stranger chooses its length. */
     private record Attempt(InetAddress from, int name) {}
 
+    FailedLogins(Env env) {
+        this.env = env;
+    }
+
     /** Completes when the verdict has been counted and may be told. Fails, whatever that is, if no turn comes in time. */
     CompletableFuture<Void> awaitTurn(InetAddress from, Access.Name name, boolean right) {
         Attempt attempt = new Attempt(from, name.hashCode());
-        Deadline waiting = new Deadline(0);
+        Deadline waiting = new Deadline(env, 0);
         return Futures.repeat(() -> {
             long millis = takeTurn(attempt, right, waiting.elapsedMillis());
             if (millis == 0) {
@@ -49,7 +55,7 @@ final class FailedLogins {
                 throw ErrorCode.AUTHENTICATION_FAILED.error(
                         "Too many logins from this address are failing: try again later");
             }
-            return Futures.delay(millis).thenApply(later -> true);
+            return env.delay(millis).thenApply(later -> true);
         });
     }
 
@@ -71,7 +77,7 @@ final class FailedLogins {
     }
 
     /** Counts that are forgotten when they have not grown for a while. */
-    private static final class Tally<K> {
+    private final class Tally<K> {
         private final Map<K, Count> counts = new LinkedHashMap<>();
 
         private final long memoryMillis;
@@ -101,7 +107,7 @@ final class FailedLogins {
         int add(K key) {
             int failures = Math.min(of(key), FREE_NAMES + DOUBLINGS) + 1;
             counts.remove(key);
-            counts.put(key, new Count(failures, new Deadline(0)));
+            counts.put(key, new Count(failures, new Deadline(env, 0)));
             if (counts.size() > MAX_REMEMBERED) {
                 counts.remove(counts.keySet().iterator().next());
             }

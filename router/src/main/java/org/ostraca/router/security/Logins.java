@@ -30,13 +30,14 @@ public final class Logins {
 
     private final Cluster cluster;
     private final Directory directory;
-    private final FailedLogins failures = new FailedLogins();
+    private final FailedLogins failures;
 
     /** Without an exchange, only the empty last round of older clients is left. */
     private record Conversation(@Nullable ScramExchange exchange, boolean skipsEmptyRound) {}
 
     Logins(Cluster cluster, Directory directory) {
         this.cluster = cluster;
+        failures = new FailedLogins(cluster.env());
         this.directory = directory;
     }
 
@@ -127,7 +128,7 @@ public final class Logins {
 
     /** Checks a password that was sent as it is, and yields its user. It blocks for the check, but not for its turn. */
     public CompletableFuture<Optional<Caller>> verify(InetSocketAddress client, Access.Name name, String password) {
-        Access.User user = Futures.await(userOrDecoy(name));
+        Access.User user = cluster.env().await(userOrDecoy(name));
         Access.Credential credential = user.credentials().get(user.credentials().size() - 1);
         boolean right = Scram.named(credential.mechanism()).accepts(credential, name.name(), password);
         return awaitTurn(client, name, right)

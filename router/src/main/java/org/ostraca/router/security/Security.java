@@ -3,12 +3,11 @@ package org.ostraca.router.security;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.List;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.catalog.Access;
@@ -20,6 +19,7 @@ public final class Security {
     /** Enough for a handshake, and too little to take memory from the users. */
     private static final int MAX_STRANGER_BYTES = 16 * 1024;
 
+    private final Env env;
     private final boolean enforced;
     private final Directory directory;
     private final Logins logins;
@@ -27,6 +27,7 @@ public final class Security {
     /** Users can log in either way, but without {@code enforced} everybody may do everything. */
     public Security(Cluster cluster, boolean enforced) {
         this.enforced = enforced;
+        env = cluster.env();
         directory = new Directory(cluster);
         logins = new Logins(cluster, directory);
     }
@@ -82,13 +83,13 @@ public final class Security {
 
     /** Makes a user of admin with the role root, unless the cluster has users already. It blocks. */
     public void createRootIfFirst(String name, String password) {
-        if (Futures.await(directory.current()).access().users().isEmpty()) {
+        if (env.await(directory.current()).access().users().isEmpty()) {
             List<Access.Credential> credentials = Stream.of(Scram.values())
                     .map(scram -> scram.credential(name, password))
                     .toList();
             Access.User root = new Access.User(
                     new Access.Name("admin", name),
-                    UUID.randomUUID(),
+                    env.newUuid(),
                     credentials,
                     List.of(new Access.Name("admin", "root")),
                     null);

@@ -14,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.client.GroupClient;
@@ -282,5 +283,9 @@ public final class BatchWrite {
                 results.tailMap(result.id(), false).clear();
             }
         }
+    }
+
+    Env env() {
+        return cluster.env();
     }
 }

@@ -9,7 +9,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
-import org.bson.BsonObjectId;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Backoff;
@@ -37,21 +36,25 @@ public final class GeneratedIds {
                         .filter(document -> !document.containsKey("_id"))
                         .count();
         if (retry == null || missing == 0) {
-            return completedFuture(BsonObjectId::new);
+            return completedFuture(cluster.env()::newObjectId);
         }
         Doc ids = Doc.doc()
-                .addArray(IDS, Stream.generate(BsonObjectId::new).limit(missing).toList());
+                .addArray(
+                        IDS,
+                        Stream.generate(cluster.env()::newObjectId)
+                                .limit(missing)
+                                .toList());
         WriteRequest.Choose choose = new WriteRequest.Choose(retry, 0, 0, RawDocument.of(ids.build()));
         return choose(cluster, choose).thenApply(chosen -> {
             Iterator<BsonValue> agreed = chosen.choice().getArray(IDS).iterator();
-            return () -> agreed.hasNext() ? agreed.next() : new BsonObjectId();
+            return () -> agreed.hasNext() ? agreed.next() : cluster.env().newObjectId();
         });
     }
 
     /** The session's bucket may be on the move. */
     private static CompletableFuture<WriteRequest.Chosen> choose(Cluster cluster, WriteRequest.Choose request) {
         Token home = Token.of(request.retry().session());
-        return new Backoff(PATIENCE)
+        return new Backoff(cluster.env(), PATIENCE)
                 .retry(
                         () -> cluster.topology()
                                 .thenCompose(topology ->

@@ -6,10 +6,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
-import org.bson.BsonObjectId;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.Coded;
 import org.ostraca.base.error.ErrorCode;
@@ -39,7 +37,8 @@ public final class MergeWriter {
         this.options = options;
         this.spec = spec;
         this.context = context;
-        target = Futures.await(cluster.lookup(options.namespace()))
+        target = cluster.env()
+                .await(cluster.lookup(options.namespace()))
                 .map(route -> route.collection().stored())
                 .orElse(null);
     }
@@ -76,8 +75,9 @@ public final class MergeWriter {
 
     private void add(BatchWrite batch, int id, RawDocument given) {
         boolean needsId = spec.on().isEmpty() || spec.on().contains(FieldPath.of(ID));
-        RawDocument document =
-                needsId && !given.containsKey(ID) ? StoredDocuments.withValidId(given, BsonObjectId::new) : given;
+        RawDocument document = needsId && !given.containsKey(ID)
+                ? StoredDocuments.withValidId(given, cluster.env()::newObjectId)
+                : given;
         BsonDocument filter = spec.filterFor(document);
         if (spec.on().isEmpty() && target != null && target.placement() instanceof ShardKey key) {
             key.valueOf(document).forEach((path, value) -> filter.put(path, new BsonDocument("$eq", value)));

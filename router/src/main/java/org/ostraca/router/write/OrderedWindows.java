@@ -41,7 +41,9 @@ final class OrderedWindows {
     OrderedWindows(Cluster cluster, WriteOptions options) {
         this.cluster = cluster;
         this.options = options;
-        size = options.ordered() && options.operation().transaction() == null ? MAX_STATEMENTS : 0;
+        size = options.ordered() && options.operation().transaction() == null
+                ? options.operation().env().stepSize(MAX_STATEMENTS)
+                : 0;
     }
 
     /** Whether a window that has so many statements can take this one too. */
@@ -59,7 +61,7 @@ final class OrderedWindows {
 
     boolean isWorthIt(int changesOfShard) {
         if (changesOfShard < MIN_CHANGES_OF_SHARD && size > 0) {
-            size = Math.min(MAX_STATEMENTS, size + 1);
+            size = Math.min(options.operation().env().stepSize(MAX_STATEMENTS), size + 1);
         }
         return changesOfShard >= MIN_CHANGES_OF_SHARD;
     }
@@ -101,7 +103,7 @@ final class OrderedWindows {
                             .deadline()
                             .bound(transaction.commit())
                             .thenApply(committed -> {
-                                size = Math.min(MAX_STATEMENTS, 2 * size);
+                                size = Math.min(options.operation().env().stepSize(MAX_STATEMENTS), 2 * size);
                                 return written.stream()
                                         .flatMap(part -> part.results().stream())
                                         .map(result -> result.at(transaction.commitTime()))

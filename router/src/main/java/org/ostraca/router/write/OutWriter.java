@@ -1,6 +1,5 @@
 package org.ostraca.router.write;
 
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.error.Coded;
@@ -20,15 +19,17 @@ public record OutWriter(Cluster cluster, WriteOptions options) {
 
     public void replaceWith(DocumentStream documents) {
         Namespace target = options.namespace();
-        if (Futures.await(cluster.lookup(target))
+        if (cluster.env()
+                .await(cluster.lookup(target))
                 .filter(route -> route.collection().stored().kind().keepsInsertionOrder())
                 .isPresent()) {
             throw CAPPED_TARGET.error("$out cannot replace the capped collection " + target);
         }
-        Namespace draft = new Namespace(target.database(), "tmp.agg_out." + UUID.randomUUID());
-        Futures.await(cluster.change(new Ddl.CreateDraft(draft, target)));
+        Namespace draft =
+                new Namespace(target.database(), "tmp.agg_out." + cluster.env().newUuid());
+        cluster.env().await(cluster.change(new Ddl.CreateDraft(draft, target)));
         CompletableFuture<Void> ended = new CompletableFuture<>();
-        Futures.repeat(() -> Futures.delay(KEEP_MILLIS).thenApply(later -> {
+        Futures.repeat(() -> cluster.env().delay(KEEP_MILLIS).thenApply(later -> {
             if (!ended.isDone()) {
                 cluster.ask(ReplicaGroup.CATALOG, new CatalogRequest.KeepDraft(draft));
             }
@@ -41,9 +42,9 @@ public record OutWriter(Cluster cluster, WriteOptions options) {
                     documents,
                     StreamWriter::addInsert,
                     result -> {});
-            Futures.await(cluster.change(new Ddl.Rename(draft, target, true, true)));
+            cluster.env().await(cluster.change(new Ddl.Rename(draft, target, true, true)));
         } catch (RuntimeException e) {
-            Futures.await(cluster.change(new Ddl.Drop(draft)));
+            cluster.env().await(cluster.change(new Ddl.Drop(draft)));
             throw e;
         } finally {
             ended.complete(null);

@@ -2,8 +2,6 @@ package org.ostraca.router.write;
 
 import java.util.List;
 import java.util.function.Consumer;
-import org.bson.BsonObjectId;
-import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.protocol.Result;
@@ -33,7 +31,7 @@ final class StreamWriter {
             for (int id = 0; id < taken.size(); id++) {
                 adder.add(batch, id, taken.get(id));
             }
-            for (Result result : Futures.await(batch.run())) {
+            for (Result result : cluster.env().await(batch.run())) {
                 if (result.error() != null) {
                     throw OstracaException.fromDocument(result.error());
                 }
@@ -43,6 +41,6 @@ final class StreamWriter {
     }
 
     static void addInsert(BatchWrite batch, int id, RawDocument document) {
-        batch.add(id, () -> new Statement.Insert(id, StoredDocuments.withValidId(document, BsonObjectId::new)));
+        batch.add(id, () -> new Statement.Insert(id, StoredDocuments.withValidId(document, batch.env()::newObjectId)));
     }
 }

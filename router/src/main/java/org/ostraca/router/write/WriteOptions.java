@@ -103,7 +103,10 @@ public record WriteOptions(
     QueryContext context(@Nullable Route route, Statement.Modification modification) {
         return modification
                 .evaluation()
-                .context(route == null ? Collation.SIMPLE : route.collation(), operation.deadline()::check);
+                .context(
+                        operation.env(),
+                        route == null ? Collation.SIMPLE : route.collation(),
+                        operation.deadline()::check);
     }
 
     /** Whether an error ends the whole command, and not just the statement that met it. */

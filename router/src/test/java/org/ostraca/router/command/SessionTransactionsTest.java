@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.ProcessContext;
@@ -18,7 +19,11 @@ import org.ostraca.router.routing.Cluster;
 
 class SessionTransactionsTest {
     private final SessionTransactions sessions = new SessionTransactions(new Cluster(
-            new ProcessContext(new LocalLink(), new SoloMembership(), new HybridClock(), MemoryTree.of(() -> null)),
+            new ProcessContext(
+                    new LocalLink(),
+                    new SoloMembership(),
+                    new HybridClock(SystemEnv.INSTANCE),
+                    MemoryTree.of(() -> null)),
             ""));
 
     private Transaction begin() {

@@ -7,19 +7,20 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.Access;
 
 /** Waits are checked only from below, which a slow machine cannot fail. */
 class FailedLoginsTest {
-    private final FailedLogins logins = new FailedLogins();
+    private final FailedLogins logins = new FailedLogins(SystemEnv.INSTANCE);
 
     private CompletableFuture<Void> attempt(String name, boolean right) {
         return logins.awaitTurn(InetAddress.getLoopbackAddress(), new Access.Name("admin", name), right);
     }
 
     private long millisToFailSideBySide(String... names) {
-        Deadline clock = new Deadline(0);
+        Deadline clock = new Deadline(SystemEnv.INSTANCE, 0);
         Futures.all(Stream.of(names).map(name -> attempt(name, false)).toList()).join();
         return clock.elapsedMillis();
     }
@@ -32,7 +33,7 @@ class FailedLoginsTest {
     @Test
     void aRightGuessDoesNotShowBeforeItsTurn() {
         millisToFailSideBySide("a", "a");
-        Deadline clock = new Deadline(0);
+        Deadline clock = new Deadline(SystemEnv.INSTANCE, 0);
         attempt("a", true);
         attempt("a", false).join();
 

@@ -14,7 +14,8 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.async.WorkerPool;
+import org.ostraca.base.env.SystemEnv;
+import org.ostraca.base.env.WorkerPool;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.router.Router;
 import org.ostraca.server.process.Parts;
@@ -39,7 +40,7 @@ public final class HttpPort implements AutoCloseable {
     }
 
     private final HttpServer server;
-    private final WorkerPool pool = new WorkerPool("http", THREADS);
+    private final WorkerPool pool = new WorkerPool(SystemEnv.INSTANCE, "http", THREADS);
     private final List<String> hosts;
     private volatile @Nullable Dashboard dashboard;
     private volatile @Nullable ShardNode node;

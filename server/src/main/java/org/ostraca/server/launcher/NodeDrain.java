@@ -4,10 +4,9 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import java.util.UUID;
 import javax.net.ssl.SSLContext;
 import org.bson.BsonDocument;
-import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.HybridClock;
@@ -34,16 +33,19 @@ final class NodeDrain {
             Optional<Path> keyFile = cluster.keyFile();
             SSLContext tls =
                     keyFile.isEmpty() ? null : ClusterKey.read(keyFile.get()).linkTls();
-            Link link = parts.add(new NetworkLink(parts.eventLoops(), HybridClock.unconfirmed(), tls));
+            Link link =
+                    parts.add(new NetworkLink(parts.eventLoops(), HybridClock.unconfirmed(SystemEnv.INSTANCE), tls));
             List<String> addresses = nodes.stream()
                     .map(node -> Layout.HOST + ":" + node.ports().get(ClusterProcess.LINK_PORT_OFFSET))
                     .toList();
-            GroupClient groups = new GroupClient(link, group -> addresses);
+            GroupClient groups = new GroupClient(SystemEnv.INSTANCE, link, group -> addresses);
             List<String> shown = List.of();
             while (true) {
-                BsonDocument reply = Futures.await(groups.call(
+                BsonDocument reply = SystemEnv.INSTANCE
+                        .await(groups.call(
                                 ReplicaGroup.CATALOG,
-                                new CatalogRequest.RunJob(UUID.randomUUID(), new Ddl.DrainNode(name, false))))
+                                new CatalogRequest.RunJob(
+                                        SystemEnv.INSTANCE.newUuid(), new Ddl.DrainNode(name, false))))
                         .orThrow();
                 if (reply.getString("state").getValue().equals("completed")) {
                     return;

@@ -1,6 +1,5 @@
 package org.ostraca.server.process;
 
-import io.netty.channel.EventLoopGroup;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.ProcessContext;
 import org.ostraca.router.Router;
@@ -21,8 +20,8 @@ public record Authentication(boolean required, @Nullable Root root) {
     }
 
     /** Returns the router once the cluster answers, and has its first user. */
-    Router startRouter(EventLoopGroup loops, ProcessContext process, String zone, Parts parts) {
-        Router router = parts.add(new Router(loops, process, required, zone));
+    Router startRouter(ProcessContext process, String zone, Parts parts) {
+        Router router = parts.add(new Router(process, required, zone));
         router.awaitCluster();
         if (root != null) {
             router.security().createRootIfFirst(root.name, root.password);

@@ -5,10 +5,9 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.UUID;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.ProcessContext;
@@ -71,14 +70,20 @@ public final class ClusterProcess {
         Ports.checkFree(clients.address());
         Ports.checkFree(place.bound(0));
         Member self = new Member(
-                UUID.randomUUID().toString(), place.name, Role.ROUTER, place.address.toString(), "", "", place.zone);
+                SystemEnv.INSTANCE.newUuid().toString(),
+                place.name,
+                Role.ROUTER,
+                place.address.toString(),
+                "",
+                "",
+                place.zone);
         EventLoopGroup loops = parts.eventLoops();
         Path spills = Path.of(System.getProperty("java.io.tmpdir"));
         ProcessContext process = join(self, place, seeds, spills, loops, parts);
         ClockWatch clocks = watchClocks(process, parts);
-        Router router = authentication.startRouter(loops, process, place.zone, parts);
+        Router router = authentication.startRouter(process, place.zone, parts);
         clocks.requireRightClock();
-        parts.add(router.listen(clients));
+        parts.add(router.listen(loops, clients));
         parts.add(router::prepareToStop);
     }
 
@@ -101,7 +106,8 @@ public final class ClusterProcess {
                 place.zone);
         EventLoopGroup loops = parts.eventLoops();
         ProcessContext process = join(self, place, plan.seeds(), folder.path(), loops, parts);
-        ShardNode node = parts.add(new ShardNode(self, folder, place.raftPort(), plan, retention, process));
+        ShardNode node =
+                parts.add(new ShardNode(self, folder, folder.replication(place.raftPort()), plan, retention, process));
         parts.add(new LinkServer(
                 loops,
                 place.bound(LINK_PORT_OFFSET),
@@ -117,7 +123,7 @@ public final class ClusterProcess {
 
         Cluster cluster = new Cluster(process, place.zone);
         while (!cluster.awaitTopology().groups().stream().allMatch(node::hasRejoined)) {
-            Futures.await(Futures.delay(POLL_MILLIS));
+            SystemEnv.INSTANCE.sleep(POLL_MILLIS);
         }
     }
 
@@ -127,7 +133,7 @@ public final class ClusterProcess {
 
     private static ProcessContext join(
             Member self, Place place, List<String> seeds, Path spills, EventLoopGroup loops, Parts parts) {
-        HybridClock clock = HybridClock.unconfirmed();
+        HybridClock clock = HybridClock.unconfirmed(SystemEnv.INSTANCE);
         Membership membership = parts.add(HazelcastMembership.join(self, place.bindHost, seeds, place.linkTls()));
         return new ProcessContext(
                 parts.add(new NetworkLink(loops, clock, place.linkTls())),

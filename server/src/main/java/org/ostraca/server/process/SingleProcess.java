@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.ProcessContext;
@@ -48,26 +49,30 @@ public final class SingleProcess {
         Member self = new Member("router-1", "router-1", Role.ROUTER, ADDRESS, "", "", "");
         LocalLink link = new LocalLink();
         ProcessContext process = new ProcessContext(
-                link, new SoloMembership(node, self), new HybridClock(), MemoryTree.of(DiskSpill.in(folder.path())));
+                link,
+                new SoloMembership(node, self),
+                new HybridClock(SystemEnv.INSTANCE),
+                MemoryTree.of(DiskSpill.in(folder.path())));
         ClusterPlan plan =
                 new ClusterPlan(List.of(ADDRESS), settings.shards == null ? DEFAULT_SHARDS : settings.shards, 1);
         ShardNode shardNode = parts.add(new ShardNode(
                 node,
                 folder,
-                null,
+                folder.replication(null),
                 plan,
                 settings.retention.apply(folder.identity().engine()),
                 process));
         link.listen(ADDRESS, shardNode);
         shardNode.formClusterIfFirst();
 
-        Router router = authentication.startRouter(parts.eventLoops(), process, "", parts);
+        Router router = authentication.startRouter(process, "", parts);
         int shards = router.awaitCluster().shards().size();
         if (settings.shards != null && settings.shards != shards) {
             throw new IOException(
                     "The data folder " + settings.data + " has " + shards + " shards, and --shards cannot change that");
         }
-        int port = parts.add(router.listen(settings.clients)).port();
+        int port =
+                parts.add(router.listen(parts.eventLoops(), settings.clients)).port();
         return settings.clients.connectionString(Hosts.reaching(address) + ":" + port);
     }
 }

@@ -19,6 +19,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.protocol.ChangeRequest;
 import org.ostraca.server.harness.LocalCluster;
@@ -30,7 +31,8 @@ class ClockSkewTest {
     @AutoClose
     private final LocalCluster cluster = new LocalCluster(EngineKind.MEMORY, 2);
 
-    private final BsonTimestamp ahead = new BsonTimestamp(new HybridClock().next() + 600 * HybridClock.ONE_SECOND);
+    private final BsonTimestamp ahead =
+            new BsonTimestamp(new HybridClock(SystemEnv.INSTANCE).next() + 600 * HybridClock.ONE_SECOND);
 
     @ParameterizedTest
     @ValueSource(strings = {"afterClusterTime", "atClusterTime"})

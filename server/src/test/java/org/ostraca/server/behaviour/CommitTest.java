@@ -31,6 +31,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.catalog.TransactionId;
@@ -87,7 +88,7 @@ class CommitTest {
     void severalShardsCommitAtOneTimeAboveEveryPrepare() {
         insert(session, 0, 1, 2);
         assertThat(recoveryToken).contains("shard-1");
-        long ahead = new HybridClock().next() + 3 * HybridClock.ONE_SECOND;
+        long ahead = new HybridClock(SystemEnv.INSTANCE).next() + 3 * HybridClock.ONE_SECOND;
         CLUSTER.intercept(
                 (shard, request, deliver) -> request instanceof TransactionRequest.Prepare && shard.equals("shard-3")
                         ? deliver.get().thenApply(prepared -> new TransactionRequest.Time(ahead))
@@ -103,7 +104,7 @@ class CommitTest {
 
     @Test
     void aReadWaitsForAPreparedWriteOnlyIfItCouldSeeIt() {
-        long before = new HybridClock().next() - 1;
+        long before = new HybridClock(SystemEnv.INSTANCE).next() - 1;
         insert(session, 0, 1);
         LocalCluster.Held finish = CLUSTER.holdFirst((shard, request) -> request instanceof TransactionRequest.Finish);
         commit(CLUSTER.client());
@@ -126,7 +127,7 @@ class CommitTest {
 
     @Test
     void noWriteGoesBelowATimeThatWasRead() {
-        long ahead = new HybridClock().next() + 6 * HybridClock.ONE_SECOND;
+        long ahead = new HybridClock(SystemEnv.INSTANCE).next() + 6 * HybridClock.ONE_SECOND;
         CLUSTER.ask(
                         "shard-1",
                         new ChangeRequest.ReadChanges(

@@ -31,7 +31,7 @@ import java.util.stream.Stream;
 import org.bson.Document;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.cluster.protocol.TransactionRequest;
@@ -414,7 +414,7 @@ class GrowthTest {
         cluster.intercept((shard, request, deliver) -> {
             CompletableFuture<? extends Record> reply = deliver.get();
             if (request instanceof CatalogRequest.AbortCopy) {
-                Futures.delay(200).thenRun(catchUp::release);
+                SystemEnv.INSTANCE.delay(200).thenRun(catchUp::release);
             }
             return reply;
         });

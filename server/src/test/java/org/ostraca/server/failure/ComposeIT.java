@@ -45,6 +45,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.link.NetworkLink;
@@ -171,7 +172,7 @@ class ComposeIT {
     /** This JVM cannot dial the node by its name, so the answer is that name. */
     private static boolean answersOnLink(int port, SSLContext tls) {
         try (Parts parts = new Parts()) {
-            return parts.add(new NetworkLink(parts.eventLoops(), new HybridClock(), tls))
+            return parts.add(new NetworkLink(parts.eventLoops(), new HybridClock(SystemEnv.INSTANCE), tls))
                     .call("127.0.0.1:" + port, "shard-1", new NodeRequest.Inspect())
                     .handle((hosting, failure) ->
                             failure == null || failure.toString().contains("the node node-2:"))

@@ -8,16 +8,20 @@ import static org.ostraca.server.harness.Sharding.setKey;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
 import com.mongodb.client.MongoCollection;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.bson.Document;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.ostraca.server.harness.Background;
+import org.ostraca.server.harness.PowerSupply;
 import org.ostraca.server.harness.ProcessCluster;
 import org.ostraca.server.harness.ServerProcess;
 
@@ -54,6 +58,31 @@ class CrashIT {
         try (ProcessCluster cluster = new ProcessCluster(folder, engine, 1)) {
             writeUntil(cluster.startAll().uri(0), 1_000, 1_000, cluster::killAll);
             assertNothingLost(cluster.startAll().uri(0));
+        }
+    }
+
+    @Tag("long")
+    @ParameterizedTest
+    @ValueSource(strings = {"rocksdb", "mapdb"})
+    void byPowerLoss(String engine) throws IOException {
+        int port = ServerProcess.freePorts();
+        String uri = "mongodb://127.0.0.1:" + port;
+        Path data = folder.resolve("data");
+        PowerSupply power = new PowerSupply(data);
+        try (ServerProcess server =
+                new ServerProcess(folder, "up", "up", "--port=" + port, "--data=" + data, "--engine=" + engine)) {
+            power.environment().forEach(server::with);
+            // The first round passes a checkpoint, and the second ends with a clean stop.
+            List<Runnable> ends = List.of(server::close, server::stop, server::close, server::close);
+            int undone = 0;
+            for (int round = 0; round < ends.size(); round++) {
+                server.start().awaitReady();
+                writeUntil(uri, round == 0 ? 100_000 : 10, round == 0 ? 1_600 : 300, ends.get(round));
+                undone += power.cut(changes -> 0);
+            }
+            assertThat(undone).isPositive();
+            server.start().awaitReady();
+            assertNothingLost(uri);
         }
     }
 

@@ -1,11 +1,15 @@
 package org.ostraca.server.fault;
 
+import static org.ostraca.server.fault.FaultyCluster.name;
+
 import java.util.Locale;
 
 /** What a run can do to its cluster. {@link Nemesis} does it, and undoes it. */
 enum Fault {
     KILL_NODE,
     KILL_ALL_NODES,
+    /** All nodes are killed, and lose what they had not synced: all of it, or in each file what came after some point. */
+    POWER_LOSS,
     KILL_ROUTER,
     /** While a transaction is prepared, and the router's request to decide it has not arrived. */
     KILL_ROUTER_BEFORE_DECISION,

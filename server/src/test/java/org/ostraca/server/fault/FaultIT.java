@@ -10,6 +10,7 @@ import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
+import org.ostraca.simulation.workload.Move;
 
 /** A short run of the fault suite. {@code -Dfaults.seed} repeats one. */
 @EnabledOnOs(value = OS.LINUX, disabledReason = "The proxies need /proc and more than one loopback address")

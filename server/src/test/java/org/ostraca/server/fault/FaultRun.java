@@ -19,12 +19,12 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
 import org.awaitility.Awaitility;
-import org.bson.BsonDocument;
-import org.ostraca.base.async.Futures;
-import org.ostraca.server.fault.checker.Op;
-import org.ostraca.server.fault.workload.History;
-import org.ostraca.server.fault.workload.Workload;
 import org.ostraca.server.harness.Background;
+import org.ostraca.simulation.checker.Op;
+import org.ostraca.simulation.workload.History;
+import org.ostraca.simulation.workload.Move;
+import org.ostraca.simulation.workload.Mover;
+import org.ostraca.simulation.workload.Workload;
 import org.ostraca.storage.engine.StoreFiles;
 
 /** Runs all workloads on one cluster under faults and moves, then checks what their clients saw. */
@@ -61,6 +61,9 @@ final class FaultRun {
         FaultRun run = new FaultRun(plan, folder);
         run.log("Seed " + plan.seed + ", in " + folder);
         try (FaultyCluster cluster = new FaultyCluster(folder, plan.engine)) {
+            if (plan.faults.contains(Fault.POWER_LOSS)) {
+                cluster.trackSyncs();
+            }
             cluster.startAll();
             run.exercise(cluster);
         } catch (RuntimeException | AssertionError e) {
@@ -71,14 +74,19 @@ final class FaultRun {
     }
 
     private void exercise(FaultyCluster cluster) throws IOException {
-        List<Workload> workloads = Workload.all(cluster.drivers(), seeds);
+        List<Workload> workloads = Workload.ALL.stream()
+                .map(workload -> workload.apply(cluster.driver()))
+                .toList();
         workloads.forEach(workload -> histories.addAll(workload.histories()));
         List<Runnable> clients = new ArrayList<>(workloads.stream()
                 .flatMap(workload -> workload.clients().stream())
                 .toList());
-        Runnable mover = mover(cluster, workloads);
+
         if (!plan.moves.isEmpty()) {
-            clients.add(mover);
+            clients.add(new Mover(cluster.driver(), workloads, plan.moves, command -> {
+                log("  " + command.toJson());
+                inflicted.merge(command.getFirstKey(), 1, Integer::sum);
+            }));
         }
         try (Background running =
                 new Background(clients.size(), client -> clients.get(client).run())) {
@@ -96,32 +104,11 @@ final class FaultRun {
         Awaitility.await("every lock and prepared write to go")
                 .atMost(RECOVERY)
                 .ignoreExceptionsInstanceOf(MongoException.class)
-                .until(() -> FaultyCluster.transactions(cluster.drivers().patient(), "currentOpen") == 0);
+                .until(() -> FaultyCluster.transactions(cluster.driver().patientClient(), "currentOpen") == 0);
         log("No transaction is open or prepared");
         for (Workload workload : workloads) {
             note(workload.getClass().getSimpleName(), workload.check());
         }
-    }
-
-    private Runnable mover(FaultyCluster cluster, List<Workload> workloads) {
-        Random random = new Random(seeds.nextLong());
-        List<String> collections = workloads.stream()
-                .flatMap(workload -> workload.collections().stream())
-                .map(collection -> collection.getNamespace().getFullName())
-                .toList();
-        Mover mover = new Mover(cluster.drivers().patient(), collections, random, command -> {
-            log("  " + command);
-            inflicted.merge(BsonDocument.parse(command).getFirstKey(), 1, Integer::sum);
-        });
-        List<Move> round = new ArrayList<>();
-        return () -> {
-            if (round.isEmpty()) {
-                plan.moves.forEach(move -> round.addAll(Collections.nCopies(move.perRound, move)));
-                Collections.shuffle(round, random);
-            }
-            mover.make(round.remove(0));
-            Futures.delay(random.nextInt(3_000)).join();
-        };
     }
 
     private void inflictFaults(FaultyCluster cluster, Background running) throws IOException {
@@ -195,7 +182,6 @@ final class FaultRun {
                     history.count(Op.Outcome.FAILED),
                     history.count(Op.Outcome.UNKNOWN),
                     history.slowest().toMillis()));
-            note(history.name(), history.unexplained());
         }
         print("Faults and moves");
         inflicted.forEach((name, count) -> print("%-28s %10d".formatted(name, count)));

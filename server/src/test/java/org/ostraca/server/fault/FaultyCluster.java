@@ -8,10 +8,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
-import org.ostraca.server.fault.workload.Drivers;
 import org.ostraca.server.harness.Json;
+import org.ostraca.server.harness.PowerSupply;
 import org.ostraca.server.harness.ProcessCluster;
 import org.ostraca.server.harness.ServerProcess;
 import org.ostraca.storage.engine.StoreFiles;
@@ -30,7 +32,8 @@ final class FaultyCluster implements AutoCloseable {
     private final Path folder;
     private final ProcessCluster processes;
     private final Network network;
-    private final Drivers drivers;
+    private final List<PowerSupply> power = new ArrayList<>();
+    private final JavaDriver driver;
     private final List<MongoClient> routerClients;
 
     FaultyCluster(Path folder, String engine) {
@@ -42,7 +45,7 @@ final class FaultyCluster implements AutoCloseable {
                         new ConnectionString(processes.uri(router)).getHosts().get(0))
                 .toList();
         String all = String.join(",", routers);
-        drivers = new Drivers(connect(all, HASTE), connect(all, PATIENCE));
+        driver = new JavaDriver(connect(all, HASTE), connect(all, PATIENCE));
         routerClients =
                 routers.stream().map(router -> connect(router, PATIENCE)).toList();
     }
@@ -55,6 +58,19 @@ final class FaultyCluster implements AutoCloseable {
 
     static String name(int process) {
         return process < NODES ? "node-" + process : "router-" + (process - NODES);
+    }
+
+    /** To be called before the nodes start, if their power is to be cut. */
+    void trackSyncs() throws IOException {
+        for (int node = 0; node < NODES; node++) {
+            power.add(new PowerSupply(data(node)));
+            power.get(node).environment().forEach(process(node)::with);
+        }
+    }
+
+    /** Returns how many changes the nodes, which are dead, have lost. */
+    int cutPower(IntUnaryOperator kept) {
+        return power.stream().mapToInt(supply -> supply.cut(kept)).sum();
     }
 
     void startAll() throws IOException {
@@ -105,8 +121,8 @@ final class FaultyCluster implements AutoCloseable {
         return network;
     }
 
-    Drivers drivers() {
-        return drivers;
+    JavaDriver driver() {
+        return driver;
     }
 
     /** A client of only the router that is not this process. */
@@ -124,8 +140,8 @@ final class FaultyCluster implements AutoCloseable {
 
     @Override
     public void close() {
-        drivers.hasty().close();
-        drivers.patient().close();
+        driver.hastyClient().close();
+        driver.patientClient().close();
         routerClients.forEach(MongoClient::close);
         processes.close();
         network.close();

@@ -18,7 +18,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 import org.bson.Document;
-import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.server.harness.Damage;
 import org.ostraca.server.harness.Shards;
@@ -44,6 +44,13 @@ record Nemesis(FaultyCluster cluster, Fault fault, Random random, Consumer<Strin
         switch (fault) {
             case KILL_NODE -> killAndRestart(node);
             case KILL_ALL_NODES -> killAndRestart(IntStream.range(0, NODES).toArray());
+            case POWER_LOSS -> {
+                int[] nodes = IntStream.range(0, NODES).toArray();
+                cluster.kill(nodes);
+                announce(cluster.cutPower(random.nextBoolean() ? changes -> 0 : changes -> random.nextInt(changes + 1))
+                        + " changes undone");
+                cluster.start(nodes);
+            }
             case KILL_ROUTER -> killAndRestart(router);
             case KILL_ROUTER_BEFORE_DECISION -> killAndRestart(holdDecision().from());
             case KILL_ROUTER_AFTER_DECISION -> killAndRestart(holdCommit().from());
@@ -113,7 +120,7 @@ record Nemesis(FaultyCluster cluster, Fault fault, Random random, Consumer<Strin
         cluster.kill(processes);
         announce(IntStream.of(processes).mapToObj(FaultyCluster::name).collect(Collectors.joining(", ")));
         cluster.network().heal();
-        Futures.delay(random.nextInt(SHORTEST_MILLIS)).join();
+        SystemEnv.INSTANCE.sleep(random.nextInt(SHORTEST_MILLIS));
         cluster.start(processes);
     }
 
@@ -201,16 +208,16 @@ record Nemesis(FaultyCluster cluster, Fault fault, Random random, Consumer<Strin
             long far = FAR_JUMPS.get(random.nextInt(FAR_JUMPS.size())).toMillis() * (random.nextBoolean() ? 1 : -1);
             announce("%s to %+d ms, for a while".formatted(name(process), far));
             cluster.skewClock(process, far);
-            Futures.delay(LONGEST_MILLIS).join();
+            SystemEnv.INSTANCE.sleep(LONGEST_MILLIS);
         }
         int most = JUMP_MILLIS.get(random.nextInt(JUMP_MILLIS.size()));
         int skew = random.nextInt(most / 2, most) * (random.nextBoolean() ? 1 : -1);
         announce("%s to %+d ms".formatted(name(process), skew));
         cluster.skewClock(process, skew);
-        Futures.delay(SHORTEST_MILLIS).join();
+        SystemEnv.INSTANCE.sleep(SHORTEST_MILLIS);
     }
 
     private void linger() {
-        Futures.delay(random.nextInt(SHORTEST_MILLIS, LONGEST_MILLIS)).join();
+        SystemEnv.INSTANCE.sleep(random.nextInt(SHORTEST_MILLIS, LONGEST_MILLIS));
     }
 }

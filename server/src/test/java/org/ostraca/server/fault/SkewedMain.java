@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
-import org.ostraca.base.time.WallClock;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.server.Main;
 import org.ostraca.server.harness.ServerProcess;
 
@@ -42,7 +42,7 @@ public final class SkewedMain {
         read(file);
         Executors.newSingleThreadScheduledExecutor()
                 .scheduleWithFixedDelay(() -> read(file), 0, 200, TimeUnit.MILLISECONDS);
-        WallClock.replaceHost(SkewedMain::now);
+        SystemEnv.INSTANCE.replaceHostClock(SkewedMain::now);
         Main.main(arguments);
     }
 

@@ -26,6 +26,7 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 import org.bson.Document;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.memory.SpillStore;
@@ -107,7 +108,7 @@ public final class LocalCluster implements AutoCloseable {
             process = new ProcessContext(
                     link,
                     new SoloMembership(nodes.stream().map(node -> node.member).toArray(Member[]::new)),
-                    new HybridClock(),
+                    new HybridClock(SystemEnv.INSTANCE),
                     memory.apply(DiskSpill.in(nodes.get(0).folder.path())));
             for (LocalNode node : nodes) {
                 node.start();
@@ -133,7 +134,7 @@ public final class LocalCluster implements AutoCloseable {
         }
 
         void start() {
-            ShardNode started = new ShardNode(member, folder, null, plan, retention, process);
+            ShardNode started = new ShardNode(member, folder, folder.replication(null), plan, retention, process);
             running = started;
             link.listen(
                     member.linkAddress(),
@@ -157,10 +158,11 @@ public final class LocalCluster implements AutoCloseable {
     }
 
     public String startRouter(boolean authenticates, int maxConnections) throws IOException {
-        Router router = parts.add(new Router(loops, process, authenticates, ""));
+        Router router = parts.add(new Router(process, authenticates, ""));
         router.awaitCluster();
         return "mongodb://127.0.0.1:"
-                + parts.add(router.listen(new ClientPort(new InetSocketAddress("127.0.0.1", 0), null, maxConnections)))
+                + parts.add(router.listen(
+                                loops, new ClientPort(new InetSocketAddress("127.0.0.1", 0), null, maxConnections)))
                         .port();
     }
 

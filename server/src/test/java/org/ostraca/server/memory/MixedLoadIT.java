@@ -15,6 +15,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.server.harness.Background;
 
@@ -58,7 +59,7 @@ class MixedLoadIT {
             try (Background large = new Background(
                             CLIENTS, client -> attempt(kinds.get(turns.getAndIncrement() % kinds.size())));
                     Background small = new Background(1, client -> queries.readAndWriteOne(points.incrementAndGet()))) {
-                Deadline clock = new Deadline(0);
+                Deadline clock = new Deadline(SystemEnv.INSTANCE, 0);
                 while (clock.elapsedMillis() < LENGTH.toMillis() || turns.get() < kinds.size()) {
                     small.awaitMore(20);
                     large.awaitMore(0);

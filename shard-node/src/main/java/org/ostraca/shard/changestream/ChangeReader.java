@@ -9,9 +9,9 @@ import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
-import org.ostraca.base.async.WorkerPool;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.bson.Records;
+import org.ostraca.base.env.WorkerPool;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.Timestamps;
@@ -49,7 +49,7 @@ public record ChangeReader(
 
     @Override
     public CompletableFuture<Done> awaitChange(ChangeRequest.AwaitChange request) {
-        Deadline clock = new Deadline(0);
+        Deadline clock = new Deadline(pool.env(), 0);
         return Futures.repeat(() -> {
                     CompletableFuture<Void> next =
                             applied.next(Math.max(1, request.waitMillis() - clock.elapsedMillis()));
@@ -63,7 +63,7 @@ public record ChangeReader(
                 .thenApply(done -> Done.DONE);
     }
 
-    private static final class Page {
+    private final class Page {
         private final VersionedStore store;
         private final ChangeRequest.ReadChanges request;
         private final Map<Long, NavigableMap<Long, Naming>> namings = new HashMap<>();
@@ -109,7 +109,9 @@ public record ChangeReader(
                 byte[] image = change.after();
                 imageBytes += image == null ? 0 : image.length;
             }
-            if (bytes < MAX_REPLY_BYTES && imageBytes < MAX_IMAGE_BYTES && ++read < MAX_CHANGES_READ) {
+            if (bytes < pool.env().stepSize(MAX_REPLY_BYTES)
+                    && imageBytes < MAX_IMAGE_BYTES
+                    && ++read < MAX_CHANGES_READ) {
                 return true;
             }
             reached = place;

@@ -6,7 +6,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.ostraca.base.async.Futures;
-import org.ostraca.base.async.WorkerPool;
+import org.ostraca.base.env.WorkerPool;
 import org.ostraca.link.Done;
 import org.ostraca.storage.versioned.Change;
 import org.ostraca.storage.versioned.ChangeLog;

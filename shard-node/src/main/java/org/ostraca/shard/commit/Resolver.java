@@ -9,6 +9,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Records;
+import org.ostraca.base.env.RarePath;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.ClusterClient;
@@ -60,6 +61,7 @@ public final class Resolver {
     private void ask(LocalTransaction.Prepared prepared) {
         TransactionId id = prepared.ref().id();
         if (asking.add(id)) {
+            cluster.env().reached(RarePath.PREPARED_RESOLVED);
             cluster.ask(prepared.decisionShard(), new TransactionRequest.Resolve(id, false))
                     .thenCompose(time -> commits.finish(new TransactionRequest.Ending(id, time.value())))
                     .whenComplete((finished, failure) -> asking.remove(id));

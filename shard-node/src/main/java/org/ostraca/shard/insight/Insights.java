@@ -12,8 +12,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.async.WorkerPool;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.env.WorkerPool;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.placement.BucketRange;
 import org.ostraca.cluster.placement.ShardKey;
@@ -89,7 +89,7 @@ public final class Insights implements InsightRequest.Handler {
 
     /** The documents of a logical shard lie together, so one pass and a small heap find the largest. */
     private Survey survey(long id) {
-        Deadline clock = new Deadline(0);
+        Deadline clock = new Deadline(pool.env(), 0);
         Tally tally = state.tally(id);
         LocalCollection collection = state.collection(id);
         Ranking ranking = new Ranking();
@@ -104,7 +104,7 @@ public final class Insights implements InsightRequest.Handler {
                         position,
                         (key, value) -> ranking.seen < end
                                 && ranking.add(Keys.tokenOf(key), new RawDocument(value, 0).byteLength()));
-            } while (position != null && !Thread.currentThread().isInterrupted());
+            } while (position != null && !pool.isClosed());
         }
         List<InsightRequest.LargeKey> keys = new ArrayList<>();
         for (Run run : ranking.finish()) {
@@ -113,7 +113,7 @@ public final class Insights implements InsightRequest.Handler {
                 keys.add(new InsightRequest.LargeKey(key, run.documents, run.bytes));
             }
         }
-        return new Survey(new InsightRequest.Largest(keys), tally, clock.elapsedMillis(), new Deadline(0));
+        return new Survey(new InsightRequest.Largest(keys), tally, clock.elapsedMillis(), new Deadline(pool.env(), 0));
     }
 
     private static final class Ranking {

@@ -7,6 +7,7 @@ import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.time.Timestamps;
@@ -62,7 +63,7 @@ final class BackfillPage {
         }
     }
 
-    BackfillPage(VersionedStore store, LocalCollection collection, byte @Nullable [] position) {
+    BackfillPage(Env env, VersionedStore store, LocalCollection collection, byte @Nullable [] position) {
         time = store.time();
         guarded = collection.guards().indexes().stream().anyMatch(index -> !index.ready());
         indexes = collection.indexes().stream().filter(index -> !index.ready()).toList();
@@ -72,7 +73,7 @@ final class BackfillPage {
         try (EngineCursor cursor =
                 store.at(time).scan(position != null ? position : prefix, Keys.afterPrefix(prefix), false)) {
             while (next == null && cursor.next()) {
-                if (documents.size() == (guarded ? MAX_GUARDED_DOCUMENTS : MAX_DOCUMENTS)
+                if (documents.size() == env.stepSize(guarded ? MAX_GUARDED_DOCUMENTS : MAX_DOCUMENTS)
                         || heapBytes > MAX_HEAP_BYTES
                         || read > MAX_READ_BYTES) {
                     next = cursor.key();

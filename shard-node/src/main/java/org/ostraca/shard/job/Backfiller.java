@@ -9,8 +9,9 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
-import org.ostraca.base.async.WorkerPool;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.env.RarePath;
+import org.ostraca.base.env.WorkerPool;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Timestamps;
@@ -40,7 +41,8 @@ public record Backfiller(VersionedStore store, WorkerPool pool, ShardWriter writ
 
     CompletableFuture<JobRequest.Page> backfill(JobRequest.Backfill request) {
         return writer.submit(draft -> collectionOf(draft, request))
-                .thenCompose(collection -> pool.submit(() -> new BackfillPage(store, collection, request.position())))
+                .thenCompose(collection ->
+                        pool.submit(() -> new BackfillPage(pool.env(), store, collection, request.position())))
                 .thenCompose(page -> {
                     Filling filling = new Filling(request, page);
                     return Futures.repeat(() -> JobSteps.partly(writer, filling::turn))
@@ -80,7 +82,7 @@ public record Backfiller(VersionedStore store, WorkerPool pool, ShardWriter writ
             }
             claim(draft);
             DocumentWriter documents = new DocumentWriter(draft, collection);
-            long end = draft.changes().bytes() + (long) TURN_BYTES;
+            long end = draft.changes().bytes() + (long) draft.env().stepSize(TURN_BYTES);
             try {
                 if (taken < page.entries.size()) {
                     addEntries(draft, documents, end);
@@ -121,7 +123,8 @@ public record Backfiller(VersionedStore store, WorkerPool pool, ShardWriter writ
             long bytes = 0;
             long multikeyFields = 0;
             try {
-                for (int last = Math.min(page.entries.size(), taken + TURN_STEPS);
+                for (int last = Math.min(
+                                page.entries.size(), taken + draft.env().stepSize(TURN_STEPS));
                         taken < last && draft.changes().bytes() < end;
                         taken++) {
                     BackfillPage.Entry entry = page.entries.get(taken);
@@ -155,6 +158,7 @@ public record Backfiller(VersionedStore store, WorkerPool pool, ShardWriter writ
                 byte[] key = page.documents.get(next);
                 byte[] value = draft.view().get(key);
                 if (value != null) {
+                    draft.env().reached(RarePath.BACKFILL_RECHECKED);
                     documents.backfill(key, new RawDocument(value, 0));
                     read += value.length;
                 }

@@ -20,9 +20,10 @@ import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.bson.Records;
+import org.ostraca.base.env.RarePath;
+import org.ostraca.base.env.WorkerPool;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.base.time.Timestamps;
-import org.ostraca.base.time.WallClock;
 import org.ostraca.cluster.catalog.Phase;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.Unsharded;
@@ -65,6 +66,7 @@ public final class Chores {
     private final OpenReadings readings;
     private final ShardWriter writer;
     private final WriteRegistry searchedWrites;
+    private final WorkerPool pool;
     private final HybridClock clock;
     private final TransactionTable transactions;
     private final LogKeeper log;
@@ -83,7 +85,9 @@ public final class Chores {
             ReadPoints points,
             ShardWriter writer,
             WriteRegistry searchedWrites,
+            WorkerPool pool,
             LogKeeper log) {
+        this.pool = pool;
         this.transactions = points.transactions();
         this.log = log;
         this.store = store;
@@ -158,7 +162,10 @@ public final class Chores {
             return !Timestamps.isAfter(horizon, store.horizon())
                     ? completedFuture(false)
                     : writer.perform(draft -> draft.changes().expire(horizon))
-                            .thenApplyAsync(expired -> Timestamps.isBefore(horizon, goal));
+                            .thenCompose(expired -> pool.submit(() -> {
+                                pool.env().reached(RarePath.HORIZON_ADVANCED);
+                                return Timestamps.isBefore(horizon, goal);
+                            }));
         });
     }
 
@@ -175,7 +182,7 @@ public final class Chores {
     }
 
     private void deleteOlder(LocalCollection collection, IndexSpec index, long seconds) {
-        BsonDateTime cutoff = new BsonDateTime(WallClock.millis() - TimeUnit.SECONDS.toMillis(seconds));
+        BsonDateTime cutoff = new BsonDateTime(pool.env().millis() - TimeUnit.SECONDS.toMillis(seconds));
         BsonDocument expired = new BsonDocument(index.keyPattern().getFirstKey(), new BsonDocument("$lt", cutoff));
         BsonDocument filter = Doc.doc()
                 .addArray(

@@ -17,7 +17,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.async.WorkerPool;
+import org.ostraca.base.env.WorkerPool;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.placement.BucketRange;
 import org.ostraca.cluster.protocol.JobRequest;
@@ -87,7 +87,7 @@ public record Donor(VersionedStore store, AppliedState state, ShardWriter writer
     private JobRequest.Page readPage(JobRequest.ReadPage request) {
         KeySpans spans = spansOf(request.selection());
         Snapshot snapshot = store.at(request.at());
-        PageBuilder page = new PageBuilder();
+        PageBuilder page = new PageBuilder(pool.env().stepSize(PAGE_BYTES));
         if (request.changed() == null) {
             byte[] next = spans.visit(snapshot, request.position(), page::offer);
             return new JobRequest.Page(page.items, next, state.clientLoad().perSecond());
@@ -117,7 +117,7 @@ public record Donor(VersionedStore store, AppliedState state, ShardWriter writer
             if (!Timestamps.isAfter(time, end.get())
                     && selects(selection, change.key())
                     && first.putIfAbsent(change.key(), change.position()) == null
-                    && first.size() == WINDOW_DOCUMENTS) {
+                    && first.size() == windowDocuments()) {
                 end.set(time);
             }
             return !Timestamps.isAfter(time, end.get());
@@ -125,13 +125,22 @@ public record Donor(VersionedStore store, AppliedState state, ShardWriter writer
         return first;
     }
 
+    private int windowDocuments() {
+        return pool.env().stepSize(WINDOW_DOCUMENTS);
+    }
+
     private static final class PageBuilder {
         private final List<JobRequest.Item> items = new ArrayList<>();
+        private final int maxBytes;
         private long bytes;
+
+        PageBuilder(int maxBytes) {
+            this.maxBytes = maxBytes;
+        }
 
         /** Returns false if the page is full. */
         boolean offer(byte[] key, byte @Nullable [] value) {
-            if (bytes >= PAGE_BYTES) {
+            if (bytes >= maxBytes) {
                 return false;
             }
             if (value != null) {
@@ -147,7 +156,7 @@ public record Donor(VersionedStore store, AppliedState state, ShardWriter writer
         Collection<LogPosition> changes =
                 firstChanges(request.selection(), request.within()).values();
         return new JobRequest.Backlog(
-                changes.size() < WINDOW_DOCUMENTS
+                changes.size() < windowDocuments()
                         ? request.within().upTo()
                         : Collections.max(changes).timestamp(),
                 changes.size());
@@ -166,7 +175,7 @@ public record Donor(VersionedStore store, AppliedState state, ShardWriter writer
             while (cursor.next()) {
                 UUID session = Keys.sessionOf(cursor.key());
                 if (sessions.add(session)) {
-                    if (sessions.size() > SESSIONS_PER_PAGE || bytes >= PAGE_BYTES) {
+                    if (sessions.size() > pool.env().stepSize(SESSIONS_PER_PAGE) || bytes >= PAGE_BYTES) {
                         return new JobRequest.RetryPage(records, cursor.key(), applied);
                     }
                     RetryLog.recordsOf(draft, session).stream()

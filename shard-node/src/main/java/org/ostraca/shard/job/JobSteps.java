@@ -211,7 +211,7 @@ public record JobSteps(
         }
         draft.hold(checkOrder(collection, request.epoch()).after(request.epoch()));
         Recipient recipient = new Recipient(draft, collection, request.origin());
-        long end = draft.changes().bytes() + (long) LOAD_BYTES;
+        long end = draft.changes().bytes() + (long) draft.env().stepSize(LOAD_BYTES);
         while (!left.isEmpty() && draft.changes().bytes() < end) {
             recipient.receive(left.remove(), request.remove());
         }

@@ -84,7 +84,7 @@ public record MoveSteps(ShardWriter writer, WriteRegistry searchedWrites, Applie
         Deque<JobRequest.Item> left = new ArrayDeque<>(request.items());
         return Futures.repeat(() -> JobSteps.partly(writer, draft -> {
                     admit(draft, request.epoch(), JobRequest.Side.RECEIVING);
-                    long end = draft.changes().bytes() + (long) TURN_BYTES;
+                    long end = draft.changes().bytes() + (long) draft.env().stepSize(TURN_BYTES);
                     while (!left.isEmpty() && draft.changes().bytes() < end) {
                         JobRequest.Item item = left.remove();
                         store(draft, item.key(), request.remove() ? null : item.value());
@@ -99,10 +99,10 @@ public record MoveSteps(ShardWriter writer, WriteRegistry searchedWrites, Applie
         return JobSteps.partly(writer, draft -> {
             KeySpans lost =
                     KeySpans.ofBuckets(draft.collections(), admit(draft, request.epoch(), JobRequest.Side.SWEEPING));
-            long end = draft.changes().bytes() + (long) TURN_BYTES;
+            long end = draft.changes().bytes() + (long) draft.env().stepSize(TURN_BYTES);
             IntSummaryStatistics swept = new IntSummaryStatistics();
             byte[] next = lost.visit(draft.view(), request.position(), (key, value) -> {
-                if (swept.getCount() == SWEPT_PER_TURN
+                if (swept.getCount() == draft.env().stepSize(SWEPT_PER_TURN)
                         || swept.getSum() > TURN_BYTES
                         || draft.changes().bytes() > end) {
                     return false;

@@ -1,6 +1,5 @@
 package org.ostraca.shard.job;
 
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.LongSummaryStatistics;
@@ -13,6 +12,7 @@ import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.shard.layout.AppliedState;
+import org.ostraca.shard.layout.DiskSpace;
 import org.ostraca.shard.layout.KeySpans;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.layout.Ownership;
@@ -20,7 +20,7 @@ import org.ostraca.storage.versioned.VersionedStore;
 
 /** Says how much a shard holds. Methods may scan, so they run on the pool. */
 public record ShardSizes(VersionedStore store, AppliedState state) {
-    public ReadRequest.Sizes measure(ReadRequest.Measure request, Path directory) {
+    public ReadRequest.Sizes measure(ReadRequest.Measure request, DiskSpace disk) {
         if (state.ownership().equals(Ownership.NONE)) {
             throw ErrorCode.NOT_WRITABLE_PRIMARY.error("The shard has not been given its buckets yet");
         }
@@ -38,7 +38,7 @@ public record ShardSizes(VersionedStore store, AppliedState state) {
                     Math.max(0, held.bytes() - orphaned.bytes()),
                     held.indexes()));
         }
-        long diskBytes = directory.toFile().getTotalSpace();
+
         return new ReadRequest.Sizes(
                 owned,
                 orphans,
@@ -46,8 +46,8 @@ public record ShardSizes(VersionedStore store, AppliedState state) {
                         .mapToLong(tally -> tally.bytes() + tally.indexBytes())
                         .sum(),
                 all.size(),
-                diskBytes - directory.toFile().getFreeSpace(),
-                diskBytes);
+                disk.usedBytes(),
+                disk.totalBytes());
     }
 
     private Tally orphansOf(long id) {

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Records;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.protocol.Tally;
@@ -19,6 +20,7 @@ import org.ostraca.storage.versioned.VersionedStore;
 
 /** The definitions, counts and ownership that this replica has applied. It follows the store's plain keys. */
 public final class AppliedState implements VersionedStore.PlainListener {
+    private final Env env;
     private final Map<Long, LocalCollection> collections = new ConcurrentHashMap<>();
     private final Map<Long, Tally> tallies = new ConcurrentHashMap<>();
     private final Map<Long, UsageCounts> usage = new ConcurrentHashMap<>();
@@ -29,7 +31,7 @@ public final class AppliedState implements VersionedStore.PlainListener {
     /** The collections that the entry which is being applied writes to. */
     private final List<Long> written = new ArrayList<>();
 
-    private final ClientLoad clientLoad = new ClientLoad();
+    private final ClientLoad clientLoad;
     private volatile Ownership ownership = Ownership.NONE;
     private volatile @Nullable String fullNode;
     private volatile long lastCrossShardCommit;
@@ -37,6 +39,15 @@ public final class AppliedState implements VersionedStore.PlainListener {
 
     /** How many documents a collection had when the store had reached a time. */
     public record DocumentCount(long documents, long time) {}
+
+    public AppliedState(Env env) {
+        this.env = env;
+        clientLoad = new ClientLoad(env);
+    }
+
+    public Env env() {
+        return env;
+    }
 
     public void load(VersionedStore store) {
         collections.clear();
@@ -115,7 +126,7 @@ public final class AppliedState implements VersionedStore.PlainListener {
             usage.remove(id);
         } else {
             LocalCollection collection = new LocalCollection(Records.fromBytes(holding, Holding.class));
-            usage.computeIfAbsent(id, first -> new UsageCounts()).keepOnly(collection);
+            usage.computeIfAbsent(id, first -> new UsageCounts(env)).keepOnly(collection);
             collections.put(id, collection);
         }
     }
@@ -123,7 +134,7 @@ public final class AppliedState implements VersionedStore.PlainListener {
     /** For a collection that this shard lacks, the counts go nowhere. */
     public UsageCounts usage(long collection) {
         UsageCounts counts = usage.get(collection);
-        return counts != null ? counts : new UsageCounts();
+        return counts != null ? counts : new UsageCounts(env);
     }
 
     public @Nullable LocalCollection collection(long id) {

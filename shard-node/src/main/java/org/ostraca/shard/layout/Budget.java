@@ -1,6 +1,7 @@
 package org.ostraca.shard.layout;
 
 import java.util.concurrent.atomic.LongAdder;
+import org.ostraca.base.env.Env;
 
 /**
  * One replica's share of a collection's throughput budget. A request is let in while the balance is not negative, and pays
@@ -9,6 +10,7 @@ import java.util.concurrent.atomic.LongAdder;
 public final class Budget {
     private static final double NANOS_PER_SECOND = 1e9;
 
+    private final Env env;
     private final LongAdder spent = new LongAdder();
 
     /** In the hundredths that {@link RequestUnits} counts. Zero is no limit. */
@@ -16,6 +18,10 @@ public final class Budget {
 
     private double balance;
     private long balancedAt;
+
+    Budget(Env env) {
+        this.env = env;
+    }
 
     public void limitTo(double unitsPerSecond) {
         if (unitsPerSecond != perSecond) {
@@ -54,7 +60,7 @@ public final class Budget {
     }
 
     private void refill() {
-        long now = System.nanoTime();
+        long now = env.nanoTime();
         balance = Math.min(perSecond, balance + perSecond * (now - balancedAt) / NANOS_PER_SECOND);
         balancedAt = now;
     }

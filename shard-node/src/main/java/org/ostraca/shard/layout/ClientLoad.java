@@ -1,13 +1,18 @@
 package org.ostraca.shard.layout;
 
 import java.util.concurrent.atomic.LongAdder;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.time.Deadline;
 
 /** How many operations clients ask of this replica. It is not stored. */
 public final class ClientLoad {
     private final LongAdder operations = new LongAdder();
-    private final Deadline period = new Deadline(0);
+    private final Deadline period;
     private volatile long perSecond;
+
+    ClientLoad(Env env) {
+        period = new Deadline(env, 0);
+    }
 
     public void add(int count) {
         operations.add(count);

@@ -4,7 +4,6 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.datasketches.frequencies.ErrorType;
@@ -12,6 +11,7 @@ import org.apache.datasketches.frequencies.ItemsSketch;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.env.Env;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.InsightRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
@@ -26,7 +26,8 @@ public final class Heat {
     private static final int TICKS_PER_WINDOW = 30;
     private static final int TICKS_OF_RATES = 5;
 
-    private final Deque<Totals> ticks = new ArrayDeque<>(List.of(new Totals(System.nanoTime(), 0, 0)));
+    private final Env env;
+    private final Deque<Totals> ticks = new ArrayDeque<>();
     private Window current = new Window();
     private Window previous = new Window();
     private long operations;
@@ -40,6 +41,11 @@ public final class Heat {
         private int ticks;
     }
 
+    Heat(Env env) {
+        this.env = env;
+        ticks.add(new Totals(env.nanoTime(), 0, 0));
+    }
+
     /** Counts one operation, on this logical shard if it names one. */
     public synchronized void count(@Nullable Token token) {
         operations++;
@@ -48,7 +54,7 @@ public final class Heat {
 
     public synchronized void count(ReadRequest.Read read) {
         count(read.target().scope().onlyToken());
-        long slot = ThreadLocalRandom.current().nextLong(++current.queriesSeen);
+        long slot = env.random().nextLong(++current.queriesSeen);
         RawDocument filter =
                 slot < SAMPLED_QUERIES ? RawDocument.of(read.query().filter()) : null;
         if (filter != null && filter.byteLength() <= MAX_SAMPLED_BYTES) {
@@ -71,7 +77,7 @@ public final class Heat {
 
     /** Called every second, with all the request units that were ever spent. */
     public synchronized void tick(long units) {
-        ticks.add(new Totals(System.nanoTime(), operations, units));
+        ticks.add(new Totals(env.nanoTime(), operations, units));
         if (ticks.size() > TICKS_OF_RATES) {
             ticks.remove();
         }
@@ -99,7 +105,7 @@ public final class Heat {
                         query.guided())));
             }
         }
-        double seconds = Math.max(1, (System.nanoTime() - since.nanos) / 1e9);
+        double seconds = Math.max(1, (env.nanoTime() - since.nanos) / 1e9);
         List<InsightRequest.HotKey> hottest = Stream.of(tokens.getFrequentItems(ErrorType.NO_FALSE_POSITIVES))
                 .limit(keys)
                 .map(row -> new InsightRequest.HotKey(naming.apply(row.getItem()), row.getEstimate()))

@@ -9,20 +9,29 @@ import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import org.ostraca.base.env.Env;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.index.IndexSpec;
 
 /** How a collection has been used on this replica since it started. It is not stored. */
 public final class UsageCounts {
-    private final long sinceMillis = System.currentTimeMillis();
+    private final Env env;
+    private final long sinceMillis;
     private final Map<String, LongAdder> indexes = new ConcurrentHashMap<>();
     private final LongAdder collectionScans = new LongAdder();
     private final Timer reads = new Timer();
     private final Timer writes = new Timer();
 
-    private final Budget budget = new Budget();
+    private final Budget budget;
 
-    private final Heat heat = new Heat();
+    private final Heat heat;
+
+    UsageCounts(Env env) {
+        this.env = env;
+        sinceMillis = env.hostMillis();
+        budget = new Budget(env);
+        heat = new Heat(env);
+    }
 
     public Budget budget() {
         return budget;
@@ -53,9 +62,9 @@ public final class UsageCounts {
     }
 
     public <T> CompletableFuture<T> time(boolean write, Supplier<CompletableFuture<T>> request) {
-        long start = System.nanoTime();
+        long start = env.nanoTime();
         return request.get().whenComplete((reply, failure) -> (write ? writes : reads)
-                .add(TimeUnit.NANOSECONDS.toMicros(System.nanoTime() - start)));
+                .add(TimeUnit.NANOSECONDS.toMicros(env.nanoTime() - start)));
     }
 
     public ReadRequest.Usage report() {

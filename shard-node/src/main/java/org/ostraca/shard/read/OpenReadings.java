@@ -5,13 +5,13 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.memory.QueryMemory;
 import org.ostraca.base.time.Deadline;
@@ -27,6 +27,7 @@ public final class OpenReadings {
     /** A secondary or a router repeats every second what it needs kept. */
     private static final long KEPT_MILLIS = 10_000;
 
+    private final Env env;
     private final QueryMemory memory;
     private final Map<String, Kept> keptForOthers = new ConcurrentHashMap<>();
     private final Set<Reading> readings = ConcurrentHashMap.newKeySet();
@@ -37,7 +38,8 @@ public final class OpenReadings {
 
     private record Kept(ReadRequest.KeepVersions needs, Deadline age) {}
 
-    OpenReadings(QueryMemory memory) {
+    OpenReadings(Env env, QueryMemory memory) {
+        this.env = env;
         this.memory = memory;
     }
 
@@ -56,7 +58,7 @@ public final class OpenReadings {
     }
 
     public void keep(ReadRequest.KeepVersions needs) {
-        keptForOthers.put(needs.node(), new Kept(needs, new Deadline(0)));
+        keptForOthers.put(needs.node(), new Kept(needs, new Deadline(env, 0)));
     }
 
     private Stream<ReadRequest.KeepVersions> othersNeeds() {
@@ -76,8 +78,7 @@ public final class OpenReadings {
     }
 
     Cursor open(Reading reading, Batcher batcher) {
-        Cursor cursor =
-                new Cursor(ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE), reading, batcher, new Deadline(0));
+        Cursor cursor = new Cursor(env.random().nextLong(1, Long.MAX_VALUE), reading, batcher, new Deadline(env, 0));
         cursors.put(cursor.id, cursor);
         return cursor;
     }

@@ -8,9 +8,9 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.ostraca.base.async.Futures;
-import org.ostraca.base.async.WorkerPool;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.bson.Records;
+import org.ostraca.base.env.WorkerPool;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.memory.Workspace;
@@ -44,7 +44,7 @@ public final class Reader {
         this.state = state;
         this.pool = pool;
         this.memory = memory;
-        open = new OpenReadings(memory.queries());
+        open = new OpenReadings(pool.env(), memory.queries());
         this.linkAddress = linkAddress;
     }
 
@@ -225,7 +225,7 @@ public final class Reader {
         long wait = state.usage(cursor.reading().collection().id()).budget().waitMillis();
         return wait == 0
                 ? readMore(cursor, request)
-                : Futures.delay(wait).thenCompose(due -> readMore(cursor, request));
+                : pool.env().delay(wait).thenCompose(due -> readMore(cursor, request));
     }
 
     private int batchBytes(int wanted) {

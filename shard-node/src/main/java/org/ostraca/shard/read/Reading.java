@@ -78,12 +78,12 @@ public final class Reading {
         scope = target.scope();
         time = point.time();
         collection = point.isPinned() ? pinned(target, point) : current(target, point);
-        deadline = new Deadline(evaluation.timeLimitMillis());
+        deadline = new Deadline(state.env(), evaluation.timeLimitMillis());
         joins = new LocalJoins(store, state, scope, evaluation, time, deadline);
         query = new PreparedQuery(
                 wanted,
                 evaluation
-                        .context(collection.collation(), deadline::check)
+                        .context(state.env(), collection.collation(), deadline::check)
                         .withIndexes(collection::readyIndexes)
                         .withWorkspace(evaluation.diskUseRefused() ? workspace.withoutDisk() : workspace),
                 joins,
@@ -95,9 +95,14 @@ public final class Reading {
         LocalTransaction transaction = point.transaction();
         Tally tally = state.tally(collection.id());
         ScanTarget stored = transaction == null
-                ? new ScanTarget(collection, tally, scope, store.at(time), useIndexes)
+                ? new ScanTarget(state.env(), collection, tally, scope, store.at(time), useIndexes)
                 : new ScanTarget(
-                        collection, transaction.adjust(tally), scope, transaction.over(store.at(time)), useIndexes);
+                        state.env(),
+                        collection,
+                        transaction.adjust(tally),
+                        scope,
+                        transaction.over(store.at(time)),
+                        useIndexes);
         scan = new DocumentScan(stored, query, explained, state.usage(collection.id())::countPlan);
         joins.beside(scan);
         long average = tally.bytes() / Math.max(1, tally.documents());
@@ -252,14 +257,14 @@ public final class Reading {
      */
     public <T> T piece(boolean first, Supplier<T> work) {
         T result;
-        long began = explained ? System.nanoTime() : 0;
+        long began = explained ? state.env().nanoTime() : 0;
         try {
             if (fetchBytes > 0) {
                 workspace.scratch().growTo(fetchBytes);
             }
             result = work.get();
         } finally {
-            workedNanos += explained ? System.nanoTime() - began : 0;
+            workedNanos += explained ? state.env().nanoTime() - began : 0;
             scan.pause();
         }
         if (!scan.survives(state.collection(collection.id()))) {

@@ -9,6 +9,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.RarePath;
+import org.ostraca.base.env.WorkerPool;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.Timestamps;
@@ -32,6 +34,7 @@ public final class SecondaryReads implements VersionedStore.PlainListener {
     private final AppliedState state;
     private final Reader reader;
     private final Signal signal;
+    private final WorkerPool pool;
     private final ClusterClient cluster;
 
     /** The keys of the prepared transactions. Only the applying thread touches this. */
@@ -45,7 +48,9 @@ public final class SecondaryReads implements VersionedStore.PlainListener {
     /** The time is settled unless a prepared transaction may yet commit below it. */
     private record Progress(long index, long time, boolean settled) {}
 
-    public SecondaryReads(String shard, AppliedState state, Reader reader, Signal signal, ClusterClient cluster) {
+    public SecondaryReads(
+            String shard, AppliedState state, Reader reader, Signal signal, WorkerPool pool, ClusterClient cluster) {
+        this.pool = pool;
         this.shard = shard;
         this.state = state;
         this.reader = reader;
@@ -95,7 +100,7 @@ public final class SecondaryReads implements VersionedStore.PlainListener {
                 return serve(read, now.time);
             }
         }
-        Deadline asked = new Deadline(0);
+        Deadline asked = new Deadline(cluster.env(), 0);
         return cluster.ask(shard, new ReadRequest.FindMark(read.target(), read.time()))
                 .thenCompose(mark -> reach(mark).thenCompose(reached -> {
                     if (read.time().isLatest()) {
@@ -126,7 +131,7 @@ public final class SecondaryReads implements VersionedStore.PlainListener {
     }
 
     private CompletableFuture<Void> reach(ReadRequest.Mark mark) {
-        Deadline waiting = new Deadline(0);
+        Deadline waiting = new Deadline(cluster.env(), 0);
         return Futures.repeat(() -> {
             CompletableFuture<Void> next = signal.next(CATCH_UP_MILLIS);
             Progress now = progress;
@@ -138,7 +143,8 @@ public final class SecondaryReads implements VersionedStore.PlainListener {
                 throw ErrorCode.NOT_WRITABLE_PRIMARY.error("This replica is too far behind its leader");
             }
             // The read must not run on the applying thread.
-            return next.thenApplyAsync(applied -> true);
+            pool.env().reached(RarePath.SECONDARY_WAITED);
+            return next.thenCompose(applied -> pool.submit(() -> true));
         });
     }
 }

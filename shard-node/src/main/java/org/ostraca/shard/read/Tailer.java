@@ -3,8 +3,8 @@ package org.ostraca.shard.read;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.ostraca.base.async.WorkerPool;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.env.WorkerPool;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.memory.QueryMemory;
 import org.ostraca.base.time.Deadline;
@@ -33,9 +33,9 @@ public record Tailer(VersionedStore store, AppliedState state, WorkerPool pool, 
         LocalCollection collection = LocalCollection.current(
                 state.collection(request.target().collection()),
                 request.target().version());
-        Deadline deadline = new Deadline(request.evaluation().timeLimitMillis());
+        Deadline deadline = new Deadline(pool.env(), request.evaluation().timeLimitMillis());
         PreparedQuery query = new PreparedQuery(
-                request.query(), request.evaluation().context(collection.collation(), deadline::check));
+                request.query(), request.evaluation().context(pool.env(), collection.collation(), deadline::check));
         Snapshot snapshot = store.at(store.time());
         state.ownership().checkReadable(request.target().scope(), 0);
         long position = request.after();

@@ -159,9 +159,9 @@ public final class DocumentScan implements DocumentStream {
                     request.wanted(),
                     query.context());
         }
-        long began = explained ? System.nanoTime() : 0;
+        long began = explained ? query.context().env().nanoTime() : 0;
         BsonDocument keyed = sortedKeys.next();
-        sorted.nanos += explained ? System.nanoTime() - began : 0;
+        sorted.nanos += explained ? query.context().env().nanoTime() - began : 0;
         sorted.returned += keyed == null ? 0 : 1;
         return keyed == null ? null : Row.at(keyed.getBinary(Query.VALUE).getData());
     }

@@ -6,6 +6,7 @@ import java.util.function.UnaryOperator;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.env.Env;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.index.AvailableIndex;
 import org.ostraca.index.IndexScan;
@@ -36,6 +37,8 @@ final class IndexRows implements RowSource {
     /** The place that it is reading on to. */
     private byte @Nullable [] target;
 
+    private final Env env;
+
     private int patience;
     private int seeksDue = SEEKS_BETWEEN_TRIES;
 
@@ -47,6 +50,7 @@ final class IndexRows implements RowSource {
             @Nullable Predicate<Token> inScope,
             ScanCounts counts,
             boolean timed) {
+        env = from.env;
         scan = branch.scan();
         keyFilter = branch.keyFilter();
         this.inScope = inScope;
@@ -70,12 +74,12 @@ final class IndexRows implements RowSource {
 
     @Override
     public @Nullable Row poll() {
-        long began = timed ? System.nanoTime() : 0;
+        long began = timed ? env.nanoTime() : 0;
         long seeks = cursor.seeks();
         Row row = cursor.step() ? accept(cursor.key(), cursor.value()) : null;
         counts.seeks += cursor.seeks() - seeks;
         counts.returned += row == null ? 0 : 1;
-        counts.nanos += timed ? System.nanoTime() - began : 0;
+        counts.nanos += timed ? env.nanoTime() - began : 0;
         return row;
     }
 

@@ -198,9 +198,9 @@ final class PlanRun implements Trial {
                 bytes += row.heapBytes();
             }
         }
-        long began = timed ? System.nanoTime() : 0;
+        long began = timed ? context.env().nanoTime() : 0;
         List<byte @Nullable []> values = keys.size() < 2 ? List.of() : target.view.prefetch(keys);
-        fetch.nanos += timed ? System.nanoTime() - began : 0;
+        fetch.nanos += timed ? context.env().nanoTime() - began : 0;
         long fetched = 0;
         for (byte @Nullable [] value : values) {
             fetched += value == null ? 0 : value.length;
@@ -217,13 +217,13 @@ final class PlanRun implements Trial {
     private @Nullable Row poll() {
         context.checkInterrupt();
         steps++;
-        long began = timed ? System.nanoTime() : 0;
+        long began = timed ? context.env().nanoTime() : 0;
         Row row = source.poll();
         boolean isNew = row != null && (seen == null || seen.add(row.documentKey(target.collection)));
         input.returned += isNew ? 1 : 0;
         // A document costs the same whether or not a column holds it.
         fetch.bytes += row == null ? 0 : row.wholeBytes;
-        input.nanos += timed ? System.nanoTime() - began : 0;
+        input.nanos += timed ? context.env().nanoTime() - began : 0;
         return isNew ? row : null;
     }
 
@@ -236,12 +236,12 @@ final class PlanRun implements Trial {
         Clause condition = conditionOf(row);
         if (condition != null) {
             RawDocument document = row.excerpt != null ? row.excerpt : fetch(row);
-            long began = timed ? System.nanoTime() : 0;
+            long began = timed ? context.env().nanoTime() : 0;
             if (document != null && row.textScore > 0) {
                 requireNonNull(request.filter().text()).assume(document, row.textScore);
             }
             boolean matches = document != null && meets(document, condition);
-            fetch.nanos += timed ? System.nanoTime() - began : 0;
+            fetch.nanos += timed ? context.env().nanoTime() - began : 0;
             if (document == null || !matches) {
                 return false;
             }
@@ -292,10 +292,10 @@ final class PlanRun implements Trial {
     @Nullable
     RawDocument fetch(Row row) {
         if (row.document == null) {
-            long began = timed ? System.nanoTime() : 0;
+            long began = timed ? context.env().nanoTime() : 0;
             byte[] value = row.holdsDocument() ? row.value : target.view.get(row.documentKey(target.collection));
             take(row, value);
-            fetch.nanos += timed ? System.nanoTime() - began : 0;
+            fetch.nanos += timed ? context.env().nanoTime() - began : 0;
         }
         return row.document;
     }

@@ -8,7 +8,7 @@ import java.util.Deque;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.ThreadLocalRandom;
+import java.util.Random;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -88,7 +88,7 @@ final class SampleRows implements RowSource {
     }
 
     private void draw(Range root) {
-        ThreadLocalRandom random = ThreadLocalRandom.current();
+        Random random = target.env.random();
         Deque<Range> path = new ArrayDeque<>();
         Range range = root;
         double weight = 1;

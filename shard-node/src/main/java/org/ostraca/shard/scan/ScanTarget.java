@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.env.Env;
 import org.ostraca.cluster.placement.BucketRange;
 import org.ostraca.cluster.placement.Prefix;
 import org.ostraca.cluster.placement.Scope;
@@ -25,6 +26,7 @@ import org.ostraca.storage.versioned.StoreView;
 
 /** The part of a collection that one request may read, and where its documents and entries lie among a shard's keys. */
 public final class ScanTarget {
+    final Env env;
     final LocalCollection collection;
     final Scope scope;
     final StoreView view;
@@ -34,7 +36,9 @@ public final class ScanTarget {
     private final boolean inIdOrder;
 
     /** The tally tells which indexes are multikey. It must be no older than the view. */
-    public ScanTarget(LocalCollection collection, Tally tally, Scope scope, StoreView view, boolean useIndexes) {
+    public ScanTarget(
+            Env env, LocalCollection collection, Tally tally, Scope scope, StoreView view, boolean useIndexes) {
+        this.env = env;
         this.collection = collection;
         this.tally = tally;
         this.scope = scope;

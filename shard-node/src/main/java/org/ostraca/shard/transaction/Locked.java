@@ -3,7 +3,7 @@ package org.ostraca.shard.transaction;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
+import org.ostraca.base.env.Env;
 
 /** A write outside any transaction met a lock. It waits off the writer's thread, and is then decided again. */
 public final class Locked extends RuntimeException {
@@ -23,9 +23,7 @@ public final class Locked extends RuntimeException {
     }
 
     /** Completes when the holder ends, or soon enough for the writer to notice its own time limit. */
-    public CompletableFuture<Void> released() {
-        return holderEnded
-                .exceptionally(failure -> null)
-                .completeOnTimeout(null, LONGEST_WAIT_MILLIS, TimeUnit.MILLISECONDS);
+    public CompletableFuture<Void> released(Env env) {
+        return env.completeOnTimeout(holderEnded.exceptionally(failure -> null), null, LONGEST_WAIT_MILLIS);
     }
 }

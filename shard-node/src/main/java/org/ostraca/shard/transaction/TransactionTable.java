@@ -15,7 +15,6 @@ import java.util.TreeSet;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -23,6 +22,8 @@ import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.Env;
+import org.ostraca.base.env.RarePath;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.memory.MemoryContext;
@@ -51,6 +52,7 @@ public final class TransactionTable {
     private static final int REMEMBERED_COMMITS = 1_000;
 
     final TransactionMemory memory;
+    private final Env env;
     private final long term;
     private final Map<UUID, LocalTransaction> open = new ConcurrentHashMap<>();
 
@@ -78,7 +80,8 @@ public final class TransactionTable {
             Deadline age,
             AtomicBoolean decided) {}
 
-    public TransactionTable(long term, MemoryContext memory) {
+    public TransactionTable(Env env, long term, MemoryContext memory) {
+        this.env = env;
         this.memory = new TransactionMemory(memory);
         this.term = term;
     }
@@ -170,9 +173,7 @@ public final class TransactionTable {
         ByteBuffer name = ByteBuffer.wrap(key);
         CompletableFuture<Void> reservation = new CompletableFuture<>();
         if (!commitTimes.contains(writtenAt) && reservations.putIfAbsent(name, reservation) == null) {
-            reservation
-                    .completeOnTimeout(null, RESERVED_MILLIS, TimeUnit.MILLISECONDS)
-                    .thenRun(() -> reservations.remove(name));
+            env.completeOnTimeout(reservation, null, RESERVED_MILLIS).thenRun(() -> reservations.remove(name));
         }
         return conflict();
     }
@@ -223,6 +224,7 @@ public final class TransactionTable {
 
     /** Takes over a transaction that an earlier leader prepared. */
     public void restore(LocalTransaction.Prepared record) {
+        env.reached(RarePath.PREPARED_RESTORED);
         LocalTransaction transaction = new LocalTransaction(record.ref(), this);
         record.changes().forEach(change -> changesMade = Math.max(changesMade, change.number()));
         record.locks().forEach(key -> lock(key, transaction));
@@ -234,7 +236,8 @@ public final class TransactionTable {
                 .map(LocalTransaction.Change::key)
                 .collect(Collectors.groupingBy(
                         Keys::collectionOf, Collectors.mapping(Keys::tokenOf, Collectors.toSet())));
-        prepared.put(record.ref().id(), new InDoubt(transaction, record, tokens, new Deadline(0), new AtomicBoolean()));
+        prepared.put(
+                record.ref().id(), new InDoubt(transaction, record, tokens, new Deadline(env, 0), new AtomicBoolean()));
     }
 
     /** The prepared transaction that will store retry records of this command, if there is one. */
@@ -325,9 +328,7 @@ public final class TransactionTable {
         if (awaited.isEmpty()) {
             return completedFuture(null);
         }
-        return Futures.all(awaited)
-                .thenApply(all -> true)
-                .completeOnTimeout(false, LONGEST_WAIT_MILLIS, TimeUnit.MILLISECONDS)
+        return env.completeOnTimeout(Futures.all(awaited).thenApply(all -> true), false, LONGEST_WAIT_MILLIS)
                 .thenAccept(inTime -> {
                     if (!inTime) {
                         throw ErrorCode.TEMPORARILY_UNAVAILABLE.error(
@@ -341,6 +342,7 @@ public final class TransactionTable {
         List<LocalTransaction> expired = new ArrayList<>();
         for (LocalTransaction transaction : open.values()) {
             if (transaction.age() > (transaction.ref().own() ? OWN_LIFE_SECONDS : Transaction.LIFE.toSeconds())) {
+                env.reached(RarePath.TRANSACTION_EXPIRED);
                 expired.add(transaction);
             }
         }

@@ -14,6 +14,7 @@ import java.util.UUID;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Records;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.memory.WriterMemory;
 import org.ostraca.base.time.HybridClock;
@@ -80,6 +81,10 @@ public final class Draft {
         recentWrites = new RecentWrites(store.time());
         applied.collections().forEach(collection -> collections.put(collection.id(), collection));
         ownership = applied.ownership();
+    }
+
+    public Env env() {
+        return clock.env();
     }
 
     WriterMemory memory() {

@@ -3,7 +3,6 @@ package org.ostraca.shard.write;
 import static java.util.Objects.requireNonNull;
 
 import java.util.Arrays;
-import org.bson.BsonObjectId;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.BsonLimits;
@@ -71,10 +70,10 @@ final class Modifier {
         documents = new DocumentWriter(draft, collection, transaction, statement.id());
         modification = statement.modification();
         long limit = modification.evaluation().timeLimitMillis();
-        deadline = new Deadline(limit == 0 ? MAX_MILLIS_ON_WRITER : Math.min(limit, MAX_MILLIS_ON_WRITER));
+        deadline = new Deadline(draft.env(), limit == 0 ? MAX_MILLIS_ON_WRITER : Math.min(limit, MAX_MILLIS_ON_WRITER));
         QueryContext context = modification
                 .evaluation()
-                .context(collection.collation(), this::step)
+                .context(draft.env(), collection.collation(), this::step)
                 .withDecoding(draft.memory())
                 .withIndexes(collection::readyIndexes);
         update = modification.parseUpdate(context);
@@ -99,12 +98,13 @@ final class Modifier {
         }
         Tally tally = draft.tally(collection.id());
         ScanTarget target = new ScanTarget(
+                draft.env(),
                 collection,
                 transaction == null ? tally : transaction.adjust(tally),
                 reach.scope(),
                 draft.viewOf(transaction),
                 true);
-        stepsLeft = SEARCH_STEPS;
+        stepsLeft = draft.env().stepSize(SEARCH_STEPS);
         DocumentScan scan = new DocumentScan(target, query, false, indexes -> {});
         DocumentScan.Match match = scan.first();
         draft.chargeSearch(scan);
@@ -185,8 +185,10 @@ final class Modifier {
 
     private Result upsert(Update change) {
         BsonValue pinned = statement.reach().pinnedId();
-        RawDocument document =
-                modification.upserted(change, query.filter(), () -> pinned != null ? pinned : new BsonObjectId());
+        RawDocument document = modification.upserted(
+                change,
+                query.filter(),
+                () -> pinned != null ? pinned : draft.env().newObjectId());
         if (!collection
                 .definition()
                 .placement()

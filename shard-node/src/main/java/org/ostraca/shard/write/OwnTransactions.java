@@ -6,12 +6,9 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
 import org.ostraca.base.async.Backoff;
-import org.ostraca.base.async.Futures;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.HybridClock;
@@ -32,11 +29,12 @@ public record OwnTransactions(String shard, ClusterClient cluster, HybridClock c
 
     /** The results of the statements that were done or failed. There may be none, and the rest had no effect. */
     public CompletableFuture<List<Result>> write(WriteRequest.Write request) {
-        return attempt(request, new Backoff(PATIENCE), 1);
+        return attempt(request, new Backoff(cluster.env(), PATIENCE), 1);
     }
 
     private CompletableFuture<List<Result>> attempt(WriteRequest.Write request, Backoff patience, int tries) {
-        Transaction transaction = new Transaction(cluster, new TransactionId(UUID.randomUUID(), 0), clock.next(), true);
+        Transaction transaction =
+                new Transaction(cluster, new TransactionId(cluster.env().newUuid(), 0), clock.next(), true);
         return cluster.knownTopology()
                 .thenCompose(topology -> transaction.write(shard, request, topology.buckets()))
                 .thenCompose(written -> (written.refused().isEmpty() ? transaction.commit() : transaction.abort())
@@ -68,7 +66,8 @@ public record OwnTransactions(String shard, ClusterClient cluster, HybridClock c
             return GroupClient.isTransient(error) ? failedFuture(error) : completedFuture(List.of());
         }
         // Two writes that stop each other pause for different times, and come back smaller.
-        return Futures.delay(ThreadLocalRandom.current().nextInt(Math.min(2 * tries, LONGEST_PAUSE_MILLIS)))
+        return cluster.env()
+                .delay(cluster.env().random().nextInt(Math.min(2 * tries, LONGEST_PAUSE_MILLIS)))
                 .thenCompose(later ->
                         attempt(request.with(statements.subList(0, (statements.size() + 1) / 2)), patience, tries + 1));
     }

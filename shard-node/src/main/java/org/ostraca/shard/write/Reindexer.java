@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.bson.Records;
+import org.ostraca.base.env.Env;
 import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.index.IndexKeys;
 import org.ostraca.shard.layout.AppliedState;
@@ -24,10 +25,12 @@ import org.ostraca.storage.versioned.VersionedStore;
 public final class Reindexer {
     private static final int BATCH_BYTES = 1024 * 1024;
 
+    private final Env env;
     private final VersionedStore store;
     private Mutations changes = new Mutations();
 
-    public Reindexer(VersionedStore store) {
+    public Reindexer(Env env, VersionedStore store) {
+        this.env = env;
         this.store = store;
     }
 
@@ -39,7 +42,7 @@ public final class Reindexer {
 
     /** Returns how many documents each collection that the ranges touch has lost, by its name. */
     public Map<String, Long> mend(List<KeyRange> lost) {
-        AppliedState state = new AppliedState();
+        AppliedState state = new AppliedState(env);
         state.load(store);
         Map<String, Long> missing = new LinkedHashMap<>();
         for (LocalCollection collection : state.collections()) {

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Records;
+import org.ostraca.base.env.RarePath;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.catalog.TransactionId;
@@ -65,6 +66,7 @@ public final class RetryLog {
     static RetryLog open(Draft draft, TransactionId retry) {
         RetryLog log = new RetryLog(draft, retry);
         if (log.isSuperseded()) {
+            draft.env().reached(RarePath.RETRY_SUPERSEDED);
             throw ErrorCode.TRANSACTION_TOO_OLD.error("The session has gone on to txnNumber "
                     + requireNonNull(log.stored).txnNumber() + ", so " + retry.txnNumber() + " can no longer run");
         }
@@ -91,8 +93,10 @@ public final class RetryLog {
                 .filter(entry -> find(entry.kind(), entry.result().id(), entry.round()) == null)
                 .sorted(Comparator.comparingInt(entry -> entry.result().id()))
                 .toList();
-        for (int from = 0; from < lacking.size(); from += ENTRIES_PER_RECORD) {
-            store(lacking.subList(from, Math.min(lacking.size(), from + ENTRIES_PER_RECORD)));
+        int each = draft.env().stepSize(ENTRIES_PER_RECORD);
+        for (int from = 0; from < lacking.size(); from += each) {
+            draft.env().reached(RarePath.RETRY_ADOPTED);
+            store(lacking.subList(from, Math.min(lacking.size(), from + each)));
         }
     }
 
@@ -234,7 +238,7 @@ public final class RetryLog {
         Session session = new Session(summary, index);
         Map<UUID, Session> recent = draft.recentSessions();
         recent.put(summary.latest.retry().session(), session);
-        if (recent.size() > REMEMBERED_SESSIONS) {
+        if (recent.size() > draft.env().stepSize(REMEMBERED_SESSIONS)) {
             recent.remove(recent.keySet().iterator().next());
         }
         return session;

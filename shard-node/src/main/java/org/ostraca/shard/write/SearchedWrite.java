@@ -99,7 +99,7 @@ final class SearchedWrite {
     private boolean fillChunk() {
         int room = Math.min(CHUNK_BYTES, all.shareOfChunkBytes());
         long bytes = 0;
-        while (chunk.size() < CHUNK_DOCUMENTS && bytes < room) {
+        while (chunk.size() < all.pool.env().stepSize(CHUNK_DOCUMENTS) && bytes < room) {
             DocumentScan.Match match = reading.scan().nextMatch();
             if (match == null) {
                 break;
@@ -126,7 +126,7 @@ final class SearchedWrite {
         return all.writer.submit(this::change).thenCompose(turn -> {
             total = total.plus(turn.result);
             if (turn.obstacle instanceof Locked locked) {
-                return locked.released();
+                return locked.released(all.pool.env());
             }
             return turn.obstacle == null
                     ? completedFuture(null)
@@ -159,7 +159,7 @@ final class SearchedWrite {
             Modifier modifier = new Modifier(
                     draft,
                     collection,
-                    request.bypassValidation() ? null : Validation.of(collection),
+                    request.bypassValidation() ? null : Validation.of(all.pool.env(), collection),
                     transaction,
                     statement,
                     false);
@@ -210,7 +210,7 @@ final class SearchedWrite {
                     }
                 })
                 .exceptionallyCompose(failure -> GroupClient.isRefusal(OstracaException.from(failure))
-                        ? Futures.delay(RETRY_MILLIS)
+                        ? all.pool.env().delay(RETRY_MILLIS)
                         : failedFuture(failure));
     }
 }

@@ -7,15 +7,18 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.BlockingQueue;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.env.Env;
+import org.ostraca.base.env.RarePath;
+import org.ostraca.base.env.SerialThread;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.HybridClock;
@@ -25,7 +28,7 @@ import org.ostraca.shard.read.ReadPoints;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The thread that decides a shard's writes for one leadership, and puts all that are waiting into one log entry. */
+/** Decides a shard's writes for one leadership, in steps on one thread, and puts all that are waiting into one log entry. */
 public final class ShardWriter implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ShardWriter.class);
 
@@ -38,7 +41,10 @@ public final class ShardWriter implements AutoCloseable {
     private final Leadership leadership;
     private final Draft draft;
     private final HybridClock clock;
-    private final BlockingQueue<Runnable> queue = new LinkedBlockingQueue<>();
+    private final Env env;
+    private final SerialThread thread;
+    private final AtomicBoolean woken = new AtomicBoolean();
+    private final Queue<Runnable> queue = new LinkedBlockingQueue<>();
     private final GroupCommit groupCommit = new GroupCommit();
     private final Deque<Batch> inFlight = new ArrayDeque<>();
 
@@ -58,6 +64,9 @@ public final class ShardWriter implements AutoCloseable {
     /** The latest batch that will wake this thread when it ends. One that nothing waits behind does not. */
     private @Nullable Batch watched;
 
+    /** Cancels the step that ends the wait for more writes. */
+    private @Nullable Runnable alarm;
+
     /** A batch in flight, with the answers that may have read it and changed nothing. */
     private record Batch(
             CompletableFuture<Long> appliedNanos, long proposedNanos, int writes, List<Answer<?>> readers) {}
@@ -75,18 +84,12 @@ public final class ShardWriter implements AutoCloseable {
         }
     }
 
-    private ShardWriter(Leadership leadership, Draft draft, HybridClock clock) {
+    public ShardWriter(String shard, Leadership leadership, Draft draft, HybridClock clock) {
         this.leadership = leadership;
         this.draft = draft;
         this.clock = clock;
-    }
-
-    public static ShardWriter start(String shard, Leadership leadership, Draft draft, HybridClock clock) {
-        ShardWriter writer = new ShardWriter(leadership, draft, clock);
-        Thread thread = new Thread(writer::run, "writer-" + shard);
-        thread.setDaemon(true);
-        thread.start();
-        return writer;
+        env = clock.env();
+        thread = env.newThread("writer-" + shard);
     }
 
     public static OstracaException outcomeUnknown() {
@@ -126,6 +129,7 @@ public final class ShardWriter implements AutoCloseable {
         }
         CompletableFuture<R> reply = new CompletableFuture<>();
         queue.add(() -> decide(decision, committedOnly, reply));
+        wake();
         if (closed) {
             refuseQueued();
         }
@@ -160,48 +164,90 @@ public final class ShardWriter implements AutoCloseable {
         return inFlight.isEmpty() ? unchanged : inFlight.getLast().readers;
     }
 
-    private void run() {
+    private void wake() {
+        if (!woken.get() && woken.compareAndSet(false, true)) {
+            thread.execute(this::step);
+        }
+    }
+
+    private void step() {
+        woken.set(false);
         try {
-            while (!closed) {
-                watchIfAwaited();
-                Runnable next = mayPropose() ? queue.poll(gatheringNanos(), TimeUnit.NANOSECONDS) : queue.take();
-                while (next != null) {
-                    next.run();
-                    if (!isFull()) {
-                        draft.memory().release();
-                    }
-                    next = isFull() || closed ? null : queue.poll();
-                }
-                forgetApplied(MAX_BATCHES_IN_FLIGHT);
-                if (!closed && (isFull() || (mayPropose() && gatheringNanos() == 0))) {
-                    propose();
-                }
-                if (draft.memory().hasTurn()) {
-                    // The turn lasts until the log has let go of its copies of the batch.
-                    forgetApplied(1);
-                    draft.memory().release();
-                }
-                if (!closed && !unchanged.isEmpty()) {
-                    release(
-                            unchanged,
-                            leadership.holdsLease(0) ? completedFuture(null) : leadership.renewLease(0),
-                            ReadPoints::notLeader);
-                    unchanged = new ArrayList<>();
-                }
+            do {
+                advance();
+            } while (mayDecide() && !queue.isEmpty());
+            if (!closed) {
+                awaitReason();
             }
-        } catch (InterruptedException | RuntimeException | Error e) {
+        } catch (RuntimeException | Error e) {
             if (!closed) {
                 LOG.error("The writer failed, so this replica gives up the lead and all that it had not proposed", e);
             }
-            leadership.abandon();
-        } finally {
             closed = true;
-            draft.memory().release();
-            inFlight.forEach(batch -> undelivered.addAll(batch.readers));
-            undelivered.addAll(unchanged);
-            undelivered.forEach(answer -> answer.reply.completeExceptionally(ReadPoints.notLeader()));
-            refuseQueued();
+            leadership.abandon();
         }
+        if (closed) {
+            end();
+        }
+    }
+
+    private void advance() {
+        for (Runnable next = nextDecision(); next != null; next = nextDecision()) {
+            next.run();
+            if (!isFull()) {
+                draft.memory().release();
+            }
+        }
+        forgetApplied();
+        if (closed) {
+            return;
+        }
+        if (inFlight.size() >= env.stepSize(MAX_BATCHES_IN_FLIGHT)) {
+            env.reached(RarePath.WRITER_HELD_BACK);
+        } else if (isFull() || (mayPropose() && gatheringNanos() == 0)) {
+            propose();
+        }
+        if (inFlight.isEmpty()) {
+            // A turn lasts until the log has let go of its copies of the batch.
+            draft.memory().release();
+        }
+        if (!unchanged.isEmpty()) {
+            release(
+                    unchanged,
+                    leadership.holdsLease(0) ? completedFuture(null) : leadership.renewLease(0),
+                    ReadPoints::notLeader);
+            unchanged = new ArrayList<>();
+        }
+    }
+
+    private @Nullable Runnable nextDecision() {
+        return mayDecide() ? queue.poll() : null;
+    }
+
+    private boolean mayDecide() {
+        return !closed && !isFull() && !draft.memory().hasTurn();
+    }
+
+    /** Has another step follow when a batch ends that something waits for, or when the open one has gathered long enough. */
+    private void awaitReason() {
+        watchIfAwaited();
+        if (mayPropose() && alarm == null) {
+            alarm = thread.schedule(
+                    () -> {
+                        alarm = null;
+                        step();
+                    },
+                    gatheringNanos());
+        }
+    }
+
+    private void end() {
+        draft.memory().release();
+        inFlight.forEach(batch -> undelivered.addAll(batch.readers));
+        undelivered.addAll(unchanged);
+        undelivered.forEach(answer -> answer.reply.completeExceptionally(ReadPoints.notLeader()));
+        refuseQueued();
+        thread.stop();
     }
 
     @SuppressWarnings("ReferenceEquality") // Two batches can be equal.
@@ -209,14 +255,17 @@ public final class ShardWriter implements AutoCloseable {
         Batch last = inFlight.peekLast();
         if (last != null
                 && last != watched
-                && (inFlight.size() > 1 || !undelivered.isEmpty() || !last.readers.isEmpty())) {
+                && (inFlight.size() > 1
+                        || !undelivered.isEmpty()
+                        || !last.readers.isEmpty()
+                        || draft.memory().hasTurn())) {
             watched = last;
             inFlight.forEach(batch -> batch.appliedNanos.whenComplete((done, failure) -> wake()));
         }
     }
 
     private boolean isFull() {
-        return draft.changes().bytes() >= (draft.memory().hasTurn() ? 1 : FULL_BATCH_BYTES);
+        return draft.changes().bytes() >= (draft.memory().hasTurn() ? 1 : env.stepSize(FULL_BATCH_BYTES));
     }
 
     private boolean mayPropose() {
@@ -224,17 +273,17 @@ public final class ShardWriter implements AutoCloseable {
     }
 
     private long gatheringNanos() {
-        return groupCommit.nanosLeft(System.nanoTime(), undelivered.size());
+        return groupCommit.nanosLeft(env.nanoTime(), undelivered.size());
     }
 
     @SuppressWarnings("ReferenceEquality") // Two batches can be equal.
-    private void forgetApplied(int fewerThan) {
-        while (!inFlight.isEmpty() && (inFlight.getFirst().appliedNanos.isDone() || inFlight.size() >= fewerThan)) {
+    private void forgetApplied() {
+        while (!inFlight.isEmpty() && inFlight.getFirst().appliedNanos.isDone()) {
             Batch oldest = inFlight.removeFirst();
             // Once a batch has failed, the draft holds changes that may never apply, and nothing more is decided.
-            closed |= oldest.appliedNanos
-                    .handle((nanos, failure) -> failure != null)
-                    .join();
+            if (oldest.appliedNanos.isCompletedExceptionally()) {
+                closed = true;
+            }
             draft.forgetOldest();
             unchanged.addAll(oldest.readers);
             if (!closed) {
@@ -247,10 +296,14 @@ public final class ShardWriter implements AutoCloseable {
     }
 
     private void propose() {
-        long proposed = System.nanoTime();
+        if (alarm != null) {
+            alarm.run();
+            alarm = null;
+        }
+        long proposed = env.nanoTime();
         CompletableFuture<Long> applied = leadership
                 .proposeBlocking(draft.seal().encode(), clock.latest())
-                .thenApply(done -> System.nanoTime());
+                .thenApply(done -> env.nanoTime());
         lastProposed = applied;
         drafting = false;
         inFlight.add(new Batch(applied, proposed, undelivered.size(), new ArrayList<>()));
@@ -271,16 +324,11 @@ public final class ShardWriter implements AutoCloseable {
         });
     }
 
-    private void wake() {
-        queue.add(() -> {});
-    }
-
     /** Once closed, a queued decision only refuses itself, so any thread may run it. */
     private void refuseQueued() {
         for (Runnable next = queue.poll(); next != null; next = queue.poll()) {
             next.run();
         }
-        wake();
     }
 
     @Override

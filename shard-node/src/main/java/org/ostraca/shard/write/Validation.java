@@ -10,10 +10,10 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.env.Env;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Deadline;
-import org.ostraca.base.time.WallClock;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Filter;
@@ -31,22 +31,23 @@ final class Validation {
     private final QueryContext context;
     private final Filter filter;
 
-    private Validation(LocalCollection collection, BsonDocument rules) {
+    private Validation(Env env, LocalCollection collection, BsonDocument rules) {
         this.collection = collection.definition();
         this.rules = rules;
         context = QueryContext.of(
+                env,
                 collection.collation(),
-                new BsonDocument("NOW", new BsonDateTime(WallClock.millis())),
-                new Deadline(Modifier.MAX_MILLIS_ON_WRITER)::check);
+                new BsonDocument("NOW", new BsonDateTime(env.millis())),
+                new Deadline(env, Modifier.MAX_MILLIS_ON_WRITER)::check);
         filter = Filter.parse(rules, context);
     }
 
     /** Null if there is nothing to check. */
-    static @Nullable Validation of(LocalCollection collection) {
+    static @Nullable Validation of(Env env, LocalCollection collection) {
         CollectionDefinition definition = collection.definition();
         return definition.options().get("validator") instanceof BsonDocument rules
                         && !isSet(definition, "validationLevel", "off")
-                ? new Validation(collection, rules)
+                ? new Validation(env, collection, rules)
                 : null;
     }
 

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.env.RarePath;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.placement.Scope;
@@ -53,7 +54,7 @@ final class WriteDecision {
                 checkOwned(Scope.of(guard.token()));
             }
         }
-        validation = request.bypassValidation() ? null : Validation.of(collection);
+        validation = request.bypassValidation() ? null : Validation.of(draft.env(), collection);
         retries = request.retry() == null ? null : RetryLog.open(draft, request.retry());
         transaction = draft.join(request.transaction(), collection);
     }
@@ -65,7 +66,7 @@ final class WriteDecision {
 
     /** Stops before a statement that meets an obstacle or changes many documents, which may be the first. */
     Turn decideAll() {
-        long end = bytesWritten() + TURN_BYTES;
+        long end = bytesWritten() + draft.env().stepSize(TURN_BYTES);
         for (Statement statement : request.statements()) {
             Result result = decide(statement, () -> run(statement));
             // Nobody sends the rest of a list of guards again.
@@ -101,7 +102,9 @@ final class WriteDecision {
         int round =
                 statement instanceof Statement.Modify modify ? modify.reach().round() : 0;
         Result result = retries == null ? null : retries.recorded(statement.id(), round);
-        if (result == null) {
+        if (result != null) {
+            draft.env().reached(RarePath.RETRY_FOUND);
+        } else {
             result = attempt(statement, attempt);
             // A statement that failed changed nothing, so a retry simply runs it again.
             if (retries != null && result != null && result.error() == null) {

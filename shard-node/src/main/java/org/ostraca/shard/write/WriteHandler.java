@@ -9,8 +9,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.async.WorkerPool;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.env.WorkerPool;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.catalog.TransactionId;
@@ -100,7 +100,7 @@ public record WriteHandler(
             return completedFuture(turn.decided());
         }
         if (turn.obstacle() instanceof Locked locked) {
-            return locked.released().thenApply(released -> turn.decided());
+            return locked.released(pool.env()).thenApply(released -> turn.decided());
         }
         if (turn.obstacle() instanceof DocumentWriter.NeedsTransaction) {
             return own.write(request).thenApply(WriteRequest.Results::of);

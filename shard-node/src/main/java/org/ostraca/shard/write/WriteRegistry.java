@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.ostraca.base.async.Futures;
-import org.ostraca.base.async.WorkerPool;
+import org.ostraca.base.env.WorkerPool;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.Target;
 import org.ostraca.cluster.protocol.WriteRequest;

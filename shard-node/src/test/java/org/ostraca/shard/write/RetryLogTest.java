@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.catalog.TransactionId;
@@ -24,10 +25,11 @@ class RetryLogTest {
     private final VersionedStore store = new VersionedStore(EngineKind.MEMORY.open(Path.of("unused")));
     private final Draft draft = new Draft(
             store,
-            new AppliedState(),
-            new TransactionTable(1, MemoryTree.of(() -> null).transactions()),
-            new HybridClock(),
-            MemoryTree.of(() -> null).newWriter());
+            new AppliedState(SystemEnv.INSTANCE),
+            new TransactionTable(
+                    SystemEnv.INSTANCE, 1, MemoryTree.of(() -> null).transactions()),
+            new HybridClock(SystemEnv.INSTANCE),
+            MemoryTree.of(() -> null).newWriter(SystemEnv.INSTANCE));
     private final TransactionId retry = new TransactionId(UUID.randomUUID(), 1);
 
     /** An ordered insert on a hashed key leaves a record for nearly every document. */

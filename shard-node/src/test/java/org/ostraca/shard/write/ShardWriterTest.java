@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.memory.MemoryTree;
@@ -33,16 +34,17 @@ class ShardWriterTest {
 
     private final VersionedStore store = new VersionedStore(EngineKind.MEMORY.open(Path.of("unused")));
     private final ManualLog log = new ManualLog();
-    private final HybridClock clock = new HybridClock();
-    private final ShardWriter writer = ShardWriter.start(
+    private final HybridClock clock = new HybridClock(SystemEnv.INSTANCE);
+    private final ShardWriter writer = new ShardWriter(
             "test",
             log,
             new Draft(
                     store,
-                    new AppliedState(),
-                    new TransactionTable(1, MemoryTree.of(() -> null).transactions()),
+                    new AppliedState(SystemEnv.INSTANCE),
+                    new TransactionTable(
+                            SystemEnv.INSTANCE, 1, MemoryTree.of(() -> null).transactions()),
                     clock,
-                    MemoryTree.of(() -> null).newWriter()),
+                    MemoryTree.of(() -> null).newWriter(SystemEnv.INSTANCE)),
             clock);
 
     @AfterEach
@@ -94,9 +96,10 @@ class ShardWriterTest {
         CompletableFuture<Void> read = new ReadPoints(
                         log,
                         store,
-                        new AppliedState(),
+                        new AppliedState(SystemEnv.INSTANCE),
                         writer::applied,
-                        new TransactionTable(1, MemoryTree.of(() -> null).transactions()),
+                        new TransactionTable(
+                                SystemEnv.INSTANCE, 1, MemoryTree.of(() -> null).transactions()),
                         clock)
                 .close(time);
         CompletableFuture<Long> later = writer.submit(Draft::nextTimestamp);

@@ -13,6 +13,7 @@ import org.bson.BsonTimestamp;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 import org.ostraca.base.bson.Doc;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.Deadline;
@@ -28,7 +29,7 @@ public final class Backup {
     private final Connection cluster;
     private final Progress progress;
     private final Map<Namespace, RawBsonDocument> cursors = new LinkedHashMap<>();
-    private final Deadline sinceKeptAlive = new Deadline(0);
+    private final Deadline sinceKeptAlive = new Deadline(SystemEnv.INSTANCE, 0);
     private long clusterTime;
     private long total;
     private long done;

@@ -16,10 +16,10 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.IntStream;
 import me.tongfei.progressbar.ProgressBar;
 import org.bson.Document;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.tools.ProgressBars;
 
@@ -91,7 +91,7 @@ final class Demo {
     }
 
     private Document anyFood() {
-        return Foods.filter(ThreadLocalRandom.current().nextInt(documents));
+        return Foods.filter(SystemEnv.INSTANCE.random().nextInt(documents));
     }
 
     private void lookUpAndReport() {
@@ -133,7 +133,7 @@ final class Demo {
         CompletableFuture<Document> reshard =
                 CompletableFuture.supplyAsync(() -> admin.runCommand(withKey("reshardCollection", "_id")));
         long updates = 0;
-        Deadline sinceRefresh = new Deadline(0);
+        Deadline sinceRefresh = new Deadline(SystemEnv.INSTANCE, 0);
         try (ProgressBar bar = ProgressBars.start("   Resharding", documents)) {
             while (!reshard.isDone()) {
                 updates += food.updateOne(anyFood(), Updates.inc("views", 1)).getModifiedCount();

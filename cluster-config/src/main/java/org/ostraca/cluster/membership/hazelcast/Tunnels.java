@@ -26,6 +26,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.link.LinkTls;
 import org.slf4j.Logger;
@@ -147,7 +148,7 @@ final class Tunnels implements AutoCloseable {
     private void warn(SocketAddress stranger) {
         if (!loop.isShuttingDown()
                 && (sinceWarning == null || sinceWarning.elapsedMillis() > WARNING_INTERVAL_MILLIS)) {
-            sinceWarning = new Deadline(0);
+            sinceWarning = new Deadline(SystemEnv.INSTANCE, 0);
             LOG.warn("Ignoring the process at {}: it has not shown the same --cluster-key-file as this one", stranger);
         }
     }
