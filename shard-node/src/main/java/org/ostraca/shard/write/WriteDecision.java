@@ -1,5 +1,7 @@
 package org.ostraca.shard.write;
 
+import org.ostraca.storage.engine.EngineException;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -125,7 +127,8 @@ final class WriteDecision {
         try {
             Result result = draft.stamped(attempt::run);
             return result == null || result.units() >= RequestUnits.ONE ? result : result.costing(RequestUnits.ONE);
-        } catch (Modifier.LongSearch | Locked | DocumentWriter.NeedsTransaction e) {
+        } catch (Modifier.LongSearch | Locked | DocumentWriter.NeedsTransaction | EngineException e) {
+if (e instanceof EngineException && draft.changes().bytes() != before) { throw e; }
             obstacle = e;
             return null;
         } catch (RuntimeException | StackOverflowError e) {

@@ -1,5 +1,7 @@
 package org.ostraca.shard.write;
 
+import org.ostraca.storage.engine.EngineException;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -105,8 +107,7 @@ public record WriteHandler(
         if (turn.obstacle() instanceof DocumentWriter.NeedsTransaction) {
             return own.write(request).thenApply(WriteRequest.Results::of);
         }
-        if (turn.obstacle() instanceof OstracaException refusal) {
-            throw refusal;
+        if (turn.obstacle() instanceof OstracaException || turn.obstacle() instanceof EngineException) { throw turn.obstacle();
         }
         if (searched) {
             return completedFuture(turn.decided());

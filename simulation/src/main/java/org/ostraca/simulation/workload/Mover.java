@@ -22,12 +22,18 @@ public final class Mover implements Runnable {
     private static final long POLL_MILLIS = 500;
     private static final int PAUSE_MILLIS = 1_500;
 
+/** What a command says if it finds the collection placed or indexed otherwise than the earlier ones left it. */
+private static final List<ErrorCode> OVERTAKEN = List.of(ErrorCode.NAMESPACE_NOT_SHARDED, ErrorCode.NAMESPACE_NOT_FOUND, ErrorCode.ALREADY_INITIALIZED, ErrorCode.INDEX_NOT_FOUND, ErrorCode.SHARD_NOT_FOUND);
+
     private final Driver driver;
     private final Session session;
     private final List<String> collections;
     private final List<Move> moves;
     private final Consumer<BsonDocument> done;
     private final List<Move> round = new ArrayList<>();
+
+/** Set once a command has been cut off. It may have been carried out, and may yet be, after any number of later ones. */
+private boolean unsure;
 
     /** The consumer is told each command that has completed. */
     public Mover(Driver driver, List<Workload> workloads, List<Move> moves, Consumer<BsonDocument> done) {
@@ -54,22 +60,20 @@ public final class Mover implements Runnable {
             case RESHARD ->
                 run(
                         "admin",
-                        doc().add("reshardCollection", name).add("key", key).add("forceRedistribution", true),
-                        null);
+                        doc().add("reshardCollection", name).add("key", key).add("forceRedistribution", true));
             case MOVE_COLLECTION -> {
-                run("admin", doc().add("unshardCollection", name), ErrorCode.NAMESPACE_NOT_SHARDED);
-                run("admin", doc().add("moveCollection", name).add("toShard", pick(shards())), null);
-                run("admin", doc().add("shardCollection", name).add("key", key), null);
+                run("admin", doc().add("unshardCollection", name));
+                run("admin", doc().add("moveCollection", name).add("toShard", pick(shards())));
+                run("admin", doc().add("shardCollection", name).add("key", key));
             }
             case BUILD_INDEX -> {
                 boolean unique = driver.env().random().nextBoolean();
                 String field = unique ? "alt" : "k";
-                run(Session.DATABASE, Workload.indexCommand(collection, field, unique), null);
+                run(Session.DATABASE, Workload.indexCommand(collection, field, unique));
                 if (driver.env().random().nextBoolean()) {
                     run(
                             Session.DATABASE,
-                            doc().add("dropIndexes", collection).add("index", field),
-                            ErrorCode.INDEX_NOT_FOUND);
+                            doc().add("dropIndexes", collection).add("index", field));
                 }
             }
             case REPLACE_SHARD -> replaceShard();
@@ -111,37 +115,23 @@ public final class Mover implements Runnable {
         return names;
     }
 
-    /** The code is the error of a command that an earlier try has carried out. */
-    private void run(String database, Doc command, @Nullable ErrorCode alreadyDone) {
-        AtomicInteger tries = new AtomicInteger();
-        complete(command, () -> {
-            try {
-                tries.incrementAndGet();
-                session.run(database, command);
-            } catch (OstracaException e) {
-                if (tries.get() == 1 || alreadyDone == null || !e.is(alreadyDone)) {
-                    throw e;
-                }
-            }
-            return true;
-        });
-    }
+    private void run(String database, Doc command) { complete(command, () -> !session.run(database, command).isEmpty()); }
 
     private void complete(Doc command, BooleanSupplier attempt) {
-        until(command, attempt);
-        done.accept(command.build());
+        if (until(command, attempt)) { done.accept(command.build()); }
     }
 
-    private void until(Doc command, BooleanSupplier attempt) {
+    /** Returns false if a command that was cut off has made this one moot. */
+private boolean until(Doc command, BooleanSupplier attempt) {
         Backoff patience = new Backoff(driver.env(), PATIENCE);
         String trouble = "";
         while (!patience.exhausted()) {
             try {
-                if (attempt.getAsBoolean()) {
-                    return;
-                }
+                if (attempt.getAsBoolean()) { return true; }
             } catch (OstracaException e) {
-                if (!driver.explains(e) && !e.is(ErrorCode.CONFLICTING_OPERATION_IN_PROGRESS)) {
+                if (unsure && OVERTAKEN.stream().anyMatch(e::is)) { return false; }
+unsure = true;
+if (!driver.explains(e) && !e.is(ErrorCode.CONFLICTING_OPERATION_IN_PROGRESS)) {
                     throw new AssertionError(
                             command.build().toJson() + " failed: "
                                     + e.toDocument().toJson(),
