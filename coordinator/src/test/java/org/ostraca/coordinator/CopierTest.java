@@ -69,6 +69,14 @@ class CopierTest {
     }
 
     @Test
+    void aWindowEndsWhereTheFirstDonorHasEnough() {
+        Job.Times times = new Job.Times(transfer.prepare(), transfer.prepare(), 0);
+        List.of(2, 4, 6, 8, 1).forEach(key -> transfer.write(key, key));
+        step((Job.Copy) step(new Job.Copy(MOVE, Job.Stage.FOLLOW, times, List.of(), new Job.CopyProgress(0, 0, 0, 0))));
+        assertThat(transfer.copy).containsOnlyKeys(2, 4, 6);
+    }
+
+    @Test
     void writesToManyDocumentsPutTheFenceOffButNotForGood() {
         Job.Times times = new Job.Times(transfer.prepare(), transfer.prepare(), 0);
         transfer.quiet = false;
