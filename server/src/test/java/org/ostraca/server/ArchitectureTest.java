@@ -1,9 +1,15 @@
 package org.ostraca.server;
 
+import com.tngtech.archunit.core.domain.JavaClass;
+
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
-import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.lang.ArchCondition;
+import com.tngtech.archunit.lang.ConditionEvents;
+import com.tngtech.archunit.lang.SimpleConditionEvent;
+
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
@@ -73,10 +79,12 @@ class ArchitectureTest {
                 // parses.
                 .and()
                 .haveNameNotMatching(".*\\.(SystemEnv.*|DataFolder|Salvage|Regexes|QueryContext)")
-                .should()
-                .accessTargetWhere(DescribedPredicate.describe("it is ambient", access -> AMBIENT.matcher(
-                                access.getTarget().getFullName())
-                        .matches()))
+                .should(new ArchCondition<JavaClass>("use what is ambient") {
+@Override public void check(JavaClass origin, ConditionEvents events) {
+// These include references, such as System::nanoTime.
+origin.getAccessesFromSelf().stream().filter(access -> AMBIENT.matcher(access.getTarget().getFullName()).matches()).forEach(access -> events.add(SimpleConditionEvent.satisfied(access, access.getDescription())));
+}
+})
                 .check(CLASSES);
     }
 

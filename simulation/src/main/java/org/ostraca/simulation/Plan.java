@@ -29,7 +29,7 @@ record Plan(
         int shards,
         int replicas,
         List<Integer> workloads,
-        List<Move> moves,
+        List<Move> moves, int movePauseMillis,
         Map<Fault, Double> faults,
         int nemeses,
         int faultPauseMillis,
@@ -45,7 +45,7 @@ record Plan(
         boolean shortChangeLog) {
     static Plan choose(Chance chance) {
         Random random = chance.random();
-        int replicas = chance.pick(List.of(1, 2, 3, 3, 3, 3, 3, 5));
+        int replicas = chance.pick(List.of(1, 1, 2, 2, 3, 3, 3, 3, 3, 3, 3, 5));
         // Old versions go only under a leader that lasts for over a minute.
         boolean lasting = chance.oneIn(12);
         Map<Fault, Double> faults = new EnumMap<>(Fault.class);
@@ -71,17 +71,16 @@ record Plan(
                 1 + random.nextInt(3),
                 replicas,
                 chosen,
-                Stream.of(Move.values()).filter(move -> chance.oneIn(2)).toList(),
+                Stream.of(Move.values()).filter(move -> chance.oneIn(3)).toList(), (int) chance.scale(lasting ? 5_000 : 400, 8_000),
                 faults,
                 1 + random.nextInt(3),
                 (int) chance.scale(lasting ? 10_000 : 500, lasting ? 30_000 : 8_000),
-                lasting ? 100 : 15 + random.nextInt(20),
-                lasting ? 0.5 : chance.scale(3, 30) / 100.0,
+                lasting ? 100 : 10 + random.nextInt(20),
+                lasting ? 0.5 : chance.scale(2, 20) / 100.0,
                 (int) chance.scale(300, 5_000),
                 (int) chance.scale(50, 5_000),
                 (int) chance.scale(50, 10_000),
-                (int) chance.scale(20, 5_000),
-                (int) chance.scale(1, 30),
+                (int) chance.scale(50, 10_000), (int) chance.scale(1, 30),
                 chance.oneIn(2) ? random.nextLong() : 0,
                 chance.oneIn(4),
                 chance.oneIn(3) && !chosen.contains(Workload.WATCHING));

@@ -68,12 +68,13 @@ public final class Simulation {
 
     /** The consumer, if there is one, is given the trace a line at a time. */
     public static Result run(long seed, @Nullable Consumer<String> out) {
-        ServerLog.install();
+        ServerLog.install(); 
         Scheduler scheduler = new Scheduler(new Chance(seed), new Trace(out));
         try (Checkpoints checkpoints = new Checkpoints()) {
             Simulation simulation = new Simulation(scheduler, checkpoints);
             scheduler.run(simulation.env, simulation::main);
-            return simulation.result();
+            
+return simulation.result();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -117,10 +118,11 @@ public final class Simulation {
         workloads.forEach(workload -> workload.clients().forEach(client -> clients.add(repeat(client, () -> working))));
         List<CompletableFuture<Void>> meddlers = new ArrayList<>();
         if (!plan.moves().isEmpty()) {
-            meddlers.add(repeat(
-                    new Mover(driver, workloads, plan.moves(), command -> env.trace()
-                            .reached(command.getFirstKey())),
-                    () -> faulty));
+Mover mover = new Mover(driver, workloads, plan.moves(), command -> env.trace().reached(command.getFirstKey()));
+            meddlers.add(repeat(() -> {
+mover.run();
+env.sleep(env.random().nextInt(2 * plan.movePauseMillis()));
+}, () -> faulty));
         }
         plan.faults().forEach(env.chance()::allow);
         List<Fault> inflicted = plan.faults().keySet().stream()

@@ -42,7 +42,7 @@ public final class GroupClient {
             return 0;
         }
 
-        /** A replica was not at its address, so it may have moved. */
+        /** A replica was not at its address, or none leads, so some may have moved. */
         default void doubt(String group) {}
     }
 

@@ -99,14 +99,15 @@ final class LeaderFinder {
             absent.remove(address);
         } else {
             absent.add(address);
-            directory.doubt(group);
         }
         if (hosting != null && hosting.leading()) {
             leader.set(address);
         } else {
             refused(address);
         }
-        long present = directory.addresses(group).stream()
+        // A replica that has been moved away may still be there, and answer like any follower.
+if (leader.get() == null || absent.contains(address)) { directory.doubt(group); }
+long present = directory.addresses(group).stream()
                 .filter(other -> !absent.contains(other))
                 .count();
         if (leader.get() != null || present > directory.replicas(group) / 2) {

@@ -134,7 +134,7 @@ final class UnkeyedWrite {
         if (update == null || !modification.upsert()) {
             return new Choice(null, null, false);
         }
-        BsonDocument document = modification.upserted(update, filter, BsonObjectId::new);
+        BsonDocument document = modification.upserted(update, filter, cluster.env()::newObjectId);
         return new Choice(route.collection().placement().tokenOf(document), document.get("_id"), false);
     }
 

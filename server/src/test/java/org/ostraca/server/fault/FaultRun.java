@@ -35,7 +35,8 @@ final class FaultRun {
     /** What each kind of operation must get done between two faults. */
     private static final int SUCCESSES_BETWEEN_FAULTS = 2;
 
-    private static final int ANOMALIES_SHOWN = 10;
+    private static final int MOVE_PAUSE_MILLIS = 1_500;
+private static final int ANOMALIES_SHOWN = 10;
 
     private final Plan plan;
     private final Path folder;
@@ -83,10 +84,10 @@ final class FaultRun {
                 .toList());
 
         if (!plan.moves.isEmpty()) {
-            clients.add(new Mover(cluster.driver(), workloads, plan.moves, command -> {
+            Mover mover = new Mover(cluster.driver(), workloads, plan.moves, command -> {
                 log("  " + command.toJson());
-                inflicted.merge(command.getFirstKey(), 1, Integer::sum);
-            }));
+                inflicted.merge(command.getFirstKey(), 1, Integer::sum); });
+clients.add(() -> { mover.run(); cluster.driver().pause(MOVE_PAUSE_MILLIS); });
         }
         try (Background running =
                 new Background(clients.size(), client -> clients.get(client).run())) {

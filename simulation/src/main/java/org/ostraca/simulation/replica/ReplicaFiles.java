@@ -23,7 +23,7 @@ final class ReplicaFiles {
             log.keepUpTo(log.synced() + chance.random().nextInt((int) (log.last() - log.synced()) + 1));
             log.sync();
         }
-        flushed = chance.pick(List.of(flushed, flushed, new Store(written), new Store()));
+        flushed = chance.pick(List.of(flushed, flushed, written, new Store()));
         written = flushed;
     }
 }

@@ -20,7 +20,7 @@ import org.ostraca.storage.engine.Space;
 
 /** An engine in memory, of which a crash leaves all, an earlier state, or nothing. */
 final class SimulatedEngine implements Engine {
-    private static final int TIDIES_PER_FLUSH = 8;
+    private static final int TIDIES_PER_FLUSH = 16;
 
     private final ReplicaFiles files;
     private final Checkpoints checkpoints;

@@ -42,12 +42,15 @@ final class Bank extends Workload {
 
     Bank(Driver driver) {
         super(driver);
-        patient.insert(
+        inTransaction(patient, () -> {
+patient.insert(
                 accounts,
                 IntStream.range(0, ACCOUNTS)
                         .mapToObj(id -> identity(id).add("balance", OPENING).build())
                         .toList(),
                 true);
+return ACCOUNTS;
+});
         addClients(2, 200, false, (number, session, random) -> {
             int from = random.nextInt(ACCOUNTS);
             Transfer transfer = new Transfer(
@@ -99,10 +102,12 @@ final class Bank extends Workload {
     private List<Integer> query(Session session, Random random) {
         Session.Source source = random.nextInt(4) == 0 ? Session.Source.SECONDARY_PREFERRED : Session.Source.PRIMARY;
         int kind = random.nextInt(PIPELINES.size() + 1);
-        if (kind == PIPELINES.size()) {
-            return balances(session, source);
-        }
-        return intsOf(session.aggregate(accounts, PIPELINES.get(kind), BATCH, source), "balance");
+List<Integer> balances = kind == PIPELINES.size() ? balances(session, source) : intsOf(session.aggregate(accounts, PIPELINES.get(kind), BATCH, source), "balance");
+if (balances.isEmpty() && source != Session.Source.PRIMARY) {
+// It has read from before the accounts were opened.
+throw new History.NoEffect(null);
+}
+return balances;
     }
 
     private List<Integer> balances(Session session, Session.Source source) {

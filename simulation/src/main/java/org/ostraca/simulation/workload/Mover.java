@@ -20,7 +20,7 @@ import org.ostraca.base.error.OstracaException;
 public final class Mover implements Runnable {
     private static final Duration PATIENCE = Duration.ofMinutes(4);
     private static final long POLL_MILLIS = 500;
-    private static final int PAUSE_MILLIS = 1_500;
+    
 
 /** What a command says if it finds the collection placed or indexed otherwise than the earlier ones left it. */
 private static final List<ErrorCode> OVERTAKEN = List.of(ErrorCode.NAMESPACE_NOT_SHARDED, ErrorCode.NAMESPACE_NOT_FOUND, ErrorCode.ALREADY_INITIALIZED, ErrorCode.INDEX_NOT_FOUND, ErrorCode.SHARD_NOT_FOUND);
@@ -78,7 +78,7 @@ private boolean unsure;
             }
             case REPLACE_SHARD -> replaceShard();
         }
-        driver.pause(PAUSE_MILLIS);
+        
     }
 
     private void replaceShard() {
