@@ -79,7 +79,7 @@ final class DateOperators {
                 "date",
                 "timezone");
         Node dates = parser.parse(arguments.require("date", Problem.PART_NO_DATE));
-        Function<Frame, @Nullable Zone> zones = Dates.zoneArgument(arguments, parser);
+        Function<Frame, @Nullable Zone> zones = Dates.zoneArgument(arguments, parser, Problem.PART_ZONE_TYPE);
         boolean wide = name.equals("$isoWeekYear");
         return frame -> {
             BsonValue date = dates.evaluate(frame);
@@ -287,6 +287,7 @@ final class DateOperators {
         YEAR_RANGE(40523),
         TO_PARTS_NOT_OBJECT(40524),
         CALENDAR_IN_ISO(40525),
+        PART_ZONE_TYPE(40533),
         PART_UNKNOWN(40535),
         PART_COUNT(40536),
         PART_NO_DATE(40539),

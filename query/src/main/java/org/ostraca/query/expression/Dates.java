@@ -81,19 +81,23 @@ final class Dates {
 
     /** Parses the {@code timezone} argument, UTC by default. It evaluates to null if the argument is null or missing. */
     static Function<Frame, @Nullable Zone> zoneArgument(Arguments arguments, Parser parser) {
+        return zoneArgument(arguments, parser, Problem.ZONE_TYPE);
+    }
+
+    static Function<Frame, @Nullable Zone> zoneArgument(Arguments arguments, Parser parser, Coded notString) {
         Node node = parser.parseOptional(arguments.get("timezone"));
         if (node == null) {
             return frame -> Zone.UTC;
         }
         if (node instanceof Node.Constant constant && constant.value() instanceof BsonString name) {
-            Zone zone = zone(name);
+            Zone zone = zone(name, notString);
             return frame -> zone;
         }
-        return frame -> zone(node.evaluate(frame));
+        return frame -> zone(node.evaluate(frame), notString);
     }
 
-    private static @Nullable Zone zone(@Nullable BsonValue value) {
-        String name = Operands.nullableString(value, Problem.ZONE_TYPE, "A time zone");
+    private static @Nullable Zone zone(@Nullable BsonValue value, Coded notString) {
+        String name = Operands.nullableString(value, notString, "A time zone");
         Zone zone = name == null ? null : findZone(name);
         if (name != null && zone == null) {
             throw Problem.UNKNOWN_ZONE.error(

@@ -86,11 +86,12 @@ public final class Aggregates {
                 count(name, single ? new BsonInt32(1) : arguments.require("n", Problem.TOP_NO_N), context);
         BsonValue output = arguments.require(OUTPUT, Problem.TOP_NO_OUTPUT);
         SortOrder order = SortOrder.parse(
-                Operands.document(
-                        arguments.require("sortBy", Problem.TOP_NO_SORT),
-                        Problem.SORT_NOT_OBJECT,
-                        arguments.describe("sortBy")),
-                context);
+                        Operands.document(
+                                arguments.require("sortBy", Problem.TOP_NO_SORT),
+                                Problem.SORT_NOT_OBJECT,
+                                arguments.describe("sortBy")),
+                        context)
+                .byElements();
         BsonDocument sortFields = new BsonDocument();
         order.fields()
                 .forEach(field -> sortFields.put(

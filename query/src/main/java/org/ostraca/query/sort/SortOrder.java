@@ -12,6 +12,7 @@ import java.util.function.UnaryOperator;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonDouble;
+import org.bson.BsonNumber;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.Coded;
@@ -39,18 +40,24 @@ public final class SortOrder {
 
     private final List<Field> fields;
     private final List<FieldPath> paths;
+
+    /** Under a sort by {@code _id} alone, MongoDB compares an array as a whole. {@code $group} can put one there. */
+    private final boolean wholeId;
+
     private final @Nullable Nearness nearness;
     private final UnaryOperator<BsonDocument> annotate;
     private final QueryContext context;
 
     private SortOrder(
             List<Field> fields,
+            boolean wholeId,
             @Nullable Nearness nearness,
             UnaryOperator<BsonDocument> annotate,
             QueryContext context) {
         this.annotate = annotate;
         this.nearness = nearness;
         this.fields = fields;
+        this.wholeId = wholeId;
         this.paths = fields.stream().map(Field::path).toList();
         this.context = context;
     }
@@ -68,18 +75,24 @@ public final class SortOrder {
         if (fields.size() > MAX_FIELDS) {
             throw SortError.TOO_MANY_FIELDS.error("A sort has at most " + MAX_FIELDS + " fields");
         }
-        return new SortOrder(List.copyOf(fields), null, UnaryOperator.identity(), context);
+        boolean wholeId = spec.size() == 1 && spec.get("_id") instanceof BsonNumber;
+        return new SortOrder(List.copyOf(fields), wholeId, null, UnaryOperator.identity(), context);
+    }
+
+    /** The order of {@code $top} and {@code $bottom}, in which an array in {@code _id} counts as any other does. */
+    public SortOrder byElements() {
+        return new SortOrder(fields, false, nearness, annotate, context);
     }
 
     /** The same order, for documents that do not carry their metadata yet. */
     public SortOrder withMetadata(UnaryOperator<BsonDocument> adding) {
-        return new SortOrder(fields, nearness, adding, context);
+        return new SortOrder(fields, wholeId, nearness, adding, context);
     }
 
     /** Nearest first if the filter has a {@code $near}, otherwise null. That order has no fields. */
     public static @Nullable SortOrder impliedBy(Filter filter, QueryContext context) {
         Nearness nearness = filter.nearness();
-        return nearness == null ? null : new SortOrder(List.of(), nearness, UnaryOperator.identity(), context);
+        return nearness == null ? null : new SortOrder(List.of(), false, nearness, UnaryOperator.identity(), context);
     }
 
     private static boolean isDescending(String name, BsonValue direction) {
@@ -152,6 +165,9 @@ public final class SortOrder {
     }
 
     private List<@Nullable BsonValue[]> tuples(BsonDocument document) {
+        if (wholeId) {
+            return List.<@Nullable BsonValue[]>of(new @Nullable BsonValue[] {document.get("_id")});
+        }
         return PathTuples.forSort(annotate.apply(document), paths).tuples();
     }
 

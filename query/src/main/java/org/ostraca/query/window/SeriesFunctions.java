@@ -160,11 +160,18 @@ final class SeriesFunctions {
             List<BsonValue> y = partition.evaluate(input).stream()
                     .map(value -> Operands.number(
                             derivative ? asNumber(value) : value,
-                            derivative ? Problem.DERIVATIVE_INPUT : Problem.INTEGRAL_INPUT,
+                            badInput(value, derivative),
                             "The input of " + call.name()))
                     .toList();
             return eachWindow(call, partition, derivative ? span -> slope(x, y, span, scale) : areas(x, y, scale));
         };
+    }
+
+    private static Coded badInput(@Nullable BsonValue value, boolean derivative) {
+        if (!derivative) {
+            return Problem.INTEGRAL_INPUT;
+        }
+        return Values.isNullish(value) ? Problem.DERIVATIVE_INPUT : ErrorCode.TYPE_MISMATCH;
     }
 
     private static BsonValue axis(BsonValue position, boolean dates, boolean derivative) {

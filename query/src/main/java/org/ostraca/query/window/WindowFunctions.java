@@ -17,6 +17,7 @@ import org.bson.BsonNull;
 import org.bson.BsonNumber;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.Coded;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.memory.ValueBudget;
@@ -24,6 +25,7 @@ import org.ostraca.base.memory.ValueSize;
 import org.ostraca.base.value.Numbers;
 import org.ostraca.base.value.Values;
 import org.ostraca.query.QueryContext;
+import org.ostraca.query.accumulator.Accumulators;
 import org.ostraca.query.accumulator.Aggregate;
 import org.ostraca.query.expression.Expression;
 import org.ostraca.query.group.Aggregates;
@@ -92,6 +94,9 @@ final class WindowFunctions {
     }
 
     private static WindowFunction accumulate(Call call) {
+        if (call.name().equals("$count") && !call.argument().equals(new BsonDocument())) {
+            throw ErrorCode.FAILED_TO_PARSE.error("$count takes no arguments: write {$count: {}}");
+        }
         Aggregate aggregate = call.name().equals("$mergeObjects")
                 ? null
                 : Aggregates.parse(call.name(), call.argument(), call.context());
@@ -100,7 +105,15 @@ final class WindowFunctions {
         }
         Expression input = Expression.parse(aggregate.input(), call.context());
         boolean sliding = call.bounds() != null && call.bounds().lower() != null;
+        Expression n = call.name().endsWith("N")
+                ? Expression.parse(requireNonNull(call.argument().asDocument().get("n")), call.context())
+                : null;
         return partition -> {
+            if (n != null) {
+                // A bad 'n' has other error codes here than in a group.
+                BsonDocument key = partition.key() instanceof BsonDocument fields ? fields : RawDocument.EMPTY;
+                Accumulators.checkCount(call.name(), n.evaluate(key));
+            }
             List<@Nullable BsonValue> values = partition.evaluate(input);
             List<BsonValue> results = new ArrayList<>();
             String owner = "The results of " + call.name();
@@ -193,10 +206,12 @@ final class WindowFunctions {
             throw ErrorCode.FAILED_TO_PARSE.error("$shift needs 'sortBy', and a 'default' that is constant");
         }
         return partition -> LongStream.range(by, by + partition.size())
-                .mapToObj(i -> Values.orNull(
-                        i >= 0 && i < partition.size()
-                                ? output.evaluate(partition.documents().get((int) i))
-                                : fallback.constant()))
+                .mapToObj(i -> {
+                    BsonValue value = i >= 0 && i < partition.size()
+                            ? output.evaluate(partition.documents().get((int) i))
+                            : null;
+                    return value == null ? Values.orNull(fallback.constant()) : value;
+                })
                 .toList();
     }
 
