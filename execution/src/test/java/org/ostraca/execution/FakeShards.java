@@ -26,9 +26,17 @@ final class FakeShards {
 
     static List<BsonDocument> run(
             String stages, List<List<BsonDocument>> shards, FakeEnvironment environment, Consumer<String> fired) {
-        ParseCache parsed = new ParseCache(QueryContext.simple());
-        Query query = new Optimizer(parsed, fired)
-                .rewrite(Query.ofPipeline(new StageParser(parsed).parse(FakeEnvironment.parse(stages))));
+        return run(FakeEnvironment.parse(stages), shards, environment, QueryContext.simple(), fired);
+    }
+
+    static List<BsonDocument> run(
+            List<BsonDocument> stages,
+            List<List<BsonDocument>> shards,
+            FakeEnvironment environment,
+            QueryContext context,
+            Consumer<String> fired) {
+        ParseCache parsed = new ParseCache(context);
+        Query query = new Optimizer(parsed, fired).rewrite(Query.ofPipeline(new StageParser(parsed).parse(stages)));
         Split split = shards.size() == 1
                 ? Splitter.forOneShard(query, List.of(), parsed)
                 : Splitter.forShards(query, List.of(), parsed);

@@ -2,6 +2,7 @@ package org.ostraca.query.update;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.within;
 
 import java.io.IOException;
 import java.util.List;
@@ -23,6 +24,7 @@ import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Filter;
+import org.ostraca.query.value.OperatorNames;
 import org.ostraca.query.value.Scripts;
 
 class UpdateTest {
@@ -30,7 +32,7 @@ class UpdateTest {
 
     @TestFactory
     Stream<DynamicTest> updates() throws IOException {
-        return Scripts.run("updates.txt", inputs -> {
+        return Scripts.run("updates", inputs -> {
             Filter filter = filter(inputs);
             Update update = update(inputs);
             if (inputs.get(0).isNull()) {
@@ -41,6 +43,29 @@ class UpdateTest {
             assertThat(mutable).isEqualTo(inputs.get(0));
             return result;
         });
+    }
+
+    @Test
+    void everyOperatorHasAnExample() throws IOException {
+        assertThat(OperatorNames.inExamples("updates"))
+                .containsAll(OperatorNames.inSources(
+                        "update/Modifiers.java", "update/OperatorUpdate.java", "update/Push.java"));
+    }
+
+    @Test
+    void currentDateWritesTheTimeAsADateOrATimestamp() {
+        List<BsonValue> inputs = List.of(
+                BsonDocument.parse("{a: null}"),
+                BsonDocument.parse("{$currentDate: {a: true, b: false, c: {$type: 'date'}, d: {$type: 'timestamp'}}}"));
+        BsonDocument result =
+                update(inputs).apply(inputs.get(0).asDocument(), filter(inputs)).document();
+        long now = System.currentTimeMillis();
+        assertThat(List.of(
+                        result.getDateTime("a").getValue(),
+                        result.getDateTime("b").getValue(),
+                        result.getDateTime("c").getValue(),
+                        result.getTimestamp("d").getTime() * 1000L))
+                .allSatisfy(millis -> assertThat(millis).isCloseTo(now, within(600_000L)));
     }
 
     @TestFactory

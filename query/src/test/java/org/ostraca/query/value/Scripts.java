@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
@@ -18,17 +19,27 @@ import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.value.TypeNames;
 
 /**
- * Runs a file of examples. A line is JSON values separated by {@code " | "}, then {@code " => "} and the result, which
- * is a value or "error" and a code. Types and the order of fields count. A line that starts with # is a comment.
+ * Runs a file of examples, or a directory of them. A line is JSON values separated by {@code " | "}, then
+ * {@code " => "} and the result, which is a value or "error" and a code. Types and the order of fields count. A line
+ * that starts with # is a comment.
  */
 public final class Scripts {
     private Scripts() {}
 
     public static Stream<DynamicTest> run(String name, Function<List<BsonValue>, BsonValue> subject)
             throws IOException {
-        return Files.readAllLines(Path.of("src/test/resources/examples", name)).stream()
-                .filter(line -> !line.isBlank() && !line.startsWith("#"))
-                .map(line -> DynamicTest.dynamicTest(line, () -> check(line, subject)));
+        return lines(name).stream().map(line -> DynamicTest.dynamicTest(line, () -> check(line, subject)));
+    }
+
+    static List<String> lines(String name) throws IOException {
+        List<String> lines = new ArrayList<>();
+        try (Stream<Path> paths = Files.walk(Path.of("src/test/resources/examples", name))) {
+            for (Path file : paths.filter(Files::isRegularFile).sorted().toList()) {
+                lines.addAll(Files.readAllLines(file));
+            }
+        }
+        lines.removeIf(line -> line.isBlank() || line.startsWith("#"));
+        return lines;
     }
 
     public static BsonValue json(String text) {
