@@ -2,9 +2,9 @@ package org.ostraca.coordinator;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
@@ -88,7 +88,7 @@ public final class CatalogReplica extends CatalogState implements CatalogRequest
     @Override
     public CompletableFuture<CatalogRequest.Dropped> findDropped(CatalogRequest.FindDropped request) {
         return confirmed().thenApply(leader -> {
-            Set<Long> dropped = new HashSet<>(request.lineages());
+            Set<Long> dropped = new TreeSet<>(request.lineages());
             catalog().collections(null).forEach(collection -> dropped.remove(collection.lineage()));
             return new CatalogRequest.Dropped(List.copyOf(dropped));
         });

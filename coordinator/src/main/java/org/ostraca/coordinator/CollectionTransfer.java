@@ -1,9 +1,9 @@
 package org.ostraca.coordinator;
 
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import org.bson.BsonDocument;
@@ -65,7 +65,7 @@ record CollectionTransfer(CatalogLeader catalogLeader, Job.Replacement job) impl
                 .map(JobRequest.Item::document)
                 .flatMap(document -> guards.changes(0, remove ? document : null, remove ? null : document).stream())
                 .collect(Collectors.groupingBy(guard -> buckets.owner(guard.token())));
-        Set<String> recipients = new HashSet<>(byRecipient.keySet());
+        Set<String> recipients = new TreeSet<>(byRecipient.keySet());
         recipients.addAll(guardsByRecipient.keySet());
         JobRequest.Epoch epoch = catalogLeader.nextEpoch();
         return Futures.all(recipients.stream()

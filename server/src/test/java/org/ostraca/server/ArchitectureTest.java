@@ -1,18 +1,15 @@
 package org.ostraca.server;
 
-import com.tngtech.archunit.core.domain.JavaClass;
-
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import com.tngtech.archunit.core.domain.JavaClass;
-import com.tngtech.archunit.lang.ArchCondition;
-import com.tngtech.archunit.lang.ConditionEvents;
-import com.tngtech.archunit.lang.SimpleConditionEvent;
-
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import com.tngtech.archunit.lang.ArchCondition;
+import com.tngtech.archunit.lang.ConditionEvents;
+import com.tngtech.archunit.lang.SimpleConditionEvent;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -80,11 +77,17 @@ class ArchitectureTest {
                 .and()
                 .haveNameNotMatching(".*\\.(SystemEnv.*|DataFolder|Salvage|Regexes|QueryContext)")
                 .should(new ArchCondition<JavaClass>("use what is ambient") {
-@Override public void check(JavaClass origin, ConditionEvents events) {
-// These include references, such as System::nanoTime.
-origin.getAccessesFromSelf().stream().filter(access -> AMBIENT.matcher(access.getTarget().getFullName()).matches()).forEach(access -> events.add(SimpleConditionEvent.satisfied(access, access.getDescription())));
-}
-})
+                    @Override
+                    public void check(JavaClass origin, ConditionEvents events) {
+                        // These include references, such as System::nanoTime.
+                        origin.getAccessesFromSelf().stream()
+                                .filter(access -> AMBIENT.matcher(
+                                                access.getTarget().getFullName())
+                                        .matches())
+                                .forEach(access ->
+                                        events.add(SimpleConditionEvent.satisfied(access, access.getDescription())));
+                    }
+                })
                 .check(CLASSES);
     }
 

@@ -106,7 +106,9 @@ final class ShardReplica implements ReplicatedState, AutoCloseable {
         EngineException cause = engine.failure();
         Throwable thrown =
                 failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
-        boolean uncoded = !(thrown instanceof OstracaException coded) || coded.is(ErrorCode.INTERNAL_ERROR) || (closed && coded.is(ErrorCode.INTERRUPTED));
+        boolean uncoded = !(thrown instanceof OstracaException coded)
+                || coded.is(ErrorCode.INTERNAL_ERROR)
+                || (closed && coded.is(ErrorCode.INTERRUPTED));
         if (!uncoded || (cause == null && !closed)) {
             return failure instanceof CompletionException wrapped ? wrapped : new CompletionException(failure);
         }

@@ -1,8 +1,11 @@
 package org.ostraca.simulation;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.ProcessContext;
@@ -11,6 +14,7 @@ import org.ostraca.cluster.clock.ClockWatch;
 import org.ostraca.cluster.membership.Member;
 import org.ostraca.cluster.membership.Role;
 import org.ostraca.router.Router;
+import org.ostraca.router.routing.Cluster;
 import org.ostraca.shard.ShardNode;
 import org.ostraca.simulation.client.SimulatedDriver;
 import org.ostraca.simulation.kernel.SimulatedEnv;
@@ -36,6 +40,7 @@ final class Server {
     private Member member;
     private SimulatedDisk disk;
     private long skewMillis;
+    private @Nullable Cluster view;
     private Runnable terminate = () -> {};
 
     Server(SimulatedCluster cluster, String name, Role role) {
@@ -63,6 +68,11 @@ final class Server {
 
     SimulatedDisk disk() {
         return disk;
+    }
+
+    /** Of a router that listens. */
+    Cluster view() {
+        return requireNonNull(view);
     }
 
     boolean isUp() {
@@ -114,6 +124,7 @@ final class Server {
             }
         }
         terminate = router::prepareToStop;
+        view = router.services().cluster();
     }
 
     private void runNode(ProcessContext process, SimulatedLink link) {

@@ -68,13 +68,13 @@ public final class Simulation {
 
     /** The consumer, if there is one, is given the trace a line at a time. */
     public static Result run(long seed, @Nullable Consumer<String> out) {
-        ServerLog.install(); 
+        ServerLog.install();
         Scheduler scheduler = new Scheduler(new Chance(seed), new Trace(out));
         try (Checkpoints checkpoints = new Checkpoints()) {
             Simulation simulation = new Simulation(scheduler, checkpoints);
             scheduler.run(simulation.env, simulation::main);
-            
-return simulation.result();
+
+            return simulation.result();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -118,11 +118,14 @@ return simulation.result();
         workloads.forEach(workload -> workload.clients().forEach(client -> clients.add(repeat(client, () -> working))));
         List<CompletableFuture<Void>> meddlers = new ArrayList<>();
         if (!plan.moves().isEmpty()) {
-Mover mover = new Mover(driver, workloads, plan.moves(), command -> env.trace().reached(command.getFirstKey()));
-            meddlers.add(repeat(() -> {
-mover.run();
-env.sleep(env.random().nextInt(2 * plan.movePauseMillis()));
-}, () -> faulty));
+            Mover mover = new Mover(
+                    driver, workloads, plan.moves(), command -> env.trace().reached(command.getFirstKey()));
+            meddlers.add(repeat(
+                    () -> {
+                        mover.run();
+                        env.sleep(env.random().nextInt(2 * plan.movePauseMillis()));
+                    },
+                    () -> faulty));
         }
         plan.faults().forEach(env.chance()::allow);
         List<Fault> inflicted = plan.faults().keySet().stream()
@@ -173,13 +176,9 @@ env.sleep(env.random().nextInt(2 * plan.movePauseMillis()));
     private boolean isAtRest() {
         return cluster.routers.stream().allMatch(router -> router.machine.isListening())
                 && cluster.groups.names().stream().allMatch(group -> cluster.groups.wholeSize(group) > 0)
-                && operator.run("admin", doc().add("serverStatus", 1).add("transactions", 1))
-                                .getDocument("transactions")
-                                .getNumber("currentOpen")
-                                .intValue()
-                        == 0
-                && operator.run("admin", doc().add("currentOp", 1)).getArray("inprog").stream()
-                        .noneMatch(operation -> operation.asDocument().containsKey("jobId"));
+                && env.await(cluster.routers.get(0).view().countTransactions()).stream()
+                        .allMatch(count -> count.open() + count.prepared() == 0)
+                && env.await(cluster.routers.get(0).view().jobs()).jobs().isEmpty();
     }
 
     private void audit() {

@@ -1,8 +1,10 @@
 package org.ostraca.base.memory;
 
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 
 /** Memory for what only saves time. It is the first to go when an operation needs more. Safe on any thread. */
 public final class CacheMemory {
@@ -10,7 +12,7 @@ public final class CacheMemory {
     public static final CacheMemory NONE = new CacheMemory(MemoryContext.root("caches", 0));
 
     private final MemoryContext context;
-    private final Map<Cache, Long> held = new ConcurrentHashMap<>();
+    private final Map<Cache, Long> held = Collections.synchronizedMap(new LinkedHashMap<>());
 
     /** What holds such memory. It reserves and releases under a lock of its own. */
     public interface Cache {
@@ -46,7 +48,7 @@ public final class CacheMemory {
     /** Clears caches until this much is freed, if they hold that much. */
     void shrinkBy(long bytes) {
         long left = context.used() - bytes;
-        for (Iterator<Cache> caches = held.keySet().iterator();
+        for (Iterator<Cache> caches = new ArrayList<>(held.keySet()).iterator();
                 left >= 0 && context.used() > left && caches.hasNext(); ) {
             caches.next().clear();
         }

@@ -3,10 +3,10 @@ package org.ostraca.cluster.client;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Backoff;
 import org.ostraca.base.env.Env;
@@ -95,13 +95,14 @@ public final class GroupClient {
         return error.is(ErrorCode.NOT_WRITABLE_PRIMARY) || error.is(ErrorCode.HOST_NOT_FOUND);
     }
 
-    private record Sent<R>(String address, boolean repeatable, CompletableFuture<R> reply) {}
+    private record Sent<R>(long number, String address, boolean repeatable, CompletableFuture<R> reply) {}
 
     /** A group's unanswered requests. A leader that is paused or cut off fails none, so they are watched. */
     private final class Group {
         private final String name;
         private final LeaderFinder finder;
-        private final Set<Sent<?>> unanswered = ConcurrentHashMap.newKeySet();
+        private final Map<Long, Sent<?>> unanswered = new ConcurrentHashMap<>();
+        private final AtomicLong sends = new AtomicLong();
         private final AtomicBoolean watched = new AtomicBoolean();
         private volatile boolean answered;
 
@@ -111,14 +112,15 @@ public final class GroupClient {
         }
 
         <R extends Record> Sent<R> send(String address, Request<R> request) {
-            Sent<R> sent = new Sent<>(address, request.repeatable(), link.call(address, name, request));
-            unanswered.add(sent);
+            Sent<R> sent = new Sent<>(
+                    sends.incrementAndGet(), address, request.repeatable(), link.call(address, name, request));
+            unanswered.put(sent.number, sent);
             watch();
             return sent;
         }
 
         void settled(Sent<?> sent) {
-            unanswered.remove(sent);
+            unanswered.remove(sent.number);
             answered = true;
         }
 
@@ -139,7 +141,7 @@ public final class GroupClient {
             }
             watch();
             String leader = finder.leader();
-            for (Sent<?> sent : unanswered) {
+            for (Sent<?> sent : unanswered.values()) {
                 // One that cannot be repeated has nothing to gain from giving up before the link does.
                 if (leader != null && sent.repeatable && !sent.address.equals(leader)) {
                     sent.reply.completeExceptionally(

@@ -106,8 +106,10 @@ final class LeaderFinder {
             refused(address);
         }
         // A replica that has been moved away may still be there, and answer like any follower.
-if (leader.get() == null || absent.contains(address)) { directory.doubt(group); }
-long present = directory.addresses(group).stream()
+        if (leader.get() == null || absent.contains(address)) {
+            directory.doubt(group);
+        }
+        long present = directory.addresses(group).stream()
                 .filter(other -> !absent.contains(other))
                 .count();
         if (leader.get() != null || present > directory.replicas(group) / 2) {

@@ -4,11 +4,11 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -94,7 +94,7 @@ public final class MergedLog {
             throw ErrorCode.CHANGE_STREAM_HISTORY_LOST.error(
                     "The change log of a removed shard no longer reaches back to this point: read the data anew, and watch from now");
         }
-        Set<String> shards = new HashSet<>(topology.shardNames());
+        Set<String> shards = new TreeSet<>(topology.shardNames());
         topology.reshaping().retired().stream()
                 .filter(shard -> !Timestamps.isBefore(shard.since(), position.time()))
                 .forEach(shard -> shards.add(shard.group().name()));

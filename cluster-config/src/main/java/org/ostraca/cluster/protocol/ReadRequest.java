@@ -121,8 +121,11 @@ public sealed interface ReadRequest<R extends Record> extends ShardRequest<R> {
 
     /** Goes to the node that holds the cursor, leader or not.  */
     record ReadMore(long cursor, int batchSize, int maxBytes, long timeLimitMillis) implements ReadRequest<Batch> {
-/** Each takes another batch. */
-@Override public boolean repeatable() { return false; }
+        /** Each takes another batch. */
+        @Override
+        public boolean repeatable() {
+            return false;
+        }
 
         @Override
         public CompletableFuture<Batch> accept(Handler handler) {

@@ -153,7 +153,7 @@ final class ShardCursor implements Results {
             account(batch);
             if (batch.cursor() == 0) {
                 open = false;
-                owner.forget(this);
+                owner.forget(id);
             }
             return batch.documents();
         });
@@ -226,7 +226,7 @@ final class ShardCursor implements Results {
             ahead = null;
             takeOver(List.of());
         }
-        if (owner.forget(this)) {
+        if (owner.forget(id)) {
             ask(new ReadRequest.TouchCursors(List.of(id), true));
         }
     }

@@ -1,6 +1,6 @@
 package org.ostraca.router.read;
 
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
@@ -14,7 +14,9 @@ public final class ShardCursors {
     private static final int MAX_MERGE_BYTES = 2 * 1024 * 1024;
 
     private final Cluster cluster;
-    private final Set<ShardCursor> open = ConcurrentHashMap.newKeySet();
+
+    /** By their ids, which nodes draw at random. */
+    private final Map<Long, ShardCursor> open = new ConcurrentHashMap<>();
 
     /** The first batches of merges that are on their way. */
     private final LongAdder opening = new LongAdder();
@@ -34,7 +36,7 @@ public final class ShardCursors {
                 .thenApply(batch -> {
                     ShardCursor cursor = new ShardCursor(this, shard, batch, operation);
                     if (batch.cursor() != 0) {
-                        open.add(cursor);
+                        open.put(batch.cursor(), cursor);
                     }
                     return cursor;
                 });
@@ -62,12 +64,12 @@ public final class ShardCursors {
     }
 
     /** Returns whether the cursor was open. */
-    boolean forget(ShardCursor cursor) {
-        return open.remove(cursor);
+    boolean forget(long id) {
+        return open.remove(id) != null;
     }
 
     /** To be called every minute. */
     public void keepAlive() {
-        open.forEach(ShardCursor::keepAlive);
+        open.values().forEach(ShardCursor::keepAlive);
     }
 }

@@ -2,6 +2,7 @@ package org.ostraca.router.routing;
 
 import java.util.HashSet;
 import java.util.Set;
+import java.util.TreeSet;
 import org.ostraca.cluster.protocol.RequestUnits;
 
 /** What one command has cost so far, and which shards it has asked. Safe on any thread. */
@@ -20,7 +21,7 @@ public final class Cost {
     }
 
     public synchronized Set<String> shards() {
-        return Set.copyOf(shards);
+        return new TreeSet<>(shards);
     }
 
     public synchronized int shardsAsked() {
@@ -32,7 +33,7 @@ public final class Cost {
         Set<String> asked;
         long spent;
         synchronized (this) {
-            asked = Set.copyOf(shards);
+            asked = new TreeSet<>(shards);
             spent = units;
             shards.clear();
             units = 0;

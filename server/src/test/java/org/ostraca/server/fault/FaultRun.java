@@ -36,7 +36,7 @@ final class FaultRun {
     private static final int SUCCESSES_BETWEEN_FAULTS = 2;
 
     private static final int MOVE_PAUSE_MILLIS = 1_500;
-private static final int ANOMALIES_SHOWN = 10;
+    private static final int ANOMALIES_SHOWN = 10;
 
     private final Plan plan;
     private final Path folder;
@@ -86,8 +86,12 @@ private static final int ANOMALIES_SHOWN = 10;
         if (!plan.moves.isEmpty()) {
             Mover mover = new Mover(cluster.driver(), workloads, plan.moves, command -> {
                 log("  " + command.toJson());
-                inflicted.merge(command.getFirstKey(), 1, Integer::sum); });
-clients.add(() -> { mover.run(); cluster.driver().pause(MOVE_PAUSE_MILLIS); });
+                inflicted.merge(command.getFirstKey(), 1, Integer::sum);
+            });
+            clients.add(() -> {
+                mover.run();
+                cluster.driver().pause(MOVE_PAUSE_MILLIS);
+            });
         }
         try (Background running =
                 new Background(clients.size(), client -> clients.get(client).run())) {

@@ -9,6 +9,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -128,7 +130,7 @@ public final class LogEraser {
     }
 
     private Map<Long, LogRemnant> remnantsAt(LogRemnant.Stage stage) {
-        Map<Long, LogRemnant> found = new HashMap<>(state.remnants());
+        Map<Long, LogRemnant> found = new TreeMap<>(state.remnants());
         found.values().removeIf(remnant -> remnant.stage() != stage);
         return found;
     }
@@ -146,7 +148,7 @@ public final class LogEraser {
             return completedFuture(null);
         }
         return cluster.ask(ReplicaGroup.CATALOG, new CatalogRequest.FindDropped(lineages))
-                .thenCompose(reply -> pool.submit(() -> surveysOf(Set.copyOf(reply.lineages()))))
+                .thenCompose(reply -> pool.submit(() -> surveysOf(new TreeSet<>(reply.lineages()))))
                 .thenCompose(this::measure);
     }
 

@@ -3,6 +3,7 @@ package org.ostraca.shard.commit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -79,7 +80,7 @@ public final class Resolver {
         List<CompletableFuture<Done>> forgotten = new ArrayList<>();
         decisions.stream()
                 .collect(Collectors.groupingBy(
-                        decision -> new Audience(Set.copyOf(decision.prepared()), decision.created()),
+                        decision -> new Audience(new TreeSet<>(decision.prepared()), decision.created()),
                         Collectors.mapping(Commits.Decision::ending, Collectors.toList())))
                 .forEach((audience, endings) ->
                         forgotten.add(tell(audience, endings).thenCompose(told -> forget(endings))));

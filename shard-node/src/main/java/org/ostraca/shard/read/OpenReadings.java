@@ -54,6 +54,7 @@ public final class OpenReadings {
                         open.stream()
                                 .map(reading -> reading.collection().id())
                                 .distinct()
+                                .sorted()
                                 .toList());
     }
 

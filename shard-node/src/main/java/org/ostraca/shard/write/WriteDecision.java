@@ -1,7 +1,5 @@
 package org.ostraca.shard.write;
 
-import org.ostraca.storage.engine.EngineException;
-
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -21,6 +19,7 @@ import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.scan.DocumentScan;
 import org.ostraca.shard.transaction.LocalTransaction;
 import org.ostraca.shard.transaction.Locked;
+import org.ostraca.storage.engine.EngineException;
 
 /** Decides as many of a request's single-document statements as one turn on the writer allows. */
 final class WriteDecision {
@@ -128,7 +127,9 @@ final class WriteDecision {
             Result result = draft.stamped(attempt::run);
             return result == null || result.units() >= RequestUnits.ONE ? result : result.costing(RequestUnits.ONE);
         } catch (Modifier.LongSearch | Locked | DocumentWriter.NeedsTransaction | EngineException e) {
-if (e instanceof EngineException && draft.changes().bytes() != before) { throw e; }
+            if (e instanceof EngineException && draft.changes().bytes() != before) {
+                throw e;
+            }
             obstacle = e;
             return null;
         } catch (RuntimeException | StackOverflowError e) {

@@ -1,7 +1,5 @@
 package org.ostraca.shard.write;
 
-import org.ostraca.storage.engine.EngineException;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -32,6 +30,7 @@ import org.ostraca.shard.read.Reader;
 import org.ostraca.shard.read.Reading;
 import org.ostraca.shard.scan.DocumentScan;
 import org.ostraca.shard.transaction.Locked;
+import org.ostraca.storage.engine.EngineException;
 
 /** Answers a router's write requests, keeping long searches and all waiting off the writer's thread. */
 public record WriteHandler(
@@ -107,7 +106,8 @@ public record WriteHandler(
         if (turn.obstacle() instanceof DocumentWriter.NeedsTransaction) {
             return own.write(request).thenApply(WriteRequest.Results::of);
         }
-        if (turn.obstacle() instanceof OstracaException || turn.obstacle() instanceof EngineException) { throw turn.obstacle();
+        if (turn.obstacle() instanceof OstracaException || turn.obstacle() instanceof EngineException) {
+            throw turn.obstacle();
         }
         if (searched) {
             return completedFuture(turn.decided());

@@ -1,7 +1,7 @@
 package org.ostraca.shard.write;
 
 import java.util.ArrayList;
-import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -27,7 +27,7 @@ public final class WriteRegistry {
     final OwnTransactions own;
     private final Reader reader;
     private final ReadPoints points;
-    private final IdentityHashMap<CompletableFuture<WriteRequest.Results>, Long> running = new IdentityHashMap<>();
+    private final Map<CompletableFuture<WriteRequest.Results>, Long> running = new LinkedHashMap<>();
     private final List<Long> draining = new ArrayList<>();
 
     public WriteRegistry(ShardWriter writer, Reader reader, ReadPoints points, WorkerPool pool, OwnTransactions own) {

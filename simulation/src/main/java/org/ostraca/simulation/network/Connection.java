@@ -53,7 +53,7 @@ public final class Connection {
         unanswered.add(reply);
         Chance chance = caller.chance();
         // A busy connection is no more likely to break, or the retries after one break would cause the next.
-boolean breaks = !receiver.isAlive() || (chance.oneIn(unanswered.size()) && chance.strikes(Fault.LOSE_MESSAGE));
+        boolean breaks = !receiver.isAlive() || (chance.oneIn(unanswered.size()) && chance.strikes(Fault.LOSE_MESSAGE));
         if (!breaks || chance.oneIn(2)) {
             send(receiver, request, network.latency(), reply);
         }

@@ -43,14 +43,14 @@ final class Bank extends Workload {
     Bank(Driver driver) {
         super(driver);
         inTransaction(patient, () -> {
-patient.insert(
-                accounts,
-                IntStream.range(0, ACCOUNTS)
-                        .mapToObj(id -> identity(id).add("balance", OPENING).build())
-                        .toList(),
-                true);
-return ACCOUNTS;
-});
+            patient.insert(
+                    accounts,
+                    IntStream.range(0, ACCOUNTS)
+                            .mapToObj(id -> identity(id).add("balance", OPENING).build())
+                            .toList(),
+                    true);
+            return ACCOUNTS;
+        });
         addClients(2, 200, false, (number, session, random) -> {
             int from = random.nextInt(ACCOUNTS);
             Transfer transfer = new Transfer(
@@ -102,12 +102,14 @@ return ACCOUNTS;
     private List<Integer> query(Session session, Random random) {
         Session.Source source = random.nextInt(4) == 0 ? Session.Source.SECONDARY_PREFERRED : Session.Source.PRIMARY;
         int kind = random.nextInt(PIPELINES.size() + 1);
-List<Integer> balances = kind == PIPELINES.size() ? balances(session, source) : intsOf(session.aggregate(accounts, PIPELINES.get(kind), BATCH, source), "balance");
-if (balances.isEmpty() && source != Session.Source.PRIMARY) {
-// It has read from before the accounts were opened.
-throw new History.NoEffect(null);
-}
-return balances;
+        List<Integer> balances = kind == PIPELINES.size()
+                ? balances(session, source)
+                : intsOf(session.aggregate(accounts, PIPELINES.get(kind), BATCH, source), "balance");
+        if (balances.isEmpty() && source != Session.Source.PRIMARY) {
+            // It has read from before the accounts were opened.
+            throw new History.NoEffect(null);
+        }
+        return balances;
     }
 
     private List<Integer> balances(Session session, Session.Source source) {

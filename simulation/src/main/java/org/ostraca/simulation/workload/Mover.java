@@ -6,11 +6,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.bson.BsonDocument;
-import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Backoff;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.ErrorCode;
@@ -20,10 +18,14 @@ import org.ostraca.base.error.OstracaException;
 public final class Mover implements Runnable {
     private static final Duration PATIENCE = Duration.ofMinutes(4);
     private static final long POLL_MILLIS = 500;
-    
 
-/** What a command says if it finds the collection placed or indexed otherwise than the earlier ones left it. */
-private static final List<ErrorCode> OVERTAKEN = List.of(ErrorCode.NAMESPACE_NOT_SHARDED, ErrorCode.NAMESPACE_NOT_FOUND, ErrorCode.ALREADY_INITIALIZED, ErrorCode.INDEX_NOT_FOUND, ErrorCode.SHARD_NOT_FOUND);
+    /** What a command says if it finds the collection placed or indexed otherwise than the earlier ones left it. */
+    private static final List<ErrorCode> OVERTAKEN = List.of(
+            ErrorCode.NAMESPACE_NOT_SHARDED,
+            ErrorCode.NAMESPACE_NOT_FOUND,
+            ErrorCode.ALREADY_INITIALIZED,
+            ErrorCode.INDEX_NOT_FOUND,
+            ErrorCode.SHARD_NOT_FOUND);
 
     private final Driver driver;
     private final Session session;
@@ -32,8 +34,8 @@ private static final List<ErrorCode> OVERTAKEN = List.of(ErrorCode.NAMESPACE_NOT
     private final Consumer<BsonDocument> done;
     private final List<Move> round = new ArrayList<>();
 
-/** Set once a command has been cut off. It may have been carried out, and may yet be, after any number of later ones. */
-private boolean unsure;
+    /** Set once a command has been cut off. It may have been carried out, and may yet be, after any number of later ones. */
+    private boolean unsure;
 
     /** The consumer is told each command that has completed. */
     public Mover(Driver driver, List<Workload> workloads, List<Move> moves, Consumer<BsonDocument> done) {
@@ -71,14 +73,11 @@ private boolean unsure;
                 String field = unique ? "alt" : "k";
                 run(Session.DATABASE, Workload.indexCommand(collection, field, unique));
                 if (driver.env().random().nextBoolean()) {
-                    run(
-                            Session.DATABASE,
-                            doc().add("dropIndexes", collection).add("index", field));
+                    run(Session.DATABASE, doc().add("dropIndexes", collection).add("index", field));
                 }
             }
             case REPLACE_SHARD -> replaceShard();
         }
-        
     }
 
     private void replaceShard() {
@@ -115,23 +114,31 @@ private boolean unsure;
         return names;
     }
 
-    private void run(String database, Doc command) { complete(command, () -> !session.run(database, command).isEmpty()); }
+    private void run(String database, Doc command) {
+        complete(command, () -> !session.run(database, command).isEmpty());
+    }
 
     private void complete(Doc command, BooleanSupplier attempt) {
-        if (until(command, attempt)) { done.accept(command.build()); }
+        if (until(command, attempt)) {
+            done.accept(command.build());
+        }
     }
 
     /** Returns false if a command that was cut off has made this one moot. */
-private boolean until(Doc command, BooleanSupplier attempt) {
+    private boolean until(Doc command, BooleanSupplier attempt) {
         Backoff patience = new Backoff(driver.env(), PATIENCE);
         String trouble = "";
         while (!patience.exhausted()) {
             try {
-                if (attempt.getAsBoolean()) { return true; }
+                if (attempt.getAsBoolean()) {
+                    return true;
+                }
             } catch (OstracaException e) {
-                if (unsure && OVERTAKEN.stream().anyMatch(e::is)) { return false; }
-unsure = true;
-if (!driver.explains(e) && !e.is(ErrorCode.CONFLICTING_OPERATION_IN_PROGRESS)) {
+                if (unsure && OVERTAKEN.stream().anyMatch(e::is)) {
+                    return false;
+                }
+                unsure = true;
+                if (!driver.explains(e) && !e.is(ErrorCode.CONFLICTING_OPERATION_IN_PROGRESS)) {
                     throw new AssertionError(
                             command.build().toJson() + " failed: "
                                     + e.toDocument().toJson(),
