@@ -57,7 +57,7 @@ final class Nemesis {
             case CRASH_AT_REQUEST -> crashAtRequest();
             case TERMINATE -> terminate(any);
             case PAUSE -> pause(any);
-            case ISOLATE -> during(fault, any.machine.name(), isolate(any));
+            case ISOLATE -> during(fault, any.machine.name(), isolate(any.machine));
             case PARTITION -> partition();
             case CUT_ONE_WAY ->
                 during(
@@ -65,7 +65,7 @@ final class Nemesis {
                         any.machine.name() + " to " + node.machine.name(),
                         cluster.network.cut((from, to) -> from.equals(any.machine) && to.equals(node.machine)));
             case SPLIT_MEMBERSHIP -> splitMembership();
-            case ELECTION -> elect();
+            case ELECTION, USURP -> elect(fault);
             case JUMP_CLOCK -> jumpClock(any);
             case SLOW_DISK -> {
                 SimulatedDisk disk = node.disk();
@@ -175,13 +175,13 @@ final class Nemesis {
     }
 
     /** Some routers still reach it. */
-    private Runnable isolate(Server lonely) {
+    private Runnable isolate(Machine lonely) {
         List<Machine> others = cluster.servers().stream()
-                .filter(server -> !server.equals(lonely) && (server.role == Role.SHARD_NODE || chance.oneIn(2)))
+                .filter(server -> !server.machine.equals(lonely) && (server.role == Role.SHARD_NODE || chance.oneIn(2)))
                 .map(server -> server.machine)
                 .toList();
-        return cluster.network.cut((from, to) -> (from.equals(lonely.machine) && others.contains(to))
-                || (to.equals(lonely.machine) && others.contains(from)));
+        return cluster.network.cut((from, to) ->
+                (from.equals(lonely) && others.contains(to)) || (to.equals(lonely) && others.contains(from)));
     }
 
     private void splitMembership() {
@@ -191,13 +191,20 @@ final class Nemesis {
         during(Fault.SPLIT_MEMBERSHIP, names(side), () -> cluster.blindSpots.remove(apart));
     }
 
-    private void elect() {
+    private void elect(Fault fault) {
         List<String> groups = cluster.groups.names();
-        if (!groups.isEmpty()) {
-            String group = chance.pick(groups);
-            announce(Fault.ELECTION, group);
-            cluster.groups.forceElection(group, chance);
+        if (groups.isEmpty()) {
+            return;
         }
+        String group = chance.pick(groups);
+        Runnable heal = cluster.groups
+                .leaderOf(group)
+                .filter(leader -> fault == Fault.USURP)
+                .map(this::isolate)
+                .orElse(() -> {});
+        cluster.network.resetCutConnections();
+        cluster.groups.forceElection(group, chance);
+        during(fault, group, heal);
     }
 
     /** A small error stays. No process starts with a large one, so that is taken back. */
@@ -215,9 +222,17 @@ final class Nemesis {
         }
     }
 
+    /** A group need not outlive a loss that comes while it is still making up for another. */
+    private boolean canSpareOneOf(String group, int members) {
+        long held = cluster.nodes.stream()
+                .filter(node -> node.disk().groups().contains(group))
+                .count();
+        return held >= members && cluster.groups.wholeSize(group) == held;
+    }
+
     private void damage(Server node) {
         List<String> spare = node.disk().groups().stream()
-                .filter(group -> cluster.groups.wholeSize(group) >= 2)
+                .filter(group -> canSpareOneOf(group, 2))
                 .toList();
         if (!spare.isEmpty() && cluster.nodes.stream().allMatch(Server::isUp)) {
             String group = chance.pick(spare);
@@ -229,7 +244,7 @@ final class Nemesis {
 
     private void wipe(Server node) {
         if (cluster.nodes.stream().allMatch(Server::isUp)
-                && node.disk().groups().stream().allMatch(group -> cluster.groups.wholeSize(group) >= 3)) {
+                && node.disk().groups().stream().allMatch(group -> canSpareOneOf(group, 3))) {
             node.crash();
             node.wipe();
             during(Fault.WIPE_DISK, node.machine.name(), node::start);

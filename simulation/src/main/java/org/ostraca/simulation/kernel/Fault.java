@@ -28,6 +28,9 @@ public enum Fault {
     SPLIT_MEMBERSHIP(false),
     /** A replica stands for election though its leader is well. */
     ELECTION(false),
+    /** A leader is cut from the other nodes and from some routers, and is replaced before its lease can run out. */
+    USURP(false),
+
     JUMP_CLOCK(false),
     SLOW_DISK(false),
     /** Free space falls below the minimum, or to nothing. */

@@ -32,6 +32,7 @@ public final class Connection {
         this.from = from;
         this.caller = caller;
         this.to = to;
+        network.add(this);
     }
 
     /**
@@ -107,6 +108,12 @@ public final class Connection {
                 watch(silent % SILENT_PINGS);
             }
         });
+    }
+
+    void resetIfCut() {
+        if (network.isCut(from, to)) {
+            caller.after(0, this::breakOff);
+        }
     }
 
     private void breakOff() {

@@ -20,6 +20,7 @@ public final class Network {
     private final int latencyNanos;
     private final Map<String, Machine> machines = new LinkedHashMap<>();
     private final List<BiPredicate<Machine, Machine>> cuts = new ArrayList<>();
+    private final List<Connection> connections = new ArrayList<>();
 
     public Network(Chance chance, int latencyNanos) {
         this.chance = chance;
@@ -39,6 +40,15 @@ public final class Network {
     public Runnable cut(BiPredicate<Machine, Machine> between) {
         cuts.add(between);
         return () -> cuts.remove(between);
+    }
+
+    void add(Connection connection) {
+        connections.add(connection);
+    }
+
+    /** Breaks the connections that are cut at once, as a firewall can. */
+    public void resetCutConnections() {
+        List.copyOf(connections).forEach(Connection::resetIfCut);
     }
 
     boolean isCut(Machine from, Machine to) {

@@ -2,12 +2,16 @@ package org.ostraca.simulation.replica;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.name.Peer;
 import org.ostraca.simulation.kernel.Chance;
+import org.ostraca.simulation.network.Machine;
 import org.ostraca.simulation.network.Network;
 import org.ostraca.storage.engine.Engine;
 
@@ -47,10 +51,25 @@ public final class Groups {
                 .toList();
     }
 
-    /** Has one of the group's running replicas stand for election. */
+    /** Has the group's replicas stand for election in a random order, until one wins. */
     public void forceElection(String group, Chance chance) {
-        SimulatedReplica candidate = chance.pick(running(group));
-        candidate.process.after(0, () -> Election.hold(candidate, true));
+        List<SimulatedReplica> candidates = new ArrayList<>(running(group));
+        candidates.removeIf(candidate -> candidate.leader != null || candidate.process.isPaused());
+        Collections.shuffle(candidates, chance.random());
+        for (SimulatedReplica candidate : candidates) {
+            Election.hold(candidate, true);
+            if (candidate.leader != null) {
+                return;
+            }
+        }
+    }
+
+    /** The machine of a replica that believes that it leads the group. */
+    public Optional<Machine> leaderOf(String group) {
+        return running(group).stream()
+                .filter(replica -> replica.leader != null)
+                .map(replica -> replica.machine)
+                .findFirst();
     }
 
     /** The group's members, if it has one leader, no change under way, and every member in good order. Otherwise none. */

@@ -3,7 +3,6 @@ package org.ostraca.simulation.workload;
 import static org.ostraca.base.bson.Doc.doc;
 
 import java.util.List;
-import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.bson.BsonDocument;
 import org.ostraca.base.bson.Doc;
@@ -18,6 +17,8 @@ final class Registers extends Workload {
 
     /** Each write with an unknown outcome doubles the checker's search. */
     private static final int UNKNOWN_PER_REGISTER = 6;
+
+    private static final List<Kind> KINDS = List.of(Kind.READ, Kind.READ, Kind.WRITE, Kind.SWAP);
 
     private final String registers = collection("registers");
     private final History<Access> accesses = history("register accesses");
@@ -34,11 +35,13 @@ final class Registers extends Workload {
     Registers(Driver driver) {
         super(driver);
         addClients(3, 150, false, (number, session, random) -> rounds.next(session)
-                .ifPresent(key -> access(number, session, key, random)));
+                .ifPresent(key -> access(number, session, key, KINDS.get(random.nextInt(KINDS.size())))));
+        // No write holds this one up, so it goes on asking a leader that has been cut off.
+        addClients(1, 40, false, (number, session, random) -> rounds.current()
+                .ifPresent(key -> access(number, session, key, Kind.READ)));
     }
 
-    private void access(int number, Session session, int key, Random random) {
-        Kind kind = List.of(Kind.READ, Kind.READ, Kind.WRITE, Kind.SWAP).get(random.nextInt(4));
+    private void access(int number, Session session, int key, Kind kind) {
         Access access = new Access(key, kind, lastSeen, values.incrementAndGet());
         Op<Access> op = accesses.record(number, access, () -> run(session, access));
         if (op.ok()) {

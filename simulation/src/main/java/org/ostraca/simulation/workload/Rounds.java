@@ -18,6 +18,7 @@ final class Rounds {
     private final Mutex turn = new Mutex();
     private final AtomicInteger left = new AtomicInteger();
     private int round;
+    private volatile OptionalInt current = OptionalInt.empty();
 
     Rounds(
             Env env,
@@ -41,12 +42,18 @@ final class Rounds {
                     return OptionalInt.empty();
                 }
                 left.set(length);
+                current = OptionalInt.of(round);
             }
             left.decrementAndGet();
             return OptionalInt.of(round);
         } finally {
             unlock.run();
         }
+    }
+
+    /** The latest round whose documents exist, for an operation that does not count. */
+    OptionalInt current() {
+        return current;
     }
 
     /** Counts for this many operations more. */
