@@ -37,8 +37,8 @@ import org.ostraca.storage.engine.Engine;
 
 /** One run: it starts a cluster, works on it under faults, lets it recover, and checks all that the clients saw. */
 public final class Simulation {
-    /** Longer than an abandoned transaction keeps its locks. */
-    private static final Duration RECOVERY = Duration.ofMinutes(5);
+    /** Longer than an idle replica takes to find damage in its log. */
+    private static final Duration RECOVERY = Duration.ofMinutes(11);
 
     private static final long POLL_MILLIS = 500;
 
