@@ -21,16 +21,23 @@ class GroupClientTest {
     private static final List<String> NODES = List.of("a", "b", "c");
     private static final ReadRequest.Kill REQUEST = new ReadRequest.Kill(1);
 
+    private volatile List<String> known = NODES;
+    private volatile List<String> actual = NODES;
     private final LocalLink link = new LocalLink();
     private final GroupClient client = new GroupClient(SystemEnv.INSTANCE, link, new GroupClient.Directory() {
         @Override
         public List<String> addresses(String group) {
-            return NODES;
+            return known;
         }
 
         @Override
         public int replicas(String group) {
             return NODES.size();
+        }
+
+        @Override
+        public void doubt(String group) {
+            known = actual;
         }
     });
 
@@ -43,6 +50,15 @@ class GroupClientTest {
                     ? completedFuture(Done.DONE)
                     : failedFuture(ErrorCode.NOT_WRITABLE_PRIMARY.error("a follower"));
         });
+    }
+
+    @Test
+    void aNewLeaderIsFoundWhileTheReplicaThatItReplacedStillAnswers() {
+        NODES.forEach(node -> run(node, false));
+        run("d", true);
+        actual = List.of("a", "b", "d");
+
+        assertThat(client.call("shard", REQUEST)).succeedsWithin(Duration.ofSeconds(10));
     }
 
     @Test

@@ -14,6 +14,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.bson.Document;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.ostraca.base.error.ErrorCode;
@@ -24,6 +25,7 @@ import org.ostraca.server.harness.Shards;
 import org.ostraca.storage.EngineKind;
 
 /** A move ends well whichever of its three nodes stops at whichever step. */
+@Tag("long")
 class MoveRecoveryTest {
     private static final List<String> STEPS = List.of(
             "RECEIVING",

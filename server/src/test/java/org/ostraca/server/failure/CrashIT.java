@@ -52,6 +52,7 @@ class CrashIT {
         }
     }
 
+    @Tag("long")
     @ParameterizedTest
     @ValueSource(strings = {"rocksdb", "mapdb"})
     void ofACluster(String engine) {

@@ -26,6 +26,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bson.Document;
 import org.junit.jupiter.api.Assumptions;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -179,6 +180,7 @@ class HttpIT {
         }
     }
 
+    @Tag("long")
     @Test
     void aRouterReportsWhatIsLeftWhileAShardAndThenTheCatalogAreDown() {
         String join = "--join=127.0.0.1:%d,127.0.0.1:%d".formatted(port + 4, port + 8);
