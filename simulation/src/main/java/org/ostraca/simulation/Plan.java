@@ -45,6 +45,39 @@ record Plan(
         boolean littleMemory,
         boolean shortChangeLog) {
     static Plan choose(Chance chance) {
+        Plan broad = broad(chance);
+        return chance.oneIn(6) ? broad.aimedAtLeases() : broad;
+    }
+
+    /** A stale read takes two routers, a leader that is replaced again and again, and clients that share a document. */
+    private Plan aimedAtLeases() {
+        Map<Fault, Double> few = new EnumMap<>(faults);
+        few.keySet().removeIf(fault -> !fault.isBrief() && fault != Fault.PAUSE);
+        few.put(Fault.USURP, 0.0);
+        return new Plan(
+                Math.max(3, nodes),
+                Math.max(2, routers),
+                1,
+                Math.max(3, replicas),
+                List.of(Workload.LINEARIZABLE),
+                List.of(),
+                movePauseMillis,
+                few,
+                1,
+                500,
+                Math.min(30, seconds),
+                pace,
+                hasteMillis,
+                latencyMicros,
+                syncMicros,
+                entriesPerCheckpoint,
+                nodeGraceSeconds,
+                stepSeed,
+                littleMemory,
+                shortChangeLog);
+    }
+
+    private static Plan broad(Chance chance) {
         Random random = chance.random();
         int replicas = chance.pick(List.of(1, 1, 2, 2, 3, 3, 3, 3, 3, 3, 3, 5));
         // Old versions go only under a leader that lasts for over a minute.

@@ -27,8 +27,11 @@ public final class WriteRegistry {
     final OwnTransactions own;
     private final Reader reader;
     private final ReadPoints points;
-    private final Map<CompletableFuture<WriteRequest.Results>, Long> running = new LinkedHashMap<>();
+    private final Map<Long, Running> running = new LinkedHashMap<>();
+    private long started;
     private final List<Long> draining = new ArrayList<>();
+
+    private record Running(long collection, CompletableFuture<WriteRequest.Results> result) {}
 
     public WriteRegistry(ShardWriter writer, Reader reader, ReadPoints points, WorkerPool pool, OwnTransactions own) {
         this.writer = writer;
@@ -71,8 +74,9 @@ public final class WriteRegistry {
             throw LocalCollection.fenced();
         }
         CompletableFuture<WriteRequest.Results> result = work.get();
-        running.put(result, collection);
-        result.whenComplete((done, failure) -> ended(result));
+        long number = ++started;
+        running.put(number, new Running(collection, result));
+        result.whenComplete((done, failure) -> ended(number));
         return result;
     }
 
@@ -85,9 +89,9 @@ public final class WriteRegistry {
         List<CompletableFuture<WriteRequest.Results>> awaited;
         synchronized (this) {
             draining.add(collection);
-            awaited = running.entrySet().stream()
-                    .filter(write -> collection == EVERY_COLLECTION || write.getValue() == collection)
-                    .map(Map.Entry::getKey)
+            awaited = running.values().stream()
+                    .filter(write -> collection == EVERY_COLLECTION || write.collection == collection)
+                    .map(Running::result)
                     .toList();
         }
         return Futures.all(awaited)
@@ -96,7 +100,7 @@ public final class WriteRegistry {
                 .whenComplete((fenced, failure) -> admit(collection));
     }
 
-    private synchronized void ended(CompletableFuture<WriteRequest.Results> write) {
+    private synchronized void ended(long write) {
         running.remove(write);
     }
 

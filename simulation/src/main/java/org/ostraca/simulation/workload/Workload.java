@@ -25,6 +25,9 @@ public abstract class Workload {
     /** The place in {@link #ALL} of the workload that needs the change log to reach back to its start. */
     public static final int WATCHING = 0;
 
+    /** The place of the one whose reads must be the latest. */
+    public static final int LINEARIZABLE = 1;
+
     /** Each creates its collections, with their first documents. */
     public static final List<Function<Driver, Workload>> ALL = List.of(
             Mirror::new,
