@@ -29,8 +29,11 @@ final class Upkeep implements AutoCloseable {
     private final Env env;
     private final Disk disk;
     private final Replicas replicas;
-    private final SerialThread reclaimer;
+    private final SerialThread upkeep;
+
+    /** Reads whole stores, which may take hours. */
     private final SerialThread scrubber;
+
     private final Map<String, Seen> checkpoints = new HashMap<>();
 
     private record Seen(Path checkpoint, Deadline since) {}
@@ -42,7 +45,7 @@ final class Upkeep implements AutoCloseable {
     Upkeep(Env env, Disk disk, Replicas replicas) {
         this.env = env;
         this.disk = disk;
-        reclaimer = env.newThread("reclaimer");
+        upkeep = env.newThread("upkeep");
         scrubber = env.newThread("scrubber");
         this.replicas = replicas;
     }
@@ -54,10 +57,10 @@ final class Upkeep implements AutoCloseable {
                 scrub(group, replica);
             }
         }));
-        reclaimer.every(RECLAIM_PERIOD, () -> forEachReplica(this::reclaim));
-        scrubber.every(LOG_SCRUB_PERIOD, () -> forEachReplica((group, replica) -> replica.scrubLog()));
+        upkeep.every(RECLAIM_PERIOD, () -> forEachReplica(this::reclaim));
+        upkeep.every(LOG_SCRUB_PERIOD, () -> forEachReplica((group, replica) -> replica.scrubLog()));
         scrubber.every(SCRUB_PERIOD, () -> forEachReplica(this::scrub));
-        scrubber.every(RECHECK_PERIOD, this::recheckFailed);
+        upkeep.every(RECHECK_PERIOD, this::recheckFailed);
     }
 
     private void forEachReplica(Task task) {
@@ -147,7 +150,7 @@ final class Upkeep implements AutoCloseable {
 
     @Override
     public void close() {
-        reclaimer.stop();
+        upkeep.stop();
         scrubber.stop();
     }
 }

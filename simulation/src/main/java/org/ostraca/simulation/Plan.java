@@ -7,12 +7,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.SplittableRandom;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.ostraca.simulation.kernel.Chance;
 import org.ostraca.simulation.kernel.Fault;
 import org.ostraca.simulation.workload.Move;
-import org.ostraca.simulation.workload.Workload;
+import org.ostraca.simulation.workload.WorkloadKind;
 
 /**
  * What a seed chooses before its run begins. Each run leaves out many faults and workloads, so that the others go deeper.
@@ -28,7 +27,7 @@ record Plan(
         int routers,
         int shards,
         int replicas,
-        List<Integer> workloads,
+        List<WorkloadKind> workloads,
         List<Move> moves,
         int movePauseMillis,
         Map<Fault, Double> faults,
@@ -59,7 +58,7 @@ record Plan(
                 Math.max(2, routers),
                 1,
                 Math.max(3, replicas),
-                List.of(Workload.LINEARIZABLE),
+                List.of(WorkloadKind.REGISTERS),
                 List.of(),
                 movePauseMillis,
                 few,
@@ -95,10 +94,9 @@ record Plan(
                                 : 0);
             }
         }
-        List<Integer> workloads =
-                new ArrayList<>(IntStream.range(0, Workload.ALL.size()).boxed().toList());
+        List<WorkloadKind> workloads = new ArrayList<>(List.of(WorkloadKind.values()));
         Collections.shuffle(workloads, random);
-        List<Integer> chosen = List.copyOf(workloads.subList(0, 1 + random.nextInt(4)));
+        List<WorkloadKind> chosen = List.copyOf(workloads.subList(0, 1 + random.nextInt(4)));
         return new Plan(
                 Math.max(replicas, 2) + random.nextInt(3),
                 1 + random.nextInt(3),
@@ -119,7 +117,7 @@ record Plan(
                 (int) chance.scale(1, 30),
                 chance.oneIn(2) ? random.nextLong() : 0,
                 chance.oneIn(4),
-                chance.oneIn(3) && !chosen.contains(Workload.WATCHING));
+                chance.oneIn(3) && !chosen.contains(WorkloadKind.MIRROR));
     }
 
     /** The same for each usual size throughout the run. Half of them stay as they are. */

@@ -45,7 +45,7 @@ public final class SimulateCommand implements Callable<Integer> {
             names = {"-h", "--help"},
             usageHelp = true,
             description = "Shows this help.")
-    private boolean help;
+    boolean help;
 
     private Result total = Result.NONE;
 

@@ -103,8 +103,7 @@ public final class Simulation {
                 doc().add(
                                 "setClusterParameter",
                                 doc().add(Setting.NODE_GRACE_SECONDS.parameter(), plan.nodeGraceSeconds())));
-        plan.workloads()
-                .forEach(number -> workloads.add(Workload.ALL.get(number).apply(driver)));
+        plan.workloads().forEach(kind -> workloads.add(kind.setUp(driver)));
         if (plan.faults().containsKey(Fault.FULL_DISK)) {
             driver.expect(ErrorCode.OUT_OF_DISK_SPACE);
         }

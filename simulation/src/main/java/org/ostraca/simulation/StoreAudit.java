@@ -78,6 +78,7 @@ final class StoreAudit {
         return entries;
     }
 
+    @SuppressWarnings("ByteBufferBackingArray") // Each wraps a whole array.
     private void audit(String name, LocalCollection collection, AppliedState state, Snapshot view) {
         Map<ByteBuffer, ByteBuffer> documents = under(view, collection.documentPrefix());
         if (documents.size() != state.tally(collection.id()).documents()) {

@@ -16,7 +16,6 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.LongSupplier;
 import org.bson.BsonObjectId;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.error.ErrorCode;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -91,12 +90,13 @@ public final class SystemEnv extends Env {
             // The caller looks at the future.
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw ErrorCode.SHUTDOWN_IN_PROGRESS.error("The server is stopping");
+            throw WorkerPool.stopping();
         }
     }
 
     private static class Pooled implements Threads {
         private final ExecutorService threads;
+        volatile boolean interrupted;
 
         Pooled(ExecutorService threads) {
             this.threads = threads;
@@ -114,6 +114,7 @@ public final class SystemEnv extends Env {
 
         @Override
         public void interrupt() {
+            interrupted = true;
             threads.shutdownNow();
         }
     }
@@ -143,7 +144,7 @@ public final class SystemEnv extends Env {
                 try {
                     task.run();
                 } catch (RuntimeException | Error e) {
-                    if (!thread.isShutdown()) {
+                    if (!interrupted) {
                         LOG.error("A task has failed", e);
                     }
                 }

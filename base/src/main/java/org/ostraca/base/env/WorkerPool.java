@@ -1,13 +1,13 @@
 package org.ostraca.base.env;
 
-import static java.util.concurrent.CompletableFuture.failedFuture;
-
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 
@@ -16,7 +16,7 @@ import org.ostraca.base.error.OstracaException;
  * caches are warm: a fixed pool would take all its threads in turn. A task that has waited for a while in
  * {@link Env#await} gives its place to the next one.
  */
-public final class WorkerPool implements AutoCloseable {
+public final class WorkerPool implements Executor, AutoCloseable {
     private static final int MAX_QUEUED_TASKS = 10_000;
 
     /** Past this many, a task fails rather than wait on, since each still has a thread's stack. */
@@ -47,16 +47,18 @@ public final class WorkerPool implements AutoCloseable {
     }
 
     public <T> CompletableFuture<T> submit(Supplier<T> work) {
-        try {
-            return CompletableFuture.supplyAsync(work, this::execute);
-        } catch (RejectedExecutionException e) {
-            return failedFuture(closed ? ErrorCode.SHUTDOWN_IN_PROGRESS.error("The server is stopping") : overloaded());
-        }
+        return Futures.attempt(() -> CompletableFuture.supplyAsync(work, this));
     }
 
-    private void execute(Runnable task) {
-        if (startsNow(task)) {
-            start(task);
+    /** Throws a client's error if it is closed or overloaded. The task must not throw. */
+    @Override
+    public void execute(Runnable task) {
+        try {
+            if (startsNow(task)) {
+                start(task);
+            }
+        } catch (RejectedExecutionException e) {
+            throw closed ? stopping() : overloaded();
         }
     }
 
@@ -119,14 +121,18 @@ public final class WorkerPool implements AutoCloseable {
                 start(next);
             }
             wait.run();
-        } catch (RejectedExecutionException stopping) {
-            throw ErrorCode.SHUTDOWN_IN_PROGRESS.error("The server is stopping");
+        } catch (RejectedExecutionException e) {
+            throw stopping();
         } finally {
             synchronized (this) {
                 setAside--;
                 running++;
             }
         }
+    }
+
+    static OstracaException stopping() {
+        return ErrorCode.SHUTDOWN_IN_PROGRESS.error("The server is stopping");
     }
 
     private static OstracaException overloaded() {

@@ -18,6 +18,7 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.ostraca.server.harness.Background;
 import org.ostraca.simulation.checker.Op;
@@ -25,6 +26,7 @@ import org.ostraca.simulation.workload.History;
 import org.ostraca.simulation.workload.Move;
 import org.ostraca.simulation.workload.Mover;
 import org.ostraca.simulation.workload.Workload;
+import org.ostraca.simulation.workload.WorkloadKind;
 import org.ostraca.storage.engine.StoreFiles;
 
 /** Runs all workloads on one cluster under faults and moves, then checks what their clients saw. */
@@ -75,8 +77,8 @@ final class FaultRun {
     }
 
     private void exercise(FaultyCluster cluster) throws IOException {
-        List<Workload> workloads = Workload.ALL.stream()
-                .map(workload -> workload.apply(cluster.driver()))
+        List<Workload> workloads = Stream.of(WorkloadKind.values())
+                .map(kind -> kind.setUp(cluster.driver()))
                 .toList();
         workloads.forEach(workload -> histories.addAll(workload.histories()));
         List<Runnable> clients = new ArrayList<>(workloads.stream()

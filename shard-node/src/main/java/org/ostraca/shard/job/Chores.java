@@ -162,10 +162,12 @@ public final class Chores {
             return !Timestamps.isAfter(horizon, store.horizon())
                     ? completedFuture(false)
                     : writer.perform(draft -> draft.changes().expire(horizon))
-                            .thenCompose(expired -> pool.submit(() -> {
-                                pool.env().reached(RarePath.HORIZON_ADVANCED);
-                                return Timestamps.isBefore(horizon, goal);
-                            }));
+                            .thenApplyAsync(
+                                    expired -> {
+                                        pool.env().reached(RarePath.HORIZON_ADVANCED);
+                                        return Timestamps.isBefore(horizon, goal);
+                                    },
+                                    pool);
         });
     }
 

@@ -144,7 +144,7 @@ public final class SecondaryReads implements VersionedStore.PlainListener {
             }
             // The read must not run on the applying thread.
             pool.env().reached(RarePath.SECONDARY_WAITED);
-            return next.thenCompose(applied -> pool.submit(() -> true));
+            return next.thenApplyAsync(applied -> true, pool);
         });
     }
 }

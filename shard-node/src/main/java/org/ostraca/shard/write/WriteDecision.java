@@ -126,15 +126,15 @@ final class WriteDecision {
         try {
             Result result = draft.stamped(attempt::run);
             return result == null || result.units() >= RequestUnits.ONE ? result : result.costing(RequestUnits.ONE);
-        } catch (Modifier.LongSearch | Locked | DocumentWriter.NeedsTransaction | EngineException e) {
-            if (e instanceof EngineException && draft.changes().bytes() != before) {
-                throw e;
-            }
+        } catch (Modifier.LongSearch | Locked | DocumentWriter.NeedsTransaction e) {
             obstacle = e;
             return null;
         } catch (RuntimeException | StackOverflowError e) {
             if (draft.changes().bytes() != before) {
                 throw e;
+            }
+            if (e instanceof EngineException failed) {
+                return stopAt(failed);
             }
             OstracaException error = OstracaException.from(e);
             if (transaction != null
@@ -144,6 +144,16 @@ final class WriteDecision {
             }
             return Result.failed(statement.id(), error).costing(RequestUnits.ONE);
         }
+    }
+
+    /** The statement is not at fault, and another replica may run it. A transaction may hold half of it, and ends. */
+    private @Nullable Result stopAt(EngineException failure) {
+        if (transaction != null) {
+            draft.transactions().end(transaction);
+            throw failure;
+        }
+        obstacle = failure;
+        return null;
     }
 
     /** Null for a statement that has to be searched for off the writer. */

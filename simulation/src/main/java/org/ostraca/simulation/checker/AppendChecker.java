@@ -1,5 +1,7 @@
 package org.ostraca.simulation.checker;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -80,8 +82,8 @@ public final class AppendChecker {
                 return;
             }
             for (int at = 1; at < list.size(); at++) {
-                int earlier = writers.get(list.get(at - 1));
-                int later = writers.get(list.get(at));
+                int earlier = requireNonNull(writers.get(list.get(at - 1)));
+                int later = requireNonNull(writers.get(list.get(at)));
                 if (earlier != later) {
                     sees(later, earlier);
                 }
@@ -123,10 +125,10 @@ public final class AppendChecker {
 
     private void orderRead(int reader, List<Integer> list, int seen) {
         if (seen > 0) {
-            sees(reader, writers.get(list.get(seen - 1)));
+            sees(reader, requireNonNull(writers.get(list.get(seen - 1))));
         }
         if (seen < list.size()) {
-            order.add(new Moment(reader, false), new Moment(writers.get(list.get(seen)), true));
+            order.add(new Moment(reader, false), new Moment(requireNonNull(writers.get(list.get(seen))), true));
         }
     }
 

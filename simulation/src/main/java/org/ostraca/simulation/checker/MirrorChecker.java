@@ -1,5 +1,7 @@
 package org.ostraca.simulation.checker;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -33,7 +35,7 @@ public final class MirrorChecker {
             boolean follows = after == null ? before != null : after.number == (before == null ? 1 : before.number + 1);
             if (!follows || event.time < time) {
                 anomalies.add("Out of order, after " + before + " and the time " + time + ": " + event);
-            } else if (!seen.add(new Change(event.key, after == null ? -before.stamp : after.stamp))) {
+            } else if (!seen.add(new Change(event.key, after == null ? -requireNonNull(before).stamp : after.stamp))) {
                 anomalies.add("A change came twice: " + event);
             }
             time = event.time;

@@ -1,5 +1,7 @@
 package org.ostraca.simulation.checker;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -24,7 +26,7 @@ final class Precedence<T> {
         List<T> path = new ArrayList<>();
         Iterator<T> roots = successors.keySet().iterator();
         while (!path.isEmpty() || roots.hasNext()) {
-            Iterator<T> choices = path.isEmpty() ? roots : untried.get(path.get(path.size() - 1));
+            Iterator<T> choices = path.isEmpty() ? roots : requireNonNull(untried.get(path.get(path.size() - 1)));
             if (!choices.hasNext()) {
                 T done = path.remove(path.size() - 1);
                 untried.remove(done);

@@ -128,7 +128,7 @@ public final class SimulatedEnv extends Env {
         try {
             task.run();
         } catch (RuntimeException | Error e) {
-            if (alive && (on == null || !on.isStopped())) {
+            if (alive && (on == null || !on.isInterrupted())) {
                 trace().anomaly("A task failed", e);
             }
         } finally {

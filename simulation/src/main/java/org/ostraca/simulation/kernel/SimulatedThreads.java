@@ -84,10 +84,6 @@ final class SimulatedThreads implements SerialThread {
         }
     }
 
-    boolean isStopped() {
-        return stopped;
-    }
-
     boolean isInterrupted() {
         return interrupted;
     }

@@ -88,6 +88,7 @@ public final class Connection {
         });
     }
 
+    @SuppressWarnings("CollectionUndefinedEquality") // Each call is its own future.
     private void deliver(RawDocument answer, CompletableFuture<RawDocument> reply) {
         if (unanswered.remove(reply)) {
             caller.trace().message(to.name(), answer);

@@ -5,7 +5,9 @@ import static org.ostraca.base.bson.Doc.doc;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.bson.BsonDocument;
@@ -13,11 +15,13 @@ import org.ostraca.base.async.Backoff;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.cluster.client.GroupClient;
 
 /** Moves the workloads' data as an operator would, repeating each command that a fault cuts off. */
 public final class Mover implements Runnable {
     private static final Duration PATIENCE = Duration.ofMinutes(4);
     private static final long POLL_MILLIS = 500;
+    private static final String SHARDS = "";
 
     /** What a command says if it finds the collection placed or indexed otherwise than the earlier ones left it. */
     private static final List<ErrorCode> OVERTAKEN = List.of(
@@ -34,8 +38,10 @@ public final class Mover implements Runnable {
     private final Consumer<BsonDocument> done;
     private final List<Move> round = new ArrayList<>();
 
-    /** Set once a command has been cut off. It may have been carried out, and may yet be, after any number of later ones. */
-    private boolean unsure;
+    /** The collections, and {@link #SHARDS}, of which a change was cut off. It may yet be made, after any later ones. */
+    private final Set<String> unsure = new HashSet<>();
+
+    private String subject = SHARDS;
 
     /** The consumer is told each command that has completed. */
     public Mover(Driver driver, List<Workload> workloads, List<Move> moves, Consumer<BsonDocument> done) {
@@ -58,6 +64,7 @@ public final class Mover implements Runnable {
         String collection = pick(collections);
         String name = Session.DATABASE + "." + collection;
         Doc key = doc().add(pick(Workload.SHARD_KEYS), "hashed");
+        subject = round.get(0) == Move.REPLACE_SHARD ? SHARDS : collection;
         switch (round.remove(0)) {
             case RESHARD ->
                 run(
@@ -134,10 +141,13 @@ public final class Mover implements Runnable {
                     return true;
                 }
             } catch (OstracaException e) {
-                if (unsure && OVERTAKEN.stream().anyMatch(e::is)) {
+                if (unsure.contains(e.is(ErrorCode.SHARD_NOT_FOUND) ? SHARDS : subject)
+                        && OVERTAKEN.stream().anyMatch(e::is)) {
                     return false;
                 }
-                unsure = true;
+                if (GroupClient.isTransient(e) && !command.build().containsKey("listShards")) {
+                    unsure.add(subject);
+                }
                 if (!driver.explains(e) && !e.is(ErrorCode.CONFLICTING_OPERATION_IN_PROGRESS)) {
                     throw new AssertionError(
                             command.build().toJson() + " failed: "

@@ -6,7 +6,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
@@ -21,25 +20,6 @@ import org.ostraca.cluster.client.GroupClient;
 public abstract class Workload {
     /** Every document has these fields and never changes them, so either can be the shard key. */
     static final List<String> SHARD_KEYS = List.of("k", "alt");
-
-    /** The place in {@link #ALL} of the workload that needs the change log to reach back to its start. */
-    public static final int WATCHING = 0;
-
-    /** The place of the one whose reads must be the latest. */
-    public static final int LINEARIZABLE = 1;
-
-    /** Each creates its collections, with their first documents. */
-    public static final List<Function<Driver, Workload>> ALL = List.of(
-            Mirror::new,
-            Registers::new,
-            InsertedSet::new,
-            Bank::new,
-            ListAppends::new,
-            UniqueEmails::new,
-            Increments::new,
-            OrderedBatches::new,
-            CausalReads::new,
-            Products::new);
 
     private static final Duration COMMIT_PATIENCE = Duration.ofSeconds(60);
     private static final int COMMIT_PAUSE_MILLIS = 100;
