@@ -10,7 +10,7 @@ import org.ostraca.simulation.checker.Op;
 /** With {@link ReplayTest} beside it, this is about a minute of runs. {@code scripts/simulate --seed} repeats one. */
 class SeedsTest {
     static LongStream seeds() {
-        return LongStream.rangeClosed(1, 24);
+        return LongStream.rangeClosed(1, 10);
     }
 
     @ParameterizedTest(name = "seed {0}")

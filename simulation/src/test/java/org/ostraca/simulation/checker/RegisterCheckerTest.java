@@ -44,7 +44,9 @@ class RegisterCheckerTest {
     @Test
     void findsTwoSwapsOfOneValue() {
         assertThat(check(List.of(ok(0, 5, new Access(7, Kind.SWAP, 0, 1)), ok(1, 6, new Access(7, Kind.SWAP, 0, 2)))))
-                .containsExactly("Register 7 is not linearizable");
+                .singleElement()
+                .asString()
+                .startsWith("Register 7 is not linearizable: ");
     }
 
     @Test
