@@ -1,5 +1,7 @@
 package org.ostraca.base.env;
 
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -7,7 +9,6 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.async.Futures;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 
@@ -47,7 +48,11 @@ public final class WorkerPool implements Executor, AutoCloseable {
     }
 
     public <T> CompletableFuture<T> submit(Supplier<T> work) {
-        return Futures.attempt(() -> CompletableFuture.supplyAsync(work, this));
+        try {
+            return CompletableFuture.supplyAsync(work, this);
+        } catch (OstracaException refusal) {
+            return failedFuture(refusal);
+        }
     }
 
     /** Throws a client's error if it is closed or overloaded. The task must not throw. */

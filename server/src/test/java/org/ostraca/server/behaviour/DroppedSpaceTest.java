@@ -30,6 +30,7 @@ import org.ostraca.storage.EngineKind;
 import org.ostraca.wire.ClientPort;
 
 /** The space of a dropped collection goes back to the file system. That of its changes too, at the default retention. */
+@Tag("long")
 class DroppedSpaceTest {
     private static final long MEGABYTE = 1024 * 1024;
 
@@ -49,7 +50,6 @@ class DroppedSpaceTest {
         check(engine, 40, restart);
     }
 
-    @Tag("long")
     @ParameterizedTest
     @CsvSource({"ROCKSDB, false", "ROCKSDB, true", "MAPDB, false", "MAPDB, true"})
     void ofOneThatSpansCheckpoints(EngineKind engine, boolean restart) throws IOException {

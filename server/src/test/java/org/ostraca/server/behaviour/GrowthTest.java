@@ -30,6 +30,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bson.Document;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.ostraca.base.env.SystemEnv;
 import org.ostraca.cluster.protocol.CatalogRequest;
@@ -43,6 +44,7 @@ import org.ostraca.server.harness.Shards;
 import org.ostraca.storage.EngineKind;
 
 /** Adding, removing and splitting shards while clients work. */
+@Tag("long")
 class GrowthTest {
     @AutoClose
     private final LocalCluster cluster = new LocalCluster(EngineKind.MEMORY, 3);

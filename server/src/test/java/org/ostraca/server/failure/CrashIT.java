@@ -17,6 +17,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.bson.Document;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -33,9 +34,18 @@ class CrashIT {
     @TempDir
     Path folder;
 
-    @ParameterizedTest
-    @ValueSource(strings = {"rocksdb", "mapdb"})
-    void ofOneProcess(String engine) {
+    @Test
+    void ofOneProcess() {
+        crashOneProcess("rocksdb");
+    }
+
+    @Tag("long")
+    @Test
+    void ofOneProcessOnMapDb() {
+        crashOneProcess("mapdb");
+    }
+
+    private void crashOneProcess(String engine) {
         int port = ServerProcess.freePorts();
         String uri = "mongodb://127.0.0.1:" + port;
         try (ServerProcess server = new ServerProcess(

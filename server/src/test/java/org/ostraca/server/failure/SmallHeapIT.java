@@ -30,6 +30,7 @@ import org.bson.Document;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
@@ -40,6 +41,7 @@ import org.ostraca.server.harness.ServerProcess;
 
 /** Clients that ask for many times the heap are slowed down or refused, and the processes live. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
+@Tag("long")
 class SmallHeapIT {
     private static final int CLIENTS = 40;
     private static final String MEGABYTE = "x".repeat(1 << 20);
