@@ -10,6 +10,7 @@ import com.mongodb.ReadConcern;
 import com.mongodb.ReadPreference;
 import com.mongodb.client.ChangeStreamIterable;
 import com.mongodb.client.ClientSession;
+import com.mongodb.client.FindIterable;
 import com.mongodb.client.MongoChangeStreamCursor;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoCollection;
@@ -113,10 +114,12 @@ final class JavaSession implements Session {
     @Override
     public List<BsonDocument> find(
             String collection, BsonDocument filter, boolean sorted, int batchSize, Source source) {
-        return coded(() -> Json.all(named(collection, source)
-                .find(session, filter)
-                .sort(sorted ? Sorts.ascending("_id") : null)
-                .batchSize(batchSize)));
+        // The driver would tie a session of ours to the first snapshot's time.
+        FindIterable<BsonDocument> found = source == Source.SNAPSHOT
+                ? named(collection, source).find(filter)
+                : named(collection, source).find(session, filter);
+        return coded(() ->
+                Json.all(found.sort(sorted ? Sorts.ascending("_id") : null).batchSize(batchSize)));
     }
 
     @Override
