@@ -8,6 +8,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.ReplicaGroup;
@@ -16,7 +17,7 @@ import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.protocol.NodeRequest;
 
 /**
- * Decides which nodes hold a group's replicas, and which leads it. Repairs and drains come first, then spreading each
+ * Decides which nodes hold a group's replicas, and which leads it. Leaders go to their zones first. Then come repairs and drains, then spreading each
  * group over zones, then equal numbers of replicas, and last equal numbers of leaders.
  */
 record NodeChoice(ClusterView cluster) {
@@ -91,8 +92,9 @@ record NodeChoice(ClusterView cluster) {
         List<ReplicaGroup> led = cluster.topology().groups().stream()
                 .filter(group -> cluster.leader(group) != null)
                 .toList();
-        if (led.stream().anyMatch(group -> group.move() != null)) {
-            return null;
+        Optional<HandOver> homeward = toLeaderZone(led);
+        if (homeward.isPresent() || led.stream().anyMatch(group -> group.move() != null)) {
+            return homeward.orElse(null);
         }
         Optional<? extends Action> action =
                 best(led, this::repair, Comparator.comparing(move -> cluster.report(move.from) != null));
@@ -177,21 +179,49 @@ record NodeChoice(ClusterView cluster) {
         return load(move.from, shards()) - load(move.to, shards());
     }
 
+    /** The catalog goes last, since its next leader begins anew. */
+    private Optional<HandOver> toLeaderZone(List<ReplicaGroup> led) {
+        return led.stream()
+                .filter(group -> group.move() == null)
+                .flatMap(group -> successors(group).filter(change -> rank(change.to) < rank(leader(group))))
+                .min(Comparator.<HandOver, Boolean>comparing(
+                                change -> change.group.name().equals(ReplicaGroup.CATALOG))
+                        .thenComparingInt(change -> rank(change.to))
+                        .thenComparingLong(change -> leads(change.to)));
+    }
+
     private Optional<HandOver> handOver() {
         return shards().stream()
-                .flatMap(shard -> {
-                    Node leader = requireNonNull(cluster.leader(shard));
-                    long applied = requireNonNull(cluster.held(leader, shard)).applied();
-                    return shard.nodes().stream()
-                            .filter(node -> cluster.accepts(node)
-                                    && leads(leader) - leads(node) > 1
-                                    && applied
-                                                    - requireNonNull(cluster.held(node, shard))
-                                                            .applied()
-                                            <= MAX_SUCCESSOR_LAG)
-                            .map(node -> new HandOver(shard, node));
-                })
+                .flatMap(shard -> successors(shard)
+                        .filter(change ->
+                                rank(change.to) == rank(leader(shard)) && leads(leader(shard)) - leads(change.to) > 1))
                 .min(Comparator.comparingLong(change -> leads(change.to)));
+    }
+
+    /** The members that are up to date, and may be given a lead. */
+    private Stream<HandOver> successors(ReplicaGroup group) {
+        long applied = requireNonNull(cluster.held(leader(group), group)).applied();
+        return group.nodes().stream()
+                .filter(node -> {
+                    NodeRequest.Held held = cluster.held(node, group);
+                    return held != null
+                            && held.joined()
+                            && held.trouble() == null
+                            && cluster.accepts(node)
+                            && applied - held.applied() <= MAX_SUCCESSOR_LAG;
+                })
+                .map(node -> new HandOver(group, node));
+    }
+
+    /** The place of the node's zone among those for leaders. Lower is better. */
+    private int rank(Node node) {
+        return (int) cluster.topology().leaderZones().stream()
+                .takeWhile(zone -> !node.isIn(zone))
+                .count();
+    }
+
+    private Node leader(ReplicaGroup group) {
+        return requireNonNull(cluster.leader(group));
     }
 
     private long leads(Node node) {

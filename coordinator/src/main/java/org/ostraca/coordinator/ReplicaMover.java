@@ -56,7 +56,11 @@ final class ReplicaMover {
         failures.remove(group.name());
         catalogLeader.env.reached(RarePath.REPLICA_MOVED);
         catalogLeader.changeTopology(
-                topology -> topology.findGroup(group.name()).isPresent() ? topology.withGroup(confirmed) : topology);
+                topology -> topology.findGroup(group.name()).isPresent()
+                        ? topology.withGroup(topology.group(group.name())
+                                .withNodes(confirmed.nodes())
+                                .withMove(null))
+                        : topology);
         LOG.info(
                 "The replicas of {} are on {}",
                 group.name(),

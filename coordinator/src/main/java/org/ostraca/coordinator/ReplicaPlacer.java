@@ -81,7 +81,7 @@ final class ReplicaPlacer extends Reconciler {
                 .toList()));
     }
 
-    /** Returns whether it changed the catalog, which outdates the picture. */
+    /** Returns whether it changed the catalog or a lead, which outdates the picture. */
     private boolean round(ClusterView cluster) {
         Topology topology = cluster.topology();
         topology.groups().forEach(group -> despiteFailure(() -> host(group, cluster)));
@@ -137,7 +137,8 @@ final class ReplicaPlacer extends Reconciler {
         if (nodes.equals(group.nodes())) {
             return false;
         }
-        catalogLeader.changeTopology(topology -> topology.withGroup(new ReplicaGroup(group.name(), nodes)));
+        catalogLeader.changeTopology(
+                topology -> topology.withGroup(topology.group(group.name()).withNodes(nodes)));
         return true;
     }
 
@@ -149,8 +150,8 @@ final class ReplicaPlacer extends Reconciler {
                     move.from().name(),
                     move.to().name(),
                     move.reason());
-            catalogLeader.changeTopology(topology ->
-                    topology.withGroup(move.group().withMove(new ReplicaGroup.Move(move.from(), move.to()))));
+            catalogLeader.changeTopology(topology -> topology.withGroup(
+                    topology.group(move.group().name()).withMove(new ReplicaGroup.Move(move.from(), move.to()))));
             return true;
         }
         if (action instanceof NodeChoice.HandOver change
@@ -162,8 +163,15 @@ final class ReplicaPlacer extends Reconciler {
             sinceFailedHandover = catalogLeader.env.await(handOver(change.group(), change.to()))
                     ? null
                     : new Deadline(catalogLeader.env, 0);
+            return sinceFailedHandover == null && awaitLead(change);
         }
         return false;
+    }
+
+    /** The new leader serves only once the old one's lease has run out, and no picture shows a leader until then. */
+    private boolean awaitLead(NodeChoice.HandOver change) {
+        catalogLeader.ask(change.group().name(), new NodeRequest.ReadApplied(true));
+        return true;
     }
 
     private CompletableFuture<Boolean> handOver(ReplicaGroup group, Node to) {

@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.ostraca.base.bson.Doc;
 import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.catalog.Setting;
@@ -210,5 +211,21 @@ class NodeChoiceTest {
                         .isEqualTo(Math.min(zones, group.nodes().size()));
             }
         }
+    }
+
+    @Test
+    void leadersGoToTheFirstZoneThatRunsAndReturn() {
+        form(4, 3, "west", "east/1", "south");
+        topology = topology.withSetting(Setting.BALANCER, 0)
+                .withSetting(Setting.LEADER_ZONES, Doc.strings(List.of("east", "south")));
+        settle();
+        assertThat(topology.groups()).allMatch(group -> leaderOf(group).zone().equals("east/1"));
+        Node east = running.remove(1);
+        settle();
+        assertThat(topology.groups()).allMatch(group -> leaderOf(group).zone().equals("south"));
+        running.add(east);
+        topology = topology.withSetting(Setting.BALANCER, 1);
+        settle();
+        assertThat(topology.groups()).allMatch(group -> leaderOf(group).equals(east));
     }
 }

@@ -26,4 +26,9 @@ public record Node(String id, String name, String linkAddress, String raftAddres
     public boolean isAmong(Collection<Node> nodes) {
         return nodes.stream().anyMatch(this::is);
     }
+
+    /** Whether its zone is this one, or a part of it: {@code eu/a} is in {@code eu}. */
+    public boolean isIn(String area) {
+        return zone.equals(area) || zone.startsWith(area + "/");
+    }
 }

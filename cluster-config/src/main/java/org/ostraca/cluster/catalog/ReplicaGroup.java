@@ -12,16 +12,17 @@ import org.ostraca.base.name.Peer;
  * A physical shard, or the catalog, with the nodes that hold its replicas.
  *
  * @param move while there is one, the group's log may name either of its nodes as a member, or both
+ * @param zones those that the shard was added to
  */
 public record ReplicaGroup(
-        String name, List<Node> nodes, @Nullable Move move) {
+        String name, List<Node> nodes, @Nullable Move move, List<String> zones) {
     public static final String CATALOG = "config";
 
     /** A replica on its way to another node. */
     public record Move(Node from, Node to) {}
 
     public ReplicaGroup(String name, List<Node> nodes) {
-        this(name, nodes, null);
+        this(name, nodes, null, List.of());
     }
 
     /** Its nodes, and the one that a replica is moving to. */
@@ -32,7 +33,15 @@ public record ReplicaGroup(
     }
 
     public ReplicaGroup withMove(@Nullable Move other) {
-        return new ReplicaGroup(name, nodes, other);
+        return new ReplicaGroup(name, nodes, other, zones);
+    }
+
+    public ReplicaGroup withNodes(List<Node> others) {
+        return new ReplicaGroup(name, others, move, zones);
+    }
+
+    public ReplicaGroup withZones(List<String> others) {
+        return new ReplicaGroup(name, nodes, move, others);
     }
 
     /** The group as it is after its move. */
@@ -40,7 +49,9 @@ public record ReplicaGroup(
         Move done = requireNonNull(move);
         return new ReplicaGroup(
                 name,
-                nodes.stream().map(node -> node.is(done.from) ? done.to : node).toList());
+                nodes.stream().map(node -> node.is(done.from) ? done.to : node).toList(),
+                null,
+                zones);
     }
 
     public List<Peer> peers() {

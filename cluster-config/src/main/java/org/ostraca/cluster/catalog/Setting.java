@@ -1,11 +1,14 @@
 package org.ostraca.cluster.catalog;
 
 import java.util.stream.Stream;
+import org.bson.BsonArray;
+import org.bson.BsonInt64;
+import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.value.Numbers;
 
-/** A cluster parameter that operators can change. Every one is a whole number. */
+/** A cluster parameter that operators can change. Each is a whole number, or a list of names. */
 public enum Setting {
     /** 1 lets buckets move, 0 holds them where they are. */
     BALANCER("balancerEnabled", 1, 0, 1),
@@ -19,18 +22,33 @@ public enum Setting {
     /** How long a node may be gone before its replicas are rebuilt on others. */
     NODE_GRACE_SECONDS("nodeGraceSeconds", 300, 1, Integer.MAX_VALUE),
     /** A shard takes no more data while one of its nodes has less disk space left. */
-    MIN_FREE_DISK_BYTES("minFreeDiskBytes", 512L << 20, 0, Long.MAX_VALUE / 4);
+    MIN_FREE_DISK_BYTES("minFreeDiskBytes", 512L << 20, 0, Long.MAX_VALUE / 4),
+    /** Where leaders go, the best zone first. */
+    LEADER_ZONES("leaderZones");
+
+    private static final int MAX_NAMES = 64;
+    private static final int MAX_NAME_CHARACTERS = 256;
 
     private final String parameter;
     private final long standard;
     private final long least;
     private final long most;
+    private final boolean names;
 
     Setting(String parameter, long standard, long least, long most) {
         this.parameter = parameter;
         this.standard = standard;
         this.least = least;
         this.most = most;
+        names = false;
+    }
+
+    Setting(String parameter) {
+        this.parameter = parameter;
+        standard = 0;
+        least = 0;
+        most = 0;
+        names = true;
     }
 
     public static Setting named(String parameter) {
@@ -50,8 +68,33 @@ public enum Setting {
         return standard;
     }
 
-    /** Returns the value as a number, if the parameter can have it. */
-    public long check(BsonValue value) {
+    BsonValue standardValue() {
+        return names ? new BsonArray() : new BsonInt64(standard);
+    }
+
+    /** Returns the value as it is stored, if the parameter can have it. */
+    public BsonValue check(BsonValue value) {
+        return names ? checkNames(value) : new BsonInt64(checkNumber(value));
+    }
+
+    private BsonValue checkNames(BsonValue value) {
+        if (value instanceof BsonArray list
+                && list.size() <= MAX_NAMES
+                && list.stream().allMatch(Setting::isName)
+                && list.stream().distinct().count() == list.size()) {
+            return list;
+        }
+        throw ErrorCode.BAD_VALUE.error(
+                parameter + " must be an array of up to " + MAX_NAMES + " different names, such as ['east', 'west']");
+    }
+
+    private static boolean isName(BsonValue value) {
+        return value instanceof BsonString name
+                && !name.getValue().isBlank()
+                && name.getValue().length() <= MAX_NAME_CHARACTERS;
+    }
+
+    private long checkNumber(BsonValue value) {
         if (!Numbers.isNumber(value)
                 || !Numbers.isLong(value)
                 || Numbers.truncate(value) < least

@@ -9,6 +9,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonInt64;
+import org.bson.BsonValue;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
@@ -93,7 +94,22 @@ public record Topology(
         return settings.get(setting.parameter()) instanceof BsonInt64 value ? value.getValue() : setting.standard();
     }
 
+    /** As {@code getClusterParameter} shows it. */
+    public BsonValue settingValue(Setting setting) {
+        return settings.get(setting.parameter(), setting.standardValue());
+    }
+
+    public List<String> leaderZones() {
+        return settingValue(Setting.LEADER_ZONES).asArray().stream()
+                .map(zone -> zone.asString().getValue())
+                .toList();
+    }
+
     public Topology withSetting(Setting setting, long value) {
+        return withSetting(setting, new BsonInt64(value));
+    }
+
+    public Topology withSetting(Setting setting, BsonValue value) {
         return new Topology(
                 clusterId,
                 version,

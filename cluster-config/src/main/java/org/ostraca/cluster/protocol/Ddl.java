@@ -3,6 +3,7 @@ package org.ostraca.cluster.protocol;
 import java.util.List;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
+import org.bson.BsonInt64;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.name.Namespace;
@@ -352,7 +353,11 @@ public sealed interface Ddl {
         }
     }
 
-    record SetParameter(Setting setting, long value) implements OfCluster {
+    record SetParameter(Setting setting, BsonValue value) implements OfCluster {
+        public SetParameter(Setting setting, long value) {
+            this(setting, new BsonInt64(value));
+        }
+
         @Override
         public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
             return visitor.setParameter(this);

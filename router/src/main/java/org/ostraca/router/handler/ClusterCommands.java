@@ -147,13 +147,13 @@ final class ClusterCommands {
                         settings.stream()
                                 .map(setting -> Doc.doc()
                                         .add("_id", setting.parameter())
-                                        .add("value", topology.setting(setting))
+                                        .add("value", topology.settingValue(setting))
                                         .build())
                                 .toList())
                 .build());
     }
 
-    /** The value is a number, or {@code {value: number}} in the form that reading it gives. */
+    /** The value may be wrapped as {@code {value: …}}, in the form that reading it gives. */
     private static CompletableFuture<BsonDocument> setParameter(Invocation invocation) {
         BsonDocument given = invocation.subject().asDocument();
         if (given.size() != 1) {
