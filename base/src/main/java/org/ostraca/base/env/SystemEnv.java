@@ -25,6 +25,9 @@ public final class SystemEnv extends Env {
 
     private static final Logger LOG = LoggerFactory.getLogger(SystemEnv.class);
 
+    /** A serial thread with nothing to do or to wait for ends after this, and its next task starts another. */
+    private static final long IDLE_THREAD_SECONDS = 2;
+
     private volatile LongSupplier host = System::currentTimeMillis;
 
     private SystemEnv() {}
@@ -70,6 +73,10 @@ public final class SystemEnv extends Env {
                 1, new DefaultThreadFactory(name, true), new ThreadPoolExecutor.DiscardPolicy());
         thread.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
         thread.setRemoveOnCancelPolicy(true);
+        // Without the maximum, a thread that is ending and a new task could each start another.
+        thread.setMaximumPoolSize(1);
+        thread.setKeepAliveTime(IDLE_THREAD_SECONDS, TimeUnit.SECONDS);
+        thread.allowCoreThreadTimeOut(true);
         return new Scheduled(thread);
     }
 

@@ -8,13 +8,13 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.env.Env;
 import org.ostraca.base.env.RarePath;
 import org.ostraca.base.env.SerialThread;
-import org.ostraca.replication.Position;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -38,6 +38,10 @@ public final class LeaderRole {
     private final long ceilingLead;
     private final SerialThread thread;
     private final Appends log = new Appends();
+
+    /** The leadership whose commits are being watched. An idle one is not, and so needs no thread. */
+    private final AtomicReference<@Nullable LeasedLeadership> watched = new AtomicReference<>();
+
     private volatile boolean closed;
     private volatile @Nullable LeasedLeadership current;
     private CompletableFuture<Void> transfer = completedFuture(null);
@@ -64,7 +68,6 @@ public final class LeaderRole {
         if (member.leads(term)) {
             LOG.info("Leading {} in term {}", group, term);
             applier.announce(leadership);
-            watchCommits(leadership, Position.START.index(), 0);
         }
     }
 
@@ -76,8 +79,23 @@ public final class LeaderRole {
     }
 
     /** Ratis looks for a lost majority only when it is idle, so a leader that keeps appending would never notice. */
+    private void watchCommits(LeasedLeadership leadership) {
+        if (watched.getAndSet(leadership) != leadership) {
+            long commit = member.commitIndex();
+            later(() -> watchCommits(leadership, commit, 0));
+        }
+    }
+
     private void watchCommits(LeasedLeadership leadership, long previousCommit, int stalledChecks) {
         if (leadership.hasEnded()) {
+            return;
+        }
+        if (!leadership.isBusy()) {
+            watched.compareAndSet(leadership, null);
+            // A batch that came in between found the watch still on.
+            if (leadership.isBusy()) {
+                watchCommits(leadership);
+            }
             return;
         }
         long commit = member.commitIndex();
@@ -98,7 +116,10 @@ public final class LeaderRole {
 
         @Override
         public void append(LeasedLeadership leadership, List<Fragment> batch) {
-            appends.add(() -> batch.forEach(fragment -> appendFragment(leadership, fragment)));
+            appends.add(() -> {
+                batch.forEach(fragment -> appendFragment(leadership, fragment));
+                watchCommits(leadership);
+            });
         }
 
         @Override

@@ -190,6 +190,11 @@ public final class LeasedLeadership implements Leadership {
         }
     }
 
+    /** Whether a batch is in flight. */
+    boolean isBusy() {
+        return busy;
+    }
+
     boolean hasEnded() {
         return ended;
     }

@@ -1,13 +1,13 @@
 package org.ostraca.replication.ratis;
 
 import java.io.IOException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 import org.apache.ratis.server.protocol.TermIndex;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.env.SerialThread;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.replication.ReplicatedState;
 import org.ostraca.replication.ReplicationOptions;
 import org.slf4j.Logger;
@@ -27,7 +27,7 @@ final class Checkpointer {
     private final ReplicatedState state;
     private final CheckpointStore store;
     private final RaftMember member;
-    private final ExecutorService thread;
+    private final SerialThread thread;
     private final ReentrantLock working = new ReentrantLock();
     private final AtomicLong bytes = new AtomicLong();
     private final AtomicLong entries = new AtomicLong();
@@ -43,7 +43,7 @@ final class Checkpointer {
         this.state = state;
         this.store = store;
         this.member = member;
-        this.thread = Executors.newSingleThreadExecutor(GroupThreads.named(group + "-checkpoint"));
+        this.thread = SystemEnv.INSTANCE.newThread(group + "-checkpoint");
     }
 
     /** Counts an entry, on the applying thread. */
@@ -128,6 +128,6 @@ final class Checkpointer {
     }
 
     void close() {
-        GroupThreads.finish(thread);
+        thread.finish();
     }
 }

@@ -28,6 +28,8 @@ import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.util.LifeCycle;
 import org.apache.ratis.util.function.CheckedSupplier;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.env.SerialThread;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.name.Peer;
 import org.ostraca.replication.lease.Fragment;
 import org.ostraca.replication.lease.RaftRole;
@@ -43,8 +45,8 @@ final class RaftMember implements RaftRole {
     private final RaftGroupId groupId;
     private final ClientId clientId = ClientId.randomId();
     private final AtomicLong callIds = new AtomicLong();
+    private final SerialThread eviction = SystemEnv.INSTANCE.newThread("log-eviction");
     private volatile RaftServer.@Nullable Division division;
-    private volatile @Nullable Thread eviction;
 
     RaftMember(RaftServer server, RaftGroupId groupId) {
         this.server = server;
@@ -67,7 +69,8 @@ final class RaftMember implements RaftRole {
 
     /** Ratis has opened the log. */
     void started() {
-        eviction = RatisInternals.takeEvictionThread(division().getRaftLog());
+        RatisInternals.trimCacheOn(eviction, division().getRaftLog());
+        RatisInternals.keepSignalsToApplier(division());
     }
 
     private RaftServer.Division division() {
@@ -223,9 +226,6 @@ final class RaftMember implements RaftRole {
         if (division != null) {
             division().close();
         }
-        Thread evicting = eviction;
-        if (evicting != null) {
-            evicting.interrupt();
-        }
+        eviction.stop();
     }
 }

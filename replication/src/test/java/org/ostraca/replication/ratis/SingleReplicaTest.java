@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import org.apache.ratis.server.raftlog.RaftLogBase;
 import org.apache.ratis.util.AutoCloseableLock;
@@ -185,22 +186,21 @@ class SingleReplicaTest {
                 .join()
                 .getDivision(GroupDescriptor.idOf(TestNode.GROUP))
                 .getRaftLog();
-        Thread eviction = Thread.getAllStackTraces().keySet().stream()
-                .filter(thread -> thread.getName().matches("evicting.*cacheEviction.*"))
-                .findAny()
-                .orElseThrow();
+        BooleanSupplier isWaiting = () -> Thread.getAllStackTraces().values().stream()
+                .map(Arrays::toString)
+                .anyMatch(stack -> stack.contains("checkAndEvictCache") && stack.contains("writeLock"));
 
         assertTimeoutPreemptively(Duration.ofSeconds(20), () -> {
             try (AutoCloseableLock held = log.writeLock()) {
                 for (long index = 0; index < log.getNextIndex(); index++) {
                     log.get(index);
                 }
-                await().until(() -> Arrays.toString(eviction.getStackTrace()).contains("writeLock"));
+                await().until(isWaiting::getAsBoolean);
                 log.close();
             }
         });
         node.close();
-        await().until(() -> !eviction.isAlive());
+        await().until(() -> !isWaiting.getAsBoolean());
     }
 
     @Test
