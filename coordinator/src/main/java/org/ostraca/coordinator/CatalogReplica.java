@@ -14,6 +14,7 @@ import org.ostraca.cluster.catalog.CatalogChange;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Outcome;
 import org.ostraca.cluster.catalog.Provisional;
+import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.link.Done;
 import org.ostraca.replication.Leadership;
@@ -104,28 +105,40 @@ public final class CatalogReplica extends CatalogState implements CatalogRequest
         return confirmed()
                 .thenCompose(leader ->
                         leader.provisionals.awaitCommits(name -> name.database().equals(request.database())))
-                .thenApply(settled -> new CatalogRequest.Listing(
-                        catalog().topology(), catalog().listed(request.database()), 0, false));
+                .thenApply(settled -> new CatalogRequest.Listing(catalog().topology(), listed(request), 0, false));
     }
 
     @Override
-    public CompletableFuture<CatalogRequest.Listing> lookup(CatalogRequest.Lookup request) {
+    public CompletableFuture<CatalogRequest.Found> lookup(CatalogRequest.Lookup request) {
         return confirmed()
                 .thenCompose(leader -> leader.provisionals.awaitCommits(name -> name.equals(request.namespace())))
                 .thenApply(settled -> listing(request));
     }
 
-    private synchronized CatalogRequest.Listing listing(CatalogRequest.Lookup request) {
+    private List<CollectionDefinition> listed(CatalogRequest.ListCollections request) {
+        if (request.onePerDatabase()) {
+            return catalog().firstOfEachDatabase();
+        }
+        String database = request.database();
+        String name = request.name();
+        return database != null && name != null
+                ? catalog().listed(database, name)
+                : catalog().listed(database);
+    }
+
+    private synchronized CatalogRequest.Found listing(CatalogRequest.Lookup request) {
+        Topology topology = catalog().topology();
+        Topology news = topology.version() == request.knownTopology() ? null : topology;
         Namespace namespace = request.namespace();
         if (namespace == null) {
-            return new CatalogRequest.Listing(catalog().topology(), List.of(), 0, false);
+            return new CatalogRequest.Found(news, List.of(), 0, false);
         }
         Provisional mark = catalog().provisional(namespace);
         CollectionDefinition found = mark == null || mark.isVisibleTo(request.transaction())
                 ? catalog().collection(namespace)
                 : null;
-        return new CatalogRequest.Listing(
-                catalog().topology(),
+        return new CatalogRequest.Found(
+                news,
                 found == null ? List.of() : List.of(found),
                 catalog().vacatedAt(namespace),
                 mark != null && mark.transaction() != null);

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.name.Namespace;
@@ -60,6 +61,29 @@ public final class Catalog {
         return collections(database).stream()
                 .filter(collection -> !provisionals.containsKey(collection.namespace()))
                 .toList();
+    }
+
+    /** The collection of this name, unless there is none or it is provisional. The name need not be a valid one. */
+    public synchronized List<CollectionDefinition> listed(String database, String name) {
+        return Stream.ofNullable(collections.get(database + "." + name))
+                .filter(collection -> !provisionals.containsKey(collection.namespace()))
+                .toList();
+    }
+
+    /** What {@link #listed} gives first for each database. */
+    public synchronized List<CollectionDefinition> firstOfEachDatabase() {
+        List<CollectionDefinition> firsts = new ArrayList<>();
+        Map.Entry<String, CollectionDefinition> next = collections.firstEntry();
+        while (next != null) {
+            Namespace name = next.getValue().namespace();
+            if (provisionals.containsKey(name)) {
+                next = collections.higherEntry(next.getKey());
+            } else {
+                firsts.add(next.getValue());
+                next = collections.ceilingEntry(name.database() + "/");
+            }
+        }
+        return firsts;
     }
 
     public synchronized @Nullable Provisional provisional(Namespace namespace) {

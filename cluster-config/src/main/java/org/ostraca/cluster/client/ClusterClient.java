@@ -1,5 +1,6 @@
 package org.ostraca.cluster.client;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.List;
@@ -11,12 +12,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.env.Env;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.catalog.Setting;
 import org.ostraca.cluster.catalog.Topology;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.membership.Member;
 import org.ostraca.cluster.membership.Membership;
 import org.ostraca.cluster.membership.Role;
@@ -88,7 +91,22 @@ public final class ClusterClient {
                 : new ReplicaSearch(this, link, groups.finder(shard), shard, read, preference).start();
     }
 
-    public CompletableFuture<CatalogRequest.Listing> read(CatalogRequest<CatalogRequest.Listing> request) {
+    /** Reads one collection, as the transaction sees it if there is one; or none, for the topology alone. */
+    public CompletableFuture<CatalogRequest.Listing> lookup(
+            @Nullable Namespace namespace, @Nullable TransactionId transaction) {
+        Topology known = topology;
+        return groups.call(
+                        ReplicaGroup.CATALOG,
+                        new CatalogRequest.Lookup(namespace, transaction, known == null ? 0 : known.version()))
+                .thenApply(found -> {
+                    Topology current = requireNonNull(found.topology() != null ? found.topology() : known);
+                    learn(current);
+                    return new CatalogRequest.Listing(
+                            current, found.collections(), found.vacatedAt(), found.provisional());
+                });
+    }
+
+    public CompletableFuture<CatalogRequest.Listing> list(CatalogRequest.ListCollections request) {
         return groups.call(ReplicaGroup.CATALOG, request).thenApply(listing -> {
             learn(listing.topology());
             return listing;
@@ -115,7 +133,7 @@ public final class ClusterClient {
     }
 
     public CompletableFuture<Topology> currentTopology() {
-        return read(new CatalogRequest.Lookup(null)).thenApply(CatalogRequest.Listing::topology);
+        return lookup(null, null).thenApply(CatalogRequest.Listing::topology);
     }
 
     /** The topology as it was last seen, which a shard may refuse as stale. */

@@ -25,7 +25,7 @@ public sealed interface CatalogRequest<R extends Record> extends ClusterRequest<
     }
 
     interface Handler {
-        CompletableFuture<Listing> lookup(Lookup request);
+        CompletableFuture<Found> lookup(Lookup request);
 
         CompletableFuture<Listing> listCollections(ListCollections request);
 
@@ -46,21 +46,36 @@ public sealed interface CatalogRequest<R extends Record> extends ClusterRequest<
         CompletableFuture<AccessUpdate> readAccess(ReadAccess request);
     }
 
-    /** Reads one collection, as the transaction sees it if there is one; or none, for the topology alone. */
-    record Lookup(@Nullable Namespace namespace, @Nullable TransactionId transaction)
-            implements CatalogRequest<Listing> {
+    /**
+     * Reads one collection, as the transaction sees it if there is one; or none, for the topology alone.
+     *
+     * @param knownTopology the version that the asker has, or zero
+     */
+    record Lookup(@Nullable Namespace namespace, @Nullable TransactionId transaction, long knownTopology)
+            implements CatalogRequest<Found> {
         public Lookup(@Nullable Namespace namespace) {
-            this(namespace, null);
+            this(namespace, null, 0);
         }
 
         @Override
-        public CompletableFuture<Listing> accept(Handler handler) {
+        public CompletableFuture<Found> accept(Handler handler) {
             return handler.lookup(this);
         }
     }
 
-    /** Reads the collections of one database, or of all. */
-    record ListCollections(@Nullable String database) implements CatalogRequest<Listing> {
+    /** A {@link Listing} that leaves out the topology if the asker has it, since that grows with the shards. */
+    record Found(
+            @Nullable Topology topology, List<CollectionDefinition> collections, long vacatedAt, boolean provisional) {}
+
+    /**
+     * Reads the collections of one database, or of all.
+     *
+     * @param name of the only one that is wanted in the database
+     * @param onePerDatabase whether only the names of the databases are wanted
+     */
+    record ListCollections(
+            @Nullable String database, @Nullable String name, boolean onePerDatabase)
+            implements CatalogRequest<Listing> {
         @Override
         public CompletableFuture<Listing> accept(Handler handler) {
             return handler.listCollections(this);

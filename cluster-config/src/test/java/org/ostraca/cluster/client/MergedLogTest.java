@@ -58,7 +58,7 @@ class MergedLogTest {
                 (shard, request) -> completedFuture(
                         request instanceof ChangeRequest.ReadChanges read
                                 ? changes(shard, read)
-                                : new CatalogRequest.Listing(topology, List.of(), 0, false)));
+                                : new CatalogRequest.Found(topology, List.of(), 0, false)));
     }
 
     @Property(seed = "1", tries = 50)

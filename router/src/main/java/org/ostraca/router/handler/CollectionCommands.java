@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
+import org.bson.BsonString;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
@@ -99,14 +100,13 @@ final class CollectionCommands {
     }
 
     private static CompletableFuture<BsonDocument> list(Invocation invocation) {
-        Filter filter = Filter.parse(
-                invocation.arguments().documentOrEmpty("filter"),
-                invocation.operation().context(null));
+        BsonDocument wanted = invocation.arguments().documentOrEmpty("filter");
+        Filter filter = Filter.parse(wanted, invocation.operation().context(null));
         String database = invocation.database();
         boolean all = invocation.caller().may(Need.onDatabase("listCollections", database));
         return invocation
                 .cluster()
-                .list(database)
+                .list(database, wanted.get("name") instanceof BsonString name ? name.getValue() : null)
                 .thenCompose(listing -> invocation
                         .services()
                         .pool()

@@ -69,14 +69,10 @@ final class SizeCommands {
         if (invocation.arguments().flag("nameOnly")) {
             Stream<BsonDocument> names = invocation
                     .env()
-                    .await(invocation.cluster().list(null))
-                    .collections()
+                    .await(invocation.cluster().databases())
                     .stream()
-                    .map(collection -> Doc.doc()
-                            .add("name", collection.namespace().database())
-                            .build());
-            return Doc.doc()
-                    .addArray("databases", names.distinct().filter(listed).toList());
+                    .map(name -> Doc.doc().add("name", name).build());
+            return Doc.doc().addArray("databases", names.filter(listed).toList());
         }
         List<BsonDocument> databases = new ArrayList<>();
         Census census = Census.ofDatabase(invocation.cluster(), null);

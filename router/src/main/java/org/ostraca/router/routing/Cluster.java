@@ -91,7 +91,7 @@ public final class Cluster {
             return completedFuture(Optional.of(cached));
         }
         Transaction transaction = operation.transaction();
-        return client.read(new CatalogRequest.Lookup(namespace, transaction == null ? null : transaction.id()))
+        return client.lookup(namespace, transaction == null ? null : transaction.id())
                 .thenApply(listing -> {
                     Optional<Route> route = learn(namespace, listing);
                     if (Timestamps.isBefore(at, listing.vacatedAt())
@@ -108,18 +108,27 @@ public final class Cluster {
         return !Timestamps.isAfter(route.collection().id(), time);
     }
 
+    /** A move of buckets or replicas changes no definition, so it costs one look-up and not one for each collection. */
     private @Nullable Route cached(Namespace namespace) {
         Route cached = routes.get(namespace);
-        return cached != null
-                        && client.newest(cached.topology()).version()
-                                == cached.topology().version()
-                ? cached
-                : null;
+        if (cached == null) {
+            return null;
+        }
+        Topology newest = client.newest(cached.topology());
+        if (newest.version() == cached.topology().version()) {
+            return cached;
+        }
+        if (!newest.shardNames().equals(cached.topology().shardNames())) {
+            return null;
+        }
+        Route renewed = Route.of(cached.collection(), newest);
+        routes.replace(namespace, cached, renewed);
+        return renewed;
     }
 
     /** The collection's route as the catalog has it now. */
     public CompletableFuture<Optional<Route>> lookup(Namespace namespace) {
-        return client.read(new CatalogRequest.Lookup(namespace)).thenApply(listing -> learn(namespace, listing));
+        return client.lookup(namespace, null).thenApply(listing -> learn(namespace, listing));
     }
 
     private Optional<Route> learn(Namespace namespace, CatalogRequest.Listing listing) {
@@ -175,7 +184,20 @@ public final class Cluster {
 
     /** The collections of one database, or of all. */
     public CompletableFuture<CatalogRequest.Listing> list(@Nullable String database) {
-        return client.read(new CatalogRequest.ListCollections(database));
+        return list(database, null);
+    }
+
+    /** The same, or with a name only that collection of the database. */
+    public CompletableFuture<CatalogRequest.Listing> list(@Nullable String database, @Nullable String name) {
+        return client.list(new CatalogRequest.ListCollections(database, name, false));
+    }
+
+    public CompletableFuture<List<String>> databases() {
+        return client.list(new CatalogRequest.ListCollections(null, null, true))
+                .thenApply(listing -> listing.collections().stream()
+                        .map(collection -> collection.namespace().database())
+                        .distinct()
+                        .toList());
     }
 
     public CompletableFuture<CatalogRequest.Jobs> jobs() {

@@ -93,7 +93,7 @@ final class FakeCluster {
         on(
                 CatalogRequest.Lookup.class,
                 (catalog, lookup) ->
-                        new CatalogRequest.Listing(topology, exists ? List.of(collection) : List.of(), 0, false));
+                        new CatalogRequest.Found(topology, exists ? List.of(collection) : List.of(), 0, false));
         on(CatalogRequest.RunJob.class, (catalog, create) -> {
             exists = true;
             return Outcome.OK;

@@ -291,7 +291,7 @@ public final class LocalCluster implements AutoCloseable {
     public long idOf(MongoCollection<Document> collection) {
         MongoNamespace name = collection.getNamespace();
         Request<?> lookup = new CatalogRequest.Lookup(new Namespace(name.getDatabaseName(), name.getCollectionName()));
-        return ((CatalogRequest.Listing) ask(ReplicaGroup.CATALOG, lookup).join())
+        return ((CatalogRequest.Found) ask(ReplicaGroup.CATALOG, lookup).join())
                 .collections()
                 .get(0)
                 .id();

@@ -14,7 +14,6 @@ import org.ostraca.base.env.RarePath;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.ClusterClient;
-import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.link.Done;
 import org.ostraca.shard.layout.Keys;
@@ -93,7 +92,7 @@ public final class Resolver {
     private CompletableFuture<Void> tell(Audience audience, List<TransactionRequest.Ending> endings) {
         List<CompletableFuture<?>> answers = new ArrayList<>();
         audience.shards.forEach(shard -> answers.add(cluster.ask(shard, new TransactionRequest.Finish(endings))));
-        audience.created.forEach(name -> answers.add(cluster.read(new CatalogRequest.Lookup(name))));
+        audience.created.forEach(name -> answers.add(cluster.lookup(name, null)));
         return CompletableFuture.allOf(answers.toArray(CompletableFuture<?>[]::new));
     }
 

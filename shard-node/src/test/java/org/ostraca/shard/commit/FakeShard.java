@@ -89,8 +89,8 @@ final class FakeShard implements AutoCloseable {
         if (request instanceof NodeRequest.Inspect) {
             return completedFuture(new NodeRequest.Hosting(true, true, true, true));
         }
-        if (request.equals(new CatalogRequest.Lookup(null))) {
-            return completedFuture(new CatalogRequest.Listing(topology, List.of(), 0, false));
+        if (request instanceof CatalogRequest.Lookup lookup && lookup.namespace() == null) {
+            return completedFuture(new CatalogRequest.Found(topology, List.of(), 0, false));
         }
         Call call = new Call(group, request, new CompletableFuture<>());
         calls.add(call);
