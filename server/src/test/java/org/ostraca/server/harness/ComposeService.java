@@ -20,7 +20,7 @@ public record ComposeService(
         List<String> dependencies) {
 
     public static List<ComposeService> readAll() throws IOException {
-        List<String> image = Files.readAllLines(Checkout.file("Dockerfile"));
+        Image image = Image.read();
         Map<String, Map<String, Map<String, Object>>> file =
                 new Yaml().load(Files.readString(Checkout.file("docker-compose.yml")));
         return file.get("services").entrySet().stream()
@@ -28,15 +28,12 @@ public record ComposeService(
                 .toList();
     }
 
-    private static ComposeService of(String name, Document service, List<String> image) {
-        Map<String, String> environment = new HashMap<>();
-        instructions(image, "ENV").stream()
-                .map(setting -> setting.split("=", 2))
-                .forEach(setting -> environment.put(setting[0], setting[1]));
+    private static ComposeService of(String name, Document service, Image image) {
+        Map<String, String> environment = new HashMap<>(image.environment());
         section(service, "environment").forEach((variable, value) -> environment.put(variable, (String) value));
         return new ComposeService(
                 name,
-                new Yaml().load(instructions(image, "ENTRYPOINT").get(0)),
+                image.entrypoint(),
                 service.getList("command", String.class),
                 environment,
                 service.getList("ports", String.class, List.of()),
@@ -49,12 +46,5 @@ public record ComposeService(
         Document section = new Document();
         ((Map<?, ?>) service.getOrDefault(name, Map.of())).forEach((key, value) -> section.put((String) key, value));
         return section;
-    }
-
-    private static List<String> instructions(List<String> dockerfile, String keyword) {
-        return dockerfile.stream()
-                .filter(line -> line.startsWith(keyword + " "))
-                .map(line -> line.substring(keyword.length() + 1))
-                .toList();
     }
 }
