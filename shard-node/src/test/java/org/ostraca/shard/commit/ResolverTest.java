@@ -119,8 +119,7 @@ class ResolverTest {
     void aDecisionThatMadeACollectionIsKeptUntilTheCatalogHasIt() {
         Namespace created = new Namespace("db", "new");
         decide(FIRST, List.of(), List.of(created));
-        FakeShard.Call asked =
-                only(run(), ReplicaGroup.CATALOG, new CatalogRequest.Lookup(created));
+        FakeShard.Call asked = only(run(), ReplicaGroup.CATALOG, new CatalogRequest.Lookup(created));
         assertThat(isStored(Keys.DECISION, FIRST)).isTrue();
         asked.reply().complete(new CatalogRequest.Found(shard.topology, List.of(), 0, false));
         assertThat(isStored(Keys.DECISION, FIRST)).isFalse();
