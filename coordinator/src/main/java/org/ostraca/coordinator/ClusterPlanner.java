@@ -29,6 +29,25 @@ record ClusterPlanner(CatalogLeader catalogLeader) {
                 Transition.end(Outcome.OK));
     }
 
+    Transition set(Ddl.SetParameter ddl) {
+        if (ddl.setting() == Setting.REPLICAS) {
+            checkNodesFor(ddl.value().asNumber().intValue());
+        }
+        return Transition.reshape(
+                topology -> topology.withSetting(ddl.setting(), ddl.value()), Transition.end(Outcome.OK));
+    }
+
+    private void checkNodesFor(int replicas) {
+        ClusterView cluster = catalogLeader.env.await(catalogLeader.surveyor.survey());
+        long nodes = cluster.nodes().stream()
+                .filter(node -> !cluster.isDraining(node))
+                .count();
+        if (replicas > nodes) {
+            throw ErrorCode.ILLEGAL_OPERATION.error(
+                    replicas + " replicas need as many nodes, and there are " + nodes + ": add nodes first");
+        }
+    }
+
     /** Adds a shard, which takes an equal share of the buckets, or else half of the data of the one that splits. */
     Transition add(@Nullable String splitting) {
         Topology current = catalogLeader.catalog.topology();

@@ -67,6 +67,41 @@ record ClusterView(Topology topology, List<NodeRequest.Report> reports, Set<Stri
                 .toList();
     }
 
+    /** Whether its replica votes, and nothing is known against it. */
+    boolean isSound(Node node, ReplicaGroup group) {
+        NodeRequest.Held held = held(node, group);
+        return held != null && held.joined() && held.trouble() == null && node.isAmong(members(group));
+    }
+
+    /** Whether the group's other replicas would be a majority among themselves. */
+    boolean canSpare(Node leaving, ReplicaGroup group) {
+        return group.nodes().stream()
+                        .filter(node -> !node.is(leaving) && isSound(node, group))
+                        .count()
+                > (group.nodes().size() - 1) / 2;
+    }
+
+    /** The nodes that may hold the group: those in its zones, or all if there are none such. */
+    List<Node> eligible(ReplicaGroup group) {
+        List<Node> all = nodes();
+        List<Node> inZone = all.stream()
+                .filter(node -> group.zones().stream().anyMatch(node::isIn))
+                .toList();
+        return inZone.isEmpty() ? all : inZone;
+    }
+
+    boolean isEligible(Node node, ReplicaGroup group) {
+        return group.zones().isEmpty() || node.isAmong(eligible(group));
+    }
+
+    /** The node as it is running now. It may have restarted under another name, in another zone or at another address. */
+    Node current(Node recorded) {
+        List<Node> running = running();
+        return running.contains(recorded)
+                ? recorded
+                : running.stream().filter(recorded::is).findFirst().orElse(recorded);
+    }
+
     boolean isDraining(Node node) {
         return node.isAmong(topology.reshaping().drainedNodes());
     }

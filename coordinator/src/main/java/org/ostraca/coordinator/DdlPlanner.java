@@ -72,8 +72,7 @@ final class DdlPlanner implements Ddl.Visitor<Transition> {
 
     @Override
     public Transition setParameter(Ddl.SetParameter ddl) {
-        return Transition.reshape(
-                topology -> topology.withSetting(ddl.setting(), ddl.value()), Transition.end(Outcome.OK));
+        return cluster.set(ddl);
     }
 
     @Override

@@ -23,13 +23,17 @@ record DrainPlanner(ClusterView cluster) {
                     .build());
         }
         for (ReplicaGroup group : cluster.topology().groups()) {
-            long staying = cluster.nodes().stream()
+            List<Node> eligible = cluster.eligible(group);
+            long staying = eligible.stream()
                     .filter(other -> !other.is(node) && !cluster.isDraining(other))
                     .count();
-            if (staying < group.nodes().size()) {
-                throw ErrorCode.ILLEGAL_OPERATION.error("'" + group.name() + "' has its replicas on "
-                        + group.nodes().size() + " nodes, and without " + node.name() + " there would be " + staying
-                        + ": add a node first");
+            int needed = Math.min(
+                    eligible.size(),
+                    Math.min(group.nodes().size(), cluster.topology().wantedReplicas(group)));
+            if (node.isAmong(eligible) && staying < needed) {
+                throw ErrorCode.ILLEGAL_OPERATION.error(
+                        "'" + group.name() + "' has its replicas on " + needed + " nodes, and without " + node.name()
+                                + " there would be " + staying + ": add a node first, or lower the parameter replicas");
             }
         }
         return mark(node, true, reply(node, "started").add("remaining", Doc.strings(remaining)));

@@ -17,7 +17,7 @@ import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.protocol.NodeRequest;
 
 /**
- * Decides which nodes hold a group's replicas, and which leads it. Leaders go to their zones first. Then come repairs and drains, then spreading each
+ * Decides which nodes hold a group's replicas, and which leads it. Leaders go to their zones first. Then come surplus replicas, repairs and drains, and missing replicas; then spreading each
  * group over zones, then equal numbers of replicas, and last equal numbers of leaders.
  */
 record NodeChoice(ClusterView cluster) {
@@ -26,7 +26,19 @@ record NodeChoice(ClusterView cluster) {
 
     sealed interface Action {}
 
-    record Relocate(ReplicaGroup group, Node from, Node to, String reason) implements Action {}
+    /** See {@link ReplicaGroup.Move}. */
+    record Relocate(
+            ReplicaGroup group,
+            @Nullable Node from,
+            @Nullable Node to,
+            String reason) implements Action {}
+
+    /** A relocation that keeps the number of replicas. */
+    private record Swap(ReplicaGroup group, Node from, Node to, String reason) {
+        Relocate action() {
+            return new Relocate(group, from, to, reason);
+        }
+    }
 
     record HandOver(ReplicaGroup group, Node to) implements Action {}
 
@@ -49,7 +61,12 @@ record NodeChoice(ClusterView cluster) {
     List<Node> forNewShard() {
         return pick(
                 cluster.nodes(),
-                shards().get(0).nodes().size(),
+                Math.min(
+                        cluster.nodes().size(),
+                        cluster.topology()
+                                .settingValue(Setting.REPLICAS)
+                                .asNumber()
+                                .intValue()),
                 shards(),
                 Comparator.<Node, Boolean>comparing(cluster::isDraining)
                         .thenComparing(node -> cluster.report(node) == null)
@@ -96,8 +113,11 @@ record NodeChoice(ClusterView cluster) {
         if (homeward.isPresent() || led.stream().anyMatch(group -> group.move() != null)) {
             return homeward.orElse(null);
         }
-        Optional<? extends Action> action =
-                best(led, this::repair, Comparator.comparing(move -> cluster.report(move.from) != null));
+        Optional<? extends Action> action = led.stream()
+                .flatMap(group -> surplus(group).stream())
+                .findFirst()
+                .or(() -> best(led, this::repair, Comparator.comparing(move -> cluster.report(move.from) != null)))
+                .or(() -> shortfall(led));
         if (action.isEmpty() && cluster.topology().setting(Setting.BALANCER) != 0 && isCalm()) {
             action = best(
                     led,
@@ -122,47 +142,85 @@ record NodeChoice(ClusterView cluster) {
     }
 
     private static Optional<Relocate> best(
-            List<ReplicaGroup> groups,
-            BiFunction<ReplicaGroup, Node, Optional<Relocate>> option,
-            Comparator<Relocate> order) {
+            List<ReplicaGroup> groups, BiFunction<ReplicaGroup, Node, Optional<Swap>> option, Comparator<Swap> order) {
         return groups.stream()
                 .flatMap(group -> group.nodes().stream().flatMap(node -> option.apply(group, node).stream()))
-                .min(order);
+                .min(order)
+                .map(Swap::action);
     }
 
-    private Optional<Relocate> repair(ReplicaGroup group, Node from) {
-        // Another id at a replica's address is that node with an empty disk.
-        Optional<Node> successor = cluster.running().stream()
-                .filter(node -> node.raftAddress().equals(from.raftAddress()) && !node.is(from))
+    /** A shard has no more replicas than its zones have nodes. */
+    private Optional<Relocate> surplus(ReplicaGroup group) {
+        boolean tooMany = group.nodes().size() > cluster.topology().wantedReplicas(group);
+        boolean zonesFull = !group.zones().isEmpty()
+                && cluster.eligible(group).stream().allMatch(node -> node.isAmong(group.nodes()));
+        return group.nodes().stream()
+                .filter(node ->
+                        (tooMany || (zonesFull && !cluster.isEligible(node, group))) && cluster.canSpare(node, group))
+                .min(Comparator.<Node, Boolean>comparing(node -> cluster.isSound(node, group))
+                        .thenComparing(node -> cluster.isEligible(node, group) && !cluster.isDraining(node))
+                        .thenComparingLong(node -> -zoneMates(node, without(group, node)))
+                        .thenComparingInt(node -> -rank(node))
+                        .thenComparingLong(node -> -load(node, shards()))
+                        .thenComparing(node -> node.is(leader(group))))
+                .map(node -> new Relocate(
+                        group, node, null, tooMany ? "fewer are wanted" : "its zones have no node for it"));
+    }
+
+    /** An even number of replicas outlives no more failures than one fewer, so such a group goes first. */
+    private Optional<Relocate> shortfall(List<ReplicaGroup> led) {
+        return led.stream()
+                .filter(group -> group.nodes().size() < cluster.topology().wantedReplicas(group))
+                .sorted(Comparator.comparingInt(group -> group.nodes().size() % 2))
+                .flatMap(group ->
+                        target(group, group.nodes())
+                                .map(to -> new Relocate(group, null, to, "more are wanted"))
+                                .stream())
                 .findFirst();
-        if (successor.isPresent()) {
+    }
+
+    private Optional<Swap> repair(ReplicaGroup group, Node from) {
+        List<Node> others = without(group, from);
+        // A stranger at a silent replica's address is that node with an empty disk.
+        Optional<Node> successor = cluster.running().stream()
+                .filter(node -> node.linkAddress().equals(from.linkAddress()) && !node.isAmong(group.nodes()))
+                .findFirst();
+        if (successor.isPresent() && cluster.report(from) == null) {
             return successor
                     .filter(node -> canTake(node, group))
-                    .or(() -> target(group, from))
-                    .map(to -> new Relocate(group, from, to, "it came back empty"));
+                    .or(() -> target(group, others))
+                    .map(to -> new Swap(group, from, to, "it came back empty"));
         }
-        boolean lost = cluster.lost().contains(from.id());
-        return lost || cluster.isDraining(from)
-                ? target(group, from).map(to -> new Relocate(group, from, to, lost ? "it is gone" : "it is draining"))
-                : Optional.empty();
+        String reason;
+        if (cluster.lost().contains(from.id())) {
+            reason = "it is gone";
+        } else if (cluster.isDraining(from)) {
+            reason = "it is draining";
+        } else if (!cluster.isEligible(from, group)) {
+            reason = "it is outside the shard's zones";
+        } else {
+            return Optional.empty();
+        }
+        return target(group, others).map(to -> new Swap(group, from, to, reason));
     }
 
-    private Optional<Relocate> improvement(ReplicaGroup group, Node from) {
-        return target(group, from)
-                .map(to -> new Relocate(group, from, to, "that spreads the replicas"))
+    private Optional<Swap> improvement(ReplicaGroup group, Node from) {
+        return target(group, without(group, from))
+                .map(to -> new Swap(group, from, to, "that spreads the replicas"))
                 .filter(move ->
                         crowding(move) < 0 || (crowding(move) == 0 && relief(move) > 1 && shards().contains(group)));
     }
 
-    private Optional<Node> target(ReplicaGroup group, Node from) {
-        return cluster.running().stream()
-                .filter(node -> canTake(node, group))
-                .min(bestBeside(without(group, from), shards()));
+    private Optional<Node> target(ReplicaGroup group, List<Node> others) {
+        return cluster.running().stream().filter(node -> canTake(node, group)).min(bestBeside(others, shards()));
     }
 
     /** A node that still has an old replica of the group must delete it first. */
     private boolean canTake(Node node, ReplicaGroup group) {
-        return cluster.accepts(node) && !node.isAmong(group.nodes()) && cluster.held(node, group) == null;
+        return cluster.accepts(node)
+                && !node.isAmong(group.nodes())
+                && cluster.held(node, group) == null
+                && cluster.isEligible(node, group);
     }
 
     private static List<Node> without(ReplicaGroup group, Node leaving) {
@@ -170,12 +228,12 @@ record NodeChoice(ClusterView cluster) {
     }
 
     /** How many more pairs of the group's replicas share a zone after the move. */
-    private long crowding(Relocate move) {
+    private long crowding(Swap move) {
         List<Node> others = without(move.group, move.from);
         return zoneMates(move.to, others) - zoneMates(move.from, others);
     }
 
-    private long relief(Relocate move) {
+    private long relief(Swap move) {
         return load(move.from, shards()) - load(move.to, shards());
     }
 

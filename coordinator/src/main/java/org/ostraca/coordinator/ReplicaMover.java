@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.async.Futures;
 import org.ostraca.base.env.RarePath;
 import org.ostraca.base.name.Peer;
 import org.ostraca.cluster.catalog.Node;
@@ -69,7 +70,11 @@ final class ReplicaMover {
     }
 
     private CompletableFuture<ReplicaGroup> attempt(ReplicaGroup group, ClusterView cluster) {
-        Node to = requireNonNull(group.move()).to();
+        ReplicaGroup.Move move = requireNonNull(group.move());
+        Node to = move.to();
+        if (to == null) {
+            return remove(requireNonNull(move.from()), group, cluster);
+        }
         NodeRequest.Held leader = requireNonNull(cluster.held(requireNonNull(cluster.leader(group)), group));
         if (leader.members().contains(to.id())) {
             return confirm(group.moved(), cluster, to);
@@ -78,6 +83,25 @@ final class ReplicaMover {
             return confirm(group.withMove(null), cluster, null);
         }
         return start(to, group.name(), List.of()).thenCompose(started -> confirm(group.moved(), cluster, to));
+    }
+
+    /** A group of one or two outlives no damage that it has yet to find, so those that stay read their files first. */
+    private CompletableFuture<ReplicaGroup> remove(Node leaving, ReplicaGroup group, ClusterView cluster) {
+        ReplicaGroup smaller = group.moved();
+        if (!leaving.isAmong(cluster.members(group))) {
+            return confirm(smaller, cluster, null);
+        }
+        if (!cluster.canSpare(leaving, group) || failures.getOrDefault(group.name(), 0) >= MAX_FAILURES) {
+            return confirm(group.withMove(null), cluster, null);
+        }
+        List<Node> unchecked = smaller.nodes().size() > 2 ? List.of() : smaller.nodes();
+        return Futures.all(unchecked.stream()
+                        .map(node -> catalogLeader
+                                .process
+                                .link()
+                                .call(node.linkAddress(), group.name(), new NodeRequest.CheckFiles()))
+                        .toList())
+                .thenCompose(intact -> confirm(smaller, cluster, null));
     }
 
     CompletableFuture<Done> start(Node node, String group, List<Peer> peers) {

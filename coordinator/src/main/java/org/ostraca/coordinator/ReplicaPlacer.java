@@ -12,6 +12,7 @@ import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.CatalogChange;
 import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.ReplicaGroup;
+import org.ostraca.cluster.catalog.Setting;
 import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.membership.Member;
 import org.ostraca.cluster.protocol.JobRequest;
@@ -59,7 +60,8 @@ final class ReplicaPlacer extends Reconciler {
         while (changed) {
             catalogLeader.checkNotEnded();
             trouble = null;
-            changed = round(catalogLeader.env.await(catalogLeader.surveyor.survey()));
+            ClusterView cluster = catalogLeader.env.await(catalogLeader.surveyor.survey());
+            changed = relabel(cluster) || adoptOption(cluster.topology()) || round(cluster);
         }
         return trouble;
     }
@@ -69,8 +71,9 @@ final class ReplicaPlacer extends Reconciler {
                 Stream.concat(seeds.stream(), visible.stream()).distinct().toList(), plan.shards(), plan.replicas());
         ReplicaGroup catalog = new ReplicaGroup(
                 ReplicaGroup.CATALOG, seeds.subList(0, plan.founders().size()));
-        catalogLeader.commit(List.of(new CatalogChange.SetTopology(
-                Topology.formed(catalogLeader.env.newUuid(), catalogLeader.nextNumber(), catalog, shards))));
+        Topology formed = Topology.formed(catalogLeader.env.newUuid(), catalogLeader.nextNumber(), catalog, shards);
+        catalogLeader.commit(List.of(
+                new CatalogChange.SetTopology(plan.fixed() ? formed.withFirstReplicas(plan.replicas()) : formed)));
         LOG.info("Formed a cluster of {} shards with {} replicas each", plan.shards(), plan.replicas());
         ClusterView cluster = catalogLeader.env.await(catalogLeader.surveyor.survey());
         shards.forEach(shard -> host(shard, cluster));
@@ -104,7 +107,7 @@ final class ReplicaPlacer extends Reconciler {
             if (rebuilder.isAtWork(group.name())) {
                 continue;
             }
-            if (group.move() != null ? mover.advance(group, cluster) : relabel(group, cluster)) {
+            if (group.move() != null && mover.advance(group, cluster)) {
                 return true;
             }
         }
@@ -128,27 +131,37 @@ final class ReplicaPlacer extends Reconciler {
         }
     }
 
-    /** Records the names and zones that nodes have restarted with. */
-    private boolean relabel(ReplicaGroup group, ClusterView cluster) {
-        List<Node> nodes = group.nodes().stream()
-                .map(node ->
-                        cluster.running().stream().filter(node::is).findFirst().orElse(node))
-                .toList();
-        if (nodes.equals(group.nodes())) {
+    /** Records the names, zones and addresses that nodes have restarted with. */
+    private boolean relabel(ClusterView cluster) {
+        Topology topology = cluster.topology();
+        if (Stream.concat(
+                        topology.groups().stream().flatMap(group -> group.holders().stream()),
+                        topology.reshaping().drainedNodes().stream())
+                .distinct()
+                .allMatch(node -> cluster.current(node).equals(node))) {
+            return false;
+        }
+        catalogLeader.changeTopology(latest -> latest.relabelled(cluster::current));
+        return true;
+    }
+
+    /** A cluster that formed without the parameter takes it from the option too, unless that would cost it replicas. */
+    private boolean adoptOption(Topology topology) {
+        if (!plan.fixed() || topology.isSet(Setting.REPLICAS) || plan.replicas() < topology.mostReplicas()) {
             return false;
         }
         catalogLeader.changeTopology(
-                topology -> topology.withGroup(topology.group(group.name()).withNodes(nodes)));
+                latest -> latest.isSet(Setting.REPLICAS) ? latest : latest.withFirstReplicas(plan.replicas()));
         return true;
     }
 
     private boolean act(NodeChoice.@Nullable Action action) {
         if (action instanceof NodeChoice.Relocate move) {
             LOG.info(
-                    "Moving the replica of {} from {} to {}: {}",
+                    "Moving a replica of {} from {} to {}: {}",
                     move.group().name(),
-                    move.from().name(),
-                    move.to().name(),
+                    nameOf(move.from()),
+                    nameOf(move.to()),
                     move.reason());
             catalogLeader.changeTopology(topology -> topology.withGroup(
                     topology.group(move.group().name()).withMove(new ReplicaGroup.Move(move.from(), move.to()))));
@@ -166,6 +179,10 @@ final class ReplicaPlacer extends Reconciler {
             return sinceFailedHandover == null && awaitLead(change);
         }
         return false;
+    }
+
+    private static String nameOf(@Nullable Node node) {
+        return node == null ? "nowhere" : node.name();
     }
 
     /** The new leader serves only once the old one's lease has run out, and no picture shows a leader until then. */

@@ -30,6 +30,7 @@ final class Surveyor {
     private final Map<String, Deadline> silences = new ConcurrentHashMap<>();
 
     private volatile List<NodeRequest.FullDisk> fullDisks = List.of();
+    private volatile long clientLoad;
 
     Surveyor(CatalogLeader catalogLeader) {
         this.catalogLeader = catalogLeader;
@@ -38,7 +39,11 @@ final class Surveyor {
     CompletableFuture<ClusterView> survey() {
         Topology topology = catalogLeader.catalog.topology();
         NodeRequest.Survey survey = new NodeRequest.Survey(
-                topology.clusterId(), catalogLeader.term(), topology.setting(Setting.MIN_FREE_DISK_BYTES), fullDisks);
+                topology.clusterId(),
+                catalogLeader.term(),
+                topology.setting(Setting.MIN_FREE_DISK_BYTES),
+                fullDisks,
+                clientLoad);
         Stream<String> visible = catalogLeader.process.membership().members(Role.SHARD_NODE).stream()
                 .map(Member::linkAddress);
         Stream<String> recorded = Stream.concat(
@@ -75,6 +80,7 @@ final class Surveyor {
                             ? null
                             : requireNonNullElse(since, new Deadline(catalogLeader.env, 0)));
         }
+        clientLoad = reports.stream().mapToLong(NodeRequest.Report::clientLoad).sum();
         fullDisks = reports.stream()
                 .filter(NodeRequest.Report::diskFull)
                 .map(report -> new NodeRequest.FullDisk(

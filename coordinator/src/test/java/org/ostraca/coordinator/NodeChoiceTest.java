@@ -41,10 +41,11 @@ class NodeChoiceTest {
     private void form(int shards, int replicas, String... zones) {
         List<Node> nodes = Stream.of(zones).map(this::start).toList();
         topology = Topology.formed(
-                UUID.randomUUID(),
-                1,
-                new ReplicaGroup(ReplicaGroup.CATALOG, nodes.subList(0, Math.min(3, nodes.size()))),
-                NodeChoice.forNewCluster(nodes, shards, replicas));
+                        UUID.randomUUID(),
+                        1,
+                        new ReplicaGroup(ReplicaGroup.CATALOG, nodes.subList(0, Math.min(3, nodes.size()))),
+                        NodeChoice.forNewCluster(nodes, shards, replicas))
+                .withFirstReplicas(replicas);
     }
 
     private Node leaderOf(ReplicaGroup group) {
@@ -63,6 +64,7 @@ class NodeChoiceTest {
                                 !full.contains(node.id()),
                                 false,
                                 0,
+                                0,
                                 topology.groups().stream()
                                         .filter(group -> node.isAmong(group.nodes())
                                                 || group.name().equals(leftovers.get(node)))
@@ -72,7 +74,9 @@ class NodeChoiceTest {
                                                 node.equals(leaderOf(group)),
                                                 true,
                                                 0,
-                                                List.of(),
+                                                group.nodes().stream()
+                                                        .map(Node::id)
+                                                        .toList(),
                                                 false,
                                                 null))
                                         .toList()))
@@ -86,7 +90,9 @@ class NodeChoiceTest {
         for (int step = 0; step < 1_000; step++) {
             NodeChoice.Action action = choice().next();
             if (action instanceof NodeChoice.Relocate move) {
-                assertThat(move.to()).isIn(running).isNotIn(move.group().nodes());
+                if (move.to() != null) {
+                    assertThat(move.to()).isIn(running).isNotIn(move.group().nodes());
+                }
                 topology = topology.withGroup(move.group()
                         .withMove(new ReplicaGroup.Move(move.from(), move.to()))
                         .moved());
@@ -227,5 +233,71 @@ class NodeChoiceTest {
         topology = topology.withSetting(Setting.BALANCER, 1);
         settle();
         assertThat(topology.groups()).allMatch(group -> leaderOf(group).equals(east));
+    }
+
+    private void assertEachHas(int replicas) {
+        assertThat(topology.groups())
+                .allSatisfy(group -> assertThat(group.nodes()).hasSize(replicas));
+    }
+
+    @Test
+    void oneNodeGrowsToThreeReplicasAndNoFurther() {
+        List<Node> first = List.of(start(""));
+        topology = Topology.formed(
+                UUID.randomUUID(),
+                1,
+                new ReplicaGroup(ReplicaGroup.CATALOG, first),
+                NodeChoice.forNewCluster(first, 2, 1));
+        for (int nodes = 2; nodes <= 4; nodes++) {
+            start("");
+            settle();
+            assertEachHas(Math.min(3, nodes));
+        }
+    }
+
+    @Test
+    void theParameterChangesEveryGroupAndTheSilentGoFirst() {
+        form(3, 1, "a", "a", "b", "b", "c", "c", "c");
+        settle();
+        assertThat(topology.catalog().nodes())
+                .as("the option leaves the catalog its founders")
+                .hasSize(3);
+        for (int replicas : List.of(7, 3, 1, 5)) {
+            topology = topology.withSetting(Setting.REPLICAS, replicas);
+            settle();
+            assertEachHas(replicas);
+            assertThat(topology.groups()).allSatisfy(group -> assertThat(
+                            group.nodes().stream().map(Node::zone).distinct())
+                    .hasSize(Math.min(3, replicas)));
+        }
+        Node silent = topology.catalog().nodes().get(4);
+        running.remove(silent);
+        topology = topology.withSetting(Setting.REPLICAS, 2);
+        settle();
+        assertEachHas(2);
+        assertThat(holdsAny(silent)).isFalse();
+    }
+
+    @Test
+    void aShardStaysInItsZonesEvenWithFewerReplicas() {
+        form(2, 3, "us", "us", "europa");
+        topology = topology.withGroup(topology.group("shard-1").withZones(List.of("eu")));
+        assertThat(settle()).as("no node is in the zone").isZero();
+        List<Node> inZone = new ArrayList<>();
+        for (String zone : List.of("eu/a", "eu/b", "eu")) {
+            inZone.add(start(zone));
+            settle();
+            assertThat(topology.group("shard-1").nodes()).containsExactlyInAnyOrderElementsOf(inZone);
+        }
+    }
+
+    @Test
+    void aMemberThatTookAnothersAddressIsNoSuccessor() {
+        form(1, 3, "", "", "", "");
+        Node silent = running.remove(0);
+        Node moved = running.get(0);
+        running.set(0, new Node(moved.id(), moved.name(), silent.linkAddress(), silent.raftAddress(), ""));
+        topology = topology.relabelled(node -> node.is(moved) ? running.get(0) : node);
+        assertThat(settle()).isZero();
     }
 }

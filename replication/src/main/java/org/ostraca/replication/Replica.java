@@ -22,7 +22,7 @@ public interface Replica {
     /** Whether it has joined, and has applied everything that was committed before its present leader's term. */
     boolean hasCaughtUp();
 
-    /** The group's two members, if it has exactly two, no change of them is under way and this one does not lead. */
+    /** Its {@link Voters#pairOf pair}, unless it leads. */
     List<Peer> leaderlessPair();
 
     /** Whether it has left its group's elections and majorities, until it is opened again. */
@@ -47,6 +47,8 @@ public interface Replica {
 
     /** The group's members, as far as this replica knows. Empty while it waits to be added. */
     List<Peer> peers();
+
+    Voters voters();
 
     /** Changes the members, once new ones have caught up. Fails unless this replica leads. */
     CompletableFuture<Void> reconfigure(List<Peer> peers);

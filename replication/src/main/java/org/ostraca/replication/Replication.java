@@ -12,5 +12,5 @@ public interface Replication {
      *
      * @param states makes the state of a group, given its name, each time that its replica is opened
      */
-    ReplicationHost start(Function<String, ReplicatedState> states);
+    ReplicationHost start(Function<String, ReplicatedState> states, Surroundings surroundings);
 }

@@ -45,8 +45,7 @@ final class ShardNodeCommand extends MemberCommand {
             names = "--replicas",
             paramLabel = "N",
             order = 21,
-            description =
-                    "The replicas of each of them, from 1 to 7. Default: 3, or the number of nodes in --join if that is less")
+            description = "The replicas of each of them, from 1 to 7. Default: as many as there are nodes, up to 3")
     private @Nullable Integer replicas;
 
     @Override
@@ -56,10 +55,10 @@ final class ShardNodeCommand extends MemberCommand {
         int copies = replicas == null
                 ? Math.min(DEFAULT_REPLICAS, seeds.size())
                 : within("--replicas", replicas, 1, MAX_REPLICAS);
-        ClusterPlan plan = new ClusterPlan(seeds, within("--shards", shards, 1, MAX_SHARDS), copies);
+        ClusterPlan plan = new ClusterPlan(seeds, within("--shards", shards, 1, MAX_SHARDS), copies, replicas != null);
         ClusterProcess.Place place = place(nameOr(address), address);
         Function<EngineKind, Retention> retention = storage.retention();
-        // A new folder is tied to its address, so it must not be made for one that cannot be had.
+
         ClusterProcess.checkNodePortsFree(place);
         DataFolder folder = parts.add(DataFolder.open(storage.data(), storage.engine(), address.toString()));
         ClusterProcess.startShardNode(

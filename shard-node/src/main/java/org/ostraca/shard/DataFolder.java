@@ -53,20 +53,22 @@ public final class DataFolder implements Disk, AutoCloseable {
 
     private final Path path;
     private final FileChannel lock;
+    private final String address;
     private volatile IdentityFile recorded;
     private volatile @Nullable DamagedFileException identityDamage;
 
     /**
-     * What never changes in a folder.
+     * Whose a folder is. Only the address ever changes.
      *
-     * @param address the node's membership address, which the other nodes have recorded
+     * @param address where the node was last started
      */
     public record Identity(String nodeId, EngineKind engine, String address) {}
 
     /** With damage, the contents are those of the copy. */
     private record Found(IdentityFile contents, @Nullable DamagedFileException damage) {}
 
-    private DataFolder(Path path, FileChannel lock, Found found) {
+    private DataFolder(Path path, FileChannel lock, Found found, String address) {
+        this.address = address;
         this.path = path;
         this.lock = lock;
         recorded = found.contents;
@@ -80,7 +82,7 @@ public final class DataFolder implements Disk, AutoCloseable {
      * @throws IOException with a message for the operator
      */
     public static DataFolder open(Path path, @Nullable EngineKind engine, String address) throws IOException {
-        check(path, read(path), engine, address);
+        check(path, read(path), engine);
         Files.createDirectories(path);
         FileChannel lock =
                 FileChannel.open(path.resolve(LOCK_FILE), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
@@ -89,13 +91,13 @@ public final class DataFolder implements Disk, AutoCloseable {
                 throw new OverlappingFileLockException();
             }
             // Another process may have made the folder between the first look and the lock.
-            Found found = check(path, read(path), engine, address);
+            Found found = check(path, read(path), engine);
             if (found == null) {
                 Identity identity = new Identity(
                         UUID.randomUUID().toString(), engine == null ? EngineKind.ROCKSDB : engine, address);
                 found = new Found(new IdentityFile(FORMAT, identity, "", Map.of()).write(path), null);
             }
-            return new DataFolder(path, lock, found);
+            return new DataFolder(path, lock, found, address);
         } catch (OverlappingFileLockException e) {
             lock.close();
             throw new IOException("The data folder " + path + " is locked by another Ostraca process", e);
@@ -137,17 +139,14 @@ public final class DataFolder implements Disk, AutoCloseable {
         }
     }
 
-    private static @Nullable Found check(Path path, @Nullable Found found, @Nullable EngineKind engine, String address)
+    private static @Nullable Found check(Path path, @Nullable Found found, @Nullable EngineKind engine)
             throws IOException {
         Identity identity = found == null ? null : found.contents.identity();
         if (identity != null && engine != null && identity.engine != engine) {
             throw new IOException("The data folder " + path + " was made with --engine "
                     + identity.engine.name().toLowerCase(Locale.ROOT) + ", and its engine cannot change");
         }
-        if (identity != null && !identity.address.equals(address)) {
-            throw new IOException("The data folder " + path + " belongs to the node at '" + identity.address
-                    + "', not '" + address + "': start it with the command and the address that made it");
-        }
+
         return found;
     }
 
@@ -187,6 +186,13 @@ public final class DataFolder implements Disk, AutoCloseable {
         return found;
     }
 
+    /** Whether it holds the catalog, and no replica that has peers. It changes nothing. */
+    public boolean isSelfContained() throws IOException {
+        Map<String, Standing> replicas = findReplicas(true);
+        return replicas.containsKey(ReplicaGroup.CATALOG)
+                && replicas.values().stream().allMatch(Standing.LONE::equals);
+    }
+
     /** Makes the first change to a folder that has been checked: it lists its replicas, in the present format. */
     synchronized void adopt(Map<String, Standing> replicas) throws IOException {
         long needed = UPGRADE_BYTES_PER_REPLICA * Math.max(1, replicas.size());
@@ -196,7 +202,12 @@ public final class DataFolder implements Disk, AutoCloseable {
                     + (needed >> 20) + " MB of free space, and its disk has " + (free >> 20)
                     + " MB. Nothing was changed");
         }
-        recorded = new IdentityFile(FORMAT, identity(), recorded.cluster(), Map.copyOf(replicas)).write(path);
+        recorded = new IdentityFile(
+                        FORMAT,
+                        new Identity(identity().nodeId, identity().engine, address),
+                        recorded.cluster(),
+                        Map.copyOf(replicas))
+                .write(path);
         identityDamage = null;
         finishDeletions();
     }
@@ -207,7 +218,7 @@ public final class DataFolder implements Disk, AutoCloseable {
     }
 
     @Override
-    public Contents mount(boolean networked) throws IOException {
+    public Disk.Contents mount(boolean networked) throws IOException {
         FolderCheck check = FolderCheck.of(this, networked);
         check.refuseIfLoneAndDamaged();
         DamagedFileException identity = identityDamage;
@@ -215,7 +226,7 @@ public final class DataFolder implements Disk, AutoCloseable {
             LOG.error("{}. It is written anew from its copy", identity.getMessage());
         }
         adopt(check.replicas());
-        return new Contents(
+        return new Disk.Contents(
                 check.replicas().navigableKeySet(),
                 check.damaged().values().stream()
                         .collect(Collectors.toMap(ReplicaCheck::group, ReplicaCheck::describeDamage)));
@@ -276,8 +287,8 @@ public final class DataFolder implements Disk, AutoCloseable {
     }
 
     @Override
-    public boolean isInCluster() {
-        return !recorded.cluster().isEmpty();
+    public String cluster() {
+        return recorded.cluster();
     }
 
     @Override

@@ -53,7 +53,12 @@ public interface Disk {
     /** Null for a replica that it no longer holds. */
     void setStanding(String group, @Nullable Standing standing);
 
-    boolean isInCluster();
+    /** Its id, or empty until the node has joined one. */
+    String cluster();
+
+    default boolean isInCluster() {
+        return !cluster().isEmpty();
+    }
 
     /** Ties a new disk to its cluster. Another cluster would take its replicas for leftovers, and is refused. */
     void join(UUID clusterId);

@@ -26,6 +26,8 @@ import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicatedState;
 import org.ostraca.replication.Replication;
 import org.ostraca.replication.ReplicationHost;
+import org.ostraca.replication.Surroundings;
+import org.ostraca.replication.Voters;
 import org.ostraca.shard.Disk.Standing;
 import org.ostraca.shard.read.ReadPoints;
 import org.ostraca.storage.engine.Engine;
@@ -53,14 +55,19 @@ final class Replicas implements AutoCloseable {
     record Outage(String reason, boolean damaged) {}
 
     /** Throws, and leaves the disk as it was, if a replica that has no peers is damaged. */
-    Replicas(String nodeId, Replication replication, NodeServices services, Supplier<CatalogReplica> newCatalog) {
+    Replicas(
+            String nodeId,
+            Replication replication,
+            Surroundings surroundings,
+            NodeServices services,
+            Supplier<CatalogReplica> newCatalog) {
         this.nodeId = nodeId;
         disk = services.disk();
         this.services = services;
         this.newCatalog = newCatalog;
         catalog = newCatalog.get();
         Disk.Contents contents = mount(replication.isNetworked());
-        host = replication.start(this::stateOf);
+        host = replication.start(this::stateOf, surroundings);
         try {
             contents.groups()
                     .forEach(group -> openAtStart(group, contents.damage().get(group)));
@@ -239,10 +246,20 @@ final class Replicas implements AutoCloseable {
         return Objects.toString(failure.getMessage(), failure.toString());
     }
 
-    /** The group's two members, if this replica is one, has all that the group committed, and does not lead. */
-    List<Peer> leaderlessPair(String group) {
+    /** Only a replica that has all that its pair committed speaks for that. */
+    NodeRequest.Pair inspectPair(String group) {
         Replica replica = host.replica(group);
-        return replica == null || disk.standing(group) != Standing.SHARED ? List.of() : replica.leaderlessPair();
+        if (replica == null || replica.hasStopped()) {
+            return new NodeRequest.Pair(nodeId, List.of(), List.of(), false);
+        }
+        Voters voters = replica.voters();
+        List<Peer> pair =
+                disk.standing(group) == Standing.SHARED || isLone(group) ? replica.leaderlessPair() : List.of();
+        return new NodeRequest.Pair(
+                nodeId,
+                pair,
+                voters.peers().stream().filter(peer -> !peer.isAmong(pair)).toList(),
+                !voters.areSettledWith(nodeId));
     }
 
     /** Keeps the disk's word on whether an open replica has peers up to date. */

@@ -53,6 +53,7 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
     private final Env env;
     private final Disk disk;
     private final NodeServices services;
+    private final Neighbours neighbours;
     private final Replicas replicas;
     private final Succession succession;
     private final Supervisor supervisor;
@@ -81,6 +82,11 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
         this.self = self;
         this.disk = disk;
         env = process.env();
+        networked = replication.isNetworked();
+        neighbours = new Neighbours(self, process);
+        if (networked) {
+            neighbours.meet(disk.cluster());
+        }
         chores = env.newThread("chores");
         orders = new WorkerPool(env, "orders", 4);
         services = new NodeServices(
@@ -92,9 +98,9 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
                 disk,
                 retention);
 
-        replicas = new Replicas(self.id(), replication, services, () -> new CatalogReplica(plan, process));
+        replicas = new Replicas(self.id(), replication, neighbours, services, () -> new CatalogReplica(plan, process));
         succession = new Succession(self.id(), replicas, process);
-        supervisor = new Supervisor(self.id(), disk, replicas, process);
+        supervisor = new Supervisor(self.id(), disk, replicas, neighbours, process);
         upkeep = new Upkeep(env, disk, replicas);
         if (disk.isDurable()) {
             supervisor.start();
@@ -104,7 +110,6 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
         founder = new CatalogFounder(plan, process, this::catalogPeers, disk::isInCluster);
         chores.every(Chores.PERIOD, this::doChores);
         first = plan.founders().get(0).equals(self.address());
-        networked = replication.isNetworked();
     }
 
     /** To be called once this node answers on its link. */
@@ -114,12 +119,13 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
         }
     }
 
-    /** Whether the group has no replica at this node's address, or has this node's as a full member. */
+    /** Whether it is a full member that the catalog knows the address of, or else has no replica to take over here. */
     public boolean hasRejoined(ReplicaGroup group) {
         Replica replica = replicas.replica(group.name());
-        return group.nodes().stream()
-                .filter(node -> node.raftAddress().equals(self.raftAddress()))
-                .allMatch(node -> node.id().equals(self.id()) && replica != null && replica.hasJoined());
+        Node own = Node.of(self);
+        return own.isAmong(group.nodes())
+                ? group.nodes().contains(own) && replica != null && replica.hasJoined()
+                : group.nodes().stream().noneMatch(node -> node.linkAddress().equals(own.linkAddress()));
     }
 
     public List<NodeRequest.Held> replicas() {
@@ -174,6 +180,16 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
         }
 
         @Override
+        public CompletableFuture<NodeRequest.Introduction> introduce(NodeRequest.Introduce request) {
+            return completedFuture(new NodeRequest.Introduction(Node.of(self), disk.cluster()));
+        }
+
+        @Override
+        public CompletableFuture<Done> checkFiles(NodeRequest.CheckFiles request) {
+            return services.pool().submit(() -> upkeep.checkFiles(group));
+        }
+
+        @Override
         public CompletableFuture<NodeRequest.ClockReading> readClock(NodeRequest.ReadClock request) {
             return completedFuture(new NodeRequest.ClockReading(
                     env.hostMillis(), services.clock().isConfirmed() ? env.millis() : 0));
@@ -215,7 +231,7 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
 
         @Override
         public CompletableFuture<NodeRequest.Pair> inspectPair(NodeRequest.InspectPair request) {
-            return completedFuture(new NodeRequest.Pair(replicas.leaderlessPair(group)));
+            return completedFuture(replicas.inspectPair(group));
         }
 
         @Override
@@ -226,11 +242,13 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
         @Override
         public CompletableFuture<Done> reconfigure(NodeRequest.Reconfigure request) {
             Replica replica = replicas.replica(group);
-            if (replica == null || !replicas.isLeading(group) || replica.peers().containsAll(request.peers())) {
+            if (replica == null
+                    || !replicas.isLeading(group)
+                    || request.peers().stream().allMatch(peer -> peer.isAmong(replica.peers()))) {
                 return changeMembers(group, request);
             }
             return services.pool()
-                    .submit(() -> upkeep.checkSource(group))
+                    .submit(() -> upkeep.checkFiles(group))
                     .thenCompose(intact -> changeMembers(group, request));
         }
     }
@@ -246,9 +264,17 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
         disk.join(survey.cluster());
         catalogTerm.accumulateAndGet(survey.term(), Math::max);
         room.learn(survey);
+        neighbours.learn(survey);
         boolean full = room.isFull();
         return new NodeRequest.Report(
-                Node.of(self), networked && !stopping && !full, full, room.freeBytes(), replicas.describe());
+                Node.of(self),
+                networked && !stopping && !full,
+                full,
+                room.freeBytes(),
+                replicas.shards().values().stream()
+                        .mapToLong(ShardReplica::clientLoad)
+                        .sum(),
+                replicas.describe());
     }
 
     /** Runs the shards' chores once more than their schedule says. They count time in runs. */

@@ -87,6 +87,11 @@ final class ShardReplica implements ReplicatedState, AutoCloseable {
         secondary.load(store, position.index());
     }
 
+    /** In operations a second. */
+    long clientLoad() {
+        return isLeading() ? state.clientLoad().perSecond() : 0;
+    }
+
     boolean isLeading() {
         return leader != null;
     }

@@ -55,7 +55,8 @@ record Succession(String nodeId, Replicas replicas, ProcessContext process) {
                     .thenApply(confirmed -> Done.DONE);
         }
         List<Peer> current = replica.peers();
-        List<Peer> staying = wanted.stream().filter(current::contains).toList();
+        List<Peer> staying =
+                wanted.stream().filter(peer -> peer.isAmong(current)).toList();
         // A lone replica has nobody to hand over to until the new one is a member beside it.
         CompletableFuture<Boolean> handed = staying.isEmpty()
                 ? reported(

@@ -6,11 +6,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.ostraca.base.env.SerialThread;
-import org.ostraca.base.name.Peer;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.ProcessContext;
-import org.ostraca.cluster.membership.Member;
-import org.ostraca.cluster.membership.Role;
 import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.replication.Replica;
 import org.slf4j.Logger;
@@ -23,7 +20,7 @@ import org.slf4j.LoggerFactory;
 final class Supervisor implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Supervisor.class);
     private static final long PERIOD_MILLIS = 500;
-    private static final long ANSWER_MILLIS = 1_000;
+
     private static final long MAX_PAUSE_MILLIS = 30_000;
 
     /** With less, a replica would fail again at once. */
@@ -32,6 +29,7 @@ final class Supervisor implements AutoCloseable {
     private final String nodeId;
     private final Disk disk;
     private final Replicas replicas;
+    private final Neighbours neighbours;
     private final ProcessContext process;
     private final SerialThread thread;
 
@@ -40,7 +38,8 @@ final class Supervisor implements AutoCloseable {
 
     private record Attempt(Deadline since, long pauseMillis) {}
 
-    Supervisor(String nodeId, Disk disk, Replicas replicas, ProcessContext process) {
+    Supervisor(String nodeId, Disk disk, Replicas replicas, Neighbours neighbours, ProcessContext process) {
+        this.neighbours = neighbours;
         this.nodeId = nodeId;
         this.disk = disk;
         thread = process.env().newThread("supervisor");
@@ -100,24 +99,21 @@ final class Supervisor implements AutoCloseable {
     /**
      * A group of two has no leader without this replica, so nobody can take it out of the group first. Nor is that
      * needed: nothing commits without both, so the other has it all, and wins the election against an empty log.
+     * That also holds while a third is being added, unless that one has seen the change end.
      */
     private void rebuildFromOnlyPeer(String group) {
 
-        for (Member node : process.membership().members(Role.SHARD_NODE)) {
-            List<Peer> pair = process.env()
-                    .await(process.env()
-                            .completeOnTimeout(
-                                    process.link()
-                                            .call(node.linkAddress(), group, new NodeRequest.InspectPair())
-                                            .handle((answer, failure) ->
-                                                    failure == null ? answer.members() : List.<Peer>of()),
-                                    List.of(),
-                                    ANSWER_MILLIS));
-            if (pair.stream().anyMatch(peer -> peer.id().equals(nodeId))) {
-                replicas.rebuild(group, null, pair);
-                return;
-            }
-        }
+        List<NodeRequest.Pair> answers = neighbours.askAll(group, new NodeRequest.InspectPair());
+        List<String> waiting = answers.stream()
+                .filter(NodeRequest.Pair::waiting)
+                .map(NodeRequest.Pair::nodeId)
+                .toList();
+        answers.stream()
+                .filter(pair ->
+                        pair.members().stream().anyMatch(peer -> peer.id().equals(nodeId))
+                                && pair.joining().stream().allMatch(peer -> waiting.contains(peer.id())))
+                .findFirst()
+                .ifPresent(pair -> replicas.rebuild(group, null, pair.members()));
     }
 
     @Override

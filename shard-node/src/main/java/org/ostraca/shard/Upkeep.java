@@ -8,6 +8,7 @@ import java.util.Map;
 import org.ostraca.base.env.Env;
 import org.ostraca.base.env.SerialThread;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.link.Done;
 import org.ostraca.replication.Replica;
@@ -113,19 +114,26 @@ final class Upkeep implements AutoCloseable {
                 && shard.obsoleteBytes(checkpoint) >= WORTH_A_CHECKPOINT_BYTES;
     }
 
-    /** Throws unless the files that a new member of the group will be sent are intact. */
-    Done checkSource(String group) {
+    /** Throws unless the replica is open and its files are intact, as they must be to fill or to outlast another. */
+    Done checkFiles(String group) {
         Replica replica = replicas.replica(group);
         try {
             if (replica != null) {
                 scrub(group, replica);
             }
-            return Done.DONE;
         } catch (IOException e) {
             LOG.error("The upkeep of {} failed: {}", group, e.getMessage());
-            throw ErrorCode.CONFLICTING_OPERATION_IN_PROGRESS.error(
-                    "The leader of " + group + " cannot be copied yet: " + e.getMessage());
+            throw unsound(group, Replicas.reasonOf(e));
         }
+        if (replica == null || replica.hasStopped() || replicas.failure(group) != null) {
+            throw unsound(group, "it is out of service");
+        }
+        return Done.DONE;
+    }
+
+    private static OstracaException unsound(String group, String reason) {
+        return ErrorCode.CONFLICTING_OPERATION_IN_PROGRESS.error(
+                "A replica of " + group + " cannot be relied on yet: " + reason);
     }
 
     /** The store notes its own damage. A damaged checkpoint of an intact store is simply taken again. */

@@ -18,6 +18,7 @@ import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.coordinator.CatalogReplica;
 import org.ostraca.replication.RaftPort;
+import org.ostraca.replication.Surroundings;
 import org.ostraca.shard.Disk.Standing;
 import org.ostraca.storage.EngineKind;
 
@@ -42,6 +43,17 @@ class ReplicasTest {
         replicas = new Replicas(
                 self.id(),
                 folder.replication(new RaftPort(address, null)),
+                new Surroundings() {
+                    @Override
+                    public String addressOf(String nodeId) {
+                        return null;
+                    }
+
+                    @Override
+                    public boolean clientsAreBusy() {
+                        return false;
+                    }
+                },
                 services,
                 () -> new CatalogReplica(null, null));
     }
@@ -57,7 +69,7 @@ class ReplicasTest {
         Peer other = peer("other", freeAddress());
         replicas.start(GROUP, List.of(self, other));
 
-        assertThat(replicas.leaderlessPair(GROUP)).containsExactlyInAnyOrder(self, other);
+        assertThat(replicas.inspectPair(GROUP).members()).containsExactlyInAnyOrder(self, other);
     }
 
     @Test

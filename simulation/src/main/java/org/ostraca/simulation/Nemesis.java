@@ -3,7 +3,10 @@ package org.ostraca.simulation;
 import static org.ostraca.base.bson.Doc.doc;
 
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
@@ -80,6 +83,22 @@ final class Nemesis {
             case DAMAGE_DISK -> damage(node);
             case WIPE_DISK -> wipe(node);
             case DRAIN_NODE -> drain(node);
+            case CHANGE_REPLICAS -> {
+                cluster.replicasAsked = 1 + env.random().nextInt(cluster.nodes.size());
+                set(fault, doc().add(Setting.REPLICAS.parameter(), cluster.replicasAsked));
+            }
+            case RANK_ZONES ->
+                set(
+                        fault,
+                        doc().add(
+                                        Setting.LEADER_ZONES.parameter(),
+                                        Doc.strings(env.random()
+                                                .ints(env.random().nextInt(3), 0, 3)
+                                                .mapToObj(cluster::zone)
+                                                .distinct()
+                                                .toList())));
+            case LOSE_ZONE -> loseZone(node.zone);
+            case MOVE_ADDRESS -> moveAddresses(chance.oneIn(2) ? List.of(node) : cluster.nodes);
             case DELAY_MESSAGE, DUPLICATE_MESSAGE, LOSE_MESSAGE, STALL_THREAD, LOSE_PROPOSAL ->
                 throw new IllegalArgumentException(fault + " strikes by itself");
         }
@@ -227,7 +246,7 @@ final class Nemesis {
         long held = cluster.nodes.stream()
                 .filter(node -> node.disk().groups().contains(group))
                 .count();
-        return held >= members && cluster.groups.wholeSize(group) == held;
+        return held >= members && held <= cluster.replicasAsked && cluster.groups.wholeSize(group) == held;
     }
 
     private void damage(Server node) {
@@ -263,6 +282,42 @@ final class Nemesis {
                         .equals(command.build().getString("drainNode").getValue())) {
             env.sleep(500);
         }
+    }
+
+    private void set(Fault fault, Doc parameter) {
+        if (tell(doc().add("setClusterParameter", parameter))) {
+            announce(fault, parameter.build().toJson());
+        }
+    }
+
+    private void loseZone(String zone) {
+        List<Server> lost = cluster.servers().stream()
+                .filter(server -> server.zone.equals(zone))
+                .toList();
+        if (chance.oneIn(2)) {
+            crash(Fault.LOSE_ZONE, lost);
+            return;
+        }
+        Map<Machine, Boolean> inside =
+                cluster.servers().stream().collect(Collectors.toMap(server -> server.machine, lost::contains));
+        during(
+                Fault.LOSE_ZONE,
+                zone,
+                cluster.network.cut((from, to) -> inside.containsKey(from)
+                        && inside.containsKey(to)
+                        && !inside.get(from).equals(inside.get(to))));
+    }
+
+    private void moveAddresses(List<Server> nodes) {
+        List<Server> up = nodes.stream().filter(Server::isUp).toList();
+        List<String> addresses =
+                new ArrayList<>(up.stream().map(node -> node.member().address()).toList());
+        addresses.add("address-" + env.newUuid());
+        Collections.rotate(addresses, -1 - env.random().nextInt(Math.max(1, up.size())));
+        up.forEach(Server::crash);
+        up.forEach(node -> node.moveTo(addresses.remove(0)));
+        cluster.network.assign(addresses.get(0), cluster.vacant);
+        during(Fault.MOVE_ADDRESS, names(up), () -> up.forEach(Server::start));
     }
 
     private boolean tell(Doc command) {

@@ -16,6 +16,7 @@ import org.ostraca.simulation.workload.WorkloadKind;
 /**
  * What a seed chooses before its run begins. Each run leaves out many faults and workloads, so that the others go deeper.
  *
+ * @param pinned false if the number of replicas grows with the nodes
  * @param faults each with its rate, if it is brief
  * @param nemeses how many faults can be under way at once, beside the brief ones
  * @param faultPauseMillis the usual pause of each nemesis
@@ -27,6 +28,8 @@ record Plan(
         int routers,
         int shards,
         int replicas,
+        boolean pinned,
+        int zones,
         List<WorkloadKind> workloads,
         List<Move> moves,
         int movePauseMillis,
@@ -58,6 +61,8 @@ record Plan(
                 Math.max(2, routers),
                 1,
                 Math.max(3, replicas),
+                pinned,
+                zones,
                 List.of(WorkloadKind.REGISTERS),
                 List.of(),
                 movePauseMillis,
@@ -102,6 +107,8 @@ record Plan(
                 1 + random.nextInt(3),
                 1 + random.nextInt(3),
                 replicas,
+                !chance.oneIn(4),
+                1 + random.nextInt(3),
                 chosen,
                 Stream.of(Move.values()).filter(move -> chance.oneIn(3)).toList(),
                 (int) chance.scale(lasting ? 5_000 : 400, 8_000),

@@ -35,15 +35,19 @@ final class Server {
 
     final Machine machine;
     final Role role;
+    final String zone;
 
     private final SimulatedCluster cluster;
+    private String address;
     private Member member;
     private SimulatedDisk disk;
     private long skewMillis;
     private @Nullable Cluster view;
     private Runnable terminate = () -> {};
 
-    Server(SimulatedCluster cluster, String name, Role role) {
+    Server(SimulatedCluster cluster, String name, Role role, String zone) {
+        this.zone = zone;
+        address = name;
         this.cluster = cluster;
         this.role = role;
         machine = cluster.network.add(new Machine(cluster.newProcess(name)));
@@ -54,7 +58,14 @@ final class Server {
 
     private Member newMember() {
         String name = machine.name();
-        return new Member(machine.process().newUuid().toString(), name, role, name, name, name, "");
+        return new Member(machine.process().newUuid().toString(), name, role, address, address, name, zone);
+    }
+
+    /** Of a node that is down. Replicas reach each other by the names of their machines, which stay. */
+    void moveTo(String other) {
+        address = other;
+        cluster.network.assign(address, machine);
+        member = new Member(member.id(), member.name(), role, address, address, member.raftAddress(), zone);
     }
 
     private SimulatedDisk newDisk() {
@@ -112,7 +123,7 @@ final class Server {
 
     private void runRouter(ProcessContext process) {
         ClockWatch clocks = ClockWatch.start(process.link(), process.membership(), process.clock());
-        Router router = new Router(process, false, "");
+        Router router = new Router(process, false, zone);
         while (!machine.isListening()) {
             try {
                 router.awaitCluster();

@@ -7,6 +7,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BiPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.membership.Member;
 import org.ostraca.cluster.membership.Membership;
 import org.ostraca.cluster.membership.Role;
@@ -41,6 +42,12 @@ final class SimulatedCluster {
     /** Each hides the second of two servers from the first one's membership, where it says so. */
     final List<BiPredicate<Server, Server>> blindSpots = new ArrayList<>();
 
+    /** What answers at an address that a node has left. */
+    final Machine vacant;
+
+    /** The number that an operator last asked for. */
+    int replicasAsked = ReplicaGroup.MAX_REPLICAS;
+
     private final Scheduler scheduler;
 
     SimulatedCluster(Scheduler scheduler, Plan plan, Checkpoints checkpoints) {
@@ -54,10 +61,19 @@ final class SimulatedCluster {
                 .mapToObj(number -> "node-" + number)
                 .toList();
         layout = new ClusterPlan(
-                names.subList(0, Math.min(names.size(), Math.max(3, plan.replicas()))), plan.shards(), plan.replicas());
-        names.forEach(name -> nodes.add(new Server(this, name, Role.SHARD_NODE)));
+                names.subList(0, Math.min(names.size(), Math.max(3, plan.replicas()))),
+                plan.shards(),
+                plan.replicas(),
+                plan.pinned());
+        vacant = new Machine(newProcess("vacant"));
+        vacant.process().kill();
+        names.forEach(name -> nodes.add(new Server(this, name, Role.SHARD_NODE, zone(nodes.size()))));
         IntStream.rangeClosed(1, plan.routers())
-                .forEach(number -> routers.add(new Server(this, "router-" + number, Role.ROUTER)));
+                .forEach(number -> routers.add(new Server(this, "router-" + number, Role.ROUTER, zone(number))));
+    }
+
+    String zone(int number) {
+        return "zone-" + number % plan.zones();
     }
 
     SimulatedEnv newProcess(String name) {

@@ -5,8 +5,8 @@ import org.ostraca.base.name.Peer;
 import org.ostraca.cluster.membership.Member;
 
 /**
- * A shard node. Its id is made with its data folder, so a node that lost its disk is another node. Its name and its
- * zone may change when it restarts.
+ * A shard node. Its id is made with its data folder, so a node that lost its disk is another node. Its name, its
+ * zone and its addresses may change when it restarts.
  *
  * @param zone empty if it has none
  */

@@ -2,7 +2,9 @@ package org.ostraca.cluster.catalog;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.ArrayList;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -17,9 +19,10 @@ import org.ostraca.base.name.Peer;
 public record ReplicaGroup(
         String name, List<Node> nodes, @Nullable Move move, List<String> zones) {
     public static final String CATALOG = "config";
+    public static final int MAX_REPLICAS = 7;
 
-    /** A replica on its way to another node. */
-    public record Move(Node from, Node to) {}
+    /** A replica on its way to another node. One more replica comes from nowhere, and one fewer goes nowhere. */
+    public record Move(@Nullable Node from, @Nullable Node to) {}
 
     public ReplicaGroup(String name, List<Node> nodes) {
         this(name, nodes, null, List.of());
@@ -27,7 +30,7 @@ public record ReplicaGroup(
 
     /** Its nodes, and the one that a replica is moving to. */
     public List<Node> holders() {
-        return move == null
+        return move == null || move.to == null
                 ? nodes
                 : Stream.concat(nodes.stream(), Stream.of(move.to)).toList();
     }
@@ -47,11 +50,28 @@ public record ReplicaGroup(
     /** The group as it is after its move. */
     public ReplicaGroup moved() {
         Move done = requireNonNull(move);
-        return new ReplicaGroup(
-                name,
-                nodes.stream().map(node -> node.is(done.from) ? done.to : node).toList(),
-                null,
-                zones);
+        List<Node> after = new ArrayList<>(nodes);
+        int leaving = done.from == null
+                ? nodes.size()
+                : nodes.stream().map(Node::id).toList().indexOf(done.from.id());
+        if (done.from != null) {
+            after.remove(leaving);
+        }
+        if (done.to != null) {
+            after.add(leaving, done.to);
+        }
+        return new ReplicaGroup(name, List.copyOf(after), null, zones);
+    }
+
+    /** With each node, also those of its move, as the function describes it. */
+    ReplicaGroup relabelled(UnaryOperator<Node> current) {
+        return withNodes(nodes.stream().map(current).toList())
+                .withMove(
+                        move == null
+                                ? null
+                                : new Move(
+                                        move.from == null ? null : current.apply(move.from),
+                                        move.to == null ? null : current.apply(move.to)));
     }
 
     public List<Peer> peers() {

@@ -76,6 +76,16 @@ public record Reshaping(
                 drainedNodes);
     }
 
+    Reshaping relabelled(UnaryOperator<Node> current) {
+        return new Reshaping(
+                shardsCreated,
+                draining,
+                split,
+                retired,
+                logsLostUpTo,
+                drainedNodes.stream().map(current).toList());
+    }
+
     Reshaping withGroups(UnaryOperator<ReplicaGroup> change) {
         return new Reshaping(
                 shardsCreated,

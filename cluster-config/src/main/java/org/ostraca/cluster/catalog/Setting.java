@@ -23,6 +23,8 @@ public enum Setting {
     NODE_GRACE_SECONDS("nodeGraceSeconds", 300, 1, Integer.MAX_VALUE),
     /** A shard takes no more data while one of its nodes has less disk space left. */
     MIN_FREE_DISK_BYTES("minFreeDiskBytes", 512L << 20, 0, Long.MAX_VALUE / 4),
+    /** Of every shard and of the catalog. See {@link Topology#wantedReplicas} for a cluster that has not set it. */
+    REPLICAS("replicas", 3, 1, ReplicaGroup.MAX_REPLICAS),
     /** Where leaders go, the best zone first. */
     LEADER_ZONES("leaderZones");
 

@@ -4,13 +4,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonInt64;
 import org.bson.BsonValue;
-import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
@@ -32,6 +32,9 @@ public record Topology(
         Reshaping reshaping,
         BsonDocument settings) {
     public static final int MAX_SHARDS = 256;
+
+    /** Among the settings while the catalog keeps more replicas than the cluster was started with for its shards. */
+    private static final String CATALOG_REPLICAS = "catalogReplicas";
 
     /** A new cluster, whose shards have equal shares. */
     public static Topology formed(UUID clusterId, long version, ReplicaGroup catalog, List<ReplicaGroup> shards) {
@@ -96,7 +99,36 @@ public record Topology(
 
     /** As {@code getClusterParameter} shows it. */
     public BsonValue settingValue(Setting setting) {
-        return settings.get(setting.parameter(), setting.standardValue());
+        return settings.get(
+                setting.parameter(),
+                setting == Setting.REPLICAS ? new BsonInt64(mostReplicas()) : setting.standardValue());
+    }
+
+    public boolean isSet(Setting setting) {
+        return settings.containsKey(setting.parameter());
+    }
+
+    /** How many replicas the shard with the most has now. */
+    public int mostReplicas() {
+        return shards.stream().mapToInt(shard -> shard.nodes().size()).max().orElseThrow();
+    }
+
+    /** How many replicas the group is to have, given nodes enough. Unless that was set, it never falls. */
+    public int wantedReplicas(ReplicaGroup group) {
+        if (group.name().equals(ReplicaGroup.CATALOG) && settings.get(CATALOG_REPLICAS) instanceof BsonInt64 own) {
+            return own.intValue();
+        }
+        return (int) Math.max(
+                setting(Setting.REPLICAS),
+                isSet(Setting.REPLICAS) ? 0 : group.nodes().size());
+    }
+
+    /** Sets the replicas as a node's option does, which takes none from the catalog. */
+    public Topology withFirstReplicas(int replicas) {
+        return withSetting(Setting.REPLICAS, replicas)
+                .withSettings(given -> given.put(
+                        CATALOG_REPLICAS,
+                        new BsonInt64(Math.max(replicas, catalog.nodes().size()))));
     }
 
     public List<String> leaderZones() {
@@ -110,14 +142,19 @@ public record Topology(
     }
 
     public Topology withSetting(Setting setting, BsonValue value) {
-        return new Topology(
-                clusterId,
-                version,
-                catalog,
-                shards,
-                buckets,
-                reshaping,
-                Doc.doc().addAll(settings).add(setting.parameter(), value).build());
+        return withSettings(given -> {
+            given.put(setting.parameter(), value);
+            if (setting == Setting.REPLICAS) {
+                given.remove(CATALOG_REPLICAS);
+            }
+        });
+    }
+
+    private Topology withSettings(Consumer<BsonDocument> change) {
+        BsonDocument changed = new BsonDocument();
+        changed.putAll(settings);
+        change.accept(changed);
+        return new Topology(clusterId, version, catalog, shards, buckets, reshaping, changed);
     }
 
     public Topology withVersion(long newVersion) {
@@ -134,7 +171,15 @@ public record Topology(
 
     /** Replaces the group of the same name. */
     public Topology withGroup(ReplicaGroup changed) {
-        UnaryOperator<ReplicaGroup> replace = group -> group.name().equals(changed.name()) ? changed : group;
+        return withGroups(group -> group.name().equals(changed.name()) ? changed : group);
+    }
+
+    /** With each node as the function describes it. */
+    public Topology relabelled(UnaryOperator<Node> current) {
+        return withGroups(group -> group.relabelled(current)).withReshaping(old -> old.relabelled(current));
+    }
+
+    public Topology withGroups(UnaryOperator<ReplicaGroup> replace) {
         return new Topology(
                 clusterId,
                 version,

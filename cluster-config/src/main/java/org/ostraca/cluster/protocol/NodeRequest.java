@@ -27,6 +27,10 @@ public sealed interface NodeRequest<R extends Record> extends ClusterRequest<R> 
 
         CompletableFuture<Hosting> inspect(Inspect request);
 
+        CompletableFuture<Introduction> introduce(Introduce request);
+
+        CompletableFuture<Done> checkFiles(CheckFiles request);
+
         CompletableFuture<Report> survey(Survey request);
 
         CompletableFuture<Done> dropReplica(DropReplica request);
@@ -72,6 +76,25 @@ public sealed interface NodeRequest<R extends Record> extends ClusterRequest<R> 
 
     record Applied(long index) {}
 
+    /** Asks who the node is, and changes nothing. */
+    record Introduce() implements NodeRequest<Introduction> {
+        @Override
+        public CompletableFuture<Introduction> accept(Handler handler) {
+            return handler.introduce(this);
+        }
+    }
+
+    /** The cluster's id is empty until the node has joined one. */
+    record Introduction(Node node, String cluster) {}
+
+    /** Has the node read all files of its replica, and fails if one is damaged. */
+    record CheckFiles() implements NodeRequest<Done> {
+        @Override
+        public CompletableFuture<Done> accept(Handler handler) {
+            return handler.checkFiles(this);
+        }
+    }
+
     /** Asks whether the node hosts a replica of the group. */
     record Inspect() implements NodeRequest<Hosting> {
         @Override
@@ -93,8 +116,10 @@ public sealed interface NodeRequest<R extends Record> extends ClusterRequest<R> 
      *
      * @param term of the catalog's leader, so that the node refuses the orders of earlier ones
      * @param fullDisks what the previous survey found
+     * @param clientLoad the operations a second that it found on all nodes together
      */
-    record Survey(UUID cluster, long term, long minFreeBytes, List<FullDisk> fullDisks) implements NodeRequest<Report> {
+    record Survey(UUID cluster, long term, long minFreeBytes, List<FullDisk> fullDisks, long clientLoad)
+            implements NodeRequest<Report> {
         @Override
         public CompletableFuture<Report> accept(Handler handler) {
             return handler.survey(this);
@@ -105,7 +130,8 @@ public sealed interface NodeRequest<R extends Record> extends ClusterRequest<R> 
     record FullDisk(String node, List<String> groups) {}
 
     /** A node is accepting if it can be given more: it has a Raft port and disk space, and is not stopping. */
-    record Report(Node node, boolean accepting, boolean diskFull, long freeBytes, List<Held> replicas) {
+    record Report(
+            Node node, boolean accepting, boolean diskFull, long freeBytes, long clientLoad, List<Held> replicas) {
         public @Nullable Held held(String group) {
             return replicas.stream()
                     .filter(held -> held.group.equals(group))
@@ -157,8 +183,14 @@ public sealed interface NodeRequest<R extends Record> extends ClusterRequest<R> 
         }
     }
 
-    /** Both members if it is, and otherwise none. */
-    record Pair(List<Peer> members) {}
+    /**
+     * What a replica knows of a pair.
+     *
+     * @param members both if it is one of them, and otherwise none
+     * @param joining those that an unfinished change is adding to the pair
+     * @param waiting it runs, and no finished change has made it a member
+     */
+    record Pair(String nodeId, List<Peer> members, List<Peer> joining, boolean waiting) {}
 
     /** Starts a replica on the node with this id. With no peers, it waits for the group's leader to add it. */
     record HostReplica(String nodeId, List<Peer> peers) implements NodeRequest<Done> {

@@ -2,6 +2,7 @@ package org.ostraca.replication.ratis;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.concurrent.locks.LockSupport;
 import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto;
 import org.apache.ratis.proto.grpc.RaftServerProtocolServiceGrpc;
 import org.apache.ratis.thirdparty.io.grpc.ForwardingServerCall.SimpleForwardingServerCall;
@@ -13,11 +14,12 @@ import org.apache.ratis.thirdparty.io.grpc.ServerInterceptor;
 import org.apache.ratis.thirdparty.io.grpc.Status;
 import org.apache.ratis.util.ProtoUtils;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.replication.Surroundings;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Mends three flaws in how Ratis receives a checkpoint, which comes as a stream of chunks.
+ * Paces the receiving of a checkpoint, which comes as a stream of chunks, and mends three flaws in how Ratis does it.
  *
  * <ul>
  *   <li>The sender notes a chunk only after sending it, and gives up if the reply comes sooner. So a chunk is held back
@@ -32,9 +34,16 @@ final class CheckpointReception implements ServerInterceptor {
     private static final String METHOD =
             RaftServerProtocolServiceGrpc.getInstallSnapshotMethod().getFullMethodName();
 
-    private final Path directory;
+    /** While clients are busy, the pause after a chunk is so many times the work of storing it. */
+    private static final int PAUSE_PER_UNIT_OF_WORK = 9;
+    /** The sender allows 3 s for each chunk. */
+    private static final long MAX_PAUSE_NANOS = 1_000_000_000;
 
-    CheckpointReception(Path hostDirectory) {
+    private final Path directory;
+    private final Surroundings surroundings;
+
+    CheckpointReception(Path hostDirectory, Surroundings surroundings) {
+        this.surroundings = surroundings;
         this.directory = hostDirectory;
     }
 
@@ -82,8 +91,12 @@ final class CheckpointReception implements ServerInterceptor {
                 // Ratis asks for the next chunk only when it is given one.
                 call.request(1);
             }
+            long start = System.nanoTime();
             passOn();
             held = chunk;
+            if (surroundings.clientsAreBusy()) {
+                LockSupport.parkNanos(Math.min(MAX_PAUSE_NANOS, (System.nanoTime() - start) * PAUSE_PER_UNIT_OF_WORK));
+            }
         }
 
         @Override

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import java.io.IOException;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
@@ -31,6 +32,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.env.SerialThread;
 import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.name.Peer;
+import org.ostraca.replication.Voters;
 import org.ostraca.replication.lease.Fragment;
 import org.ostraca.replication.lease.RaftRole;
 
@@ -111,18 +113,23 @@ final class RaftMember implements RaftRole {
     }
 
     List<Peer> leaderlessPair() {
+        return isAlive() && !division().getInfo().isLeader()
+                ? voters().pairOf(server.getId().toString())
+                : List.of();
+    }
+
+    Voters voters() {
         RaftConfiguration members = division().getRaftConf();
-        List<Peer> peers = peers();
-        // One that is being filled passes through old configurations of which it was no part.
-        boolean pair = peers.size() == 2
-                && members.getPeer(server.getId()) != null
-                && members.getPreviousPeers().isEmpty();
-        return pair && isAlive() && !division().getInfo().isLeader() ? peers : List.of();
+        return new Voters(fromRaft(members.getCurrentPeers()), fromRaft(members.getPreviousPeers()));
     }
 
     @Override
     public List<Peer> peers() {
-        return division().getRaftConf().getCurrentPeers().stream()
+        return fromRaft(division().getRaftConf().getCurrentPeers());
+    }
+
+    private static List<Peer> fromRaft(Collection<RaftPeer> peers) {
+        return peers.stream()
                 .map(peer -> new Peer(peer.getId().toString(), Objects.toString(peer.getAddress(), "")))
                 .sorted(Comparator.comparing(Peer::id))
                 .toList();

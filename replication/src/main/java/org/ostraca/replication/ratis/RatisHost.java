@@ -31,6 +31,7 @@ import org.ostraca.replication.ReplicatedState;
 import org.ostraca.replication.Replication;
 import org.ostraca.replication.ReplicationHost;
 import org.ostraca.replication.ReplicationOptions;
+import org.ostraca.replication.Surroundings;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -56,7 +57,8 @@ public final class RatisHost implements ReplicationHost {
             Executors.newSingleThreadScheduledExecutor(GroupThreads.named("raft-watch"));
     private boolean closed;
 
-    private RatisHost(ReplicationOptions options, Function<String, ReplicatedState> states) throws IOException {
+    private RatisHost(ReplicationOptions options, Function<String, ReplicatedState> states, Surroundings surroundings)
+            throws IOException {
         this.options = options;
         this.states = states;
         Path directory = options.directory().toAbsolutePath();
@@ -67,11 +69,14 @@ public final class RatisHost implements ReplicationHost {
         this.server = RaftServer.newBuilder()
                 .setServerId(RaftPeerId.valueOf(options.nodeId()))
                 .setProperties(properties)
-                .setParameters(RatisSettings.parameters(options, new PairVotes(this::isPair)))
+                .setParameters(RatisSettings.parameters(options, new PairVotes(this::isPair), surroundings))
                 .setStateMachineRegistry(machines::get)
                 .setThreadGroup(THREADS)
                 .build();
         RaftServerConfigKeys.setStorageDir(server.getProperties(), List.of(directory.toFile()));
+        if (options.port() != null) {
+            RatisInternals.dialById(server.getServerRpc(), surroundings);
+        }
         this.redialer = new Redialer(server);
         watch.scheduleWithFixedDelay(this::watch, 1, 1, TimeUnit.SECONDS);
     }
@@ -100,8 +105,8 @@ public final class RatisHost implements ReplicationHost {
             }
 
             @Override
-            public ReplicationHost start(Function<String, ReplicatedState> states) {
-                return RatisHost.start(options, states);
+            public ReplicationHost start(Function<String, ReplicatedState> states, Surroundings surroundings) {
+                return RatisHost.start(options, states, surroundings);
             }
         };
     }
@@ -113,10 +118,11 @@ public final class RatisHost implements ReplicationHost {
      *     thread that opens it
      * @throws UncheckedIOException if the port is in use
      */
-    static ReplicationHost start(ReplicationOptions options, Function<String, ReplicatedState> states) {
+    static ReplicationHost start(
+            ReplicationOptions options, Function<String, ReplicatedState> states, Surroundings surroundings) {
         try {
             Files.createDirectories(options.directory());
-            RatisHost host = new RatisHost(options, states);
+            RatisHost host = new RatisHost(options, states, surroundings);
             try {
                 host.listen();
             } catch (IOException | RuntimeException e) {

@@ -1,15 +1,24 @@
 package org.ostraca.replication.ratis;
 
+import java.io.Closeable;
+import java.io.IOException;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import org.apache.ratis.protocol.RaftPeer;
 import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.server.RaftServerRpc;
+import org.apache.ratis.server.RaftServerRpcWithProxy;
 import org.apache.ratis.server.raftlog.RaftLog;
 import org.apache.ratis.util.AwaitForSignal;
 import org.apache.ratis.util.AwaitToRun;
+import org.apache.ratis.util.PeerProxyMap;
+import org.apache.ratis.util.function.CheckedFunction;
+import org.ostraca.replication.Surroundings;
 
 /** What Ratis does not show, and has to be changed all the same. */
 final class RatisInternals {
@@ -85,6 +94,17 @@ final class RatisInternals {
 
     private static LinkageError missing(String name, ReflectiveOperationException cause) {
         return new LinkageError("This version of Ratis has no " + name, cause);
+    }
+
+    /** Has each new connection go to where its peer is now. Ratis keeps the first address that it met for an id. */
+    @SuppressWarnings("unchecked") // The field has this type.
+    static void dialById(RaftServerRpc transport, Surroundings surroundings) {
+        PeerProxyMap<?> proxies = ((RaftServerRpcWithProxy<?, ?>) transport).getProxies();
+        var dial = (CheckedFunction<RaftPeer, Closeable, IOException>) field(proxies, "createProxy");
+        CheckedFunction<RaftPeer, Closeable, IOException> redirected = peer -> dial.apply(RaftPeer.newBuilder(peer)
+                .setAddress(Objects.toString(surroundings.addressOf(peer.getId().toString()), peer.getAddress()))
+                .build());
+        replace(proxies, "createProxy", redirected);
     }
 
     /** Follows private fields from one object to the next. */

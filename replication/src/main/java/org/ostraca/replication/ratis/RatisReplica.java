@@ -32,6 +32,7 @@ import org.ostraca.base.name.Peer;
 import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicatedState;
 import org.ostraca.replication.ReplicationOptions;
+import org.ostraca.replication.Voters;
 import org.ostraca.replication.lease.Applier;
 import org.ostraca.replication.lease.LeaderRole;
 import org.slf4j.Logger;
@@ -157,6 +158,11 @@ final class RatisReplica extends BaseStateMachine implements Replica {
     @Override
     public DataApi data() {
         return hardState;
+    }
+
+    @Override
+    public Voters voters() {
+        return member.voters();
     }
 
     @Override

@@ -16,6 +16,7 @@ import org.apache.ratis.util.SizeInBytes;
 import org.apache.ratis.util.TimeDuration;
 import org.ostraca.replication.RaftPort;
 import org.ostraca.replication.ReplicationOptions;
+import org.ostraca.replication.Surroundings;
 import org.ostraca.replication.lease.Fragment;
 
 /** Every Ratis setting that differs from its default. */
@@ -50,7 +51,7 @@ final class RatisSettings {
         return properties;
     }
 
-    static Parameters parameters(ReplicationOptions options, PairVotes pairVotes) {
+    static Parameters parameters(ReplicationOptions options, PairVotes pairVotes, Surroundings surroundings) {
         Parameters parameters = new Parameters();
         RaftPort port = options.port();
         if (port != null) {
@@ -59,10 +60,10 @@ final class RatisSettings {
                 GrpcConfigKeys.TLS.setConf(parameters, new GrpcTlsConfig(tls.keys(), tls.trust(), true));
             }
             // The one added last sees a message first.
-            GrpcConfigKeys.Server.setServicesCustomizer(
-                    parameters, (server, types) -> server.intercept(new CheckpointReception(options.directory()))
-                            .intercept(pairVotes)
-                            .intercept(new AddresseeCheck(options.nodeId())));
+            GrpcConfigKeys.Server.setServicesCustomizer(parameters, (server, types) -> server.intercept(
+                            new CheckpointReception(options.directory(), surroundings))
+                    .intercept(pairVotes)
+                    .intercept(new AddresseeCheck(options.nodeId())));
         }
         return parameters;
     }

@@ -274,6 +274,19 @@ class ReplicaGroupTest {
         }
     }
 
+    @Test
+    void membersAreFoundByTheirIdsWhereverTheLogSaysTheyAre() throws IOException {
+        addNode();
+        addNode();
+        List<Peer> outdated = List.of(
+                new Peer(peers().get(0).id(), peers().get(1).address()),
+                new Peer(peers().get(1).id(), peers().get(0).address()));
+        nodes.forEach(node -> node.host.host(TestNode.GROUP, outdated));
+
+        nodes.forEach(node -> peers().forEach(peer -> node.addresses.put(peer.id(), peer.address())));
+        awaitLeader().write("a");
+    }
+
     /** At gRPC's growing intervals, the eighth call would come after 43 s. */
     @Test
     void aMemberWithoutAMajorityKeepsCalling() throws IOException {

@@ -10,20 +10,26 @@ import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.ostraca.base.name.Peer;
 import org.ostraca.replication.RaftPort;
 import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicationHost;
 import org.ostraca.replication.ReplicationOptions;
+import org.ostraca.replication.Surroundings;
 import org.ostraca.replication.lease.ListState;
 
 /** A host with one group, which can be stopped and started again. */
-final class TestNode implements AutoCloseable {
+final class TestNode implements Surroundings, AutoCloseable {
     static final String GROUP = "shard-1";
     static final long CEILING_LEAD = 1_000;
     static final long CHECKPOINT_BYTES = 16 * 1024;
 
     final ReplicationOptions options;
+    /** The nodes that have moved, by id. */
+    final Map<String, String> addresses = new ConcurrentHashMap<>();
+
     ListState state = new ListState();
     ReplicationHost host;
 
@@ -51,7 +57,7 @@ final class TestNode implements AutoCloseable {
     }
 
     void start() {
-        host = RatisHost.start(options, group -> state);
+        host = RatisHost.start(options, group -> state, this);
         try {
             GroupFiles.groups(options.directory(), List.of(GROUP)).forEach(host::open);
         } catch (IOException e) {
@@ -66,6 +72,16 @@ final class TestNode implements AutoCloseable {
     void startEmpty() {
         state = new ListState();
         start();
+    }
+
+    @Override
+    public String addressOf(String nodeId) {
+        return addresses.get(nodeId);
+    }
+
+    @Override
+    public boolean clientsAreBusy() {
+        return true;
     }
 
     Replica replica() {

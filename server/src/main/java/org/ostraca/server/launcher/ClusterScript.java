@@ -66,7 +66,7 @@ public final class ClusterScript {
         @Option(
                 names = "--replicas",
                 paramLabel = "N",
-                description = "The replicas of each shard. Default: 3, or --nodes if that is less")
+                description = "The replicas of each shard. Default: as many as there are nodes, up to 3")
         private @Nullable Integer replicas;
 
         @Option(names = "--routers", paramLabel = "N", description = "The number of routers. Default: 1")
@@ -90,7 +90,8 @@ public final class ClusterScript {
                     requireNonNullElse(routers, base.routers()),
                     base.added(),
                     base.removed(),
-                    requireNonNullElse(zones, base.zones()));
+                    requireNonNullElse(zones, base.zones()),
+                    base.pinned());
         }
     }
 
@@ -118,7 +119,9 @@ public final class ClusterScript {
         Optional<ClusterFolder> existing = ClusterFolder.find(data);
         ClusterFolder cluster = existing.isPresent()
                 ? existing.get()
-                : ClusterFolder.create(data, shape.over(new Layout(27017, 3, 3, 3, 1, 0, List.of(), List.of())));
+                : ClusterFolder.create(
+                        data,
+                        shape.over(new Layout(27017, 3, 3, 3, 1, 0, List.of(), List.of(), shape.replicas != null)));
         Layout layout = cluster.layout();
         if (!shape.over(layout).equals(layout)) {
             throw new IOException("The cluster in " + data + " was made with " + layout.asOptions()

@@ -22,6 +22,7 @@ import org.ostraca.server.process.Limits;
  * @param added how many came later. A node's number gives its name and its ports, and is never used again
  * @param removed the numbers of the nodes that were taken out
  * @param zones which the nodes take in turn, and so do the routers
+ * @param pinned whether the number of replicas was asked for, and so does not grow with the nodes
  */
 record Layout(
         int port,
@@ -31,7 +32,8 @@ record Layout(
         int routers,
         int added,
         List<Integer> removed,
-        List<String> zones) {
+        List<String> zones,
+        boolean pinned) {
     static final String HOST = "127.0.0.1";
 
     private static final int FORMAT = 1;
@@ -73,7 +75,8 @@ record Layout(
                     number(saved, "routers"),
                     saved.containsKey("added") ? number(saved, "added") : 0,
                     list(saved, "removed").stream().map(Integer::valueOf).toList(),
-                    list(saved, "zones"));
+                    list(saved, "zones"),
+                    Boolean.parseBoolean(saved.getProperty("pinned", "true")));
         } catch (IllegalArgumentException e) {
             throw new IOException(file + " is damaged: " + e.getMessage(), e);
         }
@@ -95,7 +98,7 @@ record Layout(
     }
 
     Layout withNodeAdded() {
-        return new Layout(port, nodes, shards, replicas, routers, added + 1, removed, zones);
+        return new Layout(port, nodes, shards, replicas, routers, added + 1, removed, zones, pinned);
     }
 
     Layout without(LocalProcess node) {
@@ -108,13 +111,14 @@ record Layout(
                 routers,
                 added,
                 Stream.concat(removed.stream(), Stream.of(number)).toList(),
-                zones);
+                zones,
+                pinned);
     }
 
     void write(Path file) throws IOException {
         AtomicFiles.write(
                 file,
-                "format=%s\nport=%s\nnodes=%s\nshards=%s\nreplicas=%s\nrouters=%s\nadded=%s\nremoved=%s\nzones=%s\n"
+                "format=%s\nport=%s\nnodes=%s\nshards=%s\nreplicas=%s\nrouters=%s\nadded=%s\nremoved=%s\nzones=%s\npinned=%s\n"
                         .formatted(
                                 FORMAT,
                                 port,
@@ -124,7 +128,8 @@ record Layout(
                                 routers,
                                 added,
                                 removed.stream().map(String::valueOf).collect(joining(",")),
-                                String.join(",", zones)));
+                                String.join(",", zones),
+                                pinned));
     }
 
     String asOptions() {
@@ -156,13 +161,15 @@ record Layout(
                     name,
                     "shard-node",
                     IntStream.range(nodePort(i), nodePort(i + 1)).boxed().toList(),
-                    List.of(
-                            join,
-                            zone(i),
-                            "--data=" + folder.resolve(name),
-                            "--http-port=" + (nodePort(i + 1) - 1),
-                            "--shards=" + shards,
-                            "--replicas=" + replicas)));
+                    Stream.concat(
+                                    Stream.of(
+                                            join,
+                                            zone(i),
+                                            "--data=" + folder.resolve(name),
+                                            "--http-port=" + (nodePort(i + 1) - 1),
+                                            "--shards=" + shards),
+                                    pinned ? Stream.of("--replicas=" + replicas) : Stream.of())
+                            .toList()));
         }
         for (int i = 0; i < routers; i++) {
             int httpPort = port + routers + i;

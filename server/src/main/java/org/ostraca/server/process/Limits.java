@@ -1,12 +1,13 @@
 package org.ostraca.server.process;
 
+import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.catalog.Topology;
 
 /** The ranges of the numbers on a command line. */
 public final class Limits {
     public static final int MAX_PORT = 65_535;
     public static final int MAX_SHARDS = Topology.MAX_SHARDS;
-    public static final int MAX_REPLICAS = 7;
+    public static final int MAX_REPLICAS = ReplicaGroup.MAX_REPLICAS;
 
     private Limits() {}
 

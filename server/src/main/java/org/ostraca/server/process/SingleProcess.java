@@ -10,6 +10,7 @@ import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.ProcessContext;
+import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.membership.Member;
 import org.ostraca.cluster.membership.Role;
 import org.ostraca.cluster.membership.SoloMembership;
@@ -44,6 +45,9 @@ public final class SingleProcess {
         InetSocketAddress address = settings.clients.address();
         Ports.checkFree(address);
         DataFolder folder = parts.add(DataFolder.open(settings.data, settings.engine, ADDRESS));
+        if (!folder.identity().address().equals(ADDRESS) && !folder.isSelfContained()) {
+            throw sharedWithOthers(settings);
+        }
         Member node =
                 new Member(folder.identity().nodeId(), "node-1", Role.SHARD_NODE, ADDRESS, ADDRESS, ADDRESS + ":0", "");
         Member self = new Member("router-1", "router-1", Role.ROUTER, ADDRESS, "", "", "");
@@ -66,7 +70,13 @@ public final class SingleProcess {
         shardNode.formClusterIfFirst();
 
         Router router = authentication.startRouter(process, "", parts);
-        int shards = router.awaitCluster().shards().size();
+        Topology topology = router.awaitCluster();
+        if (topology.groups().stream()
+                .flatMap(group -> group.holders().stream())
+                .anyMatch(holder -> !holder.id().equals(node.id()))) {
+            throw sharedWithOthers(settings);
+        }
+        int shards = topology.shards().size();
         if (settings.shards != null && settings.shards != shards) {
             throw new IOException(
                     "The data folder " + settings.data + " has " + shards + " shards, and --shards cannot change that");
@@ -74,5 +84,10 @@ public final class SingleProcess {
         int port =
                 parts.add(router.listen(parts.eventLoops(), settings.clients)).port();
         return settings.clients.connectionString(Hosts.reaching(address) + ":" + port);
+    }
+
+    private static IOException sharedWithOthers(Settings settings) {
+        return new IOException(
+                "The data folder " + settings.data + " is one node of a cluster of several: start it with shard-node");
     }
 }

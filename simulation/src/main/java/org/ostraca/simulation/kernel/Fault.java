@@ -39,7 +39,15 @@ public enum Fault {
     DAMAGE_DISK(false),
     WIPE_DISK(false),
     /** An operator drains a node, and then thinks better of it. */
-    DRAIN_NODE(false);
+    DRAIN_NODE(false),
+    /** An operator asks for another number of replicas. */
+    CHANGE_REPLICAS(false),
+    /** An operator ranks the zones for leaders anew. */
+    RANK_ZONES(false),
+    /** Every process of a zone loses power, or the zone is cut off. */
+    LOSE_ZONE(false),
+    /** One node or all of them come back at other addresses, which may have been each other's. */
+    MOVE_ADDRESS(false);
 
     private final boolean brief;
 

@@ -3,6 +3,7 @@ package org.ostraca.simulation.network;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +20,7 @@ public final class Network {
     private final Chance chance;
     private final int latencyNanos;
     private final Map<String, Machine> machines = new LinkedHashMap<>();
+    private final Map<String, Machine> assigned = new HashMap<>();
     private final List<BiPredicate<Machine, Machine>> cuts = new ArrayList<>();
     private final List<Connection> connections = new ArrayList<>();
 
@@ -32,8 +34,17 @@ public final class Network {
         return machine;
     }
 
-    public Machine machine(String address) {
-        return requireNonNull(machines.get(address));
+    public Machine machine(String name) {
+        return requireNonNull(machines.get(name));
+    }
+
+    /** A machine's first address is its name. */
+    Machine at(String address) {
+        return requireNonNull(assigned.getOrDefault(address, machines.get(address)));
+    }
+
+    public void assign(String address, Machine machine) {
+        assigned.put(address, machine);
     }
 
     /** Stops the messages from the first of two machines to the second, where the test says so. Returns what heals that. */

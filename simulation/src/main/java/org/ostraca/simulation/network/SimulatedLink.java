@@ -44,10 +44,10 @@ public final class SimulatedLink implements Link {
 
     @Override
     public <R extends Record> CompletableFuture<R> call(String address, String group, Request<R> request) {
-        Machine to = network.machine(address);
+        Machine to = network.at(address);
         tap.sent(machine, to, request);
         return connections
-                .computeIfAbsent(address, first -> new Connection(network, machine, process, to))
+                .computeIfAbsent(to.name(), first -> new Connection(network, machine, process, to))
                 .call(stamped(Doc.doc().addAll(MessageTypes.encode(group, request))), request.repeatable())
                 .thenApply(frame -> {
                     clock.observe(frame.getInt64(CLOCK).getValue());

@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
@@ -81,8 +82,8 @@ public final class SimulatedDisk implements Disk {
     }
 
     @Override
-    public Contents mount(boolean networked) {
-        return new Contents(
+    public Disk.Contents mount(boolean networked) {
+        return new Disk.Contents(
                 new TreeSet<>(replicas.keySet()),
                 replicas.keySet().stream()
                         .filter(group -> findDamage(group) != null)
@@ -127,8 +128,8 @@ public final class SimulatedDisk implements Disk {
     }
 
     @Override
-    public boolean isInCluster() {
-        return cluster != null;
+    public String cluster() {
+        return Objects.toString(cluster, "");
     }
 
     @Override

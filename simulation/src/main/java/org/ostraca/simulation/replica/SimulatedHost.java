@@ -13,6 +13,7 @@ import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicatedState;
 import org.ostraca.replication.Replication;
 import org.ostraca.replication.ReplicationHost;
+import org.ostraca.replication.Surroundings;
 
 /** The replicas of one life of one node. */
 public final class SimulatedHost implements Replication, ReplicationHost {
@@ -34,7 +35,7 @@ public final class SimulatedHost implements Replication, ReplicationHost {
     }
 
     @Override
-    public ReplicationHost start(Function<String, ReplicatedState> newState) {
+    public ReplicationHost start(Function<String, ReplicatedState> newState, Surroundings surroundings) {
         states = newState;
         return this;
     }

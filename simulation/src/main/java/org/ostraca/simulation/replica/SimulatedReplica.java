@@ -17,6 +17,7 @@ import org.ostraca.base.name.Peer;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicatedState;
+import org.ostraca.replication.Voters;
 import org.ostraca.replication.lease.Applier;
 import org.ostraca.replication.lease.Fragment;
 import org.ostraca.replication.lease.LeaderRole;
@@ -370,14 +371,12 @@ final class SimulatedReplica implements Replica, RaftRole {
 
     @Override
     public List<Peer> leaderlessPair() {
-        Members members = log.members();
-        return !stopped
-                        && leader == null
-                        && members.isStable()
-                        && members.has(self)
-                        && members.peers().size() == 2
-                ? peers()
-                : List.of();
+        return !stopped && leader == null ? voters().pairOf(self.id()) : List.of();
+    }
+
+    @Override
+    public Voters voters() {
+        return new Voters(log.members().peers(), log.members().before());
     }
 
     @Override
