@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.ostraca.base.env.SerialThread;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.CollectionDefinition;
@@ -13,6 +14,7 @@ import org.ostraca.cluster.catalog.Job;
 import org.ostraca.cluster.catalog.Reshaping;
 import org.ostraca.cluster.catalog.Setting;
 import org.ostraca.cluster.catalog.Topology;
+import org.ostraca.cluster.placement.BucketRange;
 import org.ostraca.cluster.placement.Unsharded;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.cluster.protocol.JobRequest;
@@ -32,7 +34,10 @@ final class Balancer implements AutoCloseable {
     /** A removed shard may be asked how a transaction ended for as long as a session lasts. */
     private static final long KEEP_RETIRED_MILLIS = TimeUnit.HOURS.toMillis(1);
 
+    private static final List<String> EVERYTHING = List.of(NamespaceLocks.ALL);
+
     private final CatalogLeader catalogLeader;
+    private final RangeBalancer ranges;
     private final Coordinator coordinator;
     private final SerialThread thread;
     private final AtomicLong rounds = new AtomicLong();
@@ -46,6 +51,7 @@ final class Balancer implements AutoCloseable {
     Balancer(CatalogLeader catalogLeader, Coordinator coordinator) {
         this.catalogLeader = catalogLeader;
         this.coordinator = coordinator;
+        ranges = new RangeBalancer(catalogLeader, coordinator);
         thread = catalogLeader.env.newThread("balancer");
     }
 
@@ -96,24 +102,67 @@ final class Balancer implements AutoCloseable {
         ClusterPlanner planner = new ClusterPlanner(catalogLeader);
         if (topology.shards().size() < Topology.MAX_SHARDS
                 && planner.needingMoreThan(topology.stayingShards().size()) != null) {
-            coordinator.runAlone(topology, () -> planner.add(null));
+            coordinator.runAlone(topology, EVERYTHING, () -> planner.add(null));
             return true;
         }
         Map<String, Long> bytes = new HashMap<>();
         catalogLeader
                 .askEach(topology.shardNames(), shard -> new ReadRequest.Measure(List.of(), true))
                 .forEach((shard, sizes) -> bytes.put(shard, sizes.totalBytes()));
+        List<RangeShares> ranged = ranges.survey(topology);
+        if (ranges.relocate(ranged)) {
+            return counted();
+        }
+        if (shareBuckets(topology, lessRanges(bytes, ranged))) {
+            return true;
+        }
+        if (ranges.balance(ranged)) {
+            return counted();
+        }
+        if (topology.shards().size() < Topology.MAX_SHARDS
+                && RangeBalancer.needsAnotherShard(topology, ranged, bytes)) {
+            LOG.info("Adding a shard, since ranges have filled the others");
+            coordinator.runAlone(topology, EVERYTHING, () -> planner.add(null));
+            return true;
+        }
+        balancedAt = topology.version();
+        return false;
+    }
+
+    private boolean counted() {
+        balancedAt = 0;
+        rounds.incrementAndGet();
+        return true;
+    }
+
+    /** Ranges do not move with the buckets. */
+    private static Map<String, Long> lessRanges(Map<String, Long> bytes, List<RangeShares> ranged) {
+        Map<String, Long> rest = new HashMap<>(bytes);
+        ranged.forEach(shares -> shares.loads()
+                .forEach((shard, load) -> rest.computeIfPresent(
+                        shard, (name, all) -> Math.max(0, all - load.bytes() - load.indexBytes()))));
+        return rest;
+    }
+
+    private boolean hasRanges(String shard) {
+        return catalogLeader.catalog.collections(null).stream()
+                .anyMatch(collection -> !collection.ranges().rangesOf(shard).isEmpty());
+    }
+
+    /** Returns whether there was anything to do. */
+    private boolean shareBuckets(Topology topology, Map<String, Long> bytes) {
+        ClusterPlanner planner = new ClusterPlanner(catalogLeader);
         Shares.Action action = new Shares(topology, bytes, (shard, buckets, limit) -> catalogLeader
                         .ask(shard, new JobRequest.Weigh(buckets, limit))
                         .bytes())
                 .next();
-        balancedAt = action == null ? topology.version() : 0;
+        balancedAt = action == null ? balancedAt : 0;
         if (action instanceof Shares.Shift shift) {
             move(topology, shift);
             rounds.incrementAndGet();
         } else if (action instanceof Shares.BeginSplit split) {
             LOG.info("Splitting {}, which holds {} bytes", split.shard(), bytes.get(split.shard()));
-            coordinator.runAlone(topology, () -> planner.add(split.shard()));
+            coordinator.runAlone(topology, EVERYTHING, () -> planner.add(split.shard()));
         } else if (action instanceof Shares.EndSplit) {
             catalogLeader.changeTopology(current -> current.withReshaping(reshaping -> reshaping.withSplit(null)));
         } else if (action instanceof Shares.Retire retire) {
@@ -126,11 +175,12 @@ final class Balancer implements AutoCloseable {
     /** A large unsharded collection goes ahead of its bucket, in a job that locks nothing else. */
     private void move(Topology topology, Shares.Shift shift) {
         Job.Move move = shift.move();
+        BucketRange buckets = shift.buckets();
         if (shift.bytes() > 2 * Shares.SLICE_BYTES && topology.buckets().countOf(move.recipient()) > 0) {
             List<CollectionDefinition> whole = catalogLeader.catalog.listed(null).stream()
                     .filter(collection -> collection.kind().isStored()
                             && collection.placement() instanceof Unsharded place
-                            && move.buckets().contains(place.token().bucket()))
+                            && buckets.contains(place.token().bucket()))
                     .toList();
             List<Tally> sizes = catalogLeader
                     .ask(
@@ -150,7 +200,22 @@ final class Balancer implements AutoCloseable {
                 }
             }
         }
-        coordinator.runAlone(topology, () -> Copier.begin(catalogLeader.env, move));
+        coordinator.runAlone(
+                topology,
+                EVERYTHING,
+                () -> Copier.begin(catalogLeader.env, keepingABucketForRanges(topology, move, buckets)));
+    }
+
+    /** A shard with ranges keeps a bucket, and with it all definitions. */
+    private Job.Move keepingABucketForRanges(Topology topology, Job.Move move, BucketRange buckets) {
+        if (topology.buckets().countOf(move.donor()) > buckets.size() || !hasRanges(move.donor())) {
+            return move;
+        }
+        if (buckets.size() == 1) {
+            throw ErrorCode.CONFLICTING_OPERATION_IN_PROGRESS.error(
+                    move.donor() + " still has ranges that no other shard may take");
+        }
+        return new Job.Move(new BucketRange(buckets.from() + 1, buckets.to()), move.donor(), move.recipient());
     }
 
     private void dropIfVacant(Reshaping.Retired shard) {

@@ -26,6 +26,9 @@ import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.Phase;
 import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.client.GroupClient;
+import org.ostraca.cluster.placement.CollectionRange;
+import org.ostraca.cluster.placement.RangeMap;
+import org.ostraca.cluster.placement.Slice;
 import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.link.Request;
@@ -97,11 +100,24 @@ final class CatalogLeader {
         changeTopology(change, List.of());
     }
 
-    /** Tells a shard the buckets that the catalog gives it now. */
-    JobRequest.Defined own(String shard, JobRequest.@Nullable Transit transit, List<CollectionDefinition> arriving) {
+    /** Tells a shard the buckets that the catalog gives it now, and its ranges of the collection that the slice is of. */
+    JobRequest.Defined own(
+            String shard, Slice slice, JobRequest.@Nullable Side side, List<CollectionDefinition> arriving) {
+        CollectionDefinition ranged =
+                slice instanceof CollectionRange range ? catalog.collection(range.namespace()) : null;
         return ask(
                 shard,
-                new JobRequest.Own(nextEpoch(), catalog.topology().buckets().rangesOf(shard), transit, arriving));
+                new JobRequest.Own(
+                        nextEpoch(),
+                        catalog.topology().buckets().rangesOf(shard),
+                        side == null ? null : new JobRequest.Transit(slice, side),
+                        arriving.stream()
+                                .map(collection -> collection.withRanges(RangeMap.NONE))
+                                .toList(),
+                        ranged == null || ranged.id() != ((CollectionRange) slice).collection()
+                                ? null
+                                : new JobRequest.Ranges(
+                                        ranged.id(), ranged.ranges().rangesOf(shard))));
     }
 
     long countDocuments(Collection<String> shards, long collection) {
@@ -115,10 +131,16 @@ final class CatalogLeader {
         return env.await(groups.call(shard, request));
     }
 
-    /** Tells every shard that holds a part of the collection, and returns their answers by shard. */
+    /** Tells every shard that knows the collection, and returns their answers by shard. */
     Map<String, JobRequest.Defined> define(CollectionDefinition collection, Phase phase) {
-        JobRequest.Define request = new JobRequest.Define(nextEpoch(), collection, phase);
-        return askEach(catalog.topology().owners(collection).keySet(), shard -> request);
+        JobRequest.Epoch epoch = nextEpoch();
+        return askEach(
+                catalog.topology().holders(collection),
+                shard -> new JobRequest.Define(
+                        epoch,
+                        collection.withRanges(RangeMap.NONE),
+                        phase,
+                        collection.ranges().rangesOf(shard)));
     }
 
     <R extends Record> Map<String, R> askEach(Collection<String> shards, Function<String, Request<R>> request) {

@@ -1,9 +1,14 @@
 package org.ostraca.coordinator;
 
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Doc;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.CatalogChange;
 import org.ostraca.cluster.catalog.CollectionDefinition;
@@ -13,6 +18,7 @@ import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.catalog.Reshaping;
 import org.ostraca.cluster.catalog.Setting;
 import org.ostraca.cluster.catalog.Topology;
+import org.ostraca.cluster.placement.BucketRange;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.cluster.protocol.NodeRequest;
@@ -113,8 +119,12 @@ record ClusterPlanner(CatalogLeader catalogLeader) {
                     .filter(collection -> !collection.isSharded()
                             && topology.owners(collection).containsKey(shard))
                     .count();
+            long chunks = catalogLeader.catalog.collections(null).stream()
+                    .flatMap(collection -> collection.ranges().chunks().stream())
+                    .filter(chunk -> chunk.shard().equals(shard))
+                    .count();
             Doc remaining = Doc.doc()
-                    .add("chunks", (long) topology.buckets().rangesOf(shard).size())
+                    .add("chunks", chunks + topology.buckets().rangesOf(shard).size())
                     .add("collectionsToMove", collections)
                     .add("dbs", 0L)
                     .add("jumboChunks", 0L)
@@ -130,6 +140,7 @@ record ClusterPlanner(CatalogLeader catalogLeader) {
             throw ErrorCode.ILLEGAL_OPERATION.error(
                     shard + " is the last shard, so it cannot be removed: add another first");
         }
+        topology.group(shard).zones().forEach(zone -> checkMayLeave(shard, zone));
         CollectionDefinition needy = needingMoreThan(topology.stayingShards().size() - 1);
         if (needy != null) {
             throw ErrorCode.ILLEGAL_OPERATION.error(
@@ -142,6 +153,57 @@ record ClusterPlanner(CatalogLeader catalogLeader) {
                         .add("state", "started")
                         .addAll(advice.build())
                         .build())));
+    }
+
+    Transition setZone(Ddl.SetShardZone request) {
+        if (!catalogLeader.catalog.topology().shardNames().contains(request.shard())) {
+            throw Topology.noShard(request.shard());
+        }
+        if (!request.member()
+                && catalogLeader
+                        .catalog
+                        .topology()
+                        .group(request.shard())
+                        .zones()
+                        .contains(request.zone())) {
+            checkMayLeave(request.shard(), request.zone());
+        }
+        return Transition.reshape(
+                topology -> {
+                    ReplicaGroup shard = topology.group(request.shard());
+                    Set<String> zones = new LinkedHashSet<>(shard.zones());
+                    if (request.member()) {
+                        zones.add(request.zone());
+                    } else {
+                        zones.remove(request.zone());
+                    }
+                    return topology.withGroup(shard.withZones(List.copyOf(zones)));
+                },
+                Transition.end(Outcome.OK));
+    }
+
+    private void checkMayLeave(String shard, String zone) {
+        if (catalogLeader.catalog.topology().takers(zone).stream().anyMatch(other -> !other.equals(shard))) {
+            return;
+        }
+        for (CollectionDefinition collection : catalogLeader.catalog.collections(null)) {
+            if (collection.ranges().zones().stream()
+                    .anyMatch(pinned -> pinned.name().equals(zone))) {
+                throw ErrorCode.ZONE_STILL_IN_USE.error(
+                        shard + " is the last shard of the zone '" + zone + "', which has a range of "
+                                + collection.namespace() + ": add another shard to the zone first, or unpin the range");
+            }
+        }
+    }
+
+    Transition giveFirstBucket(String shard) {
+        Topology topology = catalogLeader.catalog.topology();
+        if (!topology.stayingShards().contains(shard) || topology.buckets().countOf(shard) > 0) {
+            return Transition.unchanged(RawDocument.EMPTY);
+        }
+        String richest = Collections.max(topology.shardNames(), Comparator.comparingInt(topology.buckets()::countOf));
+        int end = topology.buckets().rangesOf(richest).get(0).to();
+        return Copier.begin(catalogLeader.env, new Job.Move(new BucketRange(end - 1, end), richest, shard));
     }
 
     /** A collection whose budget is too large for this many shards. */

@@ -18,8 +18,8 @@ import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Job;
 import org.ostraca.cluster.catalog.Outcome;
 import org.ostraca.cluster.catalog.Phase;
+import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.guard.Guards;
-import org.ostraca.cluster.placement.BucketMap;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.cluster.protocol.RetryRecord;
@@ -57,14 +57,14 @@ record CollectionTransfer(CatalogLeader catalogLeader, Job.Replacement job) impl
 
     @Override
     public CompletableFuture<?> deliver(List<JobRequest.Item> items, boolean remove) {
-        BucketMap buckets = catalogLeader.catalog.topology().buckets();
+        Topology topology = catalogLeader.catalog.topology();
         Guards guards = new Guards(job.target());
-        Map<String, List<JobRequest.Item>> byRecipient =
-                items.stream().collect(Collectors.groupingBy(item -> buckets.owner(targetToken(item.document()))));
+        Map<String, List<JobRequest.Item>> byRecipient = items.stream()
+                .collect(Collectors.groupingBy(item -> topology.owner(job.target(), targetToken(item.document()))));
         Map<String, List<Statement.Guard>> guardsByRecipient = items.stream()
                 .map(JobRequest.Item::document)
                 .flatMap(document -> guards.changes(0, remove ? document : null, remove ? null : document).stream())
-                .collect(Collectors.groupingBy(guard -> buckets.owner(guard.token())));
+                .collect(Collectors.groupingBy(guard -> topology.owner(job.target(), guard.token())));
         Set<String> recipients = new TreeSet<>(byRecipient.keySet());
         recipients.addAll(guardsByRecipient.keySet());
         JobRequest.Epoch epoch = catalogLeader.nextEpoch();
@@ -93,8 +93,7 @@ record CollectionTransfer(CatalogLeader catalogLeader, Job.Replacement job) impl
     @Override
     public void deliverRetries(List<RetryRecord> records) {
         catalogLeader.askEach(
-                catalogLeader.catalog.topology().owners(job.target()).keySet(),
-                shard -> new JobRequest.ImportRetries(records));
+                catalogLeader.catalog.topology().holders(job.target()), shard -> new JobRequest.ImportRetries(records));
     }
 
     /** A donor that waits for a long write must not keep the others fenced meanwhile. */

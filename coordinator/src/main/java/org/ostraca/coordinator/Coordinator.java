@@ -85,15 +85,13 @@ final class Coordinator implements AutoCloseable {
         });
     }
 
-    /** Runs a job of the balancer's with every lock, on its thread, unless the topology that it was planned for is past. */
-    void runAlone(Topology planned, Supplier<Transition> first) {
+    /** Runs a job of the balancer's on its thread, unless the topology that it was planned for is past. */
+    void runAlone(Topology planned, List<String> names, Supplier<Transition> first) {
         UUID id = catalogLeader.env.newUuid();
         try {
             boolean granted = catalogLeader.env.await(catalogLeader.env.completeOnTimeout(
-                    locks.acquire(id, List.of(NamespaceLocks.ALL)).thenApply(turn -> true),
-                    false,
-                    BALANCER_WAIT_MILLIS));
-            Job job = granted ? record(id, planned, first) : null;
+                    locks.acquire(id, names).thenApply(turn -> true), false, BALANCER_WAIT_MILLIS));
+            Job job = granted ? record(id, planned, names, first) : null;
             if (job != null) {
                 drive(job).orThrow();
             }
@@ -103,12 +101,12 @@ final class Coordinator implements AutoCloseable {
     }
 
     /** No command can change the topology, to stop the balancer for one, between the look at it and the record. */
-    private @Nullable Job record(UUID id, Topology planned, Supplier<Transition> first) {
+    private @Nullable Job record(UUID id, Topology planned, List<String> names, Supplier<Transition> first) {
         UUID turn = catalogLeader.env.newUuid();
         try {
             catalogLeader.env.await(locks.acquire(turn, List.of(NamespaceLocks.CLUSTER)));
             return planned.version() == catalogLeader.catalog.topology().version()
-                    ? advance(id, List.of(NamespaceLocks.ALL), first.get())
+                    ? advance(id, names, first.get())
                     : null;
         } finally {
             locks.release(turn);
@@ -248,7 +246,7 @@ final class Coordinator implements AutoCloseable {
             @Override
             public Transition settle(Job.Settle work) {
                 locks.beginCleanup(job.id());
-                return new BucketTransfer(catalogLeader, work.move()).settle(work.outcome());
+                return new SliceTransfer(catalogLeader, work.move()).settle(work.outcome());
             }
 
             @Override

@@ -164,6 +164,26 @@ final class DdlPlanner implements Ddl.Visitor<Transition> {
         return placements.reshard(ddl, changeable(ddl));
     }
 
+    @Override
+    public Transition refine(Ddl.Refine ddl) {
+        return placements.refine(ddl, changeable(ddl));
+    }
+
+    @Override
+    public Transition changeRanges(Ddl.ChangeRanges ddl) {
+        return new RangePlanner(catalogLeader, newCollections, ddl.namespace()).plan(ddl.change());
+    }
+
+    @Override
+    public Transition setShardZone(Ddl.SetShardZone ddl) {
+        return cluster.setZone(ddl);
+    }
+
+    @Override
+    public Transition giveFirstBucket(Ddl.GiveFirstBucket ddl) {
+        return cluster.giveFirstBucket(ddl.shard());
+    }
+
     private CollectionDefinition existing(Ddl ddl) {
         CollectionDefinition existing = catalog.collection(ddl.namespace());
         if (existing == null) {
@@ -214,7 +234,11 @@ final class DdlPlanner implements Ddl.Visitor<Transition> {
                         like.namespace(),
                         model == null ? RawDocument.EMPTY : model.stored().options());
         return Transition.redefine(
-                created.withIndexes(created.version(), model == null ? List.of() : model.indexes()), Outcome.OK);
+                model == null
+                        ? created
+                        : created.withIndexes(created.version(), model.indexes())
+                                .withRanges(model.ranges()),
+                Outcome.OK);
     }
 
     private static boolean areAlike(CollectionDefinition one, CollectionDefinition other) {

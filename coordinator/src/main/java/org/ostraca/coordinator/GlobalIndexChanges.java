@@ -13,7 +13,7 @@ import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.catalog.CollectionDefinition;
-import org.ostraca.cluster.placement.BucketMap;
+import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.index.IndexSpec;
@@ -78,15 +78,14 @@ final class GlobalIndexChanges {
     }
 
     CompletableFuture<?> send(CatalogLeader catalogLeader) {
-        BucketMap buckets = catalogLeader.catalog.topology().buckets();
+        Topology topology = catalogLeader.catalog.topology();
         JobRequest.Epoch epoch = catalogLeader.nextEpoch();
-        return Futures.all(
-                changes.values().stream()
-                        .collect(Collectors.groupingBy(change -> buckets.owner(change.token())))
-                        .entrySet()
-                        .stream()
-                        .map(shard -> catalogLeader.groups.call(
-                                shard.getKey(), new JobRequest.Mirror(epoch, index.id(), shard.getValue())))
-                        .toList());
+        return Futures.all(changes.values().stream()
+                .collect(Collectors.groupingBy(change -> topology.owner(index, change.token())))
+                .entrySet()
+                .stream()
+                .map(shard -> catalogLeader.groups.call(
+                        shard.getKey(), new JobRequest.Mirror(epoch, index.id(), shard.getValue())))
+                .toList());
     }
 }

@@ -2,6 +2,7 @@ package org.ostraca.coordinator;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.List;
 import org.bson.BsonDocument;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
@@ -32,6 +33,13 @@ record GlobalIndexPlanner(CatalogLeader catalogLeader, NewCollections newCollect
                             source,
                             newCollections
                                     .placed(request.namespace(), request.key(), options)
+                                    .withRanges(new RangeCutter(catalogLeader)
+                                            .firstRanges(
+                                                    source,
+                                                    request.key(),
+                                                    List.of(),
+                                                    () -> newCollections.claimLeastLoaded(
+                                                            catalogLeader.catalog.topology())))
                                     .asGlobalIndex(request.index()),
                             null));
         }
@@ -44,7 +52,11 @@ record GlobalIndexPlanner(CatalogLeader catalogLeader, NewCollections newCollect
                         catalogLeader.env,
                         new Job.Indexing(
                                 source,
-                                existing.successor(catalogLeader.nextNumber(), existing.uuid(), existing.placement()),
+                                existing.successor(
+                                        catalogLeader.nextNumber(),
+                                        existing.uuid(),
+                                        existing.placement(),
+                                        existing.ranges()),
                                 existing))
                 : Transition.unchanged(RawDocument.EMPTY);
     }

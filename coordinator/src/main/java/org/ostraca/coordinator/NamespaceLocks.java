@@ -15,8 +15,7 @@ final class NamespaceLocks {
     /** The lock of {@link Ddl.OfCluster}. */
     static final String CLUSTER = Ddl.OfCluster.LOCK.toString();
 
-    /** The lock that stands for every collection. */
-    static final String ALL = "*";
+    static final String ALL = Ddl.ALL_COLLECTIONS;
 
     private final List<Turn> line = new ArrayList<>();
 

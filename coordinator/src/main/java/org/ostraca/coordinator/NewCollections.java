@@ -20,6 +20,7 @@ import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.placement.BucketRange;
 import org.ostraca.cluster.placement.Placement;
+import org.ostraca.cluster.placement.RangeMap;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.placement.Unsharded;
 import org.ostraca.cluster.protocol.ReadRequest;
@@ -73,10 +74,20 @@ final class NewCollections {
         namespace.checkCreatable();
         long id = catalogLeader.nextNumber();
         return new CollectionDefinition(
-                id, id, catalogLeader.env.newUuid(), namespace, placement, options, List.of(), Quota.NONE, null, 0);
+                id,
+                id,
+                catalogLeader.env.newUuid(),
+                namespace,
+                placement,
+                options,
+                List.of(),
+                Quota.NONE,
+                null,
+                0,
+                RangeMap.NONE);
     }
 
-    private String claimLeastLoaded(Topology topology) {
+    String claimLeastLoaded(Topology topology) {
         Runnable unlock = claiming.lock(catalogLeader.env);
         try {
             return claim(topology);

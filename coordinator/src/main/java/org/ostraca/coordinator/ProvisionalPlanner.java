@@ -46,7 +46,8 @@ record ProvisionalPlanner(CatalogLeader catalogLeader, DdlPlanner planner, Index
         // The transaction's snapshot could not use an index that was built, so the empty collection is made anew.
         Transition anew = indexes.add(
                 create,
-                existing.successor(catalogLeader.nextNumber(), existing.uuid(), existing.placement()),
+                existing.successor(
+                        catalogLeader.nextNumber(), existing.uuid(), existing.placement(), existing.ranges()),
                 true,
                 false);
         Job.Publish publish = (Job.Publish) anew.next();

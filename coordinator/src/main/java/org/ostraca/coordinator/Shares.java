@@ -34,7 +34,11 @@ record Shares(Topology topology, Map<String, Long> bytes, Scale scale) {
     sealed interface Action {}
 
     /** The bytes are known up to twice a slice's. */
-    record Shift(Job.Move move, long bytes) implements Action {}
+    record Shift(Job.Move move, long bytes) implements Action {
+        BucketRange buckets() {
+            return (BucketRange) move.slice();
+        }
+    }
 
     record BeginSplit(String shard) implements Action {}
 
@@ -94,7 +98,7 @@ record Shares(Topology topology, Map<String, Long> bytes, Scale scale) {
             Shift shift = room < 0 ? null : fitting(donor, recipient, Math.max(1, wanted), room, room);
             if (shift != null
                     && (shift.bytes > 0
-                            || shift.move.buckets().size() >= wanted
+                            || shift.buckets().size() >= wanted
                             || size(recipient) + maxBytes() / SPLIT_TOLERANCE < maxBytes() / 2)) {
                 return shift;
             }
@@ -121,7 +125,7 @@ record Shares(Topology topology, Map<String, Long> bytes, Scale scale) {
         for (boolean fromTop : List.of(true, false)) {
             Shift shift = slice(donor, recipient, buckets, fromTop, wanted);
             boolean known = shift.bytes <= 2 * SLICE_BYTES;
-            if ((known ? shift.bytes : scale.weigh(donor, shift.move.buckets(), most)) <= most) {
+            if ((known ? shift.bytes : scale.weigh(donor, shift.buckets(), most)) <= most) {
                 return shift;
             }
         }

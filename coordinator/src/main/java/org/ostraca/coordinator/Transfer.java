@@ -20,7 +20,7 @@ interface Transfer {
 
             @Override
             public Transfer move(Job.Move move) {
-                return new BucketTransfer(catalogLeader, move);
+                return new SliceTransfer(catalogLeader, move);
             }
 
             @Override

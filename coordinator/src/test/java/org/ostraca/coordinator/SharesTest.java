@@ -64,10 +64,10 @@ class SharesTest {
             }
             if (action instanceof Shares.Shift shift) {
                 assertThat(topology.buckets().rangesOf(shift.move().donor()))
-                        .anyMatch(range -> range.contains(shift.move().buckets()));
+                        .anyMatch(range -> range.contains(shift.buckets()));
                 topology = topology.withBuckets(topology.buckets()
-                        .reassign(shift.move().buckets(), shift.move().recipient()));
-                movedBuckets += shift.move().buckets().size();
+                        .reassign(shift.buckets(), shift.move().recipient()));
+                movedBuckets += shift.buckets().size();
             } else if (action instanceof Shares.BeginSplit split) {
                 String name = topology.nextShardName();
                 topology = topology.withShard(group(name))

@@ -46,7 +46,7 @@ final class FakeShards {
                         new PreparedQuery(sent, parsed.context()).run(DocumentStream.of(shard)), RawDocument::of))
                 .toList();
         return new Pipeline(split.router(), parsed, environment)
-                .run(MergedStream.of(streams, split, parsed.context()))
+                .run(MergedStream.of(streams, split, List.of(), parsed.context()))
                 .toList();
     }
 

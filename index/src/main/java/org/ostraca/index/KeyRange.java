@@ -22,7 +22,7 @@ public record KeyRange(byte[] from, byte[] to, byte @Nullable [] point) {
     }
 
     /** The least bytes above all that start with the prefix. A key never starts with 0xFF, so there are some. */
-    static byte[] successor(byte[] prefix) {
+    public static byte[] successor(byte[] prefix) {
         int length = prefix.length;
         while (prefix[length - 1] == (byte) 0xFF) {
             length--;

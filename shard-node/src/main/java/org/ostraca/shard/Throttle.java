@@ -2,9 +2,13 @@ package org.ostraca.shard;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Quota;
 import org.ostraca.cluster.catalog.Setting;
 import org.ostraca.cluster.client.ClusterClient;
@@ -14,9 +18,13 @@ import org.ostraca.shard.layout.Budget;
 import org.ostraca.shard.layout.LocalCollection;
 
 /** Holds a leader's requests to its even share of each collection's budget. */
-record Throttle(AppliedState state, ClusterClient cluster) {
+record Throttle(AppliedState state, ClusterClient cluster, Map<Long, Integer> rangeOwners) {
     /** After this a delayed request goes back to its router, which keeps its time limit and sends it again. */
     private static final long LONGEST_DELAY_MILLIS = 50;
+
+    Throttle(AppliedState state, ClusterClient cluster) {
+        this(state, cluster, new ConcurrentHashMap<>());
+    }
 
     /** Runs the request if the budget allows. Otherwise it has no effect. */
     <R> CompletableFuture<R> admit(long id, Supplier<CompletableFuture<R>> request) {
@@ -27,7 +35,8 @@ record Throttle(AppliedState state, ClusterClient cluster) {
         return cluster.knownTopology().thenCompose(topology -> {
             Quota quota = collection.definition().quota();
             double share = (double) quota.throughput()
-                    / topology.owners(collection.definition()).size();
+                    / rangeOwners.getOrDefault(
+                            id, topology.holders(collection.definition()).size());
             Budget budget = state.usage(id).budget();
             budget.limitTo(RequestUnits.ONE * Math.min(share, (double) topology.setting(Setting.MAX_SHARD_THROUGHPUT)));
             long wait = budget.waitMillis();
@@ -51,9 +60,18 @@ record Throttle(AppliedState state, ClusterClient cluster) {
 
     /** Called every second, so that the shares follow the number of shards. */
     void refresh() {
-        if (state.collections().stream()
-                .anyMatch(collection -> collection.definition().quota().throughput() != 0)) {
+        List<CollectionDefinition> limited = state.collections().stream()
+                .map(LocalCollection::definition)
+                .filter(collection -> collection.quota().throughput() != 0)
+                .toList();
+        rangeOwners.keySet().removeIf(id -> state.collection(id) == null);
+        if (!limited.isEmpty()) {
             cluster.currentTopology();
         }
+        limited.stream().filter(collection -> collection.placement().isRanged()).forEach(collection -> cluster.lookup(
+                        collection.namespace(), null)
+                .thenAccept(listing -> listing.collections()
+                        .forEach(found -> rangeOwners.put(
+                                found.id(), listing.topology().owners(found).size()))));
     }
 }

@@ -86,9 +86,9 @@ final class StoreAudit {
                     .anomaly(name + " has " + documents.size() + " documents, and counts "
                             + state.tally(collection.id()));
         }
-        if (!documents.keySet().stream().allMatch(key -> Scope.of(Keys.tokenOf(key.array()))
-                .isWithin(state.ownership().buckets()))) {
-            env.trace().anomaly(name + " has documents in buckets that it does not own");
+        if (!documents.keySet().stream()
+                .allMatch(key -> state.ownership().owns(collection, Scope.of(Keys.tokenOf(key.array()))))) {
+            env.trace().anomaly(name + " has documents that it does not own");
         }
         for (LocalIndex index : collection.indexes()) {
             boolean guarded = collection.guards().covers(index.id());

@@ -154,12 +154,14 @@ record Conversion(Writer writer, Reader reader, @Nullable Object absent) {
     private static Conversion oneOf(Class<?> family) {
         Map<String, Class<?>> byName =
                 recordsOf(family).collect(Collectors.toMap(Class::getSimpleName, Function.identity()));
+        BsonString first =
+                new BsonString(recordsOf(family).findFirst().orElseThrow().getSimpleName());
         return new Conversion(
                 record(true),
                 (bytes, type, at) -> RecordShape.of(named(
                                 byName,
                                 new RawDocument(bytes, expect(BsonType.DOCUMENT, type, at))
-                                        .getString(RecordShape.TYPE_FIELD)))
+                                        .getString(RecordShape.TYPE_FIELD, first)))
                         .read(bytes, at),
                 null);
     }

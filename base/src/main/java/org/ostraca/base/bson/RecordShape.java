@@ -38,7 +38,7 @@ final class RecordShape {
         RecordComponent[] components = type.getRecordComponents();
         fields = Stream.of(components)
                 .map(component -> new Field(
-                        (component.getName() + '\0').getBytes(UTF_8),
+                        (Records.fieldName(component) + '\0').getBytes(UTF_8),
                         component.getAccessor(),
                         Conversion.of(component.getGenericType())))
                 .toArray(Field[]::new);

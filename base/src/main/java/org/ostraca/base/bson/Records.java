@@ -1,5 +1,6 @@
 package org.ostraca.base.bson;
 
+import java.lang.reflect.RecordComponent;
 import org.bson.BsonDocument;
 
 /**
@@ -7,7 +8,8 @@ import org.bson.BsonDocument;
  *
  * <p>A component is a field of the same name, so <b>renaming a component changes the format</b>. Adding one does not:
  * null, zero, false and the empty list are left out when written and supplied when absent, and unknown fields are
- * skipped. A value of a sealed interface names its record in {@code _t}. Unlike the driver's record codec, this hands
+ * skipped. A value of a sealed interface names its record in {@code _t}. Without that it is of the first
+ * permitted record, so a record can become one kind of several. Unlike the driver's record codec, this hands
  * {@link RawDocument}s through without decoding them.
  */
 public final class Records {
@@ -21,6 +23,11 @@ public final class Records {
     public static <T> T decode(BsonDocument document, Class<T> type) {
         RawDocument raw = RawDocument.of(document);
         return type.cast(RecordShape.of(type).read(raw.array(), raw.offset()));
+    }
+
+    public static String fieldName(RecordComponent component) {
+        StoredAs stored = component.getAnnotation(StoredAs.class);
+        return stored == null ? component.getName() : stored.value();
     }
 
     public static byte[] toBytes(Record value) {

@@ -1,5 +1,7 @@
 package org.ostraca.cluster.catalog;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
@@ -10,6 +12,7 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.base.value.Collation;
 import org.ostraca.cluster.placement.Placement;
+import org.ostraca.cluster.placement.RangeMap;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.index.IndexSpec;
 
@@ -21,6 +24,7 @@ import org.ostraca.index.IndexSpec;
  * @param options as {@code listCollections} shows them
  * @param indexes all but the one on {@code _id}
  * @param origin the id that it had before its first copy, or zero if it is no copy
+ * @param ranges change without the version, since each shard checks that it owns what it is asked for
  */
 public record CollectionDefinition(
         long id,
@@ -32,7 +36,13 @@ public record CollectionDefinition(
         List<IndexDefinition> indexes,
         Quota quota,
         @Nullable GlobalIndex globalIndex,
-        long origin) {
+        long origin,
+        RangeMap ranges) {
+    /** Format 1 has no ranges. */
+    public CollectionDefinition {
+        ranges = requireNonNullElse(ranges, RangeMap.NONE);
+    }
+
     /** Is the same through renames, reshards and all other copies, until the collection is dropped. */
     public long lineage() {
         return origin == 0 ? id : origin;
@@ -50,6 +60,18 @@ public record CollectionDefinition(
 
     public boolean isSharded() {
         return placement instanceof ShardKey;
+    }
+
+    /** Whether an index on exactly the fields of its ranged key keeps that unique. */
+    public boolean hasUniqueKey() {
+        return placement instanceof ShardKey key
+                && indexes.stream()
+                        .filter(IndexDefinition::ready)
+                        .map(CollectionDefinition::specOf)
+                        .anyMatch(index -> index.unique()
+                                && index.hasKeyPattern(key.pattern())
+                                && !index.sparse()
+                                && index.partialFilter() == null);
     }
 
     public CollectionKind kind() {
@@ -107,31 +129,47 @@ public record CollectionDefinition(
 
     public CollectionDefinition withIndexes(long newVersion, List<IndexDefinition> newIndexes) {
         return new CollectionDefinition(
-                id, newVersion, uuid, namespace, placement, options, newIndexes, quota, globalIndex, origin);
+                id, newVersion, uuid, namespace, placement, options, newIndexes, quota, globalIndex, origin, ranges);
     }
 
     public CollectionDefinition withOptions(long newVersion, BsonDocument newOptions) {
         return new CollectionDefinition(
-                id, newVersion, uuid, namespace, placement, newOptions, indexes, quota, globalIndex, origin);
+                id, newVersion, uuid, namespace, placement, newOptions, indexes, quota, globalIndex, origin, ranges);
     }
 
     public CollectionDefinition withName(long newVersion, Namespace newName) {
         return new CollectionDefinition(
-                id, newVersion, uuid, newName, placement, options, indexes, quota, globalIndex, origin);
+                id, newVersion, uuid, newName, placement, options, indexes, quota, globalIndex, origin, ranges);
     }
 
     public CollectionDefinition withQuota(long newVersion, Quota newQuota) {
         return new CollectionDefinition(
-                id, newVersion, uuid, namespace, placement, options, indexes, newQuota, globalIndex, origin);
+                id, newVersion, uuid, namespace, placement, options, indexes, newQuota, globalIndex, origin, ranges);
+    }
+
+    public CollectionDefinition withRanges(RangeMap newRanges) {
+        return new CollectionDefinition(
+                id, version, uuid, namespace, placement, options, indexes, quota, globalIndex, origin, newRanges);
     }
 
     public CollectionDefinition asGlobalIndex(GlobalIndex of) {
-        return new CollectionDefinition(id, version, uuid, namespace, placement, options, indexes, quota, of, origin);
+        return new CollectionDefinition(
+                id, version, uuid, namespace, placement, options, indexes, quota, of, origin, ranges);
     }
 
     /** An empty collection like this one, to copy it into. */
-    public CollectionDefinition successor(long newId, UUID newUuid, Placement newPlacement) {
+    public CollectionDefinition successor(long newId, UUID newUuid, Placement newPlacement, RangeMap newRanges) {
         return new CollectionDefinition(
-                newId, newId, newUuid, namespace, newPlacement, options, indexes, quota, globalIndex, lineage());
+                newId,
+                newId,
+                newUuid,
+                namespace,
+                newPlacement,
+                options,
+                indexes,
+                quota,
+                globalIndex,
+                lineage(),
+                newRanges);
     }
 }

@@ -3,8 +3,9 @@ package org.ostraca.cluster.catalog;
 import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.StoredAs;
 import org.ostraca.base.name.Namespace;
-import org.ostraca.cluster.placement.BucketRange;
+import org.ostraca.cluster.placement.Slice;
 
 /**
  * A change of definitions that is under way. It outlives any process, and whoever leads the catalog drives it on.
@@ -122,8 +123,8 @@ public record Job(UUID id, List<String> locks, Work work) {
         }
     }
 
-    /** Some buckets of all collections go to another shard. */
-    public record Move(BucketRange buckets, String donor, String recipient) implements Subject {
+    /** Some buckets of all collections, or a range of one, go to another shard. */
+    public record Move(@StoredAs("buckets") Slice slice, String donor, String recipient) implements Subject {
         @Override
         public <T extends @Nullable Object> T accept(Subject.Visitor<T> visitor) {
             return visitor.move(this);
@@ -138,7 +139,7 @@ public record Job(UUID id, List<String> locks, Work work) {
      */
     public record CopyProgress(long startedMillis, long total, long scanned, int rounds) {}
 
-    /** Ends a move, done or undone: whichever shard owns the buckets now serves them, and the other deletes its data. */
+    /** Ends a move, done or undone: whichever shard owns the slice now serves it, and the other deletes its data. */
     public record Settle(Move move, Outcome outcome) implements Work {
         @Override
         public <T extends @Nullable Object> T accept(Work.Visitor<T> visitor) {

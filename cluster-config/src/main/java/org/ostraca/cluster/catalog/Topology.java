@@ -3,6 +3,7 @@ package org.ostraca.cluster.catalog;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -11,11 +12,13 @@ import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonInt64;
 import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.placement.BucketMap;
 import org.ostraca.cluster.placement.Scope;
+import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.placement.Unsharded;
 
 /**
@@ -90,7 +93,33 @@ public record Topology(
         if (!collection.kind().isStored()) {
             return Map.of();
         }
-        return buckets.divide(collection.placement() instanceof Unsharded whole ? List.of(whole.token()) : null);
+        Scope sharded = collection.placement().isRanged() ? Scope.ALL_RANGES : Scope.ALL_BUCKETS;
+        return divide(
+                collection, collection.placement() instanceof Unsharded whole ? Scope.of(whole.token()) : sharded);
+    }
+
+    /** The shards that know a collection. Guards go by the buckets, and a shard without buckets is given no range. */
+    public Set<String> holders(CollectionDefinition collection) {
+        return (collection.placement().isRanged() ? buckets.divide(Scope.ALL_BUCKETS) : owners(collection)).keySet();
+    }
+
+    /** Splits a part of the collection among its owners, of which there is at least one. */
+    public Map<String, Scope> divide(CollectionDefinition collection, Scope scope) {
+        return scope.isRanged() ? collection.ranges().divide(scope) : buckets.divide(scope);
+    }
+
+    /** The shard of one of the collection's documents or guards. */
+    public String owner(CollectionDefinition collection, Token token) {
+        return token.isRanged() ? collection.ranges().owner(token) : buckets.owner(token);
+    }
+
+    /** The shards that may be given a range of the zone, or one of no zone. */
+    public List<String> takers(@Nullable String zone) {
+        return shards.stream()
+                .filter(shard -> zone == null || shard.zones().contains(zone))
+                .map(ReplicaGroup::name)
+                .filter(shard -> !reshaping.draining().contains(shard) && buckets.countOf(shard) > 0)
+                .toList();
     }
 
     public long setting(Setting setting) {

@@ -12,9 +12,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -23,7 +25,9 @@ import org.ostraca.base.async.Futures;
 import org.ostraca.base.env.RarePath;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.Timestamps;
+import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.placement.BucketMap;
 import org.ostraca.cluster.placement.Token;
@@ -182,10 +186,41 @@ public final class Transaction {
         if (due.isEmpty() || !written.refused.isEmpty()) {
             return completedFuture(written);
         }
+        return ownersOf(due, cause, buckets)
+                .exceptionallyCompose(this::halfDone)
+                .thenCompose(owners -> follow(due, cause, buckets, owners, written));
+    }
+
+    /** A change of a ranged key is rare, so the catalog is asked where the document goes. */
+    private CompletableFuture<Function<Token, String>> ownersOf(
+            List<WriteRequest.FollowUp> due, WriteRequest.Write cause, BucketMap buckets) {
+        Namespace ranged = due.stream()
+                .map(WriteRequest.FollowUp::ranged)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null);
+        if (ranged == null) {
+            return completedFuture(buckets::owner);
+        }
+        return cluster.lookup(ranged, null).thenApply(listing -> {
+            CollectionDefinition collection = listing.collections().stream()
+                    .filter(found -> found.id() == cause.collection())
+                    .findFirst()
+                    .orElseThrow(() -> ErrorCode.STALE_CONFIG.error(ranged + " was replaced"));
+            return token -> listing.topology().owner(collection, token);
+        });
+    }
+
+    private CompletableFuture<Written> follow(
+            List<WriteRequest.FollowUp> due,
+            WriteRequest.Write cause,
+            BucketMap buckets,
+            Function<Token, String> owners,
+            Written written) {
         List<CompletableFuture<WriteRequest.Results>> replies = new ArrayList<>();
         due.stream()
                 .collect(Collectors.groupingBy(
-                        next -> buckets.owner(next.token()),
+                        next -> owners.apply(next.token()),
                         Collectors.mapping(WriteRequest.FollowUp::statement, Collectors.toList())))
                 .forEach((shard, statements) -> replies.add(send(
                         shard,
@@ -207,7 +242,7 @@ public final class Transaction {
     }
 
     /** A refusal invites sending the statement again, which is wrong once its first part is done. */
-    private CompletableFuture<List<WriteRequest.Results>> halfDone(Throwable failure) {
+    private <T> CompletableFuture<T> halfDone(Throwable failure) {
         OstracaException error = OstracaException.from(failure);
         if (!GroupClient.isRefusal(error)) {
             throw error;

@@ -5,7 +5,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
 /** Which shard owns each bucket, for every collection at once. The runs are in order and leave no gap. */
 public record BucketMap(List<Run> runs) {
@@ -68,14 +67,17 @@ public record BucketMap(List<Run> runs) {
                 .toList();
     }
 
-    /** Splits the tokens among their owners. Null stands for all tokens. */
-    public Map<String, Scope> divide(@Nullable Collection<Token> tokens) {
+    /** Splits some tokens, some prefixes or all buckets among their owners. */
+    public Map<String, Scope> divide(Scope whole) {
+        if (!whole.prefixes().isEmpty()) {
+            return dividePrefixes(whole.prefixes());
+        }
         Map<String, Scope> scopes = new TreeMap<>();
-        if (tokens == null) {
+        if (whole.tokens().isEmpty()) {
             runs.forEach(run -> scopes.computeIfAbsent(run.shard, shard -> new Scope(List.of(), rangesOf(shard))));
             return scopes;
         }
-        for (Token token : tokens) {
+        for (Token token : whole.tokens()) {
             scopes.computeIfAbsent(owner(token), shard -> new Scope(new ArrayList<>(), List.of()))
                     .tokens()
                     .add(token);
@@ -83,8 +85,7 @@ public record BucketMap(List<Run> runs) {
         return scopes;
     }
 
-    /** Splits the prefixes among the owners of their buckets. */
-    Map<String, Scope> dividePrefixes(Collection<Prefix> prefixes) {
+    private Map<String, Scope> dividePrefixes(Collection<Prefix> prefixes) {
         Map<String, Scope> scopes = new TreeMap<>();
         for (Run run : runs) {
             for (Prefix prefix : prefixes) {
@@ -93,7 +94,7 @@ public record BucketMap(List<Run> runs) {
                             Math.max(run.buckets.from(), prefix.buckets().from()),
                             Math.min(run.buckets.to(), prefix.buckets().to()));
                     Scope scope = scopes.computeIfAbsent(
-                            run.shard, shard -> new Scope(List.of(), new ArrayList<>(), new ArrayList<>()));
+                            run.shard, shard -> new Scope(List.of(), new ArrayList<>(), new ArrayList<>(), List.of()));
                     scope.buckets().add(part);
                     scope.prefixes().add(new Prefix(part, prefix.bits(), prefix.length()));
                 }

@@ -1,6 +1,5 @@
 package org.ostraca.cluster.placement;
 
-import java.util.Map;
 import org.bson.BsonDocument;
 import org.ostraca.base.value.Collation;
 import org.ostraca.query.filter.Filter;
@@ -10,6 +9,9 @@ public sealed interface Placement permits ShardKey, Unsharded {
     /** Throws if the document has no valid shard-key value. */
     Token tokenOf(BsonDocument document);
 
-    /** The shards that can hold a match of the filter, at least one, each with where to look. */
-    Map<String, Scope> targets(BucketMap buckets, Filter filter, Collation collation);
+    /** Where the matches of the filter can lie. */
+    Scope scopeOf(Filter filter, Collation collation);
+
+    /** Whether the collection has ranges of its own, and is not placed by the buckets. */
+    boolean isRanged();
 }

@@ -1,7 +1,5 @@
 package org.ostraca.cluster.placement;
 
-import java.util.List;
-import java.util.Map;
 import org.bson.BsonDocument;
 import org.ostraca.base.value.Collation;
 import org.ostraca.query.filter.Filter;
@@ -14,7 +12,12 @@ public record Unsharded(Token token) implements Placement {
     }
 
     @Override
-    public Map<String, Scope> targets(BucketMap buckets, Filter filter, Collation collation) {
-        return buckets.divide(List.of(token));
+    public Scope scopeOf(Filter filter, Collation collation) {
+        return Scope.of(token);
+    }
+
+    @Override
+    public boolean isRanged() {
+        return false;
     }
 }

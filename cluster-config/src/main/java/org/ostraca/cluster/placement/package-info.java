@@ -1,6 +1,7 @@
 /**
- * Where a document lives: its shard-key value hashes to a token, the token lies in a bucket, and one map gives each
- * bucket to a shard. Everything here is immutable, and the hash is part of the stored format.
+ * Where a document lives. Its shard-key value gives a token. A hashed key's lies in a bucket, and one map gives each bucket to
+ * a shard. A ranged key's lies in a range of its collection's own map. Everything here is immutable, and tokens are part of
+ * the stored format.
  */
 @NullMarked
 package org.ostraca.cluster.placement;

@@ -16,6 +16,12 @@ import org.ostraca.cluster.placement.ShardKey;
 
 /** A change of definitions that a client asked for. */
 public sealed interface Ddl {
+    /** The lock that stands for every collection. */
+    String ALL_COLLECTIONS = "*";
+
+    /** The lock of a move of a range, since a shard takes part in one move at a time. */
+    String MOVES = "$cluster.moves";
+
     <T extends @Nullable Object> T accept(Visitor<T> visitor);
 
     /** Whether it reads no documents, and so can pass a move that has only its cleanup left. */
@@ -67,6 +73,14 @@ public sealed interface Ddl {
         T setParameter(SetParameter ddl);
 
         T reshard(Reshard ddl);
+
+        T refine(Refine ddl);
+
+        T changeRanges(ChangeRanges ddl);
+
+        T setShardZone(SetShardZone ddl);
+
+        T giveFirstBucket(GiveFirstBucket ddl);
     }
 
     /** The collection that it changes. */
@@ -276,7 +290,7 @@ public sealed interface Ddl {
         }
     }
 
-    record Shard(Namespace namespace, ShardKey key) implements Ddl {
+    record Shard(Namespace namespace, ShardKey key, boolean unique) implements Ddl {
         @Override
         public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
             return visitor.shard(this);
@@ -364,11 +378,64 @@ public sealed interface Ddl {
         }
     }
 
+    /** The pinned ranges under a new key. */
+    record Zones(List<RangeChange.Pin> pins) {}
+
     /** With {@code keepGlobalId}, the new key takes {@code globalId} from the old. */
-    record Reshard(Namespace namespace, ShardKey key, boolean keepGlobalId, boolean force) implements Ddl {
+    record Reshard(
+            Namespace namespace,
+            ShardKey key,
+            boolean unique,
+            boolean keepGlobalId,
+            boolean force,
+            @Nullable Zones zones)
+            implements Ddl {
         @Override
         public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
             return visitor.reshard(this);
+        }
+    }
+
+    /** Adds fields at the end of the shard key. */
+    record Refine(Namespace namespace, BsonDocument pattern) implements Ddl {
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.refine(this);
+        }
+    }
+
+    record ChangeRanges(Namespace namespace, RangeChange change) implements Ddl {
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.changeRanges(this);
+        }
+
+        @Override
+        public List<String> locks() {
+            return change instanceof RangeChange.MoveChunk || change instanceof RangeChange.MoveRange
+                    ? List.of(namespace.toString(), MOVES)
+                    : List.of(namespace.toString());
+        }
+    }
+
+    /** Puts a shard into a zone, or takes it out. */
+    record SetShardZone(String shard, String zone, boolean member) implements OfCluster {
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.setShardZone(this);
+        }
+    }
+
+    /** Lets a shard take ranges before the balancer has given it any buckets. */
+    record GiveFirstBucket(String shard) implements OfCluster {
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.giveFirstBucket(this);
+        }
+
+        @Override
+        public List<String> locks() {
+            return List.of(ALL_COLLECTIONS);
         }
     }
 }

@@ -3,8 +3,12 @@ package org.ostraca.cluster.protocol;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
+import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.cluster.placement.Bound;
+import org.ostraca.cluster.placement.ShardKey;
+import org.ostraca.cluster.placement.TokenRange;
 
 /** Questions to a shard's leader about how a collection's data and traffic are spread over its keys. */
 public sealed interface InsightRequest<R extends Record> extends ShardRequest<R> {
@@ -19,6 +23,8 @@ public sealed interface InsightRequest<R extends Record> extends ShardRequest<R>
         CompletableFuture<Heat> reportHeat(ReportHeat request);
 
         CompletableFuture<Largest> findLargest(FindLargest request);
+
+        CompletableFuture<KeySample> sampleKeys(SampleKeys request);
     }
 
     /** The most keys that a reply lists. */
@@ -37,13 +43,15 @@ public sealed interface InsightRequest<R extends Record> extends ShardRequest<R>
      * @param unitsPerSecond as {@link RequestUnits} counts them
      * @param keyed how many operations named a shard-key value
      * @param queries a sample of the reads
+     * @param oneSided nearly every insert had a ranged key beyond those of the inserts before it
      */
     record Heat(
             long operationsPerSecond,
             long unitsPerSecond,
             long keyed,
             List<HotKey> hottest,
-            List<SampledQuery> queries) {}
+            List<SampledQuery> queries,
+            boolean oneSided) {}
 
     /** The key is unknown if no document has it. */
     record HotKey(@Nullable BsonDocument key, long operations) {}
@@ -67,4 +75,33 @@ public sealed interface InsightRequest<R extends Record> extends ShardRequest<R>
     record Largest(List<LargeKey> keys) {}
 
     record LargeKey(BsonDocument key, long documents, long bytes) {}
+
+    /**
+     * Picks about one document for so many bytes of the collection, or of one of its ranges, from the position on.
+     *
+     * @param key a ranged one, which need not be the collection's. A document with no valid value is left out
+     */
+    record SampleKeys(
+            long collection, ShardKey key, @Nullable TokenRange range, long everyBytes, byte @Nullable [] position)
+            implements InsightRequest<KeySample> {
+        @Override
+        public CompletableFuture<KeySample> accept(Handler handler) {
+            return handler.sampleKeys(this);
+        }
+    }
+
+    /** There is more if {@code next} is given. */
+    record KeySample(List<SampledKey> keys, byte @Nullable [] next) {}
+
+    /**
+     * One document.
+     *
+     * @param bytes of the documents that it stands for
+     * @param id its {@code _id} if that is an ObjectId
+     */
+    record SampledKey(
+            Bound bound,
+            long bytes,
+            long writtenAt,
+            @Nullable BsonValue id) {}
 }

@@ -5,12 +5,16 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.bson.StoredAs;
 import org.ostraca.cluster.catalog.Announcement;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Phase;
+import org.ostraca.cluster.placement.Bound;
 import org.ostraca.cluster.placement.BucketRange;
 import org.ostraca.cluster.placement.Placement;
+import org.ostraca.cluster.placement.Slice;
 import org.ostraca.cluster.placement.Token;
+import org.ostraca.cluster.placement.TokenRange;
 import org.ostraca.link.Done;
 
 /** The steps of the coordinator's jobs on a shard. Each may be repeated. */
@@ -34,6 +38,10 @@ public sealed interface JobRequest<R extends Record> extends ShardRequest<R> {
         CompletableFuture<Page> sweep(Sweep request);
 
         CompletableFuture<Weight> weigh(Weigh request);
+
+        CompletableFuture<RangeLoads> surveyRanges(SurveyRanges request);
+
+        CompletableFuture<Border> findBorder(FindBorder request);
 
         CompletableFuture<Remains> inspectRemains(InspectRemains request);
 
@@ -66,15 +74,18 @@ public sealed interface JobRequest<R extends Record> extends ShardRequest<R> {
      * written behind it.
      *
      * @param arriving the collections that it gets its first part of
+     * @param ranges what it owns of the collection whose range is in transit
      */
     record Own(
             Epoch epoch,
             List<BucketRange> buckets,
             @Nullable Transit transit,
-            List<CollectionDefinition> arriving) implements JobRequest<Defined> {
+            List<CollectionDefinition> arriving,
+            @Nullable Ranges ranges)
+            implements JobRequest<Defined> {
         /** What a shard starts with. One that has been told anything before ignores it. */
         public static Own first(List<BucketRange> buckets) {
-            return new Own(new Epoch(0, 1), buckets, null, List.of());
+            return new Own(new Epoch(0, 1), buckets, null, List.of(), null);
         }
 
         @Override
@@ -83,22 +94,24 @@ public sealed interface JobRequest<R extends Record> extends ShardRequest<R> {
         }
     }
 
+    record Ranges(long collection, List<TokenRange> owned) {}
+
     /** A shard's side of a move. */
-    record Transit(BucketRange buckets, Side side) {}
+    record Transit(@StoredAs("buckets") Slice slice, Side side) {}
 
     enum Side {
-        /** It serves the buckets, and keeps their history. */
+        /** It serves the slice, and keeps its history. */
         SENDING,
-        /** It serves only reads of them. */
+        /** It serves only reads of it. */
         FENCED,
-        /** It does not own them yet. */
+        /** It does not own it yet. */
         RECEIVING,
-        /** It does not own them, and still has some of their data. */
+        /** It does not own it, and still has some of its data. */
         SWEEPING
     }
 
-    /** What a copy reads: the documents of a collection, or else the documents and guards in some buckets. */
-    record Selection(long collection, @Nullable BucketRange buckets) {}
+    /** What a copy reads: the documents of a collection, or else the documents and guards in a slice. */
+    record Selection(long collection, @Nullable Slice slice) {}
 
     /** A document or a guard as it is stored: the value ends with 8 bytes that are not part of it. */
     record Item(byte[] key, byte[] value) {
@@ -107,7 +120,7 @@ public sealed interface JobRequest<R extends Record> extends ShardRequest<R> {
         }
     }
 
-    /** Puts items of the buckets that the shard is receiving under their keys, or removes them. */
+    /** Puts items of the slice that the shard is receiving under their keys, or removes them. */
     record Receive(Epoch epoch, List<Item> items, boolean remove) implements JobRequest<Done> {
         @Override
         public CompletableFuture<Done> accept(Handler handler) {
@@ -134,7 +147,7 @@ public sealed interface JobRequest<R extends Record> extends ShardRequest<R> {
     /** The origin is a hash of the source document, which tells apart those that share an {@code _id}. */
     record Mirrored(Token token, RawDocument document, Token origin, boolean remove) {}
 
-    /** Deletes some of the data, from this position on, of the buckets that the shard is sweeping. */
+    /** Deletes some of the data, from this position on, of the slice that the shard is sweeping. */
     record Sweep(Epoch epoch, byte @Nullable [] position) implements JobRequest<Page> {
         @Override
         public CompletableFuture<Page> accept(Handler handler) {
@@ -152,6 +165,39 @@ public sealed interface JobRequest<R extends Record> extends ShardRequest<R> {
 
     record Weight(long bytes) {}
 
+    /** Asks about every collection with a ranged key. */
+    record SurveyRanges() implements JobRequest<RangeLoads> {
+        @Override
+        public CompletableFuture<RangeLoads> accept(Handler handler) {
+            return handler.surveyRanges(this);
+        }
+    }
+
+    record RangeLoads(List<RangeLoad> collections) {}
+
+    /**
+     * What a shard has of one collection.
+     *
+     * @param bytes of the documents
+     * @param recent where among the tokens the latest operations were, unless the inserts all go to one end
+     */
+    record RangeLoad(long collection, long bytes, long indexBytes, long operationsPerSecond, List<byte[]> recent) {}
+
+    /**
+     * Walks into a range from one end, over as many logical shards as fit the wanted bytes and at least one. It stops counting
+     * past the most.
+     */
+    record FindBorder(long collection, TokenRange range, boolean fromTop, long wanted, long most)
+            implements JobRequest<Border> {
+        @Override
+        public CompletableFuture<Border> accept(Handler handler) {
+            return handler.findBorder(this);
+        }
+    }
+
+    /** There is no bound if it reached the other end. */
+    record Border(@Nullable Bound bound, long bytes) {}
+
     /** Asks a removed shard whether anything on it can still be read. */
     record InspectRemains() implements JobRequest<Remains> {
         @Override
@@ -162,7 +208,9 @@ public sealed interface JobRequest<R extends Record> extends ShardRequest<R> {
 
     record Remains(boolean any, long logTrimmedUpTo) {}
 
-    record Define(Epoch epoch, CollectionDefinition collection, Phase phase) implements JobRequest<Defined> {
+    /** The definition comes without its map of ranges, and with the shard's own. */
+    record Define(Epoch epoch, CollectionDefinition collection, Phase phase, List<TokenRange> ranges)
+            implements JobRequest<Defined> {
         @Override
         public CompletableFuture<Defined> accept(Handler handler) {
             return handler.define(this);

@@ -5,6 +5,7 @@ import java.util.concurrent.CompletableFuture;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.Token;
@@ -77,8 +78,13 @@ public sealed interface WriteRequest<R extends Record> extends ShardRequest<R> {
         }
     }
 
-    /** A guard, or the insertion of a document whose shard key changed. */
-    record FollowUp(Token token, Statement statement) {}
+    /** A guard, or the insertion of a document whose shard key changed, with the name under which its ranges are found. */
+    record FollowUp(
+            Token token, Statement statement, @Nullable Namespace ranged) {
+        public static FollowUp of(Statement.Guard guard) {
+            return new FollowUp(guard.token(), guard, null);
+        }
+    }
 
     /** Finds the document that a single write would pick on this shard, unless the write has happened here. */
     record Probe(

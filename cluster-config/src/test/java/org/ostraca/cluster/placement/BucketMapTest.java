@@ -68,15 +68,15 @@ class BucketMapTest {
         Token lastOfA = new Token(Token.firstIn(HALF).high() - 1, -1);
         Token firstOfB = Token.firstIn(HALF);
         Token lastOfB = new Token(-1, -1);
-        assertThat(HALVES.divide(List.of(firstOfB, lastOfA, lastOfB)))
+        assertThat(HALVES.divide(new Scope(List.of(firstOfB, lastOfA, lastOfB), List.of())))
                 .isEqualTo(Map.of("a", Scope.of(lastOfA), "b", new Scope(List.of(firstOfB, lastOfB), List.of())));
-        assertThat(HALVES.divide(List.of(firstOfB))).containsOnlyKeys("b");
+        assertThat(HALVES.divide(Scope.of(firstOfB))).containsOnlyKeys("b");
     }
 
     @Test
     void aScanOfEverythingAsksEachShardOnceForAllItsRuns() {
         Map<String, Scope> scopes =
-                HALVES.reassign(new BucketRange(10, 20), "b").divide(null);
+                HALVES.reassign(new BucketRange(10, 20), "b").divide(Scope.ALL_BUCKETS);
         assertThat(scopes.get("a").buckets()).containsExactly(new BucketRange(0, 10), new BucketRange(20, HALF));
         assertThat(scopes.get("b").buckets())
                 .containsExactly(new BucketRange(10, 20), new BucketRange(HALF, BucketRange.BUCKETS));
@@ -84,14 +84,14 @@ class BucketMapTest {
 
     @Test
     void aPrefixThatASplitDividesIsCutAtTheBorder() {
-        Map<String, Scope> scopes = HALVES.reassign(new BucketRange(100, 200), "c")
-                .dividePrefixes(List.of(new Prefix(new BucketRange(64, 128), 5, 24)));
+        Map<String, Scope> scopes =
+                HALVES.reassign(new BucketRange(100, 200), "c").divide(part(64, 128));
         assertThat(scopes).isEqualTo(Map.of("a", part(64, 100), "c", part(100, 128)));
     }
 
     private static Scope part(int from, int to) {
         BucketRange buckets = new BucketRange(from, to);
-        return new Scope(List.of(), List.of(buckets), List.of(new Prefix(buckets, 5, 24)));
+        return new Scope(List.of(), List.of(buckets), List.of(new Prefix(buckets, 5, 24)), List.of());
     }
 
     /** The runs leave no gap, none is empty, and no two could be one. */

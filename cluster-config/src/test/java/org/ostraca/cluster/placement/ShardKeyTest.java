@@ -24,17 +24,23 @@ import org.ostraca.query.filter.Filter;
 
 class ShardKeyTest {
     private static final BucketMap BUCKETS = BucketMap.even(List.of("w", "x", "y", "z"));
-    private static final Map<String, Scope> EVERYWHERE = BUCKETS.divide(null);
-    private static final ShardKey SINGLE = new ShardKey(List.of("a"), false, false);
-    private static final ShardKey NESTED = new ShardKey(List.of("a.b"), false, false);
-    private static final ShardKey COMPOUND = new ShardKey(List.of("a", "b"), false, false);
-    private static final ShardKey LEVELS = new ShardKey(List.of("a", "b", "c"), false, true);
+    private static final Map<String, Scope> EVERYWHERE = BUCKETS.divide(Scope.ALL_BUCKETS);
+    private static final ShardKey SINGLE = new ShardKey(List.of("a"), false, false, List.of());
+    private static final ShardKey NESTED = new ShardKey(List.of("a.b"), false, false, List.of());
+    private static final ShardKey COMPOUND = new ShardKey(List.of("a", "b"), false, false, List.of());
+    private static final ShardKey LEVELS = new ShardKey(List.of("a", "b", "c"), false, true, List.of());
 
     @ParameterizedTest
     @ValueSource(
-            strings = {"{}", "{a: 1}", "{a: 'hashed', b: 1}", "{'': 'hashed'}", "{'a.': 'hashed'}", "{'a.$b': 'hashed'}"
+            strings = {
+                "{}",
+                "{a: -1}",
+                "{a: 'hashed', b: 1, c: 'hashed'}",
+                "{'': 'hashed'}",
+                "{'a.': 'hashed'}",
+                "{'a.$b': 'hashed'}"
             })
-    void aPatternOfAnythingButHashedPathsIsRefused(String pattern) {
+    void aPatternThatIsNeitherHashedNorRangedIsRefused(String pattern) {
         assertThatThrownBy(() -> ShardKey.parse(BsonDocument.parse(pattern), false, false))
                 .matches(error -> OstracaException.from(error).is(ErrorCode.BAD_VALUE));
     }
@@ -122,11 +128,11 @@ class ShardKeyTest {
         LEVELS.paths().subList(known, 3).forEach(document::remove);
 
         Map<String, Scope> targets =
-                LEVELS.targets(split, Filter.parse(document, QueryContext.simple()), Collation.SIMPLE);
+                split.divide(LEVELS.scopeOf(Filter.parse(document, QueryContext.simple()), Collation.SIMPLE));
         assertThat(targets).hasSizeLessThanOrEqualTo(2);
         assertThat(targets.get("new").membership()).accepts(token);
         targets.forEach((shard, scope) ->
-                assertThat(scope.isWithin(split.rangesOf(shard))).isTrue());
+                assertThat(scope.isWithin(split.rangesOf(shard), List.of())).isTrue());
     }
 
     @Test
@@ -165,6 +171,6 @@ class ShardKeyTest {
 
     private static Map<String, Scope> targets(ShardKey key, String filter, Collation collation) {
         QueryContext context = QueryContext.forParsing(collation, new BsonDocument());
-        return key.targets(BUCKETS, Filter.parse(BsonDocument.parse(filter), context), collation);
+        return BUCKETS.divide(key.scopeOf(Filter.parse(BsonDocument.parse(filter), context), collation));
     }
 }

@@ -28,7 +28,7 @@ class TokenTest {
         "a b c, true, 5e3a56b8014b9239a255c85f4ac989ea"
     })
     void aKeyHasTheTokenThatItIsStoredUnder(String paths, boolean hierarchical, String expected) {
-        Token token = new ShardKey(List.of(paths.split(" ")), false, hierarchical)
+        Token token = new ShardKey(List.of(paths.split(" ")), false, hierarchical, List.of())
                 .tokenOf(BsonDocument.parse("{c: true, b: 'ab', a: 1}"));
         assertThat(HEX.formatHex(token.toBytes())).isEqualTo(expected);
         assertThat(token.bucket()).isEqualTo(Integer.parseInt(expected.substring(0, 4), 16));
@@ -44,8 +44,8 @@ class TokenTest {
     void aTokenIsReadBackFromTheMiddleOfAKey(@ForAll long high, @ForAll long low) {
         Token token = new Token(high, low);
         byte[] key = KeyEncoding.concat(new byte[3], token.followedBy(new byte[] {7}));
-        assertThat(Token.read(key, 3)).isEqualTo(token);
-        assertThat(key).hasSize(3 + Token.BYTES + 1).endsWith(7);
+        assertThat(Token.read(key, 3, false)).isEqualTo(token);
+        assertThat(key).hasSize(3 + 16 + 1).endsWith(7);
     }
 
     @Property(seed = "1", tries = 100)

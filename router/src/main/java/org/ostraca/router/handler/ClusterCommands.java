@@ -14,6 +14,7 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Job;
 import org.ostraca.cluster.catalog.Setting;
+import org.ostraca.cluster.placement.RangeMap;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.router.command.Command;
@@ -112,7 +113,7 @@ final class ClusterCommands {
                 .add("numBalancerRounds", jobs.balancerRounds());
     }
 
-    /** One bucket map serves all collections, so they are in balance together or not at all. */
+    /** One balancer serves all collections, so they are in balance together or not at all. */
     private static Doc collectionStatus(Invocation invocation) {
         Namespace namespace = Namespace.parse(invocation.arguments().string("balancerCollectionStatus"));
         Route route = invocation
@@ -120,6 +121,12 @@ final class ClusterCommands {
                 .await(invocation.cluster().lookup(namespace))
                 .filter(found -> found.collection().isSharded())
                 .orElseThrow(() -> ErrorCode.NAMESPACE_NOT_SHARDED.error(namespace + " is not a sharded collection"));
+        RangeMap ranges = route.collection().ranges();
+        if (ranges.chunks().stream()
+                .anyMatch(chunk -> ranges.zoneOf(chunk) != null
+                        && !route.topology().group(chunk.shard()).zones().contains(ranges.zoneOf(chunk)))) {
+            return Doc.doc().add("balancerCompliant", false).add("firstComplianceViolation", "zoneViolation");
+        }
         if (invocation.env().await(invocation.cluster().jobs()).balanced()) {
             return Doc.doc().add("balancerCompliant", true);
         }

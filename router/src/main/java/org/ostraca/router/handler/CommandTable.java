@@ -28,6 +28,7 @@ public final class CommandTable {
                     CollectionCommands.rows(),
                     IndexCommands.rows(),
                     ShardingCommands.rows(),
+                    RangeCommands.rows(),
                     ClusterCommands.rows(),
                     NodeCommands.rows(),
                     QuotaCommands.rows(),

@@ -16,6 +16,7 @@ import org.ostraca.router.command.Invocation;
 import org.ostraca.router.command.Requirement;
 import org.ostraca.router.insight.Census;
 import org.ostraca.router.insight.KeyAnalysis;
+import org.ostraca.router.insight.Monotonicity;
 import org.ostraca.router.insight.PartitionStats;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
@@ -67,10 +68,8 @@ final class InsightCommands {
         Arguments arguments = invocation.arguments();
         Namespace namespace = Namespace.parse(arguments.string("analyzeShardKey"));
         Route route = route(invocation, namespace);
-        KeyAnalysis analysis = new KeyAnalysis(
-                route,
-                ShardKey.parse(arguments.documentOrEmpty("key"), false, arguments.flag("hierarchical")),
-                invocation.caller().may(Need.on("find", namespace)));
+        ShardKey key = ShardKey.parse(arguments.documentOrEmpty("key"), false, arguments.flag("hierarchical"));
+        KeyAnalysis analysis = new KeyAnalysis(route, key, invocation.caller().may(Need.on("find", namespace)));
         Census census = Census.take(
                 invocation.cluster(),
                 route.topology(),
@@ -84,13 +83,16 @@ final class InsightCommands {
             Operation operation =
                     invocation.operation().withCollation(new BsonDocument("locale", new BsonString("simple")));
             Reads reads = invocation.services().reads();
-            ReadSpec groups = ReadSpec.aggregate(analysis.pipeline(sampleRate(arguments, documents)), null, false);
+            ReadSpec groups =
+                    ReadSpec.aggregate(analysis.pipeline(documents, sampleRate(arguments, documents)), null, false);
             try (DocumentStream stream =
                     invocation
                             .env()
                             .await(reads.open(namespace, operation, groups, Reads.FirstBatch.STREAM))
                             .stream()) {
-                reply.addAll(analysis.read(stream).characteristics(census).build());
+                reply.addAll(analysis.read(stream)
+                        .characteristics(census, Monotonicity.of(invocation.cluster(), census, key))
+                        .build());
             }
         }
         if (arguments.flag("readWriteDistribution", true)) {

@@ -94,7 +94,7 @@ final class QuotaCommands {
                             .cluster()
                             .change(
                                     key != null
-                                            ? new Ddl.Shard(ShardingCommands.shardable(namespace), key)
+                                            ? new Ddl.Shard(ShardingCommands.shardable(namespace), key, false)
                                             : new Ddl.Create(namespace, RawDocument.EMPTY, false));
                 })
                 .thenCompose(created -> setIfGiven(invocation, namespace));

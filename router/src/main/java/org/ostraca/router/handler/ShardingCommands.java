@@ -3,6 +3,7 @@ package org.ostraca.router.handler;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
@@ -48,10 +49,21 @@ final class ShardingCommands {
                                         Requirement.onNamespace("reshardCollection"),
                                         ShardingCommands::reshard,
                                         Field.bool("forceRedistribution"),
-                                        Field.unsupported("zones"),
+                                        Field.documents("zones"),
                                         Field.unsupported("shardDistribution"))
                                 .with(Command.Trait.QUOTES_DOCUMENTS),
                         enable,
+                        Command.ddl(
+                                        "refineCollectionShardKey",
+                                        Requirement.onNamespace("refineCollectionShardKey"),
+                                        invocation -> invocation
+                                                .cluster()
+                                                .change(new Ddl.Refine(
+                                                        target(invocation),
+                                                        invocation.arguments().documentOrEmpty("key"))),
+                                        Field.string("refineCollectionShardKey").required(),
+                                        Field.document("key").required())
+                                .with(Command.Trait.QUOTES_DOCUMENTS),
                         gathering(
                                 "unshardCollection",
                                 Requirement.onNamespace("unshardCollection"),
@@ -89,7 +101,10 @@ final class ShardingCommands {
         Namespace namespace = target(invocation);
         return invocation
                 .cluster()
-                .change(new Ddl.Shard(namespace, key(invocation.arguments())))
+                .change(new Ddl.Shard(
+                        namespace,
+                        key(invocation.arguments()),
+                        invocation.arguments().flag("unique")))
                 .thenCompose(done -> QuotaCommands.setIfGiven(invocation, namespace))
                 .thenApply(done ->
                         Doc.doc().add("collectionsharded", namespace.toString()).build());
@@ -102,11 +117,13 @@ final class ShardingCommands {
                 .change(new Ddl.Reshard(
                         target(invocation),
                         key(arguments),
+                        arguments.flag("unique"),
                         !arguments.has("globalId"),
-                        arguments.flag("forceRedistribution")));
+                        arguments.flag("forceRedistribution"),
+                        arguments.value("zones") instanceof BsonArray zones ? RangeCommands.zonesOf(zones) : null));
     }
 
-    private static Namespace target(Invocation invocation) {
+    static Namespace target(Invocation invocation) {
         return shardable(Namespace.parse(
                 invocation.arguments().string(invocation.command().name())));
     }
@@ -121,14 +138,14 @@ final class ShardingCommands {
     private static ShardKey key(Arguments arguments) {
         ShardKey key = ShardKey.parse(
                 arguments.documentOrEmpty("key"), arguments.flag("globalId"), arguments.flag("hierarchical"));
-        if (arguments.flag("unique")) {
+        if (arguments.flag("unique") && !key.ranged().equals(key.paths())) {
             throw ErrorCode.BAD_VALUE.error("A hashed shard key is not unique by itself: leave out 'unique', and create"
                     + " an index on its fields with {unique: true}");
         }
         BsonDocument collation = arguments.nonEmpty("collation");
         if (collation != null && !Collation.parse(collation).isSimple()) {
             throw ErrorCode.BAD_VALUE.error(
-                    "Shard keys hash by their bytes: the only collation is {locale: \"simple\"}");
+                    "Shard keys place strings by their bytes: the only collation is {locale: \"simple\"}");
         }
         return key;
     }

@@ -26,7 +26,10 @@ import org.ostraca.cluster.catalog.Setting;
 import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.membership.Member;
 import org.ostraca.cluster.membership.Role;
+import org.ostraca.cluster.placement.Bound;
+import org.ostraca.cluster.placement.BucketMap;
 import org.ostraca.cluster.placement.BucketRange;
+import org.ostraca.cluster.placement.RangeMap;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.CatalogRequest;
@@ -35,7 +38,7 @@ import org.ostraca.router.routing.Cluster;
 /** The {@code config} database and each database's {@code system.views}: read-only views of the catalog. */
 public final class ConfigCollections {
     public static final List<String> NAMES =
-            List.of("chunks", "collections", "databases", "mongos", "settings", "shards", "version");
+            List.of("chunks", "collections", "databases", "mongos", "settings", "shards", "tags", "version");
 
     private final Cluster cluster;
 
@@ -67,6 +70,10 @@ public final class ConfigCollections {
             case "collections" ->
                 sharded(everything()).map(ConfigCollections::collection).toList();
             case "chunks" -> chunks(everything());
+            case "tags" ->
+                everything().collections().stream()
+                        .flatMap(ConfigCollections::zones)
+                        .toList();
             default -> List.of();
         };
     }
@@ -86,6 +93,7 @@ public final class ConfigCollections {
                 .map(shard -> Doc.doc()
                         .add("_id", shard.name())
                         .add("host", shard.host())
+                        .add("tags", shard.zones().isEmpty() ? null : Doc.strings(shard.zones()))
                         .add("state", 1)
                         .add(
                                 "draining",
@@ -128,30 +136,57 @@ public final class ConfigCollections {
                 .add("timestamp", created)
                 .add("uuid", new BsonBinary(collection.uuid()))
                 .add("key", ((ShardKey) collection.placement()).pattern())
-                .add("unique", false)
+                .add("unique", collection.hasUniqueKey())
                 .add("hierarchical", ((ShardKey) collection.placement()).hierarchical() ? BsonBoolean.TRUE : null)
                 .add("noBalance", false)
                 .build();
     }
 
-    /** A chunk is a run of buckets. */
     private static List<BsonDocument> chunks(CatalogRequest.Listing listing) {
         return sharded(listing)
-                .flatMap(collection -> listing.topology().buckets().runs().stream()
-                        .map(run -> Doc.doc()
-                                .add(
-                                        "_id",
-                                        collection.namespace() + "-"
-                                                + run.buckets().from())
-                                .add("uuid", new BsonBinary(collection.uuid()))
-                                .add("min", bound(collection, run.buckets().from()))
-                                .add("max", bound(collection, run.buckets().to()))
-                                .add("shard", run.shard())
-                                .add(
-                                        "lastmod",
-                                        new BsonTimestamp(listing.topology().version()))
-                                .build()))
+                .flatMap(collection -> collection.placement().isRanged()
+                        ? collection.ranges().chunks().stream().map(chunk -> chunk(collection, chunk))
+                        : listing.topology().buckets().runs().stream()
+                                .map(run -> chunk(collection, run, listing.topology())))
                 .toList();
+    }
+
+    private static BsonDocument chunk(CollectionDefinition collection, RangeMap.Chunk chunk) {
+        return Doc.doc()
+                .add("_id", idOf(collection, chunk.min()))
+                .add("uuid", new BsonBinary(collection.uuid()))
+                .add("min", chunk.min().value())
+                .add("max", chunk.max().value())
+                .add("shard", chunk.shard())
+                .add("lastmod", new BsonTimestamp(chunk.changed()))
+                .build();
+    }
+
+    /** Of a hashed key, a chunk is a run of buckets. */
+    private static BsonDocument chunk(CollectionDefinition collection, BucketMap.Run run, Topology topology) {
+        return Doc.doc()
+                .add("_id", collection.namespace() + "-" + run.buckets().from())
+                .add("uuid", new BsonBinary(collection.uuid()))
+                .add("min", bound(collection, run.buckets().from()))
+                .add("max", bound(collection, run.buckets().to()))
+                .add("shard", run.shard())
+                .add("lastmod", new BsonTimestamp(topology.version()))
+                .build();
+    }
+
+    private static Stream<BsonDocument> zones(CollectionDefinition collection) {
+        return collection.ranges().zones().stream().map(zone -> Doc.doc()
+                .add("_id", idOf(collection, zone.min()))
+                .add("ns", collection.namespace().toString())
+                .add("min", zone.min().value())
+                .add("max", zone.max().value())
+                .add("tag", zone.name())
+                .build());
+    }
+
+    private static BsonObjectId idOf(CollectionDefinition collection, Bound min) {
+        return new BsonObjectId(new ObjectId(Arrays.copyOf(
+                Token.of(Token.of(collection.uuid()).followedBy(min.place())).toBytes(), 12)));
     }
 
     /** MongoDB shows hashes as signed numbers, so the first bucket begins at the lowest long. */

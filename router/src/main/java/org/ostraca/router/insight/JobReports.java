@@ -12,6 +12,8 @@ import org.ostraca.base.bson.Doc;
 import org.ostraca.base.env.Env;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Job;
+import org.ostraca.cluster.placement.BucketRange;
+import org.ostraca.cluster.placement.CollectionRange;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.router.routing.Cluster;
@@ -82,11 +84,15 @@ public final class JobReports {
         return copied.accept(new Job.Subject.Visitor<>() {
             @Override
             public Doc move(Job.Move subject) {
-                return report.add("desc", "bucket move")
+                report.add("desc", subject.slice() instanceof BucketRange ? "bucket move" : "range move")
                         .add("fromShard", subject.donor())
-                        .add("toShard", subject.recipient())
-                        .add("firstBucket", subject.buckets().from())
-                        .add("buckets", subject.buckets().size());
+                        .add("toShard", subject.recipient());
+                // A range's bounds are users' data, which config.chunks shows to those who may read it.
+                return subject.slice() instanceof BucketRange buckets
+                        ? report.add("firstBucket", buckets.from()).add("buckets", buckets.size())
+                        : report.add(
+                                "ns",
+                                ((CollectionRange) subject.slice()).namespace().toString());
             }
 
             @Override

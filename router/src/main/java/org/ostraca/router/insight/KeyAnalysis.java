@@ -16,7 +16,9 @@ import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.value.FieldPath;
+import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.ShardKey;
+import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.InsightRequest;
 import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.query.DocumentStream;
@@ -36,10 +38,12 @@ public final class KeyAnalysis {
     private final Route route;
     private final ShardKey key;
     private final boolean showsValues;
+    private final List<String> shards;
     private final PriorityQueue<Value> commonest = new PriorityQueue<>(Comparator.comparingLong(Value::documents));
     private final Map<String, Long> documentsByShard = new TreeMap<>();
     private final Map<String, Long> bytesByShard = new TreeMap<>();
     private final List<String> warnings = new ArrayList<>();
+    private double expected;
     private long sampled;
     private long distinct;
     private long largeValues;
@@ -48,17 +52,20 @@ public final class KeyAnalysis {
     private record Value(BsonDocument document, long documents) {}
 
     public KeyAnalysis(Route route, ShardKey key, boolean showsValues) {
+        shards =
+                List.copyOf(route.topology().buckets().divide(Scope.ALL_BUCKETS).keySet());
         this.route = route;
         this.showsValues = showsValues;
         this.key = key;
-        route.topology().buckets().divide(null).keySet().forEach(shard -> {
+        shards.forEach(shard -> {
             documentsByShard.put(shard, 0L);
             bytesByShard.put(shard, 0L);
         });
     }
 
-    /** Groups this part of the documents by the key. It must run under the simple collation, by which keys hash. */
-    public List<BsonDocument> pipeline(double sampleRate) {
+    /** Groups this part of the documents by the key. It must run under the simple collation, by which keys are placed. */
+    public List<BsonDocument> pipeline(long documents, double sampleRate) {
+        expected = (double) documents * Math.min(1, sampleRate);
         Doc values = Doc.doc();
         for (int i = 0; i < key.paths().size(); i++) {
             values.add(
@@ -74,10 +81,14 @@ public final class KeyAnalysis {
                         .add("_id", values)
                         .addAll(BsonDocument.parse("{n: {$sum: 1}, bytes: {$sum: {$bsonSize: '$$ROOT'}}}"))
                         .build());
-        return sampleRate < 1
-                ? List.of(
-                        new BsonDocument("$match", new BsonDocument("$sampleRate", new BsonDouble(sampleRate))), group)
-                : List.of(group);
+        List<BsonDocument> stages = new ArrayList<>(List.of(group));
+        if (sampleRate < 1) {
+            stages.add(0, new BsonDocument("$match", new BsonDocument("$sampleRate", new BsonDouble(sampleRate))));
+        }
+        if (key.isRanged()) {
+            stages.add(BsonDocument.parse("{$sort: {_id: 1}}"));
+        }
+        return stages;
     }
 
     /** Takes the results of {@link #pipeline}. */
@@ -100,7 +111,10 @@ public final class KeyAnalysis {
         sampled += documents;
         String shard;
         try {
-            shard = route.owner(key.tokenOf(document));
+            Token token = key.tokenOf(document);
+            // A ranged key would be cut evenly, and its values come in order.
+            int part = (int) (((double) sampled - (double) documents / 2) / expected * shards.size());
+            shard = token.isRanged() ? shards.get(Math.min(part, shards.size() - 1)) : route.owner(token);
         } catch (OstracaException noValidKey) {
             invalid += documents;
             return;
@@ -115,7 +129,12 @@ public final class KeyAnalysis {
     }
 
     /** The frequencies and the spread are those of the sample. */
-    public Doc characteristics(Census census) {
+    public Doc characteristics(Census census, Monotonicity monotonicity) {
+        if (monotonicity.isMonotonic()) {
+            warnings.add(
+                    "It only grows or only falls, so all inserts would go to one shard: put a field with many values before it, or hash it");
+        }
+
         long total = Census.sum(census.parts(), Tally::documents);
         List<Value> common =
                 commonest.stream().sorted(commonest.comparator().reversed()).toList();
@@ -150,6 +169,7 @@ public final class KeyAnalysis {
                                                         .addCount("frequency", value.documents)
                                                         .build())
                                                 .toList())
+                                .add("monotonicity", monotonicity.toDocument())
                                 .addCount("numValuesAbove2048Bytes", largeValues)
                                 .addCount("numDocsWithInvalidValue", invalid))
                 .addArray(

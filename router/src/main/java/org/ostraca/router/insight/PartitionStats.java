@@ -13,6 +13,7 @@ import org.bson.BsonDocument;
 import org.bson.BsonNull;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Doc;
+import org.ostraca.base.value.Values;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Setting;
 import org.ostraca.cluster.catalog.Topology;
@@ -132,6 +133,13 @@ public record PartitionStats(
                 hottest,
                 owners > 1 ? queries.under(collection.placement()).crossShard() : 0,
                 warnings);
+        readings.forEach((shard, its) -> {
+            if (its.heat.oneSided() && collection.placement() instanceof ShardKey key) {
+                warnings.add(new Warning(
+                        "The shard key " + Values.show(key.pattern()),
+                        "only grows or only falls, so all inserts go to one shard: now " + shard));
+            }
+        });
         stats.warnOfKeys(route.topology(), keyed, queries.count());
         if (shards.size() == owners) {
             stats.warnOfSkew();

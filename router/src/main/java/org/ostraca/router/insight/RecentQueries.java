@@ -3,12 +3,10 @@ package org.ostraca.router.insight;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import org.bson.BsonDocument;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.value.Collation;
-import org.ostraca.cluster.placement.BucketMap;
 import org.ostraca.cluster.placement.Placement;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.protocol.InsightRequest;
@@ -19,7 +17,7 @@ import org.ostraca.router.routing.Route;
 /** A sample of a collection's latest reads, from all routers. Each stands for some number of a client's queries. */
 final class RecentQueries {
     private final List<Sample> samples = new ArrayList<>();
-    private final BucketMap buckets;
+    private final Route route;
 
     private record Sample(Filter filter, Collation collation, double weight, boolean guided) {}
 
@@ -32,7 +30,7 @@ final class RecentQueries {
 
     /** A query that asked several shards was seen by each of them. */
     RecentQueries(Route route, Collection<InsightRequest.Heat> shards) {
-        buckets = route.topology().buckets();
+        this.route = route;
         BsonDocument variables =
                 new BsonDocument("NOW", QueryContext.UNBOUND).append("CLUSTER_TIME", QueryContext.UNBOUND);
         for (InsightRequest.SampledQuery query :
@@ -43,10 +41,9 @@ final class RecentQueries {
                     QueryContext.forParsing(collation, variables).withIndexes(route::indexes));
             int asked = query.guided()
                     ? 1
-                    : route.collection()
-                            .placement()
-                            .targets(buckets, filter, collation)
-                            .size();
+                    : shardsAsked(
+                            route.collection().placement(),
+                            route.collection().placement().scopeOf(filter, collation));
             samples.add(new Sample(filter, collation, (double) query.weight() / asked, query.guided()));
         }
     }
@@ -60,6 +57,14 @@ final class RecentQueries {
         }
     }
 
+    /** A ranged key that the collection does not have has no ranges yet, so all but one value of it may lie on several shards. */
+    private int shardsAsked(Placement placement, Scope scope) {
+        if (scope.isRanged() && !placement.equals(route.collection().placement())) {
+            return scope.onlyToken() != null ? 1 : 2;
+        }
+        return route.topology().divide(route.collection(), scope).size();
+    }
+
     long count() {
         return Math.round(samples.stream().mapToDouble(Sample::weight).sum());
     }
@@ -70,11 +75,10 @@ final class RecentQueries {
         double several = 0;
         double all = 0;
         for (Sample sample : samples) {
-            Map<String, Scope> targets = placement.targets(buckets, sample.filter, sample.collation);
-            Scope first = targets.values().iterator().next();
-            if (!sample.guided && first.tokens().isEmpty() && first.prefixes().isEmpty()) {
+            Scope scope = placement.scopeOf(sample.filter, sample.collation);
+            if (!sample.guided && (scope.equals(Scope.ALL_BUCKETS) || scope.equals(Scope.ALL_RANGES))) {
                 all += sample.weight;
-            } else if (!sample.guided && targets.size() > 1) {
+            } else if (!sample.guided && shardsAsked(placement, scope) > 1) {
                 several += sample.weight;
             } else {
                 single += sample.weight;

@@ -6,6 +6,7 @@ import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Doc;
+import org.ostraca.base.value.Values;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.GlobalIndex;
 import org.ostraca.cluster.catalog.Setting;
@@ -105,7 +106,12 @@ public record Overview(
                 .add("lagMillis", detail.lagMillis == null ? null : Doc.count(detail.lagMillis))
                 .build();
         if (collection.placement() instanceof ShardKey key) {
-            description.put("shardKey", new BsonString(String.join(key.hierarchical() ? " / " : " + ", key.paths())));
+            description.put(
+                    "shardKey",
+                    new BsonString(
+                            key.isRanged()
+                                    ? Values.show(key.pattern())
+                                    : String.join(key.hierarchical() ? " / " : " + ", key.paths())));
         }
         for (String list : List.of("hottestKeys", "largestKeys")) {
             for (BsonValue entry : description.getArray(list)) {

@@ -99,7 +99,7 @@ final class LatePage {
                 })
                 .toList();
         try (DocumentStream skipped =
-                Streams.window(plan.merge(marked), 0, plan.query().skip())) {
+                Streams.window(plan.merge(marked, List.of()), 0, plan.query().skip())) {
             for (BsonDocument mark = skipped.next(); mark != null; mark = skipped.next()) {
                 shares[mark.getInt32("shard").getValue()]++;
             }

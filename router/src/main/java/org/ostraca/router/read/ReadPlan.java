@@ -1,10 +1,16 @@
 package org.ostraca.router.read;
 
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
+import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.KeyEncoding;
 import org.ostraca.cluster.placement.Scope;
+import org.ostraca.cluster.placement.ShardKey;
+import org.ostraca.cluster.placement.Token;
 import org.ostraca.execution.operator.MergedStream;
 import org.ostraca.execution.operator.Streams;
 import org.ostraca.planner.Query;
@@ -13,6 +19,7 @@ import org.ostraca.planner.plan.Split;
 import org.ostraca.planner.plan.Splitter;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
+import org.ostraca.query.sort.SortOrder;
 import org.ostraca.query.stage.ParseCache;
 import org.ostraca.query.stage.Stage;
 import org.ostraca.query.value.PathSet;
@@ -82,11 +89,58 @@ record ReadPlan(
         return query.stages().isEmpty() && query.output() == Query.Output.DOCUMENTS ? query.limit() : 0;
     }
 
-    DocumentStream merge(List<DocumentStream> streams) {
+    /** If the sort follows a ranged key, the least sort key that each shard can give. Otherwise none. */
+    List<byte[]> floors(Route route) {
+        BsonDocument sort = query.sort();
+        if (sort == null
+                || sort.isEmpty()
+                || sort.containsKey("$natural")
+                || shards.size() < 2
+                || !(route.collection().placement() instanceof ShardKey key)
+                || !parsed.context().collation().isSimple()) {
+            return List.of();
+        }
+        List<SortOrder.Field> fields = SortOrder.parse(sort, parsed.context()).fields();
+        boolean descending = fields.get(0).descending();
+        int shared = Math.min(fields.size(), key.orderedPaths().size());
+        // A bound with more fields than the sort has is a floor all the same, but one whose fields it sorts otherwise
+        // is not.
+        boolean follows = shared > 0
+                && (shared == fields.size() || shared == key.paths().size())
+                && IntStream.range(0, shared)
+                        .allMatch(i -> fields.get(i)
+                                        .path()
+                                        .toString()
+                                        .equals(key.paths().get(i))
+                                && fields.get(i).descending() == descending);
+        return !follows
+                ? List.of()
+                : shards.values().stream()
+                        .map(scope -> floorOf(scope, descending))
+                        .toList();
+    }
+
+    /** Tokens end with a byte that sort keys lack. */
+    private static byte[] floorOf(Scope scope, boolean descending) {
+        if (scope.tokens().isEmpty()) {
+            return descending
+                    ? KeyEncoding.invert(
+                            scope.ranges().get(scope.ranges().size() - 1).to())
+                    : scope.ranges().get(0).from();
+        }
+        return scope.tokens().stream()
+                .map(Token::toBytes)
+                .map(token -> Arrays.copyOf(token, token.length - 1))
+                .map(values -> descending ? KeyEncoding.invert(values) : values)
+                .min(Arrays::compareUnsigned)
+                .orElseThrow();
+    }
+
+    DocumentStream merge(List<DocumentStream> streams, List<byte[]> floors) {
         if (split == null) {
             return () -> null;
         }
-        DocumentStream merged = MergedStream.of(streams, split, parsed.context());
+        DocumentStream merged = MergedStream.of(streams, split, floors, parsed.context());
         return split.router().isEmpty() ? merged : Streams.examined(merged, () -> PathSet.ALL, parsed.context());
     }
 }

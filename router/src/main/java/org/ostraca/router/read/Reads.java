@@ -6,6 +6,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -248,7 +250,7 @@ public final class Reads {
         Query keys = LatePage.keysOfSkipped(plan.query());
         ReadPlan rest = LatePage.afterSkip(plan);
         Query each = requireNonNull(rest.split()).shards();
-        return ask(route, operation, new RoutedPlan(plan, null), shard -> keys, FirstBatch.STREAM)
+        return ask(route, operation, new RoutedPlan(plan, null), shard -> keys, shard -> FirstBatch.STREAM)
                 .thenCompose(all -> pool.submit(() -> LatePage.shares(plan, streamsOf(all)))
                         .whenComplete((shares, failure) -> all.forEach(ShardCursor::close)))
                 .thenCompose(shares -> start(
@@ -270,17 +272,32 @@ public final class Reads {
             FirstBatch first) {
         ReadPlan plan = routed.plan();
         if (plan.passesThrough() && operation.trace() == null) {
-            return ask(route, operation, routed, queries, first).thenApply(all -> all.get(0));
+            return ask(route, operation, routed, queries, shard -> first).thenApply(all -> all.get(0));
         }
         Pipeline rest = routerPart(route.collection().namespace(), route, operation, spec, plan);
         FirstBatch each =
                 first.size == 0 ? first : new FirstBatch(Math.max(first.size, MIN_FIRST_BATCH_OF_MERGE), false);
+        // Shards are read in turn if the sort follows the key: all but the first only take the snapshot now.
+        List<byte[]> floors = plan.floors(route);
+        int leading = floors.isEmpty() ? 0 : floors.indexOf(Collections.min(floors, Arrays::compareUnsigned));
+        IntFunction<FirstBatch> batches =
+                shard -> floors.isEmpty() || shard == leading ? each : new FirstBatch(0, false);
         return operation
                 .workspace()
                 .admission(operation.deadline())
-                .thenCompose(admitted -> ask(route, operation, routed, queries, each))
+                .thenCompose(admitted -> ask(route, operation, routed, queries, batches))
                 .thenApply(all -> new StreamResults(
-                                pool, operation, () -> rest.run(plan.merge(streamsOf(all))), plan.limit(), all)
+                                pool,
+                                operation,
+                                () -> rest.run(plan.merge(
+                                        floors.isEmpty()
+                                                ? streamsOf(all)
+                                                : all.stream()
+                                                        .map(ShardCursor::stream)
+                                                        .toList(),
+                                        floors)),
+                                plan.limit(),
+                                all)
                         .inPlaceIf(plan.onlyMerges()
                                 && all.stream()
                                                 .mapToLong(ShardCursor::bytesIfComplete)
@@ -293,16 +310,21 @@ public final class Reads {
     }
 
     private CompletableFuture<List<ShardCursor>> ask(
-            Route route, Operation operation, RoutedPlan routed, IntFunction<Query> queries, FirstBatch first) {
+            Route route,
+            Operation operation,
+            RoutedPlan routed,
+            IntFunction<Query> queries,
+            IntFunction<FirstBatch> batches) {
         // Only a shard's leader keeps the account of a throughput budget.
         ReadPreference preference =
                 route.collection().quota().throughput() != 0 ? ReadPreference.PRIMARY : operation.preference();
-        int maxBytes = routed.plan().passesThrough() && !first.streamed
+        int maxBytes = routed.plan().passesThrough() && !batches.apply(0).streamed
                 ? 0
                 : cursors.bytesEach(routed.plan().shards().size());
         List<ShardRead> reads = new ArrayList<>();
         routed.plan().shards().forEach((shard, scope) -> {
             Query query = queries.apply(reads.size());
+            FirstBatch first = batches.apply(reads.size());
             reads.add(new ShardRead(time -> cursors.open(
                     shard,
                     new ReadRequest.Read(

@@ -51,7 +51,8 @@ record RouterEnvironment(Reads reads, Namespace namespace, Operation operation, 
                 || !collection.kind().isStored()
                 || name.equals("_id")
                 || (collection.placement() instanceof ShardKey key
-                        && key.paths().equals(List.of(name)))
+                        && (key.paths().equals(List.of(name))
+                                || key.orderedPaths().indexOf(name) == 0))
                 || collection.indexSpecs().stream()
                         .map(index -> index.keyPattern().getFirstKey())
                         .anyMatch(first -> first.equals(name) || first.endsWith("$**"));

@@ -24,10 +24,11 @@ record ShardJoins(List<Stage.Lookup> stages, List<Evaluation.Joined> collections
 
     static final ShardJoins NONE = new ShardJoins(List.of(), List.of());
 
-    /** The joins that would be, if their other side is sharded by its join field too. */
+    /** The joins that would be, if their other side is hashed by its join field too. */
     static List<Stage.Lookup> candidates(Query query, Route route, ParseCache parsed) {
         return !query.stages().isEmpty()
                         && route.collection().placement() instanceof ShardKey key
+                        && !key.isRanged()
                         && key.paths().size() == 1
                 ? ColocatedJoins.onKey(FieldPath.of(key.paths().get(0)), query, parsed)
                 : List.of();
@@ -44,6 +45,7 @@ record ShardJoins(List<Stage.Lookup> stages, List<Evaluation.Joined> collections
     /** Only its own leader can charge a collection's throughput budget. */
     static boolean liesWith(Stage.Lookup join, Route other) {
         return other.collection().placement() instanceof ShardKey key
+                && !key.isRanged()
                 && key.paths().equals(List.of(requireNonNull(join.foreignField())))
                 && other.collection().quota().throughput() == 0;
     }

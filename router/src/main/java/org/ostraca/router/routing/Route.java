@@ -14,7 +14,7 @@ import org.ostraca.index.IndexSpec;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Filter;
 
-/** A collection with the bucket map that places it. */
+/** A collection with the topology that places it. */
 public record Route(
         CollectionDefinition collection,
         Topology topology,
@@ -40,15 +40,16 @@ public record Route(
     /** The shards that can hold a match, each with where to look. */
     public Map<String, Scope> targets(BsonDocument filter, QueryContext context) {
         if (narrowedTo != null) {
-            return topology.buckets().divide(List.of(narrowedTo));
+            return topology.divide(collection, Scope.of(narrowedTo));
         }
         if (!collection.isSharded()) {
             return owners();
         }
-        return collection.placement().targets(topology.buckets(), Filter.forFind(filter, context), context.collation());
+        return topology.divide(
+                collection, collection.placement().scopeOf(Filter.forFind(filter, context), context.collation()));
     }
 
     public String owner(Token token) {
-        return topology.buckets().owner(token);
+        return topology.owner(collection, token);
     }
 }

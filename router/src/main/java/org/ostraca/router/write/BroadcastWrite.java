@@ -120,6 +120,7 @@ final class BroadcastWrite {
 
     private static boolean isPlacedAlike(Route one, Route other) {
         return one.collection().id() == other.collection().id()
+                && one.collection().ranges().equals(other.collection().ranges())
                 && one.topology().buckets().equals(other.topology().buckets());
     }
 }

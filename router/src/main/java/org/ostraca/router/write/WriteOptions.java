@@ -18,6 +18,7 @@ import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.client.Transaction;
+import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.Statement;
@@ -84,7 +85,7 @@ public record WriteOptions(
             return completedFuture(
                     statements.stream().map(id -> Result.counted(id, 0, 0)).toList());
         }
-        return Futures.all(topology.buckets().divide(null).entrySet().stream()
+        return Futures.all(topology.buckets().divide(Scope.ALL_BUCKETS).entrySet().stream()
                         .map(owner -> ask(
                                 cluster, owner.getKey(), new WriteRequest.Forgo(named, statements, owner.getValue())))
                         .toList())

@@ -32,6 +32,7 @@ import org.ostraca.cluster.membership.Membership;
 import org.ostraca.cluster.membership.Role;
 import org.ostraca.cluster.membership.SoloMembership;
 import org.ostraca.cluster.placement.BucketMap;
+import org.ostraca.cluster.placement.RangeMap;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.CatalogRequest;
@@ -51,7 +52,7 @@ import org.ostraca.router.routing.QuerySnapshot;
 /** A catalog with one collection, sharded by {@code k}, and shards "a" and "b". All succeeds unless the test says otherwise. */
 final class FakeCluster {
     static final Namespace NAMESPACE = new Namespace("db", "c");
-    static final ShardKey KEY = new ShardKey(List.of("k"), false, false);
+    static final ShardKey KEY = new ShardKey(List.of("k"), false, false, List.of());
     static final TransactionId RETRY = new TransactionId(new UUID(0, 1), 1);
     static final WriteRequest.Candidate NO_CANDIDATE = new WriteRequest.Candidate(null, null, null, null, 0);
 
@@ -89,7 +90,7 @@ final class FakeCluster {
         cluster = new Cluster(new ProcessContext(link, membership, new HybridClock(SystemEnv.INSTANCE), null), "");
 
         CollectionDefinition collection = new CollectionDefinition(
-                1, 1, new UUID(0, 0), NAMESPACE, KEY, RawDocument.EMPTY, List.of(), Quota.NONE, null, 0);
+                1, 1, new UUID(0, 0), NAMESPACE, KEY, RawDocument.EMPTY, List.of(), Quota.NONE, null, 0, RangeMap.NONE);
         on(
                 CatalogRequest.Lookup.class,
                 (catalog, lookup) ->

@@ -130,7 +130,8 @@ class ShardingTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
             shardCollection   | {}                             | 2   | hashed
-            shardCollection   | {k: 1}                         | 2   | hashed
+            shardCollection   | {k: 2}                         | 2   | hashed
+            shardCollection   | {k: 1}, hierarchical: true     | 2   | hashed
             shardCollection   | {k: 'hashed'}, unique: true    | 2   | unique
             shardCollection   | {'$k': 'hashed'}               | 2   | field path
             shardCollection   | {other: 'hashed'}              | 23  | reshardCollection

@@ -1,23 +1,26 @@
 package org.ostraca.shard.insight;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.LongAdder;
 import org.bson.BsonDocument;
+import org.bson.BsonObjectId;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.env.WorkerPool;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Deadline;
-import org.ostraca.cluster.placement.BucketRange;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.placement.Token;
+import org.ostraca.cluster.placement.TokenRange;
 import org.ostraca.cluster.protocol.InsightRequest;
 import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.shard.layout.AppliedState;
@@ -26,6 +29,7 @@ import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.layout.UsageCounts;
 import org.ostraca.storage.engine.EngineCursor;
+import org.ostraca.storage.versioned.StoreView;
 import org.ostraca.storage.versioned.VersionedStore;
 
 /** Answers a router's questions about keys. */
@@ -37,6 +41,7 @@ public final class Insights implements InsightRequest.Handler {
     private static final long SLOW_SCAN_MILLIS = 5_000;
 
     private static final int SCANNED_PER_CURSOR = 50_000;
+    private static final int SAMPLED_PAGE_BYTES = 32 * 1024 * 1024;
 
     private final VersionedStore store;
     private final AppliedState state;
@@ -77,6 +82,56 @@ public final class Insights implements InsightRequest.Handler {
                 .thenApply(Survey::largest);
     }
 
+    @Override
+    public CompletableFuture<InsightRequest.KeySample> sampleKeys(InsightRequest.SampleKeys request) {
+        return pool.submit(() -> sample(request));
+    }
+
+    private InsightRequest.KeySample sample(InsightRequest.SampleKeys request) {
+        LocalCollection collection = state.collection(request.collection());
+        if (collection == null) {
+            throw ErrorCode.NAMESPACE_NOT_FOUND.error("The collection was dropped or copied meanwhile");
+        }
+        TokenRange range = request.range();
+        KeySpans documents = range == null
+                ? KeySpans.ofDocuments(collection)
+                : new KeySpans(List.of(KeySpans.Span.of(collection.documentPrefix(), range)));
+        List<InsightRequest.SampledKey> keys = new ArrayList<>();
+        LongAdder read = new LongAdder();
+        Random random = pool.env().random();
+        int pageBytes = pool.env().stepSize(SAMPLED_PAGE_BYTES);
+        byte[] next = documents.visit(store.at(store.time()), request.position(), (key, value) -> {
+            if (read.sum() >= pageBytes) {
+                return false;
+            }
+            RawDocument document = new RawDocument(value, 0);
+            read.add(document.byteLength());
+            try {
+                if (random.nextLong(request.everyBytes()) < document.byteLength()) {
+                    keys.add(new InsightRequest.SampledKey(
+                            request.key().boundOf(document),
+                            Math.max(request.everyBytes(), document.byteLength()),
+                            StoreView.writtenAt(value),
+                            document.get("_id") instanceof BsonObjectId id ? id : null));
+                }
+            } catch (OstracaException noValidKey) {
+                // A copy under this key will name the document.
+            }
+            return true;
+        });
+        return new InsightRequest.KeySample(keys, next);
+    }
+
+    private List<KeySpans> ownedDocuments(LocalCollection collection) {
+        return collection.definition().placement().isRanged()
+                ? List.of(new KeySpans(collection.ranges().stream()
+                        .map(range -> KeySpans.Span.of(collection.documentPrefix(), range))
+                        .toList()))
+                : state.ownership().buckets().stream()
+                        .map(buckets -> KeySpans.ofDocuments(collection, buckets))
+                        .toList();
+    }
+
     private boolean willDo(CompletableFuture<Survey> last, InsightRequest.FindLargest request) {
         if (!last.isDone() || last.isCompletedExceptionally()) {
             return !last.isDone();
@@ -93,9 +148,7 @@ public final class Insights implements InsightRequest.Handler {
         Tally tally = state.tally(id);
         LocalCollection collection = state.collection(id);
         Ranking ranking = new Ranking();
-        for (BucketRange buckets :
-                collection == null ? List.<BucketRange>of() : state.ownership().buckets()) {
-            KeySpans documents = KeySpans.ofDocuments(requireNonNull(collection), buckets);
+        for (KeySpans documents : collection == null ? List.<KeySpans>of() : ownedDocuments(collection)) {
             byte[] position = null;
             do {
                 long end = ranking.seen + SCANNED_PER_CURSOR;

@@ -26,7 +26,6 @@ import org.ostraca.base.time.HybridClock;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.catalog.Phase;
 import org.ostraca.cluster.placement.Scope;
-import org.ostraca.cluster.placement.Unsharded;
 import org.ostraca.cluster.protocol.Evaluation;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.WriteRequest;
@@ -193,9 +192,7 @@ public final class Chores {
                 .build();
         Evaluation evaluation = new Evaluation(index.collation().toDocument(), RawDocument.EMPTY, 0, 0);
         Statement.Modification delete = Statement.Modification.delete(filter, null, true, evaluation);
-        Scope scope = collection.definition().placement() instanceof Unsharded whole
-                ? Scope.of(whole.token())
-                : new Scope(List.of(), state.ownership().buckets());
+        Scope scope = state.ownership().partOf(collection);
         List<Statement> statements = List.of(new Statement.Modify(0, delete, Statement.Reach.of(scope)));
         Futures.attempt(() -> searchedWrites.run(new WriteRequest.Write(
                 collection.id(), collection.definition().version(), statements, true, true, null, null)));

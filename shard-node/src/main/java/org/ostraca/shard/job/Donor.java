@@ -19,7 +19,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.env.WorkerPool;
 import org.ostraca.base.time.Timestamps;
-import org.ostraca.cluster.placement.BucketRange;
+import org.ostraca.cluster.placement.Slice;
 import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.cluster.protocol.RetryRecord;
 import org.ostraca.shard.layout.AppliedState;
@@ -49,6 +49,14 @@ public record Donor(VersionedStore store, AppliedState state, ShardWriter writer
         return pool.submit(() -> new ShardSizes(store, state).weigh(request));
     }
 
+    CompletableFuture<JobRequest.RangeLoads> surveyRanges() {
+        return pool.submit(new RangeSizes(store, state)::survey);
+    }
+
+    CompletableFuture<JobRequest.Border> findBorder(JobRequest.FindBorder request) {
+        return pool.submit(() -> new RangeSizes(store, state).findBorder(request));
+    }
+
     CompletableFuture<JobRequest.Remains> remains() {
         return points.lease().thenCompose(held -> pool.submit(new ShardSizes(store, state)::remains));
     }
@@ -65,22 +73,22 @@ public record Donor(VersionedStore store, AppliedState state, ShardWriter writer
 
     /** Throws unless the shard still keeps the history that the copy reads. */
     private KeySpans spansOf(JobRequest.Selection selection) {
-        BucketRange buckets = selection.buckets();
-        if (buckets != null && state.ownership().historyFrom() != 0) {
-            return KeySpans.ofBuckets(state.collections(), buckets);
+        Slice slice = selection.slice();
+        if (slice != null && state.ownership().historyFrom() != 0) {
+            return KeySpans.ofSlice(state.collections(), slice);
         }
         LocalCollection collection = state.collection(selection.collection());
         if (collection == null || !collection.phase().keepsHistory()) {
             throw JobSteps.overtaken();
         }
-        return KeySpans.ofDocuments(collection, new BucketRange(0, BucketRange.BUCKETS));
+        return KeySpans.ofDocuments(collection);
     }
 
     private static boolean selects(JobRequest.Selection selection, byte[] key) {
-        BucketRange buckets = selection.buckets();
+        Slice slice = selection.slice();
         return key.length > 0
-                && (buckets != null
-                        ? buckets.contains(Keys.tokenOf(key).bucket())
+                && (slice != null
+                        ? slice.contains(Keys.collectionOf(key), Keys.tokenOf(key))
                         : Keys.collectionOf(key) == selection.collection() && Keys.isDocument(key));
     }
 

@@ -25,7 +25,7 @@ final class IndexMirror {
         if (collection.phase() == Phase.FENCED) {
             throw LocalCollection.fenced();
         }
-        request.changes().forEach(change -> draft.ownership().checkWritable(Scope.of(change.token()), 0));
+        request.changes().forEach(change -> draft.ownership().checkWritable(collection, Scope.of(change.token()), 0));
         byte[] last = draft.view().getPlain(Keys.mirrored(collection.id()));
         if (last != null && request.epoch().isBefore(Records.fromBytes(last, JobRequest.Epoch.class))) {
             throw JobSteps.overtaken();

@@ -99,6 +99,16 @@ public record JobSteps(
     }
 
     @Override
+    public CompletableFuture<JobRequest.RangeLoads> surveyRanges(JobRequest.SurveyRanges request) {
+        return donor.surveyRanges();
+    }
+
+    @Override
+    public CompletableFuture<JobRequest.Border> findBorder(JobRequest.FindBorder request) {
+        return donor.findBorder(request);
+    }
+
+    @Override
     public CompletableFuture<JobRequest.Remains> inspectRemains(JobRequest.InspectRemains request) {
         return donor.remains();
     }
@@ -178,7 +188,14 @@ public record JobSteps(
                     || !old.definition().namespace().equals(definition.namespace());
             readableFrom = newToItsName ? now : old.readableFrom();
         }
-        draft.hold(new Holding(definition, request.phase(), request.epoch(), historyFrom, indexesFrom, readableFrom));
+        draft.hold(new Holding(
+                definition,
+                request.phase(),
+                request.epoch(),
+                historyFrom,
+                indexesFrom,
+                readableFrom,
+                request.ranges()));
         return new JobRequest.Defined(historyFrom);
     }
 

@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Phase;
-import org.ostraca.cluster.placement.BucketRange;
+import org.ostraca.cluster.placement.CollectionRange;
+import org.ostraca.cluster.placement.Slice;
 import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.link.Done;
 import org.ostraca.shard.layout.AppliedState;
@@ -29,7 +30,7 @@ import org.ostraca.shard.write.ShardWriter;
 import org.ostraca.shard.write.WriteRegistry;
 import org.ostraca.storage.versioned.PendingView;
 
-/** A shard's part in moving buckets: it takes changes of ownership, receives data, and deletes what it has lost. */
+/** A shard's part in moving a slice: it takes changes of ownership, receives data, and deletes what it has lost. */
 public record MoveSteps(ShardWriter writer, WriteRegistry searchedWrites, AppliedState state) {
     private static final int TURN_BYTES = 2 * 1024 * 1024;
     private static final int SWEPT_PER_TURN = 1_000;
@@ -42,10 +43,12 @@ public record MoveSteps(ShardWriter writer, WriteRegistry searchedWrites, Applie
         }
         return searchedWrites
                 .whenDrained(
-                        WriteRegistry.EVERY_COLLECTION,
+                        transit.slice() instanceof CollectionRange range
+                                ? range.collection()
+                                : WriteRegistry.EVERY_COLLECTION,
                         () -> writer.submit(draft -> {
                             JobRequest.Defined defined = own(draft, request);
-                            return draft.transactions().clear(transit.buckets()).thenApply(ended -> defined);
+                            return draft.transactions().clear(transit.slice()).thenApply(ended -> defined);
                         }))
                 .thenCompose(Function.identity());
     }
@@ -57,27 +60,34 @@ public record MoveSteps(ShardWriter writer, WriteRegistry searchedWrites, Applie
         Ownership next = draft.ownership().after(request, draft.nextTimestamp(), draft.horizon());
         boolean moveEnds = draft.ownership().transit() != null && next.transit() == null;
         draft.own(next);
+        JobRequest.Ranges ranges = request.ranges();
+        LocalCollection ranged = ranges == null ? null : draft.collection(ranges.collection());
+        if (ranges != null
+                && ranged != null
+                && !request.epoch().isBefore(ranged.holding().epoch())) {
+            draft.hold(ranged.holding().after(request.epoch()).owning(ranges.owned()));
+        }
         for (CollectionDefinition collection : request.arriving()) {
             draft.changes().deletePlain(Keys.gone(collection.id()));
             draft.changes().deletePlain(Keys.remnant(collection.id()));
-            draft.hold(new Holding(collection, Phase.OPEN, request.epoch(), 0, 0, 0));
+            draft.hold(Holding.of(collection, Phase.OPEN, request.epoch()));
         }
         for (LocalCollection collection : moveEnds ? draft.collections() : List.<LocalCollection>of()) {
             if (collection.phase() == Phase.OPEN && !next.holdsPartOf(collection.definition())) {
-                draft.hold(new Holding(collection.definition(), Phase.RETIRED, request.epoch(), 0, 0, 0));
+                draft.hold(Holding.of(collection.definition(), Phase.RETIRED, request.epoch()));
             }
         }
         return new JobRequest.Defined(next.historyFrom());
     }
 
-    /** The buckets that the step is about, unless a later step has overtaken it. */
-    private static BucketRange admit(Draft draft, JobRequest.Epoch epoch, JobRequest.Side side) {
-        BucketRange buckets = draft.ownership().on(side);
-        if (buckets == null || epoch.isBefore(draft.ownership().epoch())) {
+    /** The slice that the step is about, unless a later step has overtaken it. */
+    private static Slice admit(Draft draft, JobRequest.Epoch epoch, JobRequest.Side side) {
+        Slice slice = draft.ownership().on(side);
+        if (slice == null || epoch.isBefore(draft.ownership().epoch())) {
             throw JobSteps.overtaken();
         }
         draft.own(draft.ownership().after(epoch));
-        return buckets;
+        return slice;
     }
 
     CompletableFuture<Done> receive(JobRequest.Receive request) {
@@ -98,7 +108,7 @@ public record MoveSteps(ShardWriter writer, WriteRegistry searchedWrites, Applie
     CompletableFuture<JobRequest.Page> sweep(JobRequest.Sweep request) {
         return JobSteps.partly(writer, draft -> {
             KeySpans lost =
-                    KeySpans.ofBuckets(draft.collections(), admit(draft, request.epoch(), JobRequest.Side.SWEEPING));
+                    KeySpans.ofSlice(draft.collections(), admit(draft, request.epoch(), JobRequest.Side.SWEEPING));
             long end = draft.changes().bytes() + (long) draft.env().stepSize(TURN_BYTES);
             IntSummaryStatistics swept = new IntSummaryStatistics();
             byte[] next = lost.visit(draft.view(), request.position(), (key, value) -> {

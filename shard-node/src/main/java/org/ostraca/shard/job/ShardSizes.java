@@ -6,7 +6,7 @@ import java.util.LongSummaryStatistics;
 import java.util.stream.Stream;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
-import org.ostraca.cluster.placement.BucketRange;
+import org.ostraca.cluster.placement.Slice;
 import org.ostraca.cluster.placement.Unsharded;
 import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
@@ -52,7 +52,7 @@ public record ShardSizes(VersionedStore store, AppliedState state) {
 
     private Tally orphansOf(long id) {
         LocalCollection collection = state.collection(id);
-        BucketRange orphaned = state.ownership().orphaned();
+        Slice orphaned = state.ownership().orphaned();
         return collection == null || orphaned == null ? Tally.empty(id) : count(collection, orphaned, Long.MAX_VALUE);
     }
 
@@ -75,14 +75,14 @@ public record ShardSizes(VersionedStore store, AppliedState state) {
                 store.log().trimmedUpTo());
     }
 
-    private Tally count(LocalCollection collection, BucketRange buckets, long maxBytes) {
+    private Tally count(LocalCollection collection, Slice slice, long maxBytes) {
         if (collection.definition().placement() instanceof Unsharded whole) {
-            return buckets.contains(whole.token().bucket())
+            return slice.contains(collection.id(), whole.token())
                     ? state.tally(collection.id())
                     : Tally.empty(collection.id());
         }
         LongSummaryStatistics sizes = new LongSummaryStatistics();
-        KeySpans.ofDocuments(collection, buckets).visit(store.at(store.time()), null, (key, value) -> {
+        KeySpans.ofDocuments(collection, slice).visit(store.at(store.time()), null, (key, value) -> {
             sizes.accept(new RawDocument(value, 0).byteLength());
             return sizes.getSum() <= maxBytes;
         });

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.env.Env;
 import org.ostraca.cluster.placement.Token;
+import org.ostraca.cluster.placement.TokenRange;
 import org.ostraca.cluster.protocol.InsightRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
 
@@ -31,6 +32,7 @@ public final class Heat {
     private Window current = new Window();
     private Window previous = new Window();
     private long operations;
+    private @Nullable RangeTraffic ranges;
 
     private record Totals(long nanos, long operations, long units) {}
 
@@ -38,6 +40,7 @@ public final class Heat {
         private final ItemsSketch<Token> tokens = new ItemsSketch<>(SKETCH_SIZE);
         private final List<InsightRequest.SampledQuery> queries = new ArrayList<>();
         private long queriesSeen;
+        private long inserts;
         private int ticks;
     }
 
@@ -49,11 +52,53 @@ public final class Heat {
     /** Counts one operation, on this logical shard if it names one. */
     public synchronized void count(@Nullable Token token) {
         operations++;
-        current.tokens.update(token);
+        if (token != null && token.isRanged()) {
+            ranges().count(token.toBytes());
+        }
+        current.tokens.update(
+                token == null || (token.isRanged() && token.toBytes().length > MAX_SAMPLED_BYTES) ? null : token);
+    }
+
+    public synchronized void countInsert(Token token) {
+        count(token);
+        if (token.isRanged()) {
+            current.inserts++;
+            ranges().countInsert(token.toBytes());
+        }
+    }
+
+    private RangeTraffic ranges() {
+        if (ranges == null) {
+            ranges = new RangeTraffic();
+        }
+        return ranges;
+    }
+
+    private synchronized boolean isOneSided() {
+        return ranges != null && ranges.isOneSided() && current.inserts + previous.inserts > 0;
+    }
+
+    /** The places of the latest operations on a ranged key. None if they follow its growth, which no split can spread. */
+    public synchronized List<byte[]> recentPlaces() {
+        return ranges == null || isOneSided() ? List.of() : ranges.places();
+    }
+
+    public synchronized long operationsPerSecond() {
+        Totals since = ticks.element();
+        return (long) Math.ceil((operations - since.operations) / secondsSince(since));
+    }
+
+    private double secondsSince(Totals since) {
+        return Math.max(1, (env.nanoTime() - since.nanos) / 1e9);
     }
 
     public synchronized void count(ReadRequest.Read read) {
         count(read.target().scope().onlyToken());
+        List<TokenRange> spans = read.target().scope().ranges();
+        if (!spans.isEmpty()) {
+            ranges().count(spans.get(0).from());
+        }
+
         long slot = env.random().nextLong(++current.queriesSeen);
         RawDocument filter =
                 slot < SAMPLED_QUERIES ? RawDocument.of(read.query().filter()) : null;
@@ -92,10 +137,10 @@ public final class Heat {
         ItemsSketch<Token> tokens = new ItemsSketch<>(SKETCH_SIZE);
         List<InsightRequest.SampledQuery> queries = new ArrayList<>();
         Totals since;
-        long operationsNow;
+
         synchronized (this) {
             since = ticks.element();
-            operationsNow = operations;
+
             for (Window window : List.of(previous, current)) {
                 tokens.merge(window.tokens);
                 window.queries.forEach(query -> queries.add(new InsightRequest.SampledQuery(
@@ -105,16 +150,17 @@ public final class Heat {
                         query.guided())));
             }
         }
-        double seconds = Math.max(1, (env.nanoTime() - since.nanos) / 1e9);
+
         List<InsightRequest.HotKey> hottest = Stream.of(tokens.getFrequentItems(ErrorType.NO_FALSE_POSITIVES))
                 .limit(keys)
                 .map(row -> new InsightRequest.HotKey(naming.apply(row.getItem()), row.getEstimate()))
                 .toList();
         return new InsightRequest.Heat(
-                (long) Math.ceil((operationsNow - since.operations) / seconds),
-                Math.round((units - since.units) / seconds),
+                operationsPerSecond(),
+                Math.round((units - since.units) / secondsSince(since)),
                 tokens.getStreamLength(),
                 hottest,
-                queries);
+                queries,
+                isOneSided());
     }
 }

@@ -1,7 +1,9 @@
 package org.ostraca.shard.layout;
 
+import java.util.List;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Phase;
+import org.ostraca.cluster.placement.TokenRange;
 import org.ostraca.cluster.protocol.JobRequest;
 
 /**
@@ -11,6 +13,7 @@ import org.ostraca.cluster.protocol.JobRequest;
  * @param historyFrom a job needs the versions since this time; zero if none does
  * @param indexesFrom older snapshots may lack entries of the present indexes, so they use none
  * @param readableFrom a copy has no snapshot older than this
+ * @param ranges what the shard owns, if the key is ranged
  */
 public record Holding(
         CollectionDefinition definition,
@@ -18,9 +21,18 @@ public record Holding(
         JobRequest.Epoch epoch,
         long historyFrom,
         long indexesFrom,
-        long readableFrom) {
+        long readableFrom,
+        List<TokenRange> ranges) {
+    /** Of a collection that comes or goes with a move. */
+    public static Holding of(CollectionDefinition definition, Phase phase, JobRequest.Epoch epoch) {
+        return new Holding(definition, phase, epoch, 0, 0, 0, List.of());
+    }
 
     public Holding after(JobRequest.Epoch step) {
-        return new Holding(definition, phase, step, historyFrom, indexesFrom, readableFrom);
+        return new Holding(definition, phase, step, historyFrom, indexesFrom, readableFrom, ranges);
+    }
+
+    public Holding owning(List<TokenRange> owned) {
+        return new Holding(definition, phase, epoch, historyFrom, indexesFrom, readableFrom, owned);
     }
 }

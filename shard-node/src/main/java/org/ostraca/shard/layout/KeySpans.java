@@ -8,7 +8,10 @@ import java.util.List;
 import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.placement.BucketRange;
+import org.ostraca.cluster.placement.CollectionRange;
+import org.ostraca.cluster.placement.Slice;
 import org.ostraca.cluster.placement.Token;
+import org.ostraca.cluster.placement.TokenRange;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.StoreView;
 
@@ -16,6 +19,10 @@ import org.ostraca.storage.versioned.StoreView;
 public record KeySpans(List<Span> spans) {
     /** The end is exclusive. */
     public record Span(byte[] from, byte[] to) {
+        public static Span of(byte[] prefix, TokenRange tokens) {
+            return new Span(Keys.concat(prefix, tokens.from()), Keys.concat(prefix, tokens.to()));
+        }
+
         /** The keys under the prefix whose token, which follows it, lies in the buckets. */
         public static Span of(byte[] prefix, BucketRange buckets) {
             return new Span(
@@ -26,20 +33,36 @@ public record KeySpans(List<Span> spans) {
         }
     }
 
-    public static KeySpans ofDocuments(LocalCollection collection, BucketRange buckets) {
-        return new KeySpans(List.of(Span.of(collection.documentPrefix(), buckets)));
+    public static KeySpans ofDocuments(LocalCollection collection) {
+        return new KeySpans(
+                List.of(new Span(collection.documentPrefix(), Keys.afterPrefix(collection.documentPrefix()))));
     }
 
-    /** The documents and guards, in these buckets, of all collections that serve. */
-    public static KeySpans ofBuckets(Collection<LocalCollection> collections, BucketRange buckets) {
+    public static KeySpans ofDocuments(LocalCollection collection, Slice slice) {
+        if (slice instanceof CollectionRange range) {
+            return new KeySpans(
+                    range.collection() == collection.id()
+                            ? List.of(Span.of(collection.documentPrefix(), range.tokens()))
+                            : List.of());
+        }
+        return new KeySpans(
+                collection.definition().placement().isRanged()
+                        ? List.of()
+                        : List.of(Span.of(collection.documentPrefix(), (BucketRange) slice)));
+    }
+
+    /** The documents and guards, in the slice, of all collections that serve. */
+    public static KeySpans ofSlice(Collection<LocalCollection> collections, Slice slice) {
         List<Span> spans = new ArrayList<>();
         for (LocalCollection collection : collections) {
             if (collection.phase().servesReads()) {
-                spans.add(Span.of(collection.documentPrefix(), buckets));
-                collection
-                        .guards()
-                        .indexes()
-                        .forEach(index -> spans.add(Span.of(Keys.guards(collection.id(), index.id()), buckets)));
+                spans.addAll(ofDocuments(collection, slice).spans);
+                if (slice instanceof BucketRange buckets) {
+                    collection
+                            .guards()
+                            .indexes()
+                            .forEach(index -> spans.add(Span.of(Keys.guards(collection.id(), index.id()), buckets)));
+                }
             }
         }
         spans.sort(Comparator.comparing(Span::from, Arrays::compareUnsigned));

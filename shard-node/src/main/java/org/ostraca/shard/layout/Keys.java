@@ -13,8 +13,8 @@ import org.ostraca.cluster.placement.Token;
  * <pre>
  * 'a' job number                          when that job made that announcement
  * 'b' collection                    the page of its index build that was begun last: when, and its last document
- * 'c' collection                    its definition and phase
- * 'd' collection 0 locator                a document (versioned)
+ * 'c' collection                    its definition, phase and ranges
+ * 'd' collection 0 locator                a document (versioned); 2 in place of 0 if the shard key is ranged
  * 'd' collection index key locator        an index entry (versioned); its value is the locator's length and type bits
  * 'd' collection -index token key         a guard (versioned), whose value is a locator; -index has the top bit set
  * 'e' collection                          what the change log still has of it, after it went
@@ -33,6 +33,9 @@ import org.ostraca.cluster.placement.Token;
 public final class Keys {
     /** Stands in the place of an index id for the documents themselves. */
     public static final long DOCUMENTS = 0;
+
+    /** The same for a ranged shard key, whose tokens have no fixed length. */
+    public static final long RANGED_DOCUMENTS = 2;
 
     /** The length of {@link #prefix}. */
     public static final int PREFIX_BYTES = 1 + 2 * Long.BYTES;
@@ -109,12 +112,17 @@ public final class Keys {
 
     /** Whether a key that starts with {@link #data} is a document's. */
     public static boolean isDocument(byte[] key) {
-        return ByteBuffer.wrap(key).getLong(1 + Long.BYTES) == DOCUMENTS;
+        return indexOf(key) == DOCUMENTS || indexOf(key) == RANGED_DOCUMENTS;
+    }
+
+    /** Of a key that starts with a {@link #prefix}. */
+    public static long indexOf(byte[] key) {
+        return ByteBuffer.wrap(key).getLong(1 + Long.BYTES);
     }
 
     /** The token of a document or a guard. */
     public static Token tokenOf(byte[] key) {
-        return Token.read(key, PREFIX_BYTES);
+        return Token.read(key, PREFIX_BYTES, indexOf(key) == RANGED_DOCUMENTS);
     }
 
     public static byte[] naming(long collection, long time) {

@@ -6,9 +6,12 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.bson.BsonDocument;
+import org.bson.BsonInt32;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.value.Collation;
@@ -17,7 +20,9 @@ import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.IndexDefinition;
 import org.ostraca.cluster.catalog.Phase;
 import org.ostraca.cluster.guard.Guards;
+import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.placement.Token;
+import org.ostraca.cluster.placement.TokenRange;
 import org.ostraca.cluster.placement.Unsharded;
 import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.index.IndexSpec;
@@ -28,6 +33,8 @@ public final class LocalCollection {
     private final Collation collation;
     private final byte[] documentPrefix;
     private final IndexSpec idIndex;
+    private final boolean ranged;
+    private final @Nullable IndexSpec keyOrder;
     private final Guards guards;
     private final List<LocalIndex> indexes = new ArrayList<>();
 
@@ -35,7 +42,9 @@ public final class LocalCollection {
         this.holding = holding;
         CollectionDefinition definition = holding.definition();
         collation = definition.collation();
-        documentPrefix = Keys.prefix(id(), Keys.DOCUMENTS);
+        ranged = definition.placement().isRanged();
+        documentPrefix = Keys.prefix(id(), ranged ? Keys.RANGED_DOCUMENTS : Keys.DOCUMENTS);
+        keyOrder = keyOrderOf(definition);
         idIndex = IndexSpec.id(collation);
         guards = new Guards(definition);
         // One logical shard is stored in _id order, which keeps _id unique in it. A capped collection is not.
@@ -56,6 +65,17 @@ public final class LocalCollection {
                     Keys.prefix(id(), index.id()),
                     spec.refusesDuplicates() && !guards.covers(index.id())));
         }
+    }
+
+    private static @Nullable IndexSpec keyOrderOf(CollectionDefinition definition) {
+        if (!(definition.placement() instanceof ShardKey key)
+                || key.orderedPaths().isEmpty()) {
+            return null;
+        }
+        BsonDocument pattern = new BsonDocument();
+        key.orderedPaths().forEach(path -> pattern.put(path, new BsonInt32(1)));
+        String name = key.orderedPaths().stream().map(path -> path + "_1").collect(Collectors.joining("_"));
+        return IndexSpec.parse(Doc.doc().add("key", pattern).add("name", name).build(), Collation.SIMPLE);
     }
 
     /** Returns the collection if it is as the router believes, and otherwise refuses the request. */
@@ -104,6 +124,25 @@ public final class LocalCollection {
         return idIndex;
     }
 
+    /** The index that the documents of a ranged key are by themselves. */
+    public @Nullable IndexSpec keyOrder() {
+        return keyOrder;
+    }
+
+    public List<TokenRange> ranges() {
+        return holding.ranges();
+    }
+
+    /** The token of a locator that starts at this position. */
+    public Token tokenAt(byte[] bytes, int position) {
+        return Token.read(bytes, position, ranged);
+    }
+
+    /** Where the {@code _id} starts in such a locator. */
+    public int idAt(byte[] bytes, int position) {
+        return Token.end(bytes, position, ranged);
+    }
+
     /** The indexes that writes maintain, ready or not. */
     public List<LocalIndex> indexes() {
         return indexes;
@@ -120,7 +159,7 @@ public final class LocalCollection {
                 .filter(index -> kept.contains(index.id()))
                 .toList();
         return new LocalCollection(
-                new Holding(all.withIndexes(all.version(), some), phase(), holding.epoch(), 0, 0, 0));
+                new Holding(all.withIndexes(all.version(), some), phase(), holding.epoch(), 0, 0, 0, ranges()));
     }
 
     public boolean hasIndex(long index) {
@@ -142,10 +181,7 @@ public final class LocalCollection {
     /** The key of a capped collection's document. Its position is the time of its insertion. */
     public byte[] cappedKey(long position) {
         Token token = ((Unsharded) definition().placement()).token();
-        return documentKey(ByteBuffer.allocate(Token.BYTES + Long.BYTES)
-                .put(token.toBytes())
-                .putLong(position)
-                .array());
+        return documentKey(token.followedBy(Keys.int64(position)));
     }
 
     public static long positionOf(byte[] cappedKey) {

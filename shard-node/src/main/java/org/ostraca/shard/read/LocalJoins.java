@@ -4,7 +4,6 @@ import java.util.List;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.time.Deadline;
-import org.ostraca.cluster.placement.BucketMap;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.protocol.Evaluation;
 import org.ostraca.cluster.protocol.ReadTime;
@@ -26,8 +25,6 @@ import org.ostraca.storage.versioned.VersionedStore;
 
 /** Reads the other side of a join for one {@link Reading}, from the same logical shards and at the same time. */
 final class LocalJoins implements Environment {
-
-    private static final BucketMap ONE_OWNER = BucketMap.even(List.of("here"));
 
     private final VersionedStore store;
     private final AppliedState state;
@@ -71,10 +68,7 @@ final class LocalJoins implements Environment {
         Scope byKey = collection
                 .definition()
                 .placement()
-                .targets(ONE_OWNER, Filter.forFind(query.filter(), context), context.collation())
-                .values()
-                .iterator()
-                .next();
+                .scopeOf(Filter.forFind(query.filter(), context), context.collation());
         Reading reading = new Reading(
                 store,
                 state,

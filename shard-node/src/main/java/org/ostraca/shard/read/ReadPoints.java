@@ -68,7 +68,7 @@ public record ReadPoints(
                 least,
                 holding.readableFrom(),
                 holding.indexesFrom(),
-                state.ownership().ownedSince(target.scope())));
+                state.ownership().ownedSince(target.collection(), target.scope())));
         return reach(target, time).thenApply(reached -> {
             // If it is still here, whoever has it next starts above this time.
             current(target);
@@ -78,7 +78,7 @@ public record ReadPoints(
 
     private LocalCollection current(Target target) {
         LocalCollection collection = LocalCollection.current(state.collection(target.collection()), target.version());
-        state.ownership().checkReadable(target.scope(), 0);
+        state.ownership().checkReadable(collection, target.scope(), 0);
         return collection;
     }
 

@@ -14,7 +14,6 @@ import org.ostraca.base.env.WorkerPool;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.memory.Workspace;
-import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.Evaluation;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.ReadTime;
@@ -64,16 +63,16 @@ public final class Reader {
     }
 
     public ReadRequest.Owner findOwner(ReadRequest.FindOwner request, ReadPoint point) {
-        state.ownership().checkReadable(request.target().scope(), 0);
+        state.ownership().checkReadable(null, request.target().scope(), 0);
         byte[] owner = store.at(point.time())
                 .get(Keys.guard(
                         request.target().collection(),
                         request.key().index(),
                         request.key().key()));
-        LocalCollection.current(
+        LocalCollection collection = LocalCollection.current(
                 state.collection(request.target().collection()),
                 request.target().version());
-        return new ReadRequest.Owner(owner == null ? null : Token.read(owner, 0));
+        return new ReadRequest.Owner(owner == null ? null : collection.tokenAt(owner, 0));
     }
 
     /** The key may have gone to a document elsewhere since the router read its guard. */

@@ -112,7 +112,7 @@ public final class Reading {
 
     private LocalCollection current(Target target, ReadPoint point) {
         LocalCollection current = LocalCollection.current(state.collection(target.collection()), target.version());
-        state.ownership().checkReadable(scope, point.isLatest() ? 0 : time);
+        state.ownership().checkReadable(current, scope, point.isLatest() ? 0 : time);
         if (!point.isLatest() && Timestamps.isBefore(time, current.holding().readableFrom())) {
             throw tooOld();
         }
@@ -220,10 +220,11 @@ public final class Reading {
     @Nullable
     List<RawDocument> countFromTally(ReadPoint point) {
         Ownership ownership = state.ownership();
-        boolean whole = ownership.transit() == null
-                && (collection.definition().isSharded()
-                        ? scope.buckets().equals(ownership.buckets())
-                        : scope.isWithin(ownership.buckets()));
+        LocalCollection held = state.collection(collection.id());
+        boolean whole = held != null
+                && ownership.transit() == null
+                && scope.equals(ownership.partOf(held))
+                && ownership.owns(held, scope);
         if (!whole) {
             return null;
         }

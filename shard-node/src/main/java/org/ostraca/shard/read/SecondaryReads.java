@@ -127,7 +127,7 @@ public final class SecondaryReads implements VersionedStore.PlainListener {
         return collection != null
                 && collection.definition().version() == target.version()
                 && collection.phase().servesReads()
-                && target.scope().isWithin(state.ownership().buckets());
+                && state.ownership().owns(collection, target.scope());
     }
 
     private CompletableFuture<Void> reach(ReadRequest.Mark mark) {

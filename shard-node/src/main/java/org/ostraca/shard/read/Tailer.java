@@ -37,7 +37,7 @@ public record Tailer(VersionedStore store, AppliedState state, WorkerPool pool, 
         PreparedQuery query = new PreparedQuery(
                 request.query(), request.evaluation().context(pool.env(), collection.collation(), deadline::check));
         Snapshot snapshot = store.at(store.time());
-        state.ownership().checkReadable(request.target().scope(), 0);
+        state.ownership().checkReadable(null, request.target().scope(), 0);
         long position = request.after();
         if (position != 0 && snapshot.get(collection.cappedKey(position)) == null) {
             throw ErrorCode.CAPPED_POSITION_LOST.error(

@@ -5,11 +5,11 @@ import org.ostraca.base.bson.RawDocument;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.storage.versioned.Column;
 
-/** Some top-level fields of each document of a collection. */
-record FieldColumn(long collection, List<String> fields) implements Column {
+/** Some top-level fields of each document of a collection, which lie in the place of this index. */
+record FieldColumn(long collection, long documents, List<String> fields) implements Column {
     @Override
     public byte[] prefix() {
-        return Keys.prefix(collection, Keys.DOCUMENTS);
+        return Keys.prefix(collection, documents);
     }
 
     @Override

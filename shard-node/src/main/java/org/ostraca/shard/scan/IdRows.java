@@ -34,6 +34,7 @@ final class IdRows implements RowSource {
                 && !scan.jumps()
                 && scan.index().spec().name().equals(collection.idIndex().name())
                 && collection.definition().placement() instanceof ShardKey key
+                && !key.isRanged()
                 && key.paths().equals(List.of("_id"))
                 && collection.definition().globalIndex() == null
                 && collection.collation().isSimple()

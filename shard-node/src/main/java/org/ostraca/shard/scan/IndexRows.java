@@ -15,6 +15,7 @@ import org.ostraca.planner.access.AccessPlan;
 import org.ostraca.query.filter.Clause;
 import org.ostraca.query.sort.SortOrder;
 import org.ostraca.query.value.PathSet;
+import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.layout.LocalIndex;
 
 /** The entries of one index scan that are within its bounds and the request's scope, and that pass its key filter. */
@@ -38,6 +39,7 @@ final class IndexRows implements RowSource {
     private byte @Nullable [] target;
 
     private final Env env;
+    private final LocalCollection collection;
 
     private int patience;
     private int seeksDue = SEEKS_BETWEEN_TRIES;
@@ -51,6 +53,7 @@ final class IndexRows implements RowSource {
             ScanCounts counts,
             boolean timed) {
         env = from.env;
+        collection = from.collection;
         scan = branch.scan();
         keyFilter = branch.keyFilter();
         this.inScope = inScope;
@@ -101,7 +104,7 @@ final class IndexRows implements RowSource {
             return null;
         }
         int locatorAt = stored ? 0 : key.length - LocalIndex.locatorLength(value);
-        if (!stored && inScope != null && !inScope.test(Token.read(key, locatorAt))) {
+        if (!stored && inScope != null && !inScope.test(collection.tokenAt(key, locatorAt))) {
             return null;
         }
         Row row = new Row(key, value, this, locatorAt);
@@ -134,7 +137,8 @@ final class IndexRows implements RowSource {
         } else if (reader == null) {
             row.values = RawDocument.EMPTY;
         } else if (LocalIndex.hasTypeBits(row.value)) {
-            row.values = reader.read(row.key, offset, row.locatorAt + Token.BYTES, row.value, LocalIndex.TYPE_BITS_AT);
+            row.values = reader.read(
+                    row.key, offset, collection.idAt(row.key, row.locatorAt), row.value, LocalIndex.TYPE_BITS_AT);
         }
         return row.values;
     }

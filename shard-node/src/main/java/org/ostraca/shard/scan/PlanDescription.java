@@ -125,7 +125,7 @@ public final class PlanDescription {
         if (plan.kind() == AccessPlan.Kind.SAMPLE) {
             return withKeys(Doc.doc().add("stage", "RANDOM_SEEK"), run == null ? null : run.input);
         }
-        String name = scan.target.scope.prefixes().isEmpty() ? "COLLSCAN" : "KEY_PREFIX_SCAN";
+        String name = scan.target.hasKeyPrefix() ? "KEY_PREFIX_SCAN" : "COLLSCAN";
         return Doc.doc()
                 .add("stage", scan.target.isKeyed() ? "LOGICAL_SHARD_SCAN" : name)
                 .add("direction", direction(scan.query.access().naturalDirection() < 0));

@@ -22,6 +22,7 @@ import org.ostraca.planner.access.Trial;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Clause;
 import org.ostraca.query.value.PathSet;
+import org.ostraca.shard.layout.Keys;
 import org.ostraca.storage.versioned.Column;
 
 /** One plan at work: first perhaps as a trial, whose finds it keeps, and then as the source of the query's matches. */
@@ -109,7 +110,10 @@ final class PlanRun implements Trial {
     private @Nullable Column column() {
         PathSet paths =
                 plan.filter().effects().reads().plus(request.reads().isAll() ? request.sortPaths() : request.reads());
-        return paths.isAll() ? null : new FieldColumn(target.collection.id(), paths.fields());
+        return paths.isAll()
+                ? null
+                : new FieldColumn(
+                        target.collection.id(), Keys.indexOf(target.collection.documentPrefix()), paths.fields());
     }
 
     private List<IndexRows> openBranches() {

@@ -12,6 +12,7 @@ import org.ostraca.cluster.placement.BucketRange;
 import org.ostraca.cluster.placement.Prefix;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.Token;
+import org.ostraca.cluster.placement.TokenRange;
 import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.index.AvailableIndex;
 import org.ostraca.index.IndexScan;
@@ -51,7 +52,9 @@ public final class ScanTarget {
 
     /** The documents of one logical shard are stored in the order of their {@code _id}, and so are their own index. */
     AvailableIndex idIndex() {
-        return available(collection.idIndex(), 0, token != null && inIdOrder);
+        boolean isKey = collection.idIndex().equals(collection.keyOrder())
+                && collection.definition().globalIndex() == null;
+        return available(collection.idIndex(), 0, token != null ? inIdOrder : isKey);
     }
 
     private AvailableIndex available(IndexSpec spec, long multikeyFields, boolean clustered) {
@@ -65,8 +68,27 @@ public final class ScanTarget {
                 available.add(available(index.spec(), tally.of(index.id()).multikeyFields(), false));
             }
         }
-        return new AccessPlanner.Stored(
-                available, documents(), isKeyed() || !scope.prefixes().isEmpty());
+        IndexSpec order = collection.keyOrder();
+        // A hint must name one index.
+        if (order != null
+                && available.stream()
+                        .map(AvailableIndex::spec)
+                        .noneMatch(other ->
+                                other.name().equals(order.name()) || other.hasKeyPattern(order.keyPattern()))) {
+            available.add(available(order, 0, true));
+        }
+        return new AccessPlanner.Stored(available, documents(), isKeyed() || hasKeyPrefix());
+    }
+
+    /** Whether the request fixes or bounds the first fields of the shard key. */
+    boolean hasKeyPrefix() {
+        return !scope.prefixes().isEmpty()
+                || (!scope.ranges().isEmpty() && !scope.ranges().equals(collection.ranges()));
+    }
+
+    /** Whether the index is the documents in the order of their tokens, and not those of one token. */
+    private boolean isKeyOrder(AvailableIndex index) {
+        return index.clustered() && (token == null || !index.spec().isId());
     }
 
     long documents() {
@@ -91,20 +113,25 @@ public final class ScanTarget {
 
     /** What comes before the index's own part in each of its keys. */
     byte[] prefixOf(AvailableIndex index) {
+        if (isKeyOrder(index)) {
+            return collection.documentPrefix();
+        }
         LocalIndex stored = entriesOf(index);
         return stored != null ? stored.prefix() : Keys.concat(collection.documentPrefix(), requireNonNull(token));
     }
 
     List<Segment> segmentsOf(IndexScan scan, byte[] prefix) {
         // In a global index, the key of a document goes on after its _id, which several may share.
-        boolean wholeKeys = scan.index().clustered() && collection.definition().globalIndex() == null;
+        boolean wholeKeys = scan.index().clustered()
+                && !isKeyOrder(scan.index())
+                && collection.definition().globalIndex() == null;
         List<Segment> segments = new ArrayList<>(scan.ranges().size());
         for (KeyRange range : scan.ranges()) {
             boolean single = wholeKeys && range.point() != null;
             segments.add(
                     new Segment(Keys.concat(prefix, range.from()), single ? null : Keys.concat(prefix, range.to())));
         }
-        return segments;
+        return isKeyOrder(scan.index()) ? Segment.shared(segments, documentSegments()) : segments;
     }
 
     List<Segment> documentSegments() {
@@ -123,6 +150,10 @@ public final class ScanTarget {
         }
         for (BucketRange buckets : scope.prefixes().isEmpty() ? scope.buckets() : List.<BucketRange>of()) {
             KeySpans.Span span = KeySpans.Span.of(prefix, buckets);
+            segments.add(new Segment(span.from(), span.to()));
+        }
+        for (TokenRange range : scope.ranges()) {
+            KeySpans.Span span = KeySpans.Span.of(prefix, range);
             segments.add(new Segment(span.from(), span.to()));
         }
         segments.sort(Comparator.comparing(Segment::from, Arrays::compareUnsigned));

@@ -12,9 +12,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
-import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.RetryRecord;
-import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
@@ -165,8 +163,8 @@ public final class LocalTransaction {
         return changes;
     }
 
-    public void follow(Token token, Statement statement) {
-        followUps.add(new WriteRequest.FollowUp(token, statement));
+    public void follow(WriteRequest.FollowUp next) {
+        followUps.add(next);
     }
 
     public List<WriteRequest.FollowUp> takeFollowUps() {

@@ -31,7 +31,7 @@ import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.Transaction;
-import org.ostraca.cluster.placement.BucketRange;
+import org.ostraca.cluster.placement.Slice;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.TransactionRequest;
@@ -297,10 +297,10 @@ public final class TransactionTable {
         return awaited;
     }
 
-    /** Aborts the open transactions that wrote in the buckets, and completes when the prepared ones have ended. */
-    public CompletableFuture<Void> clear(BucketRange buckets) {
+    /** Aborts the open transactions that wrote in the slice, and completes when the prepared ones have ended. */
+    public CompletableFuture<Void> clear(Slice slice) {
         Predicate<List<LocalTransaction.Change>> touches = changes -> changes.stream()
-                .anyMatch(change -> buckets.contains(Keys.tokenOf(change.key()).bucket()));
+                .anyMatch(change -> slice.contains(Keys.collectionOf(change.key()), Keys.tokenOf(change.key())));
         open.values().stream()
                 .filter(transaction -> touches.test(transaction.changes()))
                 .forEach(this::end);

@@ -20,6 +20,7 @@ import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.RequestUnits;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.Tally;
+import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.index.IndexSpec;
 import org.ostraca.shard.layout.ChangeNote;
 import org.ostraca.shard.layout.Keys;
@@ -136,7 +137,11 @@ public final class DocumentWriter {
             throw new NeedsTransaction();
         }
         change(key, before, null, ChangeNote.PLAIN);
-        transaction.follow(Keys.tokenOf(keyOf(after)), new Statement.Insert(statement, after));
+        Token token = Keys.tokenOf(keyOf(after));
+        transaction.follow(new WriteRequest.FollowUp(
+                token,
+                new Statement.Insert(statement, after),
+                token.isRanged() ? collection.definition().namespace() : null));
     }
 
     private void write(Write write, boolean fresh, ChangeNote note) {
@@ -168,7 +173,7 @@ public final class DocumentWriter {
             change.buffer(transaction);
         }
         for (Statement.Guard guard : guards) {
-            transaction.follow(guard.token(), guard);
+            transaction.follow(WriteRequest.FollowUp.of(guard));
         }
     }
 

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.cluster.guard.Guards;
 import org.ostraca.cluster.protocol.Statement;
+import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.shard.layout.ChangeNote;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
@@ -60,7 +61,7 @@ public record GuardWriter(
             guards.changes(statement.id(), null, new RawDocument(document, 0)).stream()
                     .filter(guard ->
                             guards.indexes().stream().anyMatch(index -> index.id() == guard.index() && !index.ready()))
-                    .forEach(guard -> holder.follow(guard.token(), guard));
+                    .forEach(guard -> holder.follow(WriteRequest.FollowUp.of(guard)));
         }
     }
 }

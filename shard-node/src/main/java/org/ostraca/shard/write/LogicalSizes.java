@@ -41,7 +41,7 @@ final class LogicalSizes {
 
     /** Throws unless the logical shard of this document has room for the growth, which a transaction adds up. */
     void checkRoom(byte[] key, RawDocument document, long growth, @Nullable LocalTransaction transaction) {
-        byte[] start = Arrays.copyOf(key, Keys.PREFIX_BYTES + Token.BYTES);
+        byte[] start = Arrays.copyOf(key, collection.idAt(key, Keys.PREFIX_BYTES));
         long limit = collection.definition().quota().maxLogicalShardBytes();
         if (growth > 0 && sizeOf(start) + growth + (transaction == null ? 0 : transaction.growth(start, 0)) > limit) {
             String which = collection.definition().placement() instanceof ShardKey shardKey

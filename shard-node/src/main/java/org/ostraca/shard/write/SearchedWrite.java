@@ -144,7 +144,7 @@ final class SearchedWrite {
         if (ref != null) {
             // No fence waits for a transaction's write.
             draft.writable(request.collection(), request.version());
-            draft.ownership().checkWritable(statement.reach().scope(), ref.at());
+            draft.ownership().checkWritable(collection, statement.reach().scope(), ref.at());
         }
         LocalTransaction transaction = draft.join(ref, collection);
         if (ref != null) {

@@ -62,7 +62,7 @@ final class WriteDecision {
 
     private void checkOwned(Scope scope) {
         TransactionRequest.Ref ref = request.transaction();
-        draft.ownership().checkWritable(scope, ref == null ? 0 : ref.at());
+        draft.ownership().checkWritable(collection, scope, ref == null ? 0 : ref.at());
     }
 
     /** Stops before a statement that meets an obstacle or changes many documents, which may be the first. */
@@ -220,7 +220,7 @@ final class WriteDecision {
             draft.memory().awaitTurn(insert.document());
             validation.check(null, insert.document());
         }
-        draft.usage(collection.id()).heat().count(Keys.tokenOf(key));
+        draft.usage(collection.id()).heat().countInsert(Keys.tokenOf(key));
         documents.insert(key, insert.document());
         return Result.counted(insert.id(), 1, 0);
     }

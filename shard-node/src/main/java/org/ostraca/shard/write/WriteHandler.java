@@ -171,7 +171,7 @@ public record WriteHandler(
 
     public CompletableFuture<WriteRequest.Results> forgo(WriteRequest.Forgo request) {
         return writer.submit(draft -> {
-            draft.ownership().checkWritable(request.scope(), 0);
+            draft.ownership().checkWritable(null, request.scope(), 0);
             RetryLog log = RetryLog.open(draft, request.retry());
             List<Result> results = new ArrayList<>();
             for (int statement : request.statements()) {
@@ -188,7 +188,7 @@ public record WriteHandler(
     }
 
     private static WriteRequest.Chosen choose(Draft draft, WriteRequest.Choose request) {
-        draft.ownership().checkWritable(Scope.of(Token.of(request.retry().session())), 0);
+        draft.ownership().checkWritable(null, Scope.of(Token.of(request.retry().session())), 0);
         RetryLog log = RetryLog.open(draft, request.retry());
         Result first = log.find(RetryRecord.Kind.CHOICE, request.statement(), request.round());
         if (first != null) {

@@ -51,7 +51,8 @@ public final class WriteRegistry {
                 request.collection(), request.version(), statement.reach().scope());
         return points.of(target, request.transaction())
                 .thenCompose(point -> start(request, () -> pool.submit(() -> {
-                            points.state().ownership().checkWritable(target.scope(), 0);
+                            LocalCollection collection = points.state().collection(request.collection());
+                            points.state().ownership().checkWritable(collection, target.scope(), 0);
                             points.state()
                                     .usage(request.collection())
                                     .heat()

@@ -7,10 +7,16 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Random;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.bson.BsonDocument;
+import org.bson.BsonInt64;
+import org.bson.BsonMaxKey;
+import org.bson.BsonNull;
+import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Backoff;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.ErrorCode;
@@ -22,6 +28,7 @@ public final class Mover implements Runnable {
     private static final Duration PATIENCE = Duration.ofMinutes(4);
     private static final long POLL_MILLIS = 500;
     private static final String SHARDS = "";
+    private static final String ZONE = "pinned";
 
     /** What a command says if it finds the collection placed or indexed otherwise than the earlier ones left it. */
     private static final List<ErrorCode> OVERTAKEN = List.of(
@@ -29,6 +36,11 @@ public final class Mover implements Runnable {
             ErrorCode.NAMESPACE_NOT_FOUND,
             ErrorCode.ALREADY_INITIALIZED,
             ErrorCode.INDEX_NOT_FOUND,
+            ErrorCode.ILLEGAL_OPERATION,
+            ErrorCode.BAD_VALUE,
+            ErrorCode.SHARD_KEY_NOT_FOUND,
+            ErrorCode.ZONE_NOT_FOUND,
+            ErrorCode.ZONE_STILL_IN_USE,
             ErrorCode.SHARD_NOT_FOUND);
 
     private final Driver driver;
@@ -63,7 +75,7 @@ public final class Mover implements Runnable {
         }
         String collection = pick(collections);
         String name = Session.DATABASE + "." + collection;
-        Doc key = doc().add(pick(Workload.SHARD_KEYS), "hashed");
+        Doc key = Workload.pickKey(pick(Workload.SHARD_KEYS), driver.env().random());
         subject = round.get(0) == Move.REPLACE_SHARD ? SHARDS : collection;
         switch (round.remove(0)) {
             case RESHARD ->
@@ -83,8 +95,75 @@ public final class Mover implements Runnable {
                     run(Session.DATABASE, doc().add("dropIndexes", collection).add("index", field));
                 }
             }
+            case MOVE_RANGE -> changeRange(name);
+            case PIN_RANGE -> pinRange(name);
             case REPLACE_SHARD -> replaceShard();
         }
+    }
+
+    private void changeRange(String name) {
+        BsonDocument bound = pickBound(name);
+        if (bound == null) {
+            return;
+        }
+        String shard = pick(shards());
+        run(
+                "admin",
+                switch (driver.env().random().nextInt(5)) {
+                    case 0 -> doc().add("mergeAllChunksOnShard", name).add("shard", shard);
+                    case 1, 2 -> doc().add("moveRange", name).add("min", bound).add("toShard", shard);
+                    default -> doc().add("moveRange", name).add("max", bound).add("toShard", shard);
+                });
+    }
+
+    private void pinRange(String name) {
+        BsonDocument min = pickBound(name);
+        if (min == null || !unsure.isEmpty()) {
+            return;
+        }
+        BsonDocument max = new BsonDocument();
+        min.keySet().forEach(field -> max.put(field, new BsonMaxKey()));
+        String shard = pick(shards());
+        run("admin", doc().add("addShardToZone", shard).add("zone", ZONE));
+        run(
+                "admin",
+                doc().add("updateZoneKeyRange", name)
+                        .add("min", min)
+                        .add("max", max)
+                        .add("zone", ZONE));
+        Doc status = doc().add("balancerCollectionStatus", name);
+        until(status, () -> session.run("admin", status)
+                .getBoolean("balancerCompliant")
+                .getValue());
+        run(
+                "admin",
+                doc().add("updateZoneKeyRange", name)
+                        .add("min", min)
+                        .add("max", max)
+                        .add("zone", BsonNull.VALUE));
+        run("admin", doc().add("removeShardFromZone", shard).add("zone", ZONE));
+    }
+
+    /** A place among the workloads' documents, or null unless the collection has a ranged key. */
+    private @Nullable BsonDocument pickBound(String name) {
+        List<BsonValue> found = new ArrayList<>();
+        Doc find = doc().add("find", "collections").add("filter", doc().add("_id", name));
+        until(find, () -> {
+            found.addAll(session.run("config", find).getDocument("cursor").getArray("firstBatch"));
+            return true;
+        });
+        BsonDocument key =
+                found.isEmpty() ? new BsonDocument() : found.get(0).asDocument().getDocument("key");
+        if (key.values().stream().allMatch(BsonValue::isString)) {
+            return null;
+        }
+        Random random = driver.env().random();
+        BsonDocument document =
+                Workload.identity(random.nextInt(1 << random.nextInt(2, 8))).build();
+        BsonDocument bound = new BsonDocument();
+        key.forEach((field, kind) ->
+                bound.put(field, kind.isString() ? new BsonInt64(random.nextLong()) : document.get(field)));
+        return bound;
     }
 
     private void replaceShard() {
@@ -141,11 +220,14 @@ public final class Mover implements Runnable {
                     return true;
                 }
             } catch (OstracaException e) {
-                if (unsure.contains(e.is(ErrorCode.SHARD_NOT_FOUND) ? SHARDS : subject)
+                boolean ofZone = e.is(ErrorCode.ZONE_STILL_IN_USE) || e.is(ErrorCode.ILLEGAL_OPERATION);
+                if ((ofZone ? !unsure.isEmpty() : unsure.contains(e.is(ErrorCode.SHARD_NOT_FOUND) ? SHARDS : subject))
                         && OVERTAKEN.stream().anyMatch(e::is)) {
                     return false;
                 }
-                if (GroupClient.isTransient(e) && !command.build().containsKey("listShards")) {
+                if (GroupClient.isTransient(e)
+                        && !Set.of("listShards", "find")
+                                .contains(command.build().getFirstKey())) {
                     unsure.add(subject);
                 }
                 if (!driver.explains(e) && !e.is(ErrorCode.CONFLICTING_OPERATION_IN_PROGRESS)) {

@@ -70,9 +70,19 @@ public abstract class Workload {
     final String collection(String name) {
         patient.run(
                 "admin",
-                doc().add("shardCollection", Session.DATABASE + "." + name).add("key", doc().add("k", "hashed")));
+                doc().add("shardCollection", Session.DATABASE + "." + name)
+                        .add("key", pickKey("k", driver.env().random())));
         collections.add(name);
         return name;
+    }
+
+    /** A ranged key with the field alone has the most odds, since those are what {@link Move#MOVE_RANGE} cuts. */
+    static Doc pickKey(String field, Random random) {
+        return switch (random.nextInt(8)) {
+            case 0, 1, 2 -> doc().add(field, 1);
+            case 3 -> doc().add(field, "hashed").add("_id", 1);
+            default -> doc().add(field, "hashed");
+        };
     }
 
     final void createIndex(String collection, String field, boolean unique) {

@@ -68,7 +68,7 @@ function buckets({buckets, shards, jobs}) {
     const run = element(answers ? "div.run" : "div.run.silent", to - from > BUCKETS / 16 && shard);
     return coloured(shard, styled(run, {width: width((to - from) / BUCKETS)}, `${shard}: buckets ${from} to ${to - 1}`));
   });
-  const moves = jobs.filter(job => job.toShard).map(job => coloured(job.toShard, styled(
+  const moves = jobs.filter(job => job.buckets).map(job => coloured(job.toShard, styled(
     element("div.moving"),
     {left: width(job.firstBucket / BUCKETS), width: width(job.buckets / BUCKETS)},
     `Moving to ${job.toShard}`)));
