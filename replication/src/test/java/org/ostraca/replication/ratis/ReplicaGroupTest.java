@@ -128,6 +128,30 @@ class ReplicaGroupTest {
     }
 
     @Test
+    void aPairThatLosesAReplicaWhileItIsReplacedGoesOn() throws IOException {
+        addNode();
+        addNode();
+        List<Peer> pair = peers();
+        nodes.forEach(node -> node.host.host(TestNode.GROUP, pair));
+        TestNode whole = awaitLeader();
+        whole.write("kept");
+        TestNode emptied = others(whole).get(0);
+        TestNode successor = addNode();
+        successor.host.host(TestNode.GROUP, List.of());
+        emptied.close();
+        whole.replica().reconfigure(List.of(whole.peer(), successor.peer()));
+        await().atMost(Duration.ofSeconds(30))
+                .until(() -> whole.replica().leaderlessPair().contains(emptied.peer()));
+
+        new GroupFiles(emptied.options.directory(), TestNode.GROUP).erase();
+        emptied.startEmpty();
+        emptied.host.host(TestNode.GROUP, pair);
+
+        awaitLeader().write("later");
+        assertThat(whole.state.entries()).contains("kept");
+    }
+
+    @Test
     void aSuccessorWaitsOutTheLease() throws IOException {
         TestNode first = startThree();
         TestNode second = others(first).get(0);
