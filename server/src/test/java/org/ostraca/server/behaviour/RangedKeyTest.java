@@ -196,6 +196,15 @@ class RangedKeyTest {
     }
 
     @Test
+    void anIndexOfTheShortestValuesIsBuilt() {
+        MongoCollection<Document> items = CLUSTER.newDatabase().getCollection("c");
+        setKey(CLUSTER.client(), "shardCollection", items, "{k: 1}");
+        items.insertOne(doc("{_id: null}"));
+        assertThat(all(items.find().hintString(items.createIndex(doc("{u: 1}")))))
+                .hasSize(1);
+    }
+
+    @Test
     void reshardingGoesBetweenAnyTwoKinds() {
         MongoCollection<Document> items = filled("{k: 'hashed'}");
         for (String key : List.of("{k: 1}", "{u: 1, g: 1}", "{u: 'hashed'}")) {

@@ -114,7 +114,8 @@ final class BackfillPage {
             byte[] entry = index.entry(key, locator);
             entries.add(new Entry(
                     index,
-                    ByteBuffer.wrap(entry).getLong(Keys.PREFIX_BYTES),
+                    ByteBuffer.wrap(Arrays.copyOfRange(entry, Keys.PREFIX_BYTES, Keys.PREFIX_BYTES + Long.BYTES))
+                            .getLong(),
                     entry,
                     value,
                     keys.multikeyFields(),
