@@ -74,7 +74,9 @@ class BackupTest {
         new Shards(source.client())
                 .admin(
                         "{shardCollection: 'shop.orders', key: {tenant: 'hashed', user: 'hashed'}, hierarchical: true, globalId: true}");
+        new Shards(source.client()).admin("{shardCollection: 'shop.scores', key: {player: 1}, unique: true}");
         Stream.of(
+                        "{insert: 'scores', documents: [{_id: 1, player: 2}]}",
                         "{insert: 'orders', documents: [{_id: 1, tenant: 1, email: 'a', at: {$timestamp: {t: 0, i: 0}}}, {_id: 2, tenant: 2, email: 'b', n: {$numberDecimal: '1.50'}}], bypassEmptyTsReplacement: true}",
                         "{createIndexes: 'orders', indexes: [{key: {email: 1}, name: 'e', unique: true}, {key: {at: 1}, name: 't', expireAfterSeconds: 60}]}",
                         "{collMod: 'orders', validator: {absent: {$exists: true}}}",

@@ -51,6 +51,9 @@ class EquivalenceTest {
         others.put("indexed", load(CLUSTER.newDatabase().getCollection("c"), documents, indexes));
         others.put("sharded by _id", load(CLUSTER.sharded("_id"), documents, List.of()));
         others.put("sharded by k and indexed", load(CLUSTER.sharded("k"), documents, indexes));
+        others.put(
+                "in ranges of k and _id",
+                load(CLUSTER.ranged("{k: 1, _id: 1}", "null", "1", "2", "'a'"), documents, indexes.subList(0, 2)));
         for (int i = 0; i < COMMANDS; i++) {
             String command = workload.command();
             String expected = reply(plain, command);

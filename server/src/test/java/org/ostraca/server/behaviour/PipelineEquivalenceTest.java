@@ -60,10 +60,16 @@ class PipelineEquivalenceTest {
                 .mapToObj(id -> doc(random.document(id)))
                 .toList();
         Map<String, MongoCollection<Document>> layouts = Map.of(
-                "plain", CLUSTER.newDatabase().getCollection("c"),
-                "indexed", indexed(CLUSTER.newDatabase().getCollection("c")),
-                "sharded by _id", CLUSTER.sharded("_id"),
-                "sharded by k and indexed", indexed(CLUSTER.sharded("k")));
+                "plain",
+                CLUSTER.newDatabase().getCollection("c"),
+                "indexed",
+                indexed(CLUSTER.newDatabase().getCollection("c")),
+                "sharded by _id",
+                CLUSTER.sharded("_id"),
+                "in ranges of k",
+                CLUSTER.ranged("{k: 1}", "0", "1", "2", "3"),
+                "sharded by k and indexed",
+                indexed(CLUSTER.sharded("k")));
         layouts.values().forEach(collection -> collection.insertMany(documents));
         AsWritten reference =
                 new AsWritten(documents.stream().map(Document::toBsonDocument).toList());

@@ -26,6 +26,7 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 import org.bson.Document;
+import org.bson.types.MinKey;
 import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.memory.MemoryTree;
@@ -280,6 +281,23 @@ public final class LocalCluster implements AutoCloseable {
     public MongoCollection<Document> sharded(String field) {
         MongoCollection<Document> collection = newDatabase().getCollection("c");
         Sharding.setKey(client, "shardCollection", collection, "{'" + field + "': 'hashed'}");
+        return collection;
+    }
+
+    /** A collection in a new database with a ranged key, cut at these values of its first field and dealt to the shards. */
+    public MongoCollection<Document> ranged(String key, String... cuts) {
+        MongoCollection<Document> collection = newDatabase().getCollection("c");
+        Sharding.setKey(client, "shardCollection", collection, key);
+        for (int i = 0; i < cuts.length; i++) {
+            Document min = Json.doc(key);
+            min.replaceAll((field, kind) -> new MinKey());
+            min.putAll(Json.doc("{'%s': %s}", min.keySet().iterator().next(), cuts[i]));
+            client.getDatabase("admin")
+                    .runCommand(
+                            new Document("moveRange", collection.getNamespace().getFullName())
+                                    .append("min", min)
+                                    .append("toShard", "shard-" + (1 + i % plan.shards())));
+        }
         return collection;
     }
 
