@@ -32,6 +32,7 @@ import org.ostraca.cluster.placement.Slice;
 import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.link.Request;
+import org.ostraca.replication.Generations;
 import org.ostraca.replication.Leadership;
 
 /** One leadership of the catalog: the means to change it and to instruct the shards. Most methods block. */
@@ -52,9 +53,25 @@ final class CatalogLeader {
         this.catalog = catalog;
         this.process = process;
         env = process.env();
-        groups = new GroupClient(env, process.link(), group -> catalog.topology().group(group).holders().stream()
-                .map(Node::linkAddress)
-                .toList());
+        groups = new GroupClient(env, process.link(), new Recorded(catalog));
+    }
+
+    /** No job reaches a recovered shard before the catalog has taken note of that. */
+    private record Recorded(Catalog catalog) implements GroupClient.Directory {
+        @Override
+        public List<String> addresses(String group) {
+            return catalog.topology().group(group).holders().stream()
+                    .map(Node::linkAddress)
+                    .toList();
+        }
+
+        @Override
+        public boolean recognizes(String group, long generation) {
+            return catalog.topology()
+                    .findGroup(group)
+                    .filter(found -> found.generation() == generation)
+                    .isPresent();
+        }
     }
 
     /** An id or a version, above every one in the catalog. */
@@ -151,6 +168,17 @@ final class CatalogLeader {
         Map<String, R> replies = new LinkedHashMap<>();
         calls.forEach((shard, call) -> replies.put(shard, call.join()));
         return replies;
+    }
+
+    /** Whether the catalog was recovered, and has yet to record that. */
+    boolean isUnnoticed() {
+        Topology topology = catalog.topologyIfFormed();
+        return topology != null && topology.catalog().generation() != Generations.of(term());
+    }
+
+    /** Whether the shards may know better than the catalog. */
+    boolean isInDoubt() {
+        return isUnnoticed() || catalog.recovery().catalogInDoubt();
     }
 
     void end() {

@@ -77,6 +77,13 @@ public final class CatalogReplica extends CatalogState implements CatalogRequest
     }
 
     @Override
+    public CompletableFuture<CatalogRequest.RecoveryStatus> readRecovery(CatalogRequest.ReadRecovery request) {
+        return confirmed()
+                .thenApply(leader ->
+                        new CatalogRequest.RecoveryStatus(catalog().recovery(), leader.recoverer.waitingFor()));
+    }
+
+    @Override
     public CompletableFuture<Done> abortCopy(CatalogRequest.AbortCopy request) {
         return confirmed().thenCompose(leader -> leader.abortCopy(request.namespace()));
     }

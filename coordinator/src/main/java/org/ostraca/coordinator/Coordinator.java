@@ -20,6 +20,7 @@ import org.ostraca.cluster.catalog.CatalogChange;
 import org.ostraca.cluster.catalog.Job;
 import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.Outcome;
+import org.ostraca.cluster.catalog.Recovery;
 import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.protocol.CatalogRequest;
@@ -44,6 +45,7 @@ final class Coordinator implements AutoCloseable {
     private final Balancer balancer;
     final GlobalIndexFollowers globalIndexes;
     final ProvisionalReaper provisionals;
+    final Recoverer recoverer;
     private final Set<UUID> aborting = ConcurrentHashMap.newKeySet();
     private final NamespaceLocks locks = new NamespaceLocks();
     private final WorkerPool pool;
@@ -57,16 +59,21 @@ final class Coordinator implements AutoCloseable {
         balancer = new Balancer(catalogLeader, this);
         globalIndexes = new GlobalIndexFollowers(catalogLeader, this);
         provisionals = new ProvisionalReaper(catalogLeader, this);
+        recoverer = new Recoverer(catalogLeader, this, locks);
     }
 
     static Coordinator start(CatalogLeader catalogLeader, ClusterPlan plan) {
         Coordinator coordinator = new Coordinator(catalogLeader, plan);
         for (Job job : catalogLeader.catalog.jobs()) {
+            if (catalogLeader.isInDoubt() && !Recoverer.outlasts(job)) {
+                continue;
+            }
             LOG.info("Resuming the job on {}", job.locks());
             catalogLeader.env.reached(RarePath.JOB_RESUMED);
             coordinator.schedule(
                     job.id(), job.locks(), job.work() instanceof Job.Publish, () -> coordinator.drive(job));
         }
+        coordinator.recoverer.begin();
         coordinator.placer.start();
         coordinator.balancer.start();
         coordinator.provisionals.start();
@@ -277,7 +284,10 @@ final class Coordinator implements AutoCloseable {
                     ErrorCode.RESHARD_COLLECTION_ABORTED.error("The copy was aborted, and nothing was changed"));
         }
         try {
-            return steps.next();
+            checkNoRecovery();
+            Transition next = steps.next();
+            checkNoRecovery();
+            return next;
         } catch (OstracaException error) {
             catalogLeader.checkNotEnded();
             if ((GroupClient.isTransient(error) && steps.waitsForShards())
@@ -289,10 +299,18 @@ final class Coordinator implements AutoCloseable {
         }
     }
 
+    /** A recovered shard may have lost what the job's earlier steps did. */
+    private void checkNoRecovery() {
+        if (catalogLeader.catalog.recovery().stage() == Recovery.Stage.NOTICED) {
+            throw Recoverer.interruption();
+        }
+    }
+
     @Override
     public void close() {
         catalogLeader.end();
         placer.close();
+        recoverer.close();
         balancer.close();
         pool.close();
         running.values().forEach(outcome -> outcome.completeExceptionally(CatalogLeader.steppedDown()));

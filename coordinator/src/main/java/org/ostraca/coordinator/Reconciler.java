@@ -20,7 +20,7 @@ abstract class Reconciler implements AutoCloseable {
     private final ProcessContext process;
     private final SerialThread thread;
     private volatile boolean closed;
-    private @Nullable String reported;
+    private volatile @Nullable String reported;
 
     Reconciler(String name, ProcessContext process) {
         this.process = process;
@@ -32,6 +32,11 @@ abstract class Reconciler implements AutoCloseable {
 
     public final void start() {
         thread.execute(this::run);
+    }
+
+    /** What kept its last try from succeeding. */
+    final @Nullable String waitingFor() {
+        return reported;
     }
 
     private void run() {

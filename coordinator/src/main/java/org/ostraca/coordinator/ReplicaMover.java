@@ -56,12 +56,13 @@ final class ReplicaMover {
         ReplicaGroup confirmed = catalogLeader.env.await(attempt);
         failures.remove(group.name());
         catalogLeader.env.reached(RarePath.REPLICA_MOVED);
-        catalogLeader.changeTopology(
-                topology -> topology.findGroup(group.name()).isPresent()
-                        ? topology.withGroup(topology.group(group.name())
-                                .withNodes(confirmed.nodes())
-                                .withMove(null))
-                        : topology);
+        catalogLeader.changeTopology(topology -> topology.findGroup(group.name())
+                        .filter(latest -> latest.generation() == confirmed.generation())
+                        .isPresent()
+                ? topology.withGroup(topology.group(group.name())
+                        .withNodes(confirmed.nodes())
+                        .withMove(null))
+                : topology);
         LOG.info(
                 "The replicas of {} are on {}",
                 group.name(),
@@ -102,6 +103,11 @@ final class ReplicaMover {
                                 .call(node.linkAddress(), group.name(), new NodeRequest.CheckFiles()))
                         .toList())
                 .thenCompose(intact -> confirm(smaller, cluster, null));
+    }
+
+    /** A recovery has ended the group's move, if one was under way. */
+    void forget(String group) {
+        underWay.remove(group);
     }
 
     CompletableFuture<Done> start(Node node, String group, List<Peer> peers) {

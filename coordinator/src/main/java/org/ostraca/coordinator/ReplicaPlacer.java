@@ -61,7 +61,9 @@ final class ReplicaPlacer extends Reconciler {
             catalogLeader.checkNotEnded();
             trouble = null;
             ClusterView cluster = catalogLeader.env.await(catalogLeader.surveyor.survey());
-            changed = relabel(cluster) || adoptOption(cluster.topology()) || round(cluster);
+            changed = new GroupFinder(catalogLeader, cluster).adopt()
+                    || relabel(cluster)
+                    || (!catalogLeader.isInDoubt() && (adoptOption(cluster.topology()) || round(cluster)));
         }
         return trouble;
     }
@@ -101,6 +103,9 @@ final class ReplicaPlacer extends Reconciler {
                 .filter(held -> !rebuilder.isAtWork(held.group()))
                 .forEach(held -> despiteFailure(() -> mover.dropIfLeftOver(report.node(), held, cluster))));
         for (ReplicaGroup group : topology.groups()) {
+            if (group.move() == null) {
+                mover.forget(group.name());
+            }
             if (group.move() == null || rebuilder.isAtWork(group.name())) {
                 despiteFailure(() -> rebuilder.advance(group, cluster));
             }

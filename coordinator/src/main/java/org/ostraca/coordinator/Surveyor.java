@@ -43,7 +43,11 @@ final class Surveyor {
                 catalogLeader.term(),
                 topology.setting(Setting.MIN_FREE_DISK_BYTES),
                 fullDisks,
-                clientLoad);
+                clientLoad,
+                topology.groups().stream()
+                        .filter(group -> group.generation() > 0)
+                        .map(group -> new NodeRequest.Generation(group.name(), group.generation()))
+                        .toList());
         Stream<String> visible = catalogLeader.process.membership().members(Role.SHARD_NODE).stream()
                 .map(Member::linkAddress);
         Stream<String> recorded = Stream.concat(

@@ -78,7 +78,8 @@ class NodeChoiceTest {
                                                         .map(Node::id)
                                                         .toList(),
                                                 false,
-                                                null))
+                                                null,
+                                                0))
                                         .toList()))
                         .toList(),
                 lost));

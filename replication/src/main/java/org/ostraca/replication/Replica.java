@@ -50,6 +50,9 @@ public interface Replica {
 
     Voters voters();
 
+    /** Zero until it has met a leader or a candidate. */
+    long term();
+
     /** Changes the members, once new ones have caught up. Fails unless this replica leads. */
     CompletableFuture<Void> reconfigure(List<Peer> peers);
 

@@ -37,6 +37,12 @@ public interface StoredLog {
      */
     Loss loss(boolean fromCheckpoint) throws IOException;
 
+    /** Changes nothing. */
+    Summary summarize() throws IOException;
+
+    /** Moves the replica into a new generation, where it hears none of its peers. {@link #salvage} then makes it lone. */
+    void secede(long nowMillis) throws IOException;
+
     /**
      * Applies what is left of a lone replica's log to its state, and starts a new log from there. It can be repeated.
      *
@@ -46,6 +52,9 @@ public interface StoredLog {
 
     /** Deletes everything. It can be repeated, and what a crash leaves of it is damaged. */
     void erase() throws IOException;
+
+    /** The ceiling is that of the last entry, or zero if the checkpoint has taken the place of all. */
+    record Summary(Voters voters, long term, long lastIndex, long ceiling) {}
 
     /**
      * The end of a log that is cut off.

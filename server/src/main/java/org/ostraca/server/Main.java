@@ -29,6 +29,7 @@ import picocli.CommandLine.ScopeType;
             RouterCommand.class,
             SecretsCommand.class,
             SalvageCommand.class,
+            RecoverCommand.class,
             DemoCommand.class,
             ArchiveCommand.Save.class,
             ArchiveCommand.Load.class

@@ -18,7 +18,9 @@ public interface Disk {
         /** It was made empty for a group that exists, and has not caught up since. */
         JOINING,
         /** It was emptied, and has not caught up since. */
-        REBUILDING
+        REBUILDING,
+        /** Its group was recovered without it. It is never opened again. */
+        SUPERSEDED
     }
 
     /** The replicas on a disk, and what is wrong with those that must not be opened. */

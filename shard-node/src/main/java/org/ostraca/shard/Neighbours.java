@@ -9,12 +9,13 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Backoff;
 import org.ostraca.base.async.Futures;
 import org.ostraca.cluster.ProcessContext;
+import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.membership.Member;
 import org.ostraca.cluster.membership.Role;
 import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.replication.Surroundings;
 
-/** What a node knows of the others: where they are, whose they are, and whether clients keep them busy. */
+/** What a node knows of the others: where they are, whose they are, which groups they have recovered, and whether clients keep them busy. */
 final class Neighbours implements Surroundings {
     private static final long ANSWER_MILLIS = 1_000;
     /** Longer than membership goes on listing a process that has died. */
@@ -27,6 +28,7 @@ final class Neighbours implements Surroundings {
     /** By id. They outlast a split of the membership. */
     private final Map<String, String> raftAddresses = new ConcurrentHashMap<>();
 
+    private final Map<String, Long> generations = new ConcurrentHashMap<>();
     private volatile long clientLoad;
 
     Neighbours(Member self, ProcessContext process) {
@@ -48,6 +50,28 @@ final class Neighbours implements Surroundings {
 
     void learn(NodeRequest.Survey survey) {
         clientLoad = survey.clientLoad();
+        survey.generations().forEach(this::learn);
+    }
+
+    void learn(NodeRequest.Generation generation) {
+        if (generation.number() > 0) {
+            generations.merge(generation.group(), generation.number(), Math::max);
+        }
+    }
+
+    /** The latest that any replica of the group is known to be in. */
+    long generation(String group) {
+        return generations.getOrDefault(group, 0L);
+    }
+
+    NodeRequest.Introduction introduce(String cluster) {
+        return new NodeRequest.Introduction(
+                Node.of(self),
+                cluster,
+                generations.entrySet().stream()
+                        .map(known -> new NodeRequest.Generation(known.getKey(), known.getValue()))
+                        .toList(),
+                others().stream().map(Member::linkAddress).toList());
     }
 
     /** Asks the nodes in sight, before any replica opens. Throws if this node must not run among them. */
@@ -64,6 +88,8 @@ final class Neighbours implements Surroundings {
                             + placed.get(0).node().name()
                             + ", which --join leads to. Join with an empty folder, and bring the data over with backup and restore");
         }
+        placed.stream().filter(other -> other.cluster().equals(cluster)).forEach(other -> other.generations()
+                .forEach(this::learn));
     }
 
     /** Two processes on copies of one folder would vote as the same member. */

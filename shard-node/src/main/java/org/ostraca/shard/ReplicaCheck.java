@@ -99,12 +99,14 @@ record ReplicaCheck(
         if (loss.entries() == 0) {
             return loss.exact() ? "nothing" : "nothing, unless the end of its log is missing too";
         }
-        // A ceiling is up to a second ahead of the writes in its entry.
-        String since = loss.ceiling() == 0
-                ? ""
-                : ", which hold its writes since about "
-                        + Instant.ofEpochMilli(HybridClock.toMillis(loss.ceiling() - ShardNode.CEILING_LEAD))
-                                .truncatedTo(ChronoUnit.SECONDS);
+
+        String since = loss.ceiling() == 0 ? "" : ", which hold its writes since about " + dateOf(loss.ceiling());
         return "the last " + loss.entries() + (loss.exact() ? "" : " or more") + " entries of its log" + since;
+    }
+
+    /** A ceiling is up to a second ahead of the writes in its entry. */
+    static Instant dateOf(long ceiling) {
+        return Instant.ofEpochMilli(HybridClock.toMillis(ceiling - ShardNode.CEILING_LEAD))
+                .truncatedTo(ChronoUnit.SECONDS);
     }
 }

@@ -21,6 +21,7 @@ import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.coordinator.CatalogReplica;
 import org.ostraca.link.Done;
+import org.ostraca.replication.Generations;
 import org.ostraca.replication.Position;
 import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicatedState;
@@ -40,6 +41,8 @@ import org.slf4j.LoggerFactory;
  */
 final class Replicas implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Replicas.class);
+
+    private static final Outage SUPERSEDED = new Outage("Its group was recovered without it", true);
 
     private final String nodeId;
     private final Disk disk;
@@ -87,6 +90,10 @@ final class Replicas implements AutoCloseable {
 
     private void openAtStart(String group, @Nullable String found) {
         instances.put(group, services.env().random().nextLong());
+        if (disk.standing(group) == Standing.SUPERSEDED) {
+            outages.put(group, SUPERSEDED);
+            return;
+        }
         if (found != null) {
             markDamaged(group, found);
             return;
@@ -220,9 +227,16 @@ final class Replicas implements AutoCloseable {
                             ? List.of()
                             : replica.peers().stream().map(Peer::id).toList(),
                     outage != null && outage.damaged,
-                    outage != null ? outage.reason : troubleOfOpen(group)));
+                    outage != null ? outage.reason : troubleOfOpen(group),
+                    generation(group)));
         });
         return held;
+    }
+
+    /** Zero unless it is open. */
+    long generation(String group) {
+        Replica replica = host.replica(group);
+        return replica == null ? 0 : Generations.of(replica.term());
     }
 
     private @Nullable String troubleOfOpen(String group) {
@@ -304,6 +318,18 @@ final class Replicas implements AutoCloseable {
         if (host.replica(group) != null) {
             outages.put(group, new Outage(reason, false));
             release(group);
+        }
+    }
+
+    /** Closes a replica for good, if it is from before this generation. The catalog's leader then has it deleted. */
+    synchronized void supersede(String group, long generation) {
+        Replica replica = host.replica(group);
+        if (replica != null && replica.term() > 0 && generation(group) < generation) {
+            LOG.warn("{} was recovered without this node, whose replica is void and will be deleted", group);
+            services.env().reached(RarePath.REPLICA_SUPERSEDED);
+            outages.put(group, SUPERSEDED);
+            release(group);
+            disk.setStanding(group, Standing.SUPERSEDED);
         }
     }
 

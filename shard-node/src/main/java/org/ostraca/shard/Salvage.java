@@ -33,7 +33,7 @@ public final class Salvage {
     private final DataFolder folder;
     private final Consumer<String> report;
 
-    private Salvage(DataFolder folder, Consumer<String> report) {
+    Salvage(DataFolder folder, Consumer<String> report) {
         this.folder = folder;
         this.report = report;
     }
@@ -73,7 +73,7 @@ public final class Salvage {
             report.accept(IdentityFile.NAME + " was written anew from its copy.");
         }
         for (ReplicaCheck replica : damaged) {
-            report.accept(replica.group() + " has lost " + ReplicaCheck.describe(salvage(replica)) + ".");
+            report.accept(replica.group() + " has lost " + ReplicaCheck.describe(salvage(replica, store -> {})) + ".");
         }
     }
 
@@ -90,7 +90,8 @@ public final class Salvage {
         }
     }
 
-    private StoredLog.Loss salvage(ReplicaCheck replica) throws IOException {
+    /** Makes the replica a lone one. The consumer may change a shard's store once the log has been applied. */
+    StoredLog.Loss salvage(ReplicaCheck replica, Consumer<VersionedStore> finish) throws IOException {
         Path checkpoint = folder.log(replica.group()).checkpoint();
         if (replica.group().equals(ReplicaGroup.CATALOG)) {
             return replay(replica, new CatalogState(), checkpoint);
@@ -102,7 +103,7 @@ public final class Salvage {
             StoreFiles.deleteTree(folder.shard(replica.group()));
         }
         try (VersionedStore store = new VersionedStore(engine().open(folder.shard(replica.group())))) {
-            return replay(replica, new Replayed(store, () -> {}), checkpoint);
+            return replay(replica, new Replayed(store, () -> finish.accept(store)), checkpoint);
         }
     }
 

@@ -101,6 +101,7 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
         replicas = new Replicas(self.id(), replication, neighbours, services, () -> new CatalogReplica(plan, process));
         succession = new Succession(self.id(), replicas, process);
         supervisor = new Supervisor(self.id(), disk, replicas, neighbours, process);
+        supervisor.checkGenerations();
         upkeep = new Upkeep(env, disk, replicas);
         if (disk.isDurable()) {
             supervisor.start();
@@ -176,12 +177,13 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
                     replica != null,
                     replicas.isLeading(group),
                     replica != null && replica.hasJoined() && !stopping,
-                    disk.isInCluster()));
+                    disk.isInCluster(),
+                    replicas.generation(group)));
         }
 
         @Override
         public CompletableFuture<NodeRequest.Introduction> introduce(NodeRequest.Introduce request) {
-            return completedFuture(new NodeRequest.Introduction(Node.of(self), disk.cluster()));
+            return completedFuture(neighbours.introduce(disk.cluster()));
         }
 
         @Override
@@ -265,6 +267,7 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
         catalogTerm.accumulateAndGet(survey.term(), Math::max);
         room.learn(survey);
         neighbours.learn(survey);
+        supervisor.checkGenerations();
         boolean full = room.isFull();
         return new NodeRequest.Report(
                 Node.of(self),

@@ -51,15 +51,29 @@ final class Supervisor implements AutoCloseable {
         thread.every(Duration.ofMillis(PERIOD_MILLIS), () -> replicas.groups().forEach(this::supervise));
     }
 
+    /** Closes the replicas whose groups were recovered without them, and notes which ones were recovered here. */
+    void checkGenerations() {
+        replicas.groups().forEach(this::checkGeneration);
+    }
+
+    private void checkGeneration(String group) {
+        long own = replicas.generation(group);
+        neighbours.learn(new NodeRequest.Generation(group, own));
+        if (own < neighbours.generation(group) && replicas.replica(group) != null) {
+            replicas.supersede(group, neighbours.generation(group));
+        }
+    }
+
     private void supervise(String group) {
         try {
+            checkGeneration(group);
             Replica replica = replicas.replica(group);
             Replicas.Outage outage = replicas.outage(group);
             if (replica != null) {
                 watch(group, replica);
             } else if (outage != null && !outage.damaged()) {
                 resume(group);
-            } else if (outage != null && !replicas.isLone(group)) {
+            } else if (outage != null && !replicas.isLone(group) && disk.standing(group) != Disk.Standing.SUPERSEDED) {
                 rebuildFromOnlyPeer(group);
             }
         } catch (IOException | RuntimeException e) {

@@ -15,6 +15,7 @@ import java.util.function.BiPredicate;
 import java.util.stream.Collectors;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.Setting;
 import org.ostraca.cluster.membership.Role;
 import org.ostraca.simulation.kernel.Chance;
@@ -97,6 +98,7 @@ final class Nemesis {
                                                 .mapToObj(cluster::zone)
                                                 .distinct()
                                                 .toList())));
+            case RECOVER -> recover();
             case LOSE_ZONE -> loseZone(node.zone);
             case MOVE_ADDRESS -> moveAddresses(chance.oneIn(2) ? List.of(node) : cluster.nodes);
             case DELAY_MESSAGE, DUPLICATE_MESSAGE, LOSE_MESSAGE, STALL_THREAD, LOSE_PROPOSAL ->
@@ -318,6 +320,32 @@ final class Nemesis {
         up.forEach(node -> node.moveTo(addresses.remove(0)));
         cluster.network.assign(addresses.get(0), cluster.vacant);
         during(Fault.MOVE_ADDRESS, names(up), () -> up.forEach(Server::start));
+    }
+
+    /** The checkers allow no lost write, and nothing fences a majority that never hears of the recovery. */
+    private void recover() {
+        List<String> lost = cluster.groups.names().stream()
+                .filter(group -> canSpareOneOf(group, 2) && !chance.oneIn(3))
+                .toList();
+        if (lost.isEmpty() || !cluster.nodes.stream().allMatch(Server::isUp)) {
+            return;
+        }
+        cluster.nodes.forEach(Server::crash);
+        for (String group : lost) {
+            List<Server> holders = new ArrayList<>(cluster.nodes.stream()
+                    .filter(node -> node.disk().groups().contains(group))
+                    .toList());
+            Collections.shuffle(holders, env.random());
+            Server survivor = holders.stream()
+                    .reduce((best, next) -> best.disk().isBehind(next.disk(), group) ? next : best)
+                    .orElseThrow();
+            survivor.disk().recover(group, Node.of(survivor.member()).peer(), env.millis());
+            holders.stream()
+                    .filter(node -> !node.equals(survivor))
+                    .skip(holders.size() / 2)
+                    .forEach(node -> node.disk().damage(group));
+        }
+        during(Fault.RECOVER, String.join(", ", lost), () -> cluster.nodes.forEach(Server::start));
     }
 
     private boolean tell(Doc command) {

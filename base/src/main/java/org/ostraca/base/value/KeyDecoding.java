@@ -10,6 +10,7 @@ import static org.ostraca.base.value.KeyEncoding.MINUS_ONE;
 import static org.ostraca.base.value.KeyEncoding.ZERO;
 
 import java.util.Arrays;
+import java.util.stream.Stream;
 import org.bson.BsonBinary;
 import org.bson.BsonBoolean;
 import org.bson.BsonDateTime;
@@ -26,6 +27,7 @@ import org.bson.BsonType;
 import org.bson.BsonUndefined;
 import org.bson.BsonValue;
 import org.bson.types.ObjectId;
+import org.jspecify.annotations.Nullable;
 
 /** Reads what {@link KeyEncoding} wrote: where a key ends and, given the type that the key has lost, its value. */
 public final class KeyDecoding {
@@ -117,6 +119,32 @@ public final class KeyDecoding {
             case MAX_KEY -> new BsonMaxKey();
             default -> throw new IllegalArgumentException("A key does not hold all of a " + type);
         };
+    }
+
+    /** A value that has this key under the simple collation. Null for those that {@link #decode} cannot make. */
+    public static @Nullable BsonValue anyValue(byte[] key) {
+        int tag = unit(key, 0, 0);
+        return Stream.of(
+                        BsonType.MIN_KEY,
+                        BsonType.NULL,
+                        BsonType.INT64,
+                        BsonType.DOUBLE,
+                        BsonType.STRING,
+                        BsonType.BINARY,
+                        BsonType.OBJECT_ID,
+                        BsonType.BOOLEAN,
+                        BsonType.DATE_TIME,
+                        BsonType.TIMESTAMP,
+                        BsonType.MAX_KEY)
+                .filter(type -> switch (type) {
+                    case INT64 -> tag > BELOW_LONGS && tag < ABOVE_LONGS;
+                    case DOUBLE -> tag >= BELOW_LONGS && tag <= ABOVE_LONGS;
+                    default -> tag == BsonOrder.rankOf(type);
+                })
+                .map(type -> decode(key, 0, false, type))
+                .filter(value -> Arrays.equals(KeyEncoding.encode(value, Collation.SIMPLE), key))
+                .findFirst()
+                .orElse(null);
     }
 
     private static double binaryNumber(byte[] key, int at, int flip) {

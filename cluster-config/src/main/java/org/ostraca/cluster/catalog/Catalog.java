@@ -32,6 +32,7 @@ public final class Catalog {
 
     private @Nullable Topology topology;
     private Access access = Access.NONE;
+    private Recovery recovery = Recovery.NONE;
 
     /** Null until the cluster has formed. */
     public synchronized @Nullable Topology topologyIfFormed() {
@@ -115,6 +116,10 @@ public final class Catalog {
         return access;
     }
 
+    public synchronized Recovery recovery() {
+        return recovery;
+    }
+
     public synchronized List<Job> jobs() {
         return List.copyOf(jobs.values());
     }
@@ -172,6 +177,20 @@ public final class Catalog {
         access = access.after(changed.version(), changed.change());
     }
 
+    void noteRecovered(CatalogChange.NoteRecovered note) {
+        recovery = recovery.with(note.group());
+    }
+
+    void putRecovery(CatalogChange.PutRecovery put) {
+        List<Recovery.Group> noted = recovery.groups();
+        recovery = put.recovery();
+        for (Recovery.Group group : noted) {
+            if (!put.recovery().groups().contains(group)) {
+                recovery = recovery.at(Recovery.Stage.NOTICED).with(group);
+            }
+        }
+    }
+
     void putJob(CatalogChange.PutJob put) {
         jobs.put(put.job().id(), put.job());
     }
@@ -196,6 +215,7 @@ public final class Catalog {
         globalIndexes.values().forEach(progress -> changes.add(new CatalogChange.PutIndexProgress(progress)));
         changes.add(new CatalogChange.ChangeAccess(
                 access.version(), new Access.Change(List.of(), List.of(), access.users(), access.roles())));
+        changes.add(new CatalogChange.PutRecovery(recovery));
         jobs.values().forEach(job -> changes.add(new CatalogChange.PutJob(job)));
         outcomes.forEach((id, outcome) -> changes.add(new CatalogChange.FinishJob(id, outcome)));
         return new CatalogChange.Batch(changes);

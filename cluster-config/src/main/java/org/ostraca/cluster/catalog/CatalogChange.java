@@ -68,6 +68,21 @@ public sealed interface CatalogChange {
         }
     }
 
+    record NoteRecovered(Recovery.Group group) implements CatalogChange {
+        @Override
+        public void applyTo(Catalog catalog) {
+            catalog.noteRecovered(this);
+        }
+    }
+
+    /** Groups that were noted since it was read stay. */
+    record PutRecovery(Recovery recovery) implements CatalogChange {
+        @Override
+        public void applyTo(Catalog catalog) {
+            catalog.putRecovery(this);
+        }
+    }
+
     record PutJob(Job job) implements CatalogChange {
         @Override
         public void applyTo(Catalog catalog) {

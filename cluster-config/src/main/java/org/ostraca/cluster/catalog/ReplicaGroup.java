@@ -15,9 +15,10 @@ import org.ostraca.base.name.Peer;
  *
  * @param move while there is one, the group's log may name either of its nodes as a member, or both
  * @param zones those that the shard was added to
+ * @param generation rises when the group is recovered from a minority. Replicas of an earlier one are void
  */
 public record ReplicaGroup(
-        String name, List<Node> nodes, @Nullable Move move, List<String> zones) {
+        String name, List<Node> nodes, @Nullable Move move, List<String> zones, long generation) {
     public static final String CATALOG = "config";
     public static final int MAX_REPLICAS = 7;
 
@@ -25,7 +26,7 @@ public record ReplicaGroup(
     public record Move(@Nullable Node from, @Nullable Node to) {}
 
     public ReplicaGroup(String name, List<Node> nodes) {
-        this(name, nodes, null, List.of());
+        this(name, nodes, null, List.of(), 0);
     }
 
     /** Its nodes, and the one that a replica is moving to. */
@@ -36,15 +37,20 @@ public record ReplicaGroup(
     }
 
     public ReplicaGroup withMove(@Nullable Move other) {
-        return new ReplicaGroup(name, nodes, other, zones);
+        return new ReplicaGroup(name, nodes, other, zones, generation);
     }
 
     public ReplicaGroup withNodes(List<Node> others) {
-        return new ReplicaGroup(name, others, move, zones);
+        return new ReplicaGroup(name, others, move, zones, generation);
     }
 
     public ReplicaGroup withZones(List<String> others) {
-        return new ReplicaGroup(name, nodes, move, others);
+        return new ReplicaGroup(name, nodes, move, others, generation);
+    }
+
+    /** The group as its leader has it. */
+    public ReplicaGroup foundOn(List<Node> members, long itsGeneration) {
+        return new ReplicaGroup(name, members, null, zones, itsGeneration);
     }
 
     /** The group as it is after its move. */
@@ -60,7 +66,7 @@ public record ReplicaGroup(
         if (done.to != null) {
             after.add(leaving, done.to);
         }
-        return new ReplicaGroup(name, List.copyOf(after), null, zones);
+        return new ReplicaGroup(name, List.copyOf(after), null, zones, generation);
     }
 
     /** With each node, also those of its move, as the function describes it. */

@@ -35,7 +35,11 @@ public record Reshaping(
     }
 
     Reshaping withShardCreated() {
-        return new Reshaping(shardsCreated + 1, draining, split, retired, logsLostUpTo, drainedNodes);
+        return withShardsCreated(shardsCreated + 1);
+    }
+
+    Reshaping withShardsCreated(int count) {
+        return new Reshaping(count, draining, split, retired, logsLostUpTo, drainedNodes);
     }
 
     public Reshaping withSplit(@Nullable Split other) {

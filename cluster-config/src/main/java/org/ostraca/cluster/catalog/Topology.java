@@ -235,6 +235,15 @@ public record Topology(
                 settings);
     }
 
+    /** Adds a shard that a lost part of the catalog's log had made. */
+    public Topology withFoundShard(ReplicaGroup found) {
+        int number = Integer.parseInt(found.name().replaceAll("\\D", ""));
+        Topology added = withShard(found);
+        return added.reshaping.shardsCreated() >= number
+                ? added
+                : added.withReshaping(old -> old.withShardsCreated(number));
+    }
+
     /** Removes a shard that has given up all its buckets. */
     public Topology withRetired(String shard, long time) {
         return new Topology(

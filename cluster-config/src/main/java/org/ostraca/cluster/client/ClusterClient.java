@@ -68,6 +68,13 @@ public final class ClusterClient {
             return find(group).map(found -> found.nodes().size()).orElse(0);
         }
 
+        /** A recovered shard serves only once the catalog knows of that. */
+        @Override
+        public boolean recognizes(String group, long generation) {
+            long recorded = find(group).map(ReplicaGroup::generation).orElse(generation);
+            return group.equals(ReplicaGroup.CATALOG) ? generation >= recorded : generation == recorded;
+        }
+
         @Override
         public void doubt(String group) {
             if (!group.equals(ReplicaGroup.CATALOG) && refreshing.compareAndSet(false, true)) {

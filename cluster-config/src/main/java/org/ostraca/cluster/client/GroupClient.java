@@ -13,6 +13,7 @@ import org.ostraca.base.env.Env;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Deadline;
+import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.link.Link;
 import org.ostraca.link.Request;
 
@@ -40,6 +41,11 @@ public final class GroupClient {
         /** How many replicas it has. With zero, a request waits its full time whoever is missing. */
         default int replicas(String group) {
             return 0;
+        }
+
+        /** Whether a leader of this {@link ReplicaGroup#generation} may be asked. */
+        default boolean recognizes(String group, long generation) {
+            return true;
         }
 
         /** A replica was not at its address, or none leads, so some may have moved. */

@@ -3,6 +3,7 @@ package org.ostraca.cluster.client;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.env.Env;
@@ -30,6 +31,7 @@ final class LeaderFinder {
     private final Set<String> asking = ConcurrentHashMap.newKeySet();
 
     private final Set<String> absent = ConcurrentHashMap.newKeySet();
+    private final AtomicLong latestGeneration = new AtomicLong();
     private volatile @Nullable Deadline sincePoll;
     private volatile @Nullable Deadline outage;
 
@@ -100,7 +102,7 @@ final class LeaderFinder {
         } else {
             absent.add(address);
         }
-        if (hosting != null && hosting.leading()) {
+        if (hosting != null && isCurrent(hosting.generation()) && hosting.leading()) {
             leader.set(address);
         } else {
             refused(address);
@@ -117,6 +119,11 @@ final class LeaderFinder {
         } else if (outage == null) {
             outage = new Deadline(env, 0);
         }
+    }
+
+    private boolean isCurrent(long generation) {
+        return latestGeneration.accumulateAndGet(generation, Math::max) == generation
+                && directory.recognizes(group, generation);
     }
 
     /** Whether most of the replicas have been out of reach for longer than an election would take. */

@@ -1,8 +1,11 @@
 package org.ostraca.cluster.placement;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import org.bson.BsonMaxKey;
 import org.bson.BsonMinKey;
@@ -12,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.value.Collation;
+import org.ostraca.base.value.KeyDecoding;
 import org.ostraca.base.value.KeyEncoding;
 import org.ostraca.base.value.Values;
 
@@ -62,10 +66,31 @@ public record Bound(BsonDocument value, byte[] place) implements Comparable<Boun
         return of(value);
     }
 
+    /** The bound of which only the place is known. A value that cannot be decoded shows as its encoding. */
+    public static Bound at(byte[] place, ShardKey key) {
+        if (Arrays.equals(place, TokenRange.ALL.to())) {
+            return filled(key.paths(), RawDocument.EMPTY, new BsonMaxKey());
+        }
+        BsonDocument start = new BsonDocument();
+        for (int from = 0; from < place.length; ) {
+            byte[] field = Arrays.copyOfRange(place, from, KeyDecoding.end(place, from, false));
+            start.put(
+                    key.paths().get(start.size()),
+                    requireNonNullElse(KeyDecoding.anyValue(field), new BsonBinary(field)));
+            from += field.length;
+        }
+        return new Bound(filled(key.paths(), start, new BsonMinKey()).value, place);
+    }
+
     /** The same place, under a key with more fields. */
     Bound extendedTo(ShardKey key) {
-        return filled(
-                key.paths(), value, Arrays.equals(place, TokenRange.ALL.to()) ? new BsonMaxKey() : new BsonMinKey());
+        return new Bound(
+                filled(
+                                key.paths(),
+                                value,
+                                Arrays.equals(place, TokenRange.ALL.to()) ? new BsonMaxKey() : new BsonMinKey())
+                        .value,
+                place);
     }
 
     public TokenRange upTo(Bound end) {

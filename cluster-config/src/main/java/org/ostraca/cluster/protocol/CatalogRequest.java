@@ -11,6 +11,7 @@ import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Job;
 import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.Outcome;
+import org.ostraca.cluster.catalog.Recovery;
 import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.link.Done;
@@ -38,6 +39,8 @@ public sealed interface CatalogRequest<R extends Record> extends ClusterRequest<
         CompletableFuture<Jobs> listJobs(ListJobs request);
 
         CompletableFuture<Nodes> listNodes(ListNodes request);
+
+        CompletableFuture<RecoveryStatus> readRecovery(ReadRecovery request);
 
         CompletableFuture<Done> abortCopy(AbortCopy request);
 
@@ -126,6 +129,15 @@ public sealed interface CatalogRequest<R extends Record> extends ClusterRequest<
 
     /** The rounds are the balancer's moves under this leader of the catalog. */
     record Jobs(List<Job> jobs, boolean balanced, long balancerRounds) {}
+
+    record ReadRecovery() implements CatalogRequest<RecoveryStatus> {
+        @Override
+        public CompletableFuture<RecoveryStatus> accept(Handler handler) {
+            return handler.readRecovery(this);
+        }
+    }
+
+    record RecoveryStatus(Recovery recovery, @Nullable String waitingFor) {}
 
     /** Asks every node how it is. */
     record ListNodes() implements CatalogRequest<Nodes> {

@@ -45,6 +45,10 @@ public sealed interface JobRequest<R extends Record> extends ShardRequest<R> {
 
         CompletableFuture<Remains> inspectRemains(InspectRemains request);
 
+        CompletableFuture<Inventory> takeInventory(TakeInventory request);
+
+        CompletableFuture<Duplicates> writeGuards(WriteGuards request);
+
         CompletableFuture<Defined> define(Define request);
 
         CompletableFuture<Page> backfill(Backfill request);
@@ -197,6 +201,42 @@ public sealed interface JobRequest<R extends Record> extends ShardRequest<R> {
 
     /** There is no bound if it reached the other end. */
     record Border(@Nullable Bound bound, long bytes) {}
+
+    record TakeInventory() implements JobRequest<Inventory> {
+        @Override
+        public CompletableFuture<Inventory> accept(Handler handler) {
+            return handler.takeInventory(this);
+        }
+    }
+
+    /**
+     * What a shard's own log says that it has.
+     *
+     * @param epoch of the step that last changed its buckets or its transit
+     * @param gone the collections that it has deleted
+     * @param keptUpTo the time up to which it had everything when it was last recovered, or zero
+     */
+    record Inventory(
+            Epoch epoch,
+            List<BucketRange> buckets,
+            @Nullable Transit transit,
+            List<Kept> collections,
+            List<Long> gone,
+            long keptUpTo) {}
+
+    /** {@code indexesFrom} is when its indexes last changed. */
+    record Kept(CollectionDefinition definition, Phase phase, Epoch epoch, List<TokenRange> ranges, long indexesFrom) {}
+
+    /** Adds guards to a fenced collection. With none, it deletes all that the collection has. */
+    record WriteGuards(Epoch epoch, long collection, List<Statement.Guard> guards) implements JobRequest<Duplicates> {
+        @Override
+        public CompletableFuture<Duplicates> accept(Handler handler) {
+            return handler.writeGuards(this);
+        }
+    }
+
+    /** The guards that another document has. */
+    record Duplicates(List<Statement.Guard> guards) {}
 
     /** Asks a removed shard whether anything on it can still be read. */
     record InspectRemains() implements JobRequest<Remains> {

@@ -84,8 +84,16 @@ public sealed interface NodeRequest<R extends Record> extends ClusterRequest<R> 
         }
     }
 
-    /** The cluster's id is empty until the node has joined one. */
-    record Introduction(Node node, String cluster) {}
+    /**
+     * A node's word on itself.
+     *
+     * @param cluster its id, or empty until the node has joined one
+     * @param generations the latest that it knows of, for the groups that were recovered
+     * @param inSight the link addresses of the other nodes that it sees
+     */
+    record Introduction(Node node, String cluster, List<Generation> generations, List<String> inSight) {}
+
+    record Generation(String group, long number) {}
 
     /** Has the node read all files of its replica, and fails if one is damaged. */
     record CheckFiles() implements NodeRequest<Done> {
@@ -109,7 +117,7 @@ public sealed interface NodeRequest<R extends Record> extends ClusterRequest<R> 
      * @param canLead it is a full member, and is not stopping
      * @param inCluster it belongs to a cluster that has formed
      */
-    record Hosting(boolean hosted, boolean leading, boolean canLead, boolean inCluster) {}
+    record Hosting(boolean hosted, boolean leading, boolean canLead, boolean inCluster, long generation) {}
 
     /**
      * Asks the node about all that it hosts. A new node thereby joins this cluster, and one of another refuses.
@@ -117,8 +125,15 @@ public sealed interface NodeRequest<R extends Record> extends ClusterRequest<R> 
      * @param term of the catalog's leader, so that the node refuses the orders of earlier ones
      * @param fullDisks what the previous survey found
      * @param clientLoad the operations a second that it found on all nodes together
+     * @param generations of the groups that were recovered
      */
-    record Survey(UUID cluster, long term, long minFreeBytes, List<FullDisk> fullDisks, long clientLoad)
+    record Survey(
+            UUID cluster,
+            long term,
+            long minFreeBytes,
+            List<FullDisk> fullDisks,
+            long clientLoad,
+            List<Generation> generations)
             implements NodeRequest<Report> {
         @Override
         public CompletableFuture<Report> accept(Handler handler) {
@@ -157,7 +172,8 @@ public sealed interface NodeRequest<R extends Record> extends ClusterRequest<R> 
             long applied,
             List<String> members,
             boolean damaged,
-            @Nullable String trouble) {}
+            @Nullable String trouble,
+            long generation) {}
 
     /** Deletes this instance of a replica, once its cursors have ended. A later instance is left alone. */
     record DropReplica(long instance) implements NodeRequest<Done> {

@@ -44,7 +44,7 @@ class GroupClientTest {
     private void run(String node, boolean leading) {
         link.listen(node, (group, request) -> {
             if (request instanceof NodeRequest.Inspect) {
-                return completedFuture(new NodeRequest.Hosting(true, leading, true, true));
+                return completedFuture(new NodeRequest.Hosting(true, leading, true, true, 0));
             }
             return leading
                     ? completedFuture(Done.DONE)
@@ -73,11 +73,11 @@ class GroupClientTest {
 
     @Test
     void theLackOfAMajorityIsRefusedWhileAnElectionIsStillWaitedOut() {
-        link.listen("a", (group, request) -> completedFuture(new NodeRequest.Hosting(true, false, true, true)));
+        link.listen("a", (group, request) -> completedFuture(new NodeRequest.Hosting(true, false, true, true, 0)));
         link.listen(
                 "b",
                 (group, request) ->
-                        completedFuture(new NodeRequest.Hosting(group.equals("electing"), false, true, true)));
+                        completedFuture(new NodeRequest.Hosting(group.equals("electing"), false, true, true, 0)));
         CompletableFuture<Done> electing = client.call("electing", REQUEST);
         assertThatThrownBy(client.call("down", REQUEST)::join).hasMessageContaining("'down' has no leader");
         assertThat(electing).isNotDone();

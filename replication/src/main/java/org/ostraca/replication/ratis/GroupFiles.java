@@ -22,9 +22,11 @@ import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.file.AtomicFiles;
 import org.ostraca.base.file.DamagedFileException;
 import org.ostraca.base.name.Peer;
+import org.ostraca.replication.Generations;
 import org.ostraca.replication.Position;
 import org.ostraca.replication.ReplicatedState;
 import org.ostraca.replication.StoredLog;
+import org.ostraca.replication.Voters;
 import org.ostraca.replication.lease.Applier;
 
 /** One group's files, while Ratis does not have them open. The package's description lists them. */
@@ -209,6 +211,47 @@ public final class GroupFiles implements StoredLog {
 
     private @Nullable HardState hardStateIfIntact() throws IOException {
         return unlessDamaged(() -> HardState.read(hardStateFile()));
+    }
+
+    @Override
+    public Summary summarize() throws IOException {
+        Examined found = examine(Position.START.index());
+        List<Segment> segments = Segment.list(current);
+        LogEntryProto members = found.descriptor.members();
+        for (Segment segment : segments) {
+            for (LogEntryProto entry : segment.read().entries()) {
+                if (entry.hasConfigurationEntry() && (members == null || entry.getIndex() > members.getIndex())) {
+                    members = entry;
+                }
+            }
+        }
+        Voters voters = members == null
+                ? new Voters(found.descriptor.firstPeers(), List.of())
+                : new Voters(
+                        peersOf(members.getConfigurationEntry().getPeersList()),
+                        peersOf(members.getConfigurationEntry().getOldPeersList()));
+        return new Summary(
+                voters,
+                found.state.term(),
+                found.log.lastIndex(),
+                LogRemains.replay(segments, checkpointIndex(), entry -> {}).ceiling());
+    }
+
+    private static List<Peer> peersOf(List<RaftPeerProto> peers) {
+        return peers.stream()
+                .map(peer -> new Peer(peer.getId().toStringUtf8(), peer.getAddress()))
+                .toList();
+    }
+
+    @Override
+    public void secede(long nowMillis) throws IOException {
+        recover(Position.START);
+        HardState state = HardState.read(hardStateFile());
+        // It promises no entry any more, so a log that salvage has half replaced does not pass for damaged.
+        AtomicFiles.write(
+                hardStateFile(),
+                new HardState(Position.START.index(), Generations.firstTermAfter(state.term(), nowMillis), "")
+                        .toBytes());
     }
 
     @Override

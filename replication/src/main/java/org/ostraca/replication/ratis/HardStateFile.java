@@ -34,13 +34,17 @@ final class HardStateFile implements RaftStorageMetadataFile, StateMachine.DataA
     /** The last index that each truncation keeps, while it waits behind other writes to the log. */
     private final List<Long> truncations = new ArrayList<>();
 
-    private HardState state;
+    private volatile HardState state;
     private volatile boolean dirty;
 
     HardStateFile(Path path, Consumer<Throwable> onFailure) throws IOException {
         this.state = HardState.read(path);
         this.file = new RandomAccessFile(path.toFile(), "rw");
         this.onFailure = onFailure;
+    }
+
+    long term() {
+        return state.term();
     }
 
     /** Takes the place of Ratis's file. It has no setting for that. */

@@ -69,7 +69,11 @@ public final class RatisHost implements ReplicationHost {
         this.server = RaftServer.newBuilder()
                 .setServerId(RaftPeerId.valueOf(options.nodeId()))
                 .setProperties(properties)
-                .setParameters(RatisSettings.parameters(options, new PairVotes(this::isPair), surroundings))
+                .setParameters(RatisSettings.parameters(
+                        options,
+                        new AddresseeCheck(options.nodeId(), this::termOf),
+                        new PairVotes(this::isPair),
+                        surroundings))
                 .setStateMachineRegistry(machines::get)
                 .setThreadGroup(THREADS)
                 .build();
@@ -79,6 +83,11 @@ public final class RatisHost implements ReplicationHost {
         }
         this.redialer = new Redialer(server);
         watch.scheduleWithFixedDelay(this::watch, 1, 1, TimeUnit.SECONDS);
+    }
+
+    private long termOf(RaftGroupId group) {
+        RatisReplica replica = machines.get(group);
+        return replica == null ? 0 : replica.term();
     }
 
     private boolean isPair(RaftGroupId group) {

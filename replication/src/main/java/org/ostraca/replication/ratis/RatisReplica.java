@@ -161,6 +161,11 @@ final class RatisReplica extends BaseStateMachine implements Replica {
     }
 
     @Override
+    public long term() {
+        return hardState.term();
+    }
+
+    @Override
     public Voters voters() {
         return member.voters();
     }

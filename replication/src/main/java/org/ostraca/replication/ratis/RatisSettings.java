@@ -51,7 +51,8 @@ final class RatisSettings {
         return properties;
     }
 
-    static Parameters parameters(ReplicationOptions options, PairVotes pairVotes, Surroundings surroundings) {
+    static Parameters parameters(
+            ReplicationOptions options, AddresseeCheck addressees, PairVotes pairVotes, Surroundings surroundings) {
         Parameters parameters = new Parameters();
         RaftPort port = options.port();
         if (port != null) {
@@ -63,7 +64,7 @@ final class RatisSettings {
             GrpcConfigKeys.Server.setServicesCustomizer(parameters, (server, types) -> server.intercept(
                             new CheckpointReception(options.directory(), surroundings))
                     .intercept(pairVotes)
-                    .intercept(new AddresseeCheck(options.nodeId())));
+                    .intercept(addressees));
         }
         return parameters;
     }

@@ -99,7 +99,7 @@ final class FakeCluster {
             exists = true;
             return Outcome.OK;
         });
-        on(NodeRequest.Inspect.class, (shard, inspect) -> new NodeRequest.Hosting(true, true, true, true));
+        on(NodeRequest.Inspect.class, (shard, inspect) -> new NodeRequest.Hosting(true, true, true, true, 0));
         onStatement((shard, statement) -> done(statement));
         on(WriteRequest.Probe.class, (shard, probe) -> NO_CANDIDATE);
         on(WriteRequest.Choose.class, (shard, choose) -> new WriteRequest.Chosen(choose.choice()));

@@ -33,7 +33,7 @@ import org.ostraca.wire.ClientPort;
 /** One role of a cluster of several processes. */
 public final class ClusterProcess {
     public static final int LINK_PORT_OFFSET = 1;
-    private static final int RAFT_PORT_OFFSET = 2;
+    public static final int RAFT_PORT_OFFSET = 2;
     private static final long POLL_MILLIS = 50;
 
     /**

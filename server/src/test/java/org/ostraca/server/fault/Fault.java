@@ -33,7 +33,15 @@ enum Fault {
     JUMP_CLOCK,
     WIPE_DISK,
     /** A node is killed, and comes back with some of its files zeroed in part, changed, cut short or missing. */
-    DAMAGE_DISK;
+    DAMAGE_DISK,
+    /** Every group goes down to one or two replicas, and back to three. */
+    CHANGE_REPLICAS,
+    /** The leaders are called into one zone, whose node and router are then killed. */
+    KILL_ZONE,
+    /** A node comes back at another host, and later at its own. */
+    MOVE_NODE,
+    /** Two nodes die one after the other, the third is recovered, and the two return with their old folders. */
+    RECOVER;
 
     @Override
     public String toString() {

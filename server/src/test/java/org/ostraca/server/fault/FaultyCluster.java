@@ -1,5 +1,7 @@
 package org.ostraca.server.fault;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.mongodb.ConnectionString;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
@@ -56,6 +58,11 @@ final class FaultyCluster implements AutoCloseable {
                 + "/?heartbeatFrequencyMS=1000&localThresholdMS=10000&socketTimeoutMS=" + timeout.toMillis());
     }
 
+    /** Each node has its own, and each router that of a node. */
+    static String zone(int process) {
+        return "zone-" + process % NODES;
+    }
+
     static String name(int process) {
         return process < NODES ? "node-" + process : "router-" + (process - NODES);
     }
@@ -76,17 +83,30 @@ final class FaultyCluster implements AutoCloseable {
     void startAll() throws IOException {
         for (int process = 0; process < PROCESSES; process++) {
             skewClock(process, 0);
-            process(process).through(SkewedMain.command(skewFile(process)));
+            process(process).with("OSTRACA_ZONE", zone(process)).through(SkewedMain.command(skewFile(process)));
         }
         start(IntStream.range(0, PROCESSES).toArray());
     }
 
     void start(int... started) throws IOException {
         for (int process : started) {
-            network.plugIn(process);
-            process(process).start();
+            startAt(process, Network.advertisedHost(process));
         }
         IntStream.of(started).forEach(process -> process(process).awaitReady());
+    }
+
+    void startAt(int process, String host) throws IOException {
+        network.plugIn(process, host);
+        process(process).change("--advertise", host);
+        process(process).start();
+    }
+
+    /** Runs the command on a stopped node's folder, and returns what it printed. */
+    String recover(int node) {
+        ServerProcess command =
+                new ServerProcess(folder, "recover", "recover", "--yes", "--data=" + data(node)).start();
+        assertThat(command.awaitExit()).as(command::output).isZero();
+        return command.output();
     }
 
     void kill(int... killed) {

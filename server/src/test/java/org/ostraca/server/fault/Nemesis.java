@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -86,6 +87,16 @@ record Nemesis(FaultyCluster cluster, Fault fault, Random random, Consumer<Strin
                 cluster.start(node);
             }
             case DAMAGE_DISK -> damageDisk(node);
+            case CHANGE_REPLICAS -> {
+                int fewer = random.nextInt(1, NODES);
+                announce("to " + fewer);
+                changeReplicas(fewer);
+                linger();
+                changeReplicas(NODES);
+            }
+            case KILL_ZONE -> killZone(router % NODES, router);
+            case MOVE_NODE -> moveNode(node);
+            case RECOVER -> recover(node);
         }
     }
 
@@ -110,6 +121,87 @@ record Nemesis(FaultyCluster cluster, Fault fault, Random random, Consumer<Strin
                 .until(() -> new Shards(cluster.clientAvoiding(node))
                         .admin("{listNodes: 1}").getList("nodes", Document.class).stream()
                                 .allMatch(listed -> listed.getString("state").equals("up")));
+    }
+
+    private Document admin(String command, Object... arguments) {
+        return new Shards(cluster.driver().patientClient()).admin(command, arguments);
+    }
+
+    private void await(String what, Callable<Boolean> condition) {
+        Awaitility.await(what)
+                .atMost(PATIENCE.multipliedBy(4))
+                .pollInterval(Duration.ofMillis(500))
+                .ignoreExceptionsInstanceOf(MongoException.class)
+                .until(condition);
+    }
+
+    private List<Document> nodes() {
+        return admin("{listNodes: 1}").getList("nodes", Document.class);
+    }
+
+    private void changeReplicas(int replicas) {
+        await("the parameter to be set", () -> !admin("{setClusterParameter: {replicas: %d}}", replicas)
+                .isEmpty());
+        awaitReplicas(replicas);
+    }
+
+    private void awaitReplicas(int replicas) {
+        await("every group to have " + replicas + " replicas", () -> Set.copyOf(nodes().stream()
+                        .flatMap(node -> node.getList("replicas", String.class).stream())
+                        .collect(Collectors.groupingBy(group -> group, Collectors.counting()))
+                        .values())
+                .equals(Set.of((long) replicas)));
+    }
+
+    private void killZone(int node, int router) throws IOException {
+        await("the zones to be ranked", () -> !admin(
+                        "{setClusterParameter: {leaderZones: ['%s']}}", FaultyCluster.zone(node))
+                .isEmpty());
+        await("all leaders to be in " + FaultyCluster.zone(node), () -> nodes().stream()
+                .anyMatch(listed -> listed.getString("zone").equals(FaultyCluster.zone(node))
+                        && listed.getList("leads", String.class)
+                                .containsAll(listed.getList("replicas", String.class))));
+        cluster.kill(node, router);
+        announce(FaultyCluster.zone(node));
+        linger();
+        cluster.start(node, router);
+    }
+
+    private void moveNode(int node) throws IOException {
+        announce(name(node));
+        cluster.kill(node);
+        cluster.startAt(node, Network.spareHost(node));
+        cluster.process(node).awaitReady();
+        linger();
+        cluster.kill(node);
+        cluster.start(node);
+    }
+
+    /** While one node is dead nothing commits without the survivor, which therefore has every acknowledged write. */
+    private void recover(int survivor) throws IOException {
+        int first = (survivor + 1) % NODES;
+        int second = (survivor + 2) % NODES;
+        cluster.kill(first);
+        linger();
+        await("the others to lead every group", () -> {
+            List<Document> nodes = nodes();
+            return nodes.stream()
+                    .flatMap(node -> node.getList("leads", String.class).stream())
+                    .toList()
+                    .containsAll(nodes.get(0).getList("replicas", String.class));
+        });
+        cluster.kill(second, survivor);
+        announce(name(survivor) + ": "
+                + cluster.recover(survivor)
+                        .lines()
+                        .reduce((earlier, last) -> last)
+                        .orElseThrow());
+        cluster.start(survivor);
+        cluster.start(first, second);
+        await(
+                "the recovery to end",
+                () -> admin("{recoveryStatus: 1}").getString("state").equals("done"));
+        awaitReplicas(NODES);
     }
 
     private void announce(String target) {

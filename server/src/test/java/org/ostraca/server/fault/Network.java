@@ -76,11 +76,15 @@ final class Network implements AutoCloseable {
         return set.sprung;
     }
 
-    void plugIn(int process) throws IOException {
+    static String spareHost(int process) {
+        return "127.0.73." + (process + 1);
+    }
+
+    void plugIn(int process, String host) throws IOException {
         for (Service service :
                 process < ProcessCluster.NODES ? List.of(Service.values()) : List.of(Service.MEMBERSHIP)) {
-            ServerSocket listener = new ServerSocket(
-                    cluster.memberPort(process) + service.ordinal(), 0, InetAddress.getByName(advertisedHost(process)));
+            ServerSocket listener =
+                    new ServerSocket(cluster.memberPort(process) + service.ordinal(), 0, InetAddress.getByName(host));
             sockets.put(listener, List.of(process));
             whileOpen(
                     () -> {

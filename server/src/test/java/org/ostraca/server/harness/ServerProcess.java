@@ -42,7 +42,7 @@ public final class ServerProcess implements AutoCloseable {
     public ServerProcess(Path folder, String name, String... arguments) {
         readyFile = folder.resolve(name + ".ready");
         log = folder.resolve(name + ".log");
-        this.arguments = List.of(arguments);
+        this.arguments = new ArrayList<>(List.of(arguments));
     }
 
     /** The command that runs a class on this test's class path. */
@@ -79,6 +79,11 @@ public final class ServerProcess implements AutoCloseable {
     public ServerProcess with(String variable, String value) {
         environment.put(variable, value);
         return this;
+    }
+
+    /** Gives one of its options another value, from its next start on. */
+    public void change(String option, String value) {
+        arguments.replaceAll(argument -> argument.startsWith(option + "=") ? option + "=" + value : argument);
     }
 
     /** Replaces what comes before the arguments, which is otherwise Java with this test's class path. */

@@ -109,6 +109,17 @@ public record JobSteps(
     }
 
     @Override
+    public CompletableFuture<JobRequest.Inventory> takeInventory(JobRequest.TakeInventory request) {
+        return donor.points().lease().thenCompose(held -> donor.pool()
+                .submit(() -> RecoverySteps.inventory(donor.store(), state)));
+    }
+
+    @Override
+    public CompletableFuture<JobRequest.Duplicates> writeGuards(JobRequest.WriteGuards request) {
+        return RecoverySteps.writeGuards(writer, request);
+    }
+
+    @Override
     public CompletableFuture<JobRequest.Remains> inspectRemains(JobRequest.InspectRemains request) {
         return donor.remains();
     }
@@ -199,7 +210,7 @@ public record JobSteps(
         return new JobRequest.Defined(historyFrom);
     }
 
-    private static Holding checkOrder(LocalCollection collection, JobRequest.Epoch epoch) {
+    static Holding checkOrder(LocalCollection collection, JobRequest.Epoch epoch) {
         if (epoch.isBefore(collection.holding().epoch())) {
             throw overtaken();
         }

@@ -52,6 +52,9 @@ public final class Keys {
     public static final byte DECISION = 'x';
     public static final byte UPTIME = 'u';
     public static final byte CROSS_SHARD_COMMIT = 'w';
+    /** The time up to which the shard had everything when it was last recovered. */
+    public static final byte KEPT_UP_TO = 'k';
+
     private static final byte BACKFILLED = 'b';
     private static final byte DATA = 'd';
     private static final byte GONE = 'g';

@@ -87,7 +87,7 @@ final class FakeShard implements AutoCloseable {
 
     private CompletableFuture<? extends Record> answer(String group, Request<?> request) {
         if (request instanceof NodeRequest.Inspect) {
-            return completedFuture(new NodeRequest.Hosting(true, true, true, true));
+            return completedFuture(new NodeRequest.Hosting(true, true, true, true, 0));
         }
         if (request instanceof CatalogRequest.Lookup lookup && lookup.namespace() == null) {
             return completedFuture(new CatalogRequest.Found(topology, List.of(), 0, false));

@@ -47,7 +47,9 @@ public enum Fault {
     /** Every process of a zone loses power, or the zone is cut off. */
     LOSE_ZONE(false),
     /** One node or all of them come back at other addresses, which may have been each other's. */
-    MOVE_ADDRESS(false);
+    MOVE_ADDRESS(false),
+    /** Some groups lose their majority, and are recovered from a replica that has it all. A minority of the others returns. */
+    RECOVER(false);
 
     private final boolean brief;
 

@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.ostraca.base.name.Peer;
+import org.ostraca.replication.Generations;
 
 /** An election in one step, among the voters that the candidate reaches at that moment. */
 final class Election {
@@ -20,6 +21,7 @@ final class Election {
         List<SimulatedReplica> others = new ArrayList<>(candidate.groups.running(candidate.group));
         others.removeIf(other -> other.equals(candidate)
                 || !members.has(other.self)
+                || !Generations.mayTalk(other.log.term, candidate.log.term)
                 || !candidate.groups.network.answers(candidate.machine, other.machine));
         if (others.stream().anyMatch(other -> other.leader != null && other.leader.dismisses(candidate))) {
             candidate.process.trace().reached(LogPath.MEMBER_DISMISSED);

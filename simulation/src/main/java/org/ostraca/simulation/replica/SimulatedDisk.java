@@ -1,5 +1,6 @@
 package org.ostraca.simulation.replica;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import java.io.IOException;
@@ -15,6 +16,8 @@ import java.util.UUID;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.file.DamagedFileException;
+import org.ostraca.base.name.Peer;
+import org.ostraca.replication.Generations;
 import org.ostraca.shard.Disk;
 import org.ostraca.shard.Disk.Standing;
 import org.ostraca.shard.layout.DiskSpace;
@@ -56,6 +59,24 @@ public final class SimulatedDisk implements Disk {
 
     public void damage(String group) {
         files(group).damaged = true;
+    }
+
+    /** Whether its log of the group lacks something that the other disk's has. */
+    public boolean isBehind(SimulatedDisk other, String group) {
+        return logOf(group).isBehind(other.logOf(group));
+    }
+
+    /** Makes the replica the only member of a new generation, with all of its log. */
+    public void recover(String group, Peer self, long nowMillis) {
+        RaftLog log = logOf(group);
+        log.term = Generations.firstTermAfter(log.term, nowMillis);
+        log.append(new RaftLog.Entry(log.term, null, new Members(log.last() + 1, List.of(self), List.of())));
+        log.sync();
+        standings.put(group, Disk.Standing.LONE);
+    }
+
+    private RaftLog logOf(String group) {
+        return requireNonNull(files(group).log);
     }
 
     /** The groups of which it has a replica. */

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.env.SerialThread;
 import org.ostraca.base.name.Peer;
 import org.ostraca.base.time.Deadline;
+import org.ostraca.replication.Generations;
 import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicatedState;
 import org.ostraca.replication.Voters;
@@ -137,9 +138,10 @@ final class SimulatedReplica implements Replica, RaftRole {
     }
 
     void post(Peer to, Consumer<SimulatedReplica> message) {
+        long term = log.term;
         groups.network.post(machine, groups.network.machine(to.address()), () -> {
             SimulatedReplica receiver = groups.find(group, to);
-            if (receiver != null) {
+            if (receiver != null && Generations.mayTalk(receiver.log.term, term)) {
                 message.accept(receiver);
             }
         });
@@ -372,6 +374,11 @@ final class SimulatedReplica implements Replica, RaftRole {
     @Override
     public List<Peer> leaderlessPair() {
         return !stopped && leader == null ? voters().pairOf(self.id()) : List.of();
+    }
+
+    @Override
+    public long term() {
+        return log.term;
     }
 
     @Override
