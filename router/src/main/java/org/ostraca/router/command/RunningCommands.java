@@ -24,6 +24,7 @@ import org.ostraca.router.routing.QuerySnapshot;
 import org.ostraca.router.security.AccessDocuments;
 import org.ostraca.router.security.Caller;
 import org.ostraca.router.security.Need;
+import org.ostraca.router.shape.Shapes;
 
 /** The commands that this router is running, for {@code $currentOp} and {@code killOp}. */
 public final class RunningCommands {

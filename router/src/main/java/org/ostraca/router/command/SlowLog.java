@@ -9,6 +9,7 @@ import org.ostraca.base.bson.Doc;
 import org.ostraca.cluster.catalog.Setting;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.routing.Cost;
+import org.ostraca.router.shape.Shapes;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

@@ -102,7 +102,7 @@ public enum Scram {
         }
     }
 
-    byte[] hash(byte[] bytes) {
+    public byte[] hash(byte[] bytes) {
         try {
             return MessageDigest.getInstance(digest).digest(bytes);
         } catch (GeneralSecurityException e) {

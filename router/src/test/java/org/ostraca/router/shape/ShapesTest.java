@@ -1,4 +1,4 @@
-package org.ostraca.router.command;
+package org.ostraca.router.shape;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

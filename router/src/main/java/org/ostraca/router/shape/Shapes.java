@@ -1,4 +1,4 @@
-package org.ostraca.router.command;
+package org.ostraca.router.shape;
 
 import java.util.Locale;
 import java.util.Set;
@@ -8,7 +8,7 @@ import org.bson.BsonString;
 import org.bson.BsonValue;
 
 /** A command without its values: fields and operators stay, and each value becomes its type, such as {@code "?string"}. */
-final class Shapes {
+public final class Shapes {
     /** The parts of a command that hold no values of documents. */
     private static final Set<String> PLAIN = Set.of(
             "sort", "hint", "comment", "key", "collation", "lsid", "readConcern", "writeConcern", "$readPreference");
@@ -32,7 +32,7 @@ final class Shapes {
     private Shapes() {}
 
     /** Its options that are single values stay as they are. */
-    static BsonDocument ofCommand(BsonDocument command) {
+    public static BsonDocument ofCommand(BsonDocument command) {
         BsonDocument shape = new BsonDocument();
         command.forEach((name, value) -> {
             if (PLAIN.contains(name) || !(value.isDocument() || value.isArray())) {
@@ -46,7 +46,11 @@ final class Shapes {
         return shape;
     }
 
-    private static BsonValue ofPipeline(BsonValue pipeline) {
+    static BsonValue ofExpression(BsonValue expression) {
+        return of(expression, Context.EXPRESSION);
+    }
+
+    static BsonValue ofPipeline(BsonValue pipeline) {
         if (!(pipeline instanceof BsonArray stages)) {
             return of(pipeline, Context.LITERAL);
         }
