@@ -17,6 +17,7 @@ import org.ostraca.cluster.catalog.Provisional;
 import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.link.Done;
+import org.ostraca.replication.DistantLeadership;
 import org.ostraca.replication.Leadership;
 import org.ostraca.replication.Position;
 
@@ -24,9 +25,12 @@ import org.ostraca.replication.Position;
 public final class CatalogReplica extends CatalogState implements CatalogRequest.Handler, AutoCloseable {
     private final ClusterPlan plan;
     private final ProcessContext process;
+    private final boolean zoned;
     private volatile @Nullable Coordinator coordinator;
 
-    public CatalogReplica(ClusterPlan plan, ProcessContext process) {
+    /** A node that has a zone may be far from the others. */
+    public CatalogReplica(ClusterPlan plan, ProcessContext process, boolean zoned) {
+        this.zoned = zoned;
         this.plan = plan;
         this.process = process;
     }
@@ -154,7 +158,8 @@ public final class CatalogReplica extends CatalogState implements CatalogRequest
     @Override
     public void leadershipGained(Leadership leadership) {
         process.clock().observe(leadership.floor());
-        coordinator = Coordinator.start(new CatalogLeader(leadership, catalog(), process), plan);
+        Leadership kept = zoned ? DistantLeadership.over(leadership, process.clock()) : leadership;
+        coordinator = Coordinator.start(new CatalogLeader(kept, catalog(), process), plan);
     }
 
     @Override

@@ -44,6 +44,11 @@ public interface Leadership {
      */
     CompletableFuture<Void> renewLease(long timestamp);
 
+    /** The least time that a commit has lately taken, if that shows the replicas to be far apart. Otherwise zero. */
+    default long distanceNanos() {
+        return 0;
+    }
+
     /** Ends this leadership. A fresh one follows, here or on another replica. */
     void abandon();
 }

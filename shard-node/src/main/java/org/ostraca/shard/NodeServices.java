@@ -7,7 +7,11 @@ import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.client.ClusterClient;
 import org.ostraca.shard.changestream.Retention;
 
-/** What the replicas on one node share. */
+/**
+ * What the replicas on one node share.
+ *
+ * @param zoned whether the node has a zone, and so may be far from the others
+ */
 record NodeServices(
         HybridClock clock,
         WorkerPool pool,
@@ -15,7 +19,8 @@ record NodeServices(
         ClusterClient cluster,
         String linkAddress,
         Disk disk,
-        Retention retention) {
+        Retention retention,
+        boolean zoned) {
     Env env() {
         return clock.env();
     }

@@ -76,7 +76,7 @@ final class ShardLeader implements WriteRequest.Handler, AutoCloseable {
                 leadership,
                 new Draft(store, state, transactions, clock, node.memory().newWriter(node.env())),
                 clock);
-        points = new ReadPoints(leadership, store, state, writer::applied, transactions, clock);
+        points = new ReadPoints(leadership, store, state, writer, transactions, clock);
         OwnTransactions own = new OwnTransactions(shard, node.cluster(), clock);
         WriteRegistry searchedWrites = new WriteRegistry(writer, reader, points, node.pool(), own);
         writes = new WriteHandler(writer, reader, points, node.pool(), searchedWrites, own);

@@ -96,9 +96,15 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
                 new ClusterClient(env, process.link(), process.membership()),
                 self.linkAddress(),
                 disk,
-                retention);
+                retention,
+                !self.zone().isEmpty());
 
-        replicas = new Replicas(self.id(), replication, neighbours, services, () -> new CatalogReplica(plan, process));
+        replicas = new Replicas(
+                self.id(),
+                replication,
+                neighbours,
+                services,
+                () -> new CatalogReplica(plan, process, services.zoned()));
         succession = new Succession(self.id(), replicas, process);
         supervisor = new Supervisor(self.id(), disk, replicas, neighbours, process);
         supervisor.checkGenerations();

@@ -24,6 +24,7 @@ import org.ostraca.cluster.protocol.ShardRequest;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.link.Done;
+import org.ostraca.replication.DistantLeadership;
 import org.ostraca.replication.Leadership;
 import org.ostraca.replication.Position;
 import org.ostraca.replication.ReplicatedState;
@@ -138,7 +139,31 @@ final class ShardReplica implements ReplicatedState, AutoCloseable {
      * @param logBytes how much of the log a checkpoint would purge
      */
     boolean reclaim(long logBytes) {
-        // What lies between the keys of two collections belongs to dropped ones.
+
+        Set<ChangeLog.Period> erased = state.remnants().values().stream()
+                .filter(remnant -> remnant.stage() == LogRemnant.Stage.ERASED)
+                .map(LogRemnant::period)
+                .collect(Collectors.toSet());
+        if (reclaimer.reclaim(
+                state.removals(),
+                this::betweenCollections,
+                erased,
+                state.clientLoad().perSecond() >= BUSY_OPERATIONS)) {
+            return true;
+        }
+        // Data that was dropped before it reached a table is only in the log.
+        return reclaimer.sawLull()
+                && logBytes > Upkeep.WORTH_A_CHECKPOINT_BYTES
+                && logBytes
+                        > 2
+                                * state.collections().stream()
+                                        .mapToLong(collection ->
+                                                state.tally(collection.id()).bytes())
+                                        .sum();
+    }
+
+    /** What lies between the keys of two collections belongs to dropped ones. */
+    private List<KeyRange> betweenCollections() {
         List<KeyRange> dropped = new ArrayList<>();
         byte[] from = Keys.data(0);
         for (long id : state.collections().stream()
@@ -149,18 +174,7 @@ final class ShardReplica implements ReplicatedState, AutoCloseable {
             from = Keys.afterPrefix(Keys.data(id));
         }
         dropped.add(new KeyRange(Space.CURRENT, from, Keys.afterPrefix(Keys.data(-1))));
-        Set<ChangeLog.Period> erased = state.remnants().values().stream()
-                .filter(remnant -> remnant.stage() == LogRemnant.Stage.ERASED)
-                .map(LogRemnant::period)
-                .collect(Collectors.toSet());
-        if (reclaimer.reclaim(dropped, erased, state.clientLoad().perSecond() >= BUSY_OPERATIONS)) {
-            return true;
-        }
-        // Data that was dropped before it reached a table is only in the log.
-        long dataBytes = state.collections().stream()
-                .mapToLong(collection -> state.tally(collection.id()).bytes())
-                .sum();
-        return reclaimer.sawLull() && logBytes > Math.max(Upkeep.WORTH_A_CHECKPOINT_BYTES, 2 * dataBytes);
+        return dropped;
     }
 
     long obsoleteBytes(Path checkpoint) {
@@ -350,7 +364,14 @@ final class ShardReplica implements ReplicatedState, AutoCloseable {
 
     @Override
     public void leadershipGained(Leadership leadership) {
-        leader = new ShardLeader(name, leadership, store, state, reader, appliedEntry, node);
+        leader = new ShardLeader(
+                name,
+                node.zoned() ? DistantLeadership.over(leadership, node.clock()) : leadership,
+                store,
+                state,
+                reader,
+                appliedEntry,
+                node);
     }
 
     @Override

@@ -39,7 +39,7 @@ class ReplicasTest {
         InetSocketAddress address = freeAddress();
         self = peer(folder.identity().nodeId(), address);
         NodeServices services =
-                new NodeServices(new HybridClock(SystemEnv.INSTANCE), null, null, null, "here", folder, null);
+                new NodeServices(new HybridClock(SystemEnv.INSTANCE), null, null, null, "here", folder, null, false);
         replicas = new Replicas(
                 self.id(),
                 folder.replication(new RaftPort(address, null)),
@@ -55,7 +55,7 @@ class ReplicasTest {
                     }
                 },
                 services,
-                () -> new CatalogReplica(null, null));
+                () -> new CatalogReplica(null, null, false));
     }
 
     @AfterEach

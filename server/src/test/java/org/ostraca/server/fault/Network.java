@@ -3,6 +3,7 @@ package org.ostraca.server.fault;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -17,6 +18,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.server.harness.ProcessCluster;
@@ -25,7 +27,7 @@ import org.ostraca.server.harness.ProcessCluster;
  * A proxy in front of each port between the processes. A process listens on one loopback address and advertises another,
  * where its proxies are. Bytes that meet a cut wait for it to heal, so they arrive late, as TCP's retransmissions do.
  */
-final class Network implements AutoCloseable {
+public final class Network implements AutoCloseable {
     private final ProcessCluster cluster;
     private final ExecutorService threads = Executors.newCachedThreadPool(new DefaultThreadFactory("proxy", true));
 
@@ -33,38 +35,44 @@ final class Network implements AutoCloseable {
     private final Map<Closeable, List<Integer>> sockets = new ConcurrentHashMap<>();
 
     private Predicate<Flow> cut = flow -> false;
+    private volatile ToLongFunction<Flow> delay = flow -> 0;
     private volatile @Nullable Trap trap;
 
     /** In the order of their ports. A router has only the first. */
-    enum Service {
+    public enum Service {
         MEMBERSHIP,
         LINK,
         RAFT
     }
 
     /** One direction of a connection. It is outbound if its sender opened the connection. */
-    record Flow(int from, int to, Service service, boolean outbound) {}
+    public record Flow(int from, int to, Service service, boolean outbound) {}
 
     private record Trap(BiPredicate<Flow, String> wanted, CompletableFuture<Flow> sprung) {}
 
-    Network(ProcessCluster cluster) {
+    public Network(ProcessCluster cluster) {
         this.cluster = cluster;
     }
 
-    static String boundHost(int process) {
+    public static String boundHost(int process) {
         return "127.0.71." + (process + 1);
     }
 
-    static String advertisedHost(int process) {
+    public static String advertisedHost(int process) {
         return "127.0.72." + (process + 1);
     }
 
-    synchronized void cut(Predicate<Flow> flows) {
+    /** Holds back the bytes of connections that open from now on, by so many nanoseconds. */
+    public void delay(ToLongFunction<Flow> nanos) {
+        delay = nanos;
+    }
+
+    public synchronized void cut(Predicate<Flow> flows) {
         cut = flows;
         notifyAll();
     }
 
-    void heal() {
+    public void heal() {
         trap = null;
         cut(flow -> false);
     }
@@ -80,7 +88,7 @@ final class Network implements AutoCloseable {
         return "127.0.73." + (process + 1);
     }
 
-    void plugIn(int process, String host) throws IOException {
+    public void plugIn(int process, String host) throws IOException {
         for (Service service :
                 process < ProcessCluster.NODES ? List.of(Service.values()) : List.of(Service.MEMBERSHIP)) {
             ServerSocket listener =
@@ -98,7 +106,7 @@ final class Network implements AutoCloseable {
     }
 
     /** Refuses connections as a dead process does, and loses the bytes that wait. */
-    void unplug(int process) {
+    public void unplug(int process) {
         sockets.forEach((socket, processes) -> {
             if (processes.contains(process)) {
                 close(socket);
@@ -121,6 +129,13 @@ final class Network implements AutoCloseable {
 
     private void copy(Socket source, Socket sink, Flow flow) throws IOException, InterruptedException {
         sink.setTcpNoDelay(true);
+        long nanos = delay.applyAsLong(flow);
+        try (OutputStream out = nanos == 0 ? sink.getOutputStream() : new DelayLine(sink.getOutputStream(), nanos)) {
+            copy(source, out, flow);
+        }
+    }
+
+    private void copy(Socket source, OutputStream sink, Flow flow) throws IOException, InterruptedException {
         byte[] buffer = new byte[16 * 1024];
         while (true) {
             int length = source.getInputStream().read(buffer);
@@ -134,7 +149,7 @@ final class Network implements AutoCloseable {
             if (length < 0) {
                 return;
             }
-            sink.getOutputStream().write(buffer, 0, length);
+            sink.write(buffer, 0, length);
         }
     }
 

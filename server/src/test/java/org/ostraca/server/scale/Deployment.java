@@ -16,7 +16,7 @@ import org.ostraca.server.process.ProcessMemory;
 
 /** A router and some nodes on loopback, or one process for both, with the JVM's options of {@code scripts/ostraca}. */
 final class Deployment implements AutoCloseable {
-    private static final ProcessMemory MEMORY = new ProcessMemory(4_096);
+    private static final ProcessMemory MEMORY = ProcessMemory.standard(ProcessMemory.machineMegabytes());
 
     private final List<ServerProcess> nodes = new ArrayList<>();
     private final List<ServerProcess> routers = new ArrayList<>();
@@ -60,7 +60,7 @@ final class Deployment implements AutoCloseable {
     }
 
     /** Polling would count as work, and so would the time of a compiler's thread that has ended. */
-    static ServerProcess tuned(ServerProcess process, ProcessMemory.Use use) {
+    private static ServerProcess tuned(ServerProcess process, ProcessMemory.Use use) {
         List<String> command = new ArrayList<>(List.of(
                 ServerProcess.JAVA,
                 "@" + Checkout.file("server/src/main/distribution/jvm.options"),

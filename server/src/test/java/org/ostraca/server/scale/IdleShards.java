@@ -9,8 +9,8 @@ import org.ostraca.server.harness.Shards;
 
 /** What a process costs while its shards are empty and nobody asks anything. */
 final class IdleShards {
-    /** Threads of pools end after a minute without work. */
-    private static final long SETTLE_MILLIS = 75_000;
+    /** Threads of pools end after a minute without work, and the heap shrinks after one or two. */
+    private static final long SETTLE_MILLIS = 130_000;
 
     private static final long WATCH_MILLIS = 20_000;
 

@@ -18,13 +18,16 @@ import picocli.CommandLine.Parameters;
         sortOptions = false,
         description = "Starts clusters on loopback, measures what limits their growth, and prints a table.")
 public final class ScaleCommand implements Callable<Integer> {
+    private static final int ROUND_TRIP_MILLIS = 40;
+
     private enum Subject {
         IDLE,
         OPERATIONS,
-        COLLECTIONS
+        COLLECTIONS,
+        REGIONS
     }
 
-    @Parameters(paramLabel = "idle|operations|collections", description = "What to measure.")
+    @Parameters(paramLabel = "idle|operations|collections|regions", description = "What to measure.")
     private Subject subject;
 
     @Option(names = "--shards", paramLabel = "N", split = ",", description = "Default: 2,16,64, and for collections 2")
@@ -80,6 +83,13 @@ public final class ScaleCommand implements Callable<Integer> {
         switch (subject) {
             case IDLE -> IdleShards.measure(folder, replicas == 1 ? 0 : replicas, counts);
             case OPERATIONS -> Operations.measure(folder, replicas, counts);
+            case REGIONS -> {
+                try (Regions regions = new Regions(folder, ROUND_TRIP_MILLIS)) {
+                    regions.start();
+                    new RoundTrips(regions, ROUND_TRIP_MILLIS).measure();
+                    new ZoneLoss(regions).measure();
+                }
+            }
             case COLLECTIONS -> {
                 for (int count : shards.isEmpty() ? List.of(2) : shards) {
                     ManyCollections.measure(

@@ -62,9 +62,7 @@ public final class Insights implements InsightRequest.Handler {
     /** Called every second. */
     public void tick() {
         surveys.keySet().removeIf(id -> state.collection(id) == null);
-        state.collections().stream()
-                .map(collection -> state.usage(collection.id()))
-                .forEach(usage -> usage.heat().tick(usage.budget().spent()));
+        state.tickUsage();
     }
 
     @Override

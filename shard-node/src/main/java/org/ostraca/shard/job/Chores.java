@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 import org.bson.BsonNumber;
@@ -114,7 +115,13 @@ public final class Chores {
             log.trim(uptime.timeAgo(log.retention().age()), oldestNeeded());
         }
         log.eraser().run(this::oldestNeeded);
-        for (LocalCollection collection : state.collections()) {
+        unreadRuns
+                .keySet()
+                .retainAll(state.collectionsNotOpen().stream()
+                        .map(LocalCollection::id)
+                        .collect(Collectors.toSet()));
+        for (LocalCollection collection :
+                runs % RUNS_PER_SWEEP == 0 ? state.collections() : state.collectionsNotOpen()) {
             boolean unread = collection.phase() == Phase.RETIRED && !readings.isReading(collection.id());
             Integer quiet = unreadRuns.compute(
                     collection.id(), (id, before) -> unread ? Integer.valueOf(before == null ? 1 : before + 1) : null);
@@ -146,7 +153,7 @@ public final class Chores {
     private long oldestNeeded() {
         long moving = state.ownership().historyFrom();
         long wanted = Timestamps.min(transactions.oldestTime(), moving == 0 ? Timestamps.LAST : moving);
-        for (LocalCollection collection : state.collections()) {
+        for (LocalCollection collection : state.collectionsNotOpen()) {
             if (collection.phase().keepsHistory()) {
                 wanted = Timestamps.min(wanted, collection.holding().historyFrom());
             }

@@ -9,11 +9,13 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Records;
 import org.ostraca.base.env.Env;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.time.Timestamps;
+import org.ostraca.cluster.catalog.Phase;
 import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.VersionedStore;
@@ -24,6 +26,11 @@ public final class AppliedState implements VersionedStore.PlainListener {
     private final Map<Long, LocalCollection> collections = new ConcurrentHashMap<>();
     private final Map<Long, Tally> tallies = new ConcurrentHashMap<>();
     private final Map<Long, UsageCounts> usage = new ConcurrentHashMap<>();
+
+    /** What is looked at every second. Most collections are in neither, and so cost nothing while they are idle. */
+    private final Map<Long, UsageCounts> recentlyUsed = new ConcurrentHashMap<>();
+
+    private final Map<Long, LocalCollection> notOpen = new ConcurrentHashMap<>();
     private final Map<Long, Long> lastWrites = new ConcurrentHashMap<>();
     private final Map<Long, DocumentCount> counts = new ConcurrentHashMap<>();
     private final Map<Long, LogRemnant> remnants = new ConcurrentHashMap<>();
@@ -36,6 +43,7 @@ public final class AppliedState implements VersionedStore.PlainListener {
     private volatile @Nullable String fullNode;
     private volatile long lastCrossShardCommit;
     private volatile long appliedTime;
+    private final AtomicLong removals = new AtomicLong();
 
     /** How many documents a collection had when the store had reached a time. */
     public record DocumentCount(long documents, long time) {}
@@ -51,6 +59,8 @@ public final class AppliedState implements VersionedStore.PlainListener {
 
     public void load(VersionedStore store) {
         collections.clear();
+        notOpen.clear();
+        removals.incrementAndGet();
         tallies.clear();
         counts.clear();
         remnants.clear();
@@ -124,17 +134,44 @@ public final class AppliedState implements VersionedStore.PlainListener {
         if (holding == null) {
             collections.remove(id);
             usage.remove(id);
+            recentlyUsed.remove(id);
+            notOpen.remove(id);
+            removals.incrementAndGet();
         } else {
             LocalCollection collection = new LocalCollection(Records.fromBytes(holding, Holding.class));
             usage.computeIfAbsent(id, first -> new UsageCounts(env)).keepOnly(collection);
             collections.put(id, collection);
+            notOpen.compute(id, (same, old) -> collection.phase() == Phase.OPEN ? null : collection);
         }
     }
 
     /** For a collection that this shard lacks, the counts go nowhere. */
     public UsageCounts usage(long collection) {
         UsageCounts counts = usage.get(collection);
-        return counts != null ? counts : new UsageCounts(env);
+        if (counts == null) {
+            return new UsageCounts(env);
+        }
+        if (counts.wake()) {
+            recentlyUsed.put(collection, counts);
+        }
+        return counts;
+    }
+
+    /** To be called every second. */
+    public void tickUsage() {
+        for (Long id : recentlyUsed.keySet()) {
+            recentlyUsed.computeIfPresent(id, (same, counts) -> counts.tick() ? counts : null);
+        }
+    }
+
+    /** The collections that a job is at work on, or has retired. */
+    public Collection<LocalCollection> collectionsNotOpen() {
+        return notOpen.values();
+    }
+
+    /** Grows whenever a collection may have left the store. */
+    public long removals() {
+        return removals.get();
     }
 
     public @Nullable LocalCollection collection(long id) {

@@ -27,6 +27,9 @@ public final class Heat {
     private static final int TICKS_PER_WINDOW = 30;
     private static final int TICKS_OF_RATES = 5;
 
+    /** After so many ticks without an operation, both windows are empty. */
+    static final int TICKS_TO_COOL = 2 * TICKS_PER_WINDOW + 1;
+
     private final Env env;
     private final Deque<Totals> ticks = new ArrayDeque<>();
     private Window current = new Window();
@@ -118,6 +121,12 @@ public final class Heat {
                 current.queries.set((int) slot, query);
             }
         }
+    }
+
+    /** Ticks follow again, after a time without any that must not thin out the rates. */
+    synchronized void resume(long units) {
+        ticks.clear();
+        ticks.add(new Totals(env.nanoTime(), operations, units));
     }
 
     /** Called every second, with all the request units that were ever spent. */

@@ -128,6 +128,11 @@ public final class Keys {
         return Token.read(key, PREFIX_BYTES, indexOf(key) == RANGED_DOCUMENTS);
     }
 
+    /** Whether any key is that of a document or a guard of the collection. */
+    public static boolean hasToken(byte[] key, long collection) {
+        return key[0] == DATA && collectionOf(key) == collection && (isDocument(key) || key[1 + Long.BYTES] < 0);
+    }
+
     public static byte[] naming(long collection, long time) {
         return concat(of(NAMING, collection), int64(time));
     }

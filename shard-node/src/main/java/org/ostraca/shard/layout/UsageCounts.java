@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
@@ -22,6 +23,7 @@ public final class UsageCounts {
     private final Timer reads = new Timer();
     private final Timer writes = new Timer();
 
+    private final AtomicInteger idleTicks = new AtomicInteger(Heat.TICKS_TO_COOL);
     private final Budget budget;
 
     private final Heat heat;
@@ -31,6 +33,21 @@ public final class UsageCounts {
         sinceMillis = env.hostMillis();
         budget = new Budget(env);
         heat = new Heat(env);
+    }
+
+    /** Notes a use, and returns whether it ends a rest. */
+    boolean wake() {
+        if (idleTicks.get() == 0 || idleTicks.getAndSet(0) < Heat.TICKS_TO_COOL) {
+            return false;
+        }
+        heat.resume(budget.spent());
+        return true;
+    }
+
+    /** Called every second, until it returns false because nothing recent is left to forget. */
+    boolean tick() {
+        heat.tick(budget.spent());
+        return idleTicks.incrementAndGet() < Heat.TICKS_TO_COOL;
     }
 
     public Budget budget() {

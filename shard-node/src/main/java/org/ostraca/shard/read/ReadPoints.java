@@ -3,6 +3,7 @@ package org.ostraca.shard.read;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
@@ -10,6 +11,7 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.base.time.Timestamps;
+import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.ReadTime;
 import org.ostraca.cluster.protocol.Target;
 import org.ostraca.cluster.protocol.TransactionRequest;
@@ -25,9 +27,16 @@ public record ReadPoints(
         Leadership leadership,
         VersionedStore store,
         AppliedState state,
-        Supplier<CompletableFuture<?>> inFlight,
+        InFlight inFlight,
         TransactionTable transactions,
         HybridClock clock) {
+    /** The changes that have their timestamps by now. */
+    public interface InFlight {
+        CompletableFuture<?> applied();
+
+        CompletableFuture<?> applied(long collection, Supplier<Predicate<Token>> wanted);
+    }
+
     /** Completes when the latest applied state is sure to be the shard's latest. */
     public CompletableFuture<Void> lease() {
         return leaseUpTo(0);
@@ -39,7 +48,7 @@ public record ReadPoints(
             return latest(target);
         }
         ReadTime asked = ReadTime.of(ReadTime.Kind.EXACT, transaction.at());
-        return reach(target, asked.at())
+        return reachOnly(asked.at(), target.collection(), target.scope()::membership)
                 .thenApply(reached -> new ReadPoint(
                         asked.at(), asked, transaction.term() == 0 ? null : transactions.require(transaction)));
     }
@@ -86,6 +95,12 @@ public record ReadPoints(
         return close(time).thenCompose(closed -> settled(time, target));
     }
 
+    /** Completes when all that is ever written to these logical shards at or below the time is applied. */
+    public CompletableFuture<Void> reachOnly(long time, long collection, Supplier<Predicate<Token>> wanted) {
+        return close(time, () -> inFlight.applied(collection, wanted))
+                .thenCompose(closed -> transactions.settled(time, collection, wanted));
+    }
+
     /** A transaction that is prepared now may have been acknowledged already, whatever its time. */
     private CompletableFuture<Void> acknowledged(Target target) {
         return lease().thenCompose(held -> settled(Timestamps.LAST, target));
@@ -112,11 +127,15 @@ public record ReadPoints(
 
     /** Completes when all at or below the time is applied or prepared, and no leader can decide more. */
     public CompletableFuture<Void> close(long time) {
+        return close(time, inFlight::applied);
+    }
+
+    private CompletableFuture<Void> close(long time, Supplier<CompletableFuture<?>> earlier) {
         if (!Timestamps.isAfter(time, store.time())) {
             return leaseUpTo(time);
         }
         clock.observe(time);
-        return inFlight.get().thenCompose(applied -> leaseUpTo(time));
+        return earlier.get().thenCompose(applied -> leaseUpTo(time));
     }
 
     private CompletableFuture<Void> leaseUpTo(long time) {

@@ -3,6 +3,7 @@ package org.ostraca.shard.write;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -11,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Records;
@@ -19,6 +21,7 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.memory.WriterMemory;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.base.time.Timestamps;
+import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.cluster.protocol.TransactionRequest;
@@ -139,6 +142,14 @@ public final class Draft {
 
     void noteWrite(byte[] documentKey) {
         recentWrites.add(documentKey, clock.latest());
+    }
+
+    /** Whether a batch that may not be applied yet changes a document or a guard of these tokens, or what they belong to. */
+    boolean isChanging(long collection, Predicate<Token> wanted) {
+        byte[] definition = Keys.definition(collection);
+        return view.anyPending(key -> key[0] == Keys.OWNERSHIP
+                || Arrays.equals(key, definition)
+                || (Keys.hasToken(key, collection) && wanted.test(Keys.tokenOf(key))));
     }
 
     /** True only if the document is still as a snapshot at this time has it. */

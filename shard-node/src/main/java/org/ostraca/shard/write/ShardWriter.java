@@ -22,6 +22,7 @@ import org.ostraca.base.env.SerialThread;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.HybridClock;
+import org.ostraca.cluster.placement.Token;
 import org.ostraca.link.Done;
 import org.ostraca.replication.Leadership;
 import org.ostraca.shard.read.ReadPoints;
@@ -29,13 +30,17 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Decides a shard's writes for one leadership, in steps on one thread, and puts all that are waiting into one log entry. */
-public final class ShardWriter implements AutoCloseable {
+public final class ShardWriter implements ReadPoints.InFlight, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ShardWriter.class);
 
     /** A batch of this size is proposed at once. A smaller one grows until the one before it is applied. */
     private static final int FULL_BATCH_BYTES = 256 * 1024;
 
     private static final int MAX_BATCHES_IN_FLIGHT = 4;
+
+    /** Between regions, a write must not wait out the commit before its own. So many batches share each commit's time. */
+    private static final int MAX_DISTANT_BATCHES_IN_FLIGHT = 8;
+
     private static final int MAX_QUEUED_DECISIONS = 20_000;
 
     private final Leadership leadership;
@@ -111,6 +116,7 @@ public final class ShardWriter implements AutoCloseable {
     }
 
     /** Completes once every change that has its timestamp by now is applied. An idle writer is not disturbed. */
+    @Override
     public CompletableFuture<?> applied() {
         return drafting || closed
                 ? perform(draft -> {})
@@ -120,6 +126,14 @@ public final class ShardWriter implements AutoCloseable {
                     }
                     return Done.DONE;
                 });
+    }
+
+    /** The same, for a reader of only these logical shards, which need not wait for the changes to others. */
+    @Override
+    public CompletableFuture<?> applied(long collection, Supplier<Predicate<Token>> wanted) {
+        return !drafting && lastProposed.isDone()
+                ? applied()
+                : submit(draft -> draft.isChanging(collection, wanted.get()), changing -> !changing);
     }
 
     /** The test says of a result that it tells of committed state only, so that it need not wait for any batch. */
@@ -202,7 +216,7 @@ public final class ShardWriter implements AutoCloseable {
         if (closed) {
             return;
         }
-        if (inFlight.size() >= env.stepSize(MAX_BATCHES_IN_FLIGHT)) {
+        if (inFlight.size() >= maxInFlight()) {
             env.reached(RarePath.WRITER_HELD_BACK);
         } else if (isFull() || (mayPropose() && gatheringNanos() == 0)) {
             propose();
@@ -269,11 +283,21 @@ public final class ShardWriter implements AutoCloseable {
     }
 
     private boolean mayPropose() {
-        return inFlight.isEmpty() && !undelivered.isEmpty();
+        return !undelivered.isEmpty()
+                && (inFlight.isEmpty() || (leadership.distanceNanos() != 0 && inFlight.size() < maxInFlight()));
+    }
+
+    private int maxInFlight() {
+        return env.stepSize(leadership.distanceNanos() == 0 ? MAX_BATCHES_IN_FLIGHT : MAX_DISTANT_BATCHES_IN_FLIGHT);
     }
 
     private long gatheringNanos() {
-        return groupCommit.nanosLeft(env.nanoTime(), undelivered.size());
+        // A lone client's transaction follows the end of its last one, so a second batch goes at once.
+        long spacing = leadership.distanceNanos() / (MAX_DISTANT_BATCHES_IN_FLIGHT - 1);
+        if (spacing == 0) {
+            return groupCommit.nanosLeft(env.nanoTime(), undelivered.size());
+        }
+        return inFlight.size() <= 1 ? 0 : Math.max(0, inFlight.getLast().proposedNanos + spacing - env.nanoTime());
     }
 
     @SuppressWarnings("ReferenceEquality") // Two batches can be equal.
@@ -305,6 +329,7 @@ public final class ShardWriter implements AutoCloseable {
                 .proposeBlocking(draft.seal().encode(), clock.latest())
                 .thenApply(done -> env.nanoTime());
         lastProposed = applied;
+
         drafting = false;
         inFlight.add(new Batch(applied, proposed, undelivered.size(), new ArrayList<>()));
         release(undelivered, applied, ShardWriter::outcomeUnknown);

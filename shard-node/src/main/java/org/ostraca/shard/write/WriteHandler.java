@@ -76,11 +76,27 @@ public record WriteHandler(
     /** Waits for what the statements must see: a transaction's snapshot, or commits that may be acknowledged already. */
     private CompletableFuture<Void> earlierWrites(WriteRequest.Write request) {
         TransactionRequest.Ref transaction = request.transaction();
-        Supplier<Predicate<Token>> touched = () -> touched(request);
+
         return transaction == null
-                ? points.transactions().settled(Timestamps.LAST, request.collection(), touched)
-                : points.close(transaction.at()).thenCompose(closed -> points.transactions()
-                        .settled(transaction.at(), request.collection(), touched));
+                ? points.transactions().settled(Timestamps.LAST, request.collection(), () -> touched(request))
+                : points.reachOnly(transaction.at(), request.collection(), () -> touchedOrInserted(request));
+    }
+
+    /** The same as {@link #touched}, but also for one insert, which is often all that a transaction's request holds. */
+    private Predicate<Token> touchedOrInserted(WriteRequest.Write request) {
+        LocalCollection collection = points.state().collection(request.collection());
+        if (request.statements().size() > 1
+                || !(request.statements().get(0) instanceof Statement.Insert insert)
+                || collection == null
+                || collection.definition().version() != request.version()) {
+            return touched(request);
+        }
+        try {
+            return collection.definition().placement().tokenOf(insert.document())::equals;
+        } catch (OstracaException noValidKey) {
+            // The writer reports it.
+            return token -> true;
+        }
     }
 
     /** A test for the logical shards that the statements touch. For a batch, it is not worth working out. */

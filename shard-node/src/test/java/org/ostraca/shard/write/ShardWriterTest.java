@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -19,13 +20,16 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.time.HybridClock;
+import org.ostraca.cluster.placement.Token;
 import org.ostraca.link.Done;
 import org.ostraca.replication.Leadership;
 import org.ostraca.replication.LeadershipLostException;
 import org.ostraca.shard.layout.AppliedState;
+import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.read.ReadPoints;
 import org.ostraca.shard.transaction.TransactionTable;
 import org.ostraca.storage.EngineKind;
+import org.ostraca.storage.versioned.Mutations;
 import org.ostraca.storage.versioned.VersionedStore;
 
 /** The writer against a log whose entries commit only when the test says so. */
@@ -97,7 +101,7 @@ class ShardWriterTest {
                         log,
                         store,
                         new AppliedState(SystemEnv.INSTANCE),
-                        writer::applied,
+                        writer,
                         new TransactionTable(
                                 SystemEnv.INSTANCE, 1, MemoryTree.of(() -> null).transactions()),
                         clock)
@@ -153,6 +157,49 @@ class ShardWriterTest {
     }
 
     @Test
+    void aReaderOfSomeLogicalShardsWaitsOnlyForChangesToThem() throws Exception {
+        Token written = Token.firstIn(1);
+        byte[] document = Keys.concat(Keys.prefix(7, Keys.DOCUMENTS), written.followedBy(KEY));
+        writer.perform(
+                draft -> draft.changes().put(document, KEY, 0, 1, new Mutations.Stamp(draft.nextTimestamp(), true)));
+        Entry inFlight = log.next();
+        log.leased = true;
+
+        CompletableFuture<?> same = writer.applied(7, () -> written::equals);
+        writer.applied(7, () -> Token.firstIn(2)::equals).get();
+        writer.applied(8, () -> written::equals).get();
+        assertThat(same).isNotDone();
+
+        writer.perform(draft -> draft.purge(8));
+        CompletableFuture<?> redefined = writer.applied(8, () -> token -> false);
+        commit(inFlight);
+        same.get();
+        Entry drop = log.next();
+        assertThat(redefined).isNotDone();
+        commit(drop);
+        redefined.get();
+    }
+
+    @Test
+    void betweenRegionsAWriteIsProposedWhileOthersAreInFlight() throws Exception {
+        log.distance = 8;
+        List<CompletableFuture<Integer>> writes = new ArrayList<>();
+        List<Entry> inFlight = new ArrayList<>();
+        for (int i = 0; i < 8; i++) {
+            writes.add(writer.submit(ShardWriterTest::increment));
+            inFlight.add(log.next());
+        }
+        writes.add(writer.submit(ShardWriterTest::increment));
+        awaitDecided();
+        assertThat(log.entries).isEmpty();
+        assertThat(writes).noneMatch(CompletableFuture::isDone);
+
+        inFlight.forEach(this::commit);
+        commit(log.next());
+        assertThat(Futures.all(writes).get()).containsExactly(1, 2, 3, 4, 5, 6, 7, 8, 9);
+    }
+
+    @Test
     void aDecisionThatChangesNothingNeedsTheLease() throws Exception {
         CompletableFuture<String> read = writer.submit(draft -> "unchanged");
         Entry renewal = log.next();
@@ -204,6 +251,8 @@ class ShardWriterTest {
     private static final class ManualLog implements Leadership {
         final BlockingQueue<Entry> entries = new LinkedBlockingQueue<>();
         volatile boolean abandoned;
+        volatile boolean leased;
+        volatile long distance;
 
         Entry next() throws InterruptedException {
             return entries.take();
@@ -228,7 +277,12 @@ class ShardWriterTest {
 
         @Override
         public boolean holdsLease(long timestamp) {
-            return false;
+            return leased;
+        }
+
+        @Override
+        public long distanceNanos() {
+            return distance;
         }
 
         @Override

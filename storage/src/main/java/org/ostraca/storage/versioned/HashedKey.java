@@ -19,6 +19,10 @@ final class HashedKey {
         hash = hashOf(bytes);
     }
 
+    byte[] bytes() {
+        return bytes;
+    }
+
     static int hashOf(byte[] key) {
         long hash = key.length;
         int at = 0;

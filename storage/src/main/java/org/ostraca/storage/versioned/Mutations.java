@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Changes that are decided but not applied: one future log entry. One thread builds and reads it. */
@@ -126,6 +127,10 @@ public final class Mutations {
 
     byte @Nullable [] newest(byte[] key) {
         return newest.get(new HashedKey(key));
+    }
+
+    boolean touchesAny(Predicate<byte[]> test) {
+        return newest.keySet().stream().anyMatch(key -> test.test(key.bytes()));
     }
 
     NavigableMap<byte[], byte[]> sorted() {

@@ -4,6 +4,7 @@ import java.util.Arrays;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.storage.engine.Engine;
@@ -59,6 +60,16 @@ public final class PendingView implements StoreView {
             }
         }
         return null;
+    }
+
+    /** Whether a batch in flight writes or deletes a key that passes the test. */
+    public boolean anyPending(Predicate<byte[]> test) {
+        for (Mutations batch : newestFirst) {
+            if (batch.touchesAny(test)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Whether no snapshot can see an earlier version of the key than its newest, which was written at this time. */

@@ -3,6 +3,7 @@ package org.ostraca.storage.versioned;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.KeyRange;
@@ -20,6 +21,7 @@ public final class Reclaimer {
     private final VersionedStore store;
     private long loggedBytes;
     private long reclaimedBytes;
+    private long reclaimedDrops = -1;
     private boolean lull;
     private int skipped;
     private Set<ChangeLog.Period> reclaimedErasures = Set.of();
@@ -36,10 +38,11 @@ public final class Reclaimer {
      * See {@link Engine#reclaim}. Trimmed history waits for a lull, since further writes would clear it by themselves.
      * What fails is due again at the next call.
      *
+     * @param drops changes whenever the dropped ranges may have, which are then looked at until they hold little
      * @param erased the parts of the change log from which much was erased, whether or not they were named before
      * @param busy whether clients keep the store busy
      */
-    public boolean reclaim(List<KeyRange> dropped, Set<ChangeLog.Period> erased, boolean busy) {
+    public boolean reclaim(long drops, Supplier<List<KeyRange>> dropped, Set<ChangeLog.Period> erased, boolean busy) {
         long logged = store.log().extent().bytes();
         lull = logged - loggedBytes < LULL_BYTES;
         loggedBytes = logged;
@@ -47,7 +50,7 @@ public final class Reclaimer {
             return false;
         }
         skipped = 0;
-        List<KeyRange> deleted = new ArrayList<>(dropped);
+        List<KeyRange> deleted = new ArrayList<>(drops == reclaimedDrops ? List.of() : dropped.get());
         long trimmed = lull && store.log().trimmedUpTo() != 0 ? store.log().trimmedBytes() : reclaimedBytes;
         boolean trimmedIsDue = trimmed - reclaimedBytes >= WORTH_RECLAIMING_BYTES;
         if (trimmedIsDue) {
@@ -68,6 +71,9 @@ public final class Reclaimer {
         }
         boolean reclaimed = engine.reclaim(deleted);
         reclaimedErasures = erased;
+        if (!reclaimed) {
+            reclaimedDrops = drops;
+        }
         if (trimmedIsDue) {
             reclaimedBytes = trimmed;
         }
