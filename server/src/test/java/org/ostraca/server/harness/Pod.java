@@ -121,11 +121,10 @@ public final class Pod {
                 .get(at(variable, "valueFrom.fieldRef").getString("fieldPath")));
     }
 
-    /** The image's own files are read-only, so every path must be on a volume. */
-    private static String localPath(String path, Map<String, Path> mounts) {
+    /** The image's own files are read-only, so a path that is on no volume becomes one that cannot be written. */
+    private String localPath(String path, Map<String, Path> mounts) {
         String top = "/" + Path.of(path).getName(0);
-        assertThat(mounts).containsKey(top);
-        return mounts.get(top) + path.substring(top.length());
+        return mounts.getOrDefault(top, folder.resolve("hosts").resolve("no-volume")) + path.substring(top.length());
     }
 
     /** Only a claim outlives the pod. */
