@@ -13,6 +13,7 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.Timestamps;
+import org.ostraca.cluster.catalog.Announcement;
 import org.ostraca.cluster.catalog.CatalogChange;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Job;
@@ -77,8 +78,15 @@ record CollectionTransfer(CatalogLeader catalogLeader, Job.Replacement job) impl
                                 job.source().placement(),
                                 byRecipient.getOrDefault(shard, List.of()),
                                 guardsByRecipient.getOrDefault(shard, List.of()),
-                                remove)))
+                                remove,
+                                isConversion())))
                 .toList());
+    }
+
+    /** Whether the copy is given a cap, and so may leave documents out. */
+    private boolean isConversion() {
+        return job.target().kind().keepsInsertionOrder()
+                && !job.source().uuid().equals(job.target().uuid());
     }
 
     private Token targetToken(RawDocument document) {
@@ -113,8 +121,12 @@ record CollectionTransfer(CatalogLeader catalogLeader, Job.Replacement job) impl
     @Override
     public Transition flip(Job.Copy done) {
         // No recipient takes a write until every donor has stopped answering reads.
-        List<Job.Assignment> swap =
-                List.of(new Job.Assignment(job.source(), Phase.RETIRED), new Job.Assignment(job.target(), Phase.OPEN));
+        List<Job.Assignment> swap = List.of(
+                new Job.Assignment(
+                        job.source(),
+                        Phase.RETIRED,
+                        isConversion() ? List.of(Announcement.drop(job.source())) : List.of()),
+                new Job.Assignment(job.target(), Phase.OPEN));
         return new Transition(
                 List.of(new CatalogChange.PutCollection(job.target())), new Job.Publish(swap, Outcome.OK));
     }

@@ -17,6 +17,7 @@ import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Announcement;
 import org.ostraca.cluster.catalog.CatalogChange;
+import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Job;
 import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.Outcome;
@@ -189,7 +190,15 @@ final class Coordinator implements AutoCloseable {
     }
 
     private Job advance(UUID id, List<String> names, Transition transition) {
-        Job job = new Job(id, names, transition.next());
+        Job job = new Job(
+                id,
+                names,
+                transition.next() instanceof Job.Publish publish
+                        ? new Job.Publish(
+                                publish.assignments(),
+                                publish.outcome(),
+                                DefinitionEvents.of(catalogLeader.catalog, transition.changes()))
+                        : transition.next());
         List<CatalogChange> changes = new ArrayList<>(transition.changes());
         changes.add(new CatalogChange.PutJob(job));
         if (transition.reshape() == null) {
@@ -230,17 +239,30 @@ final class Coordinator implements AutoCloseable {
 
     private void publish(UUID job, Job.Publish publish) {
         int announced = 0;
+        for (Announcement news : publish.news()) {
+            CollectionDefinition subject = catalogLeader.catalog.collection(news.namespace());
+            catalogLeader.ask(
+                    announcerOf(
+                            subject == null
+                                    ? Set.of()
+                                    : catalogLeader.catalog.topology().holders(subject)),
+                    new JobRequest.Announce(job, announced++, news));
+        }
         for (Job.Assignment step : publish.assignments()) {
             Set<String> owners =
                     catalogLeader.define(step.collection(), step.phase()).keySet();
-            String shard = owners.stream()
-                    .findFirst()
-                    .orElse(catalogLeader.catalog.topology().shards().get(0).name());
+            String shard = announcerOf(owners);
             for (Announcement announcement : step.announcements()) {
                 catalogLeader.env.await(
                         catalogLeader.groups.call(shard, new JobRequest.Announce(job, announced++, announcement)));
             }
         }
+    }
+
+    private String announcerOf(Set<String> owners) {
+        return owners.stream()
+                .findFirst()
+                .orElse(catalogLeader.catalog.topology().shards().get(0).name());
     }
 
     private Transition step(Job job) {

@@ -165,6 +165,12 @@ final class DdlPlanner implements Ddl.Visitor<Transition> {
     }
 
     @Override
+    public Transition convertToCapped(Ddl.ConvertToCapped ddl) {
+        globalIndexes.checkNotFollowed(ddl.namespace());
+        return placements.convertToCapped(existing(ddl).writable(), ddl.maxBytes());
+    }
+
+    @Override
     public Transition refine(Ddl.Refine ddl) {
         return placements.refine(ddl, changeable(ddl));
     }
@@ -254,7 +260,7 @@ final class DdlPlanner implements Ddl.Visitor<Transition> {
                 collections,
                 collections.isEmpty()
                         ? List.of()
-                        : List.of(new Announcement(Announcement.Kind.DROP_DATABASE, request.namespace(), null)));
+                        : List.of(new Announcement(Announcement.Kind.DROP_DATABASE, request.namespace(), null, null)));
     }
 
     private static Transition drop(List<CollectionDefinition> collections, List<Announcement> afterwards) {
@@ -264,7 +270,7 @@ final class DdlPlanner implements Ddl.Visitor<Transition> {
             changes.add(new CatalogChange.RemoveCollection(collection.namespace()));
             List<Announcement> news = new ArrayList<>();
             if (collection.kind().isStored()) {
-                news.add(new Announcement(Announcement.Kind.DROP, collection.namespace(), null));
+                news.add(Announcement.drop(collection));
             }
             if (drops.size() == collections.size() - 1) {
                 news.addAll(afterwards);
@@ -281,6 +287,7 @@ final class DdlPlanner implements Ddl.Visitor<Transition> {
         }
         rename.namespace().checkWritable();
         rename.to().checkWritable();
+        newCollections.checkDatabaseCase(rename.to());
         globalIndexes.checkNotFollowed(rename.namespace());
         globalIndexes.checkNotFollowed(rename.to());
         if (rename.to().equals(rename.namespace())) {
@@ -301,10 +308,8 @@ final class DdlPlanner implements Ddl.Visitor<Transition> {
         }
         CollectionDefinition renamed = source.withName(catalogLeader.nextNumber(), rename.to());
         // The fence puts the announcement between the writes under the old name and those under the new.
-        assignments.add(new Job.Assignment(
-                source,
-                Phase.FENCED,
-                List.of(new Announcement(Announcement.Kind.RENAME, rename.namespace(), rename.to()))));
+        assignments.add(
+                new Job.Assignment(source, Phase.FENCED, List.of(Announcement.rename(source, rename.to(), replaced))));
         assignments.add(new Job.Assignment(renamed, Phase.OPEN));
         return new Transition(
                 List.of(

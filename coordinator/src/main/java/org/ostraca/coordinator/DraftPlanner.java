@@ -109,15 +109,11 @@ record DraftPlanner(CatalogLeader catalogLeader, NewCollections newCollections) 
                 closing.add(new Job.Assignment(
                         old,
                         Phase.DROPPED,
-                        announced || !old.kind().isStored()
-                                ? List.of()
-                                : List.of(new Announcement(Announcement.Kind.DROP, each.to(), null))));
+                        announced || !old.kind().isStored() ? List.of() : List.of(Announcement.drop(old))));
             }
             if (announced) {
-                opening.add(new Job.Assignment(
-                        draft,
-                        Phase.FENCED,
-                        List.of(new Announcement(Announcement.Kind.RENAME, each.draft(), each.to()))));
+                opening.add(
+                        new Job.Assignment(draft, Phase.FENCED, List.of(Announcement.rename(draft, each.to(), old))));
             }
             opening.add(new Job.Assignment(renamed, Phase.OPEN));
             changes.add(new CatalogChange.RemoveCollection(each.draft()));

@@ -70,8 +70,20 @@ final class NewCollections {
         return view;
     }
 
+    void checkDatabaseCase(Namespace namespace) {
+        List<String> alike = catalogLeader.catalog.firstOfEachDatabase().stream()
+                .map(first -> first.namespace().database())
+                .filter(namespace.database()::equalsIgnoreCase)
+                .toList();
+        if (!alike.isEmpty() && !alike.contains(namespace.database())) {
+            throw ErrorCode.DATABASE_DIFFER_CASE.error("The database '" + alike.get(0) + "' exists, and '"
+                    + namespace.database() + "' would differ from it only in case");
+        }
+    }
+
     CollectionDefinition placed(Namespace namespace, Placement placement, BsonDocument options) {
         namespace.checkCreatable();
+        checkDatabaseCase(namespace);
         long id = catalogLeader.nextNumber();
         return new CollectionDefinition(
                 id,

@@ -103,6 +103,25 @@ record PlacementPlanner(CatalogLeader catalogLeader, NewCollections newCollectio
                 false);
     }
 
+    /** As on MongoDB, the result is another collection, with no index but that on {@code _id}. */
+    Transition convertToCapped(CollectionDefinition source, long maxBytes) {
+        if (source.isSharded() || source.options().containsKey("clusteredIndex")) {
+            throw ErrorCode.ILLEGAL_OPERATION.error("A sharded or clustered collection cannot be capped");
+        }
+        CollectionDefinition target = source.successor(
+                catalogLeader.nextNumber(), catalogLeader.env.newUuid(), source.placement(), source.ranges());
+        BsonDocument options = Doc.doc()
+                .addAll(source.options())
+                .add("capped", true)
+                .addCount("size", maxBytes)
+                .build();
+        return Copier.begin(
+                catalogLeader.env,
+                new Job.Replacement(
+                        source,
+                        target.withOptions(target.version(), options).withIndexes(target.version(), List.of())));
+    }
+
     private RangeMap rangesFor(@Nullable CollectionDefinition source, ShardKey key, List<RangeMap.Zone> zones) {
         return new RangeCutter(catalogLeader)
                 .firstRanges(

@@ -1,5 +1,6 @@
 package org.ostraca.link;
 
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** The sending end of a link. */
@@ -9,4 +10,12 @@ public interface Link {
      * {@code HostUnreachable} if it may have arrived.
      */
     <R extends Record> CompletableFuture<R> call(String address, String group, Request<R> request);
+
+    /** The addresses that it is connected to, and how many connections it has ever made. */
+    record Connections(List<String> open, long created) {}
+
+    /** None within one process. */
+    default Connections connections() {
+        return new Connections(List.of(), 0);
+    }
 }

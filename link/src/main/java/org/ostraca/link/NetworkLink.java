@@ -1,9 +1,12 @@
 package org.ostraca.link;
 
+import static java.util.Objects.requireNonNull;
+
 import io.netty.channel.EventLoopGroup;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.LongAdder;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.env.SystemEnv;
@@ -14,6 +17,7 @@ import org.ostraca.base.time.HybridClock;
 public final class NetworkLink implements Link, AutoCloseable {
     private final EventLoopGroup loops;
     private final HybridClock clock;
+    private final LongAdder created = new LongAdder();
     private final @Nullable SSLContext tls;
     private final Map<String, LinkConnection> connections = new ConcurrentHashMap<>();
 
@@ -31,15 +35,28 @@ public final class NetworkLink implements Link, AutoCloseable {
     public <R extends Record> CompletableFuture<R> call(String address, String group, Request<R> request) {
         LinkConnection connection = connections.get(address);
         if (connection == null || connection.isBroken()) {
-            connection = connections.compute(
-                    address,
-                    (key, old) -> old != null && !old.isBroken()
-                            ? old
-                            : LinkConnection.open(address, loops.next(), clock, tls, resolver));
+            connection =
+                    connections.compute(address, (key, old) -> old != null && !old.isBroken() ? old : open(address));
         }
         return connection
                 .call(MessageTypes.encode(group, request))
                 .thenApply(reply -> MessageTypes.decodeReply(request, reply));
+    }
+
+    private LinkConnection open(String address) {
+        created.increment();
+        return LinkConnection.open(address, loops.next(), clock, tls, resolver);
+    }
+
+    @Override
+    public Connections connections() {
+        return new Connections(
+                connections.keySet().stream()
+                        .filter(address ->
+                                !requireNonNull(connections.get(address)).isBroken())
+                        .sorted()
+                        .toList(),
+                created.sum());
     }
 
     @Override

@@ -28,6 +28,7 @@ import org.ostraca.replication.DistantLeadership;
 import org.ostraca.replication.Leadership;
 import org.ostraca.replication.Position;
 import org.ostraca.replication.ReplicatedState;
+import org.ostraca.shard.insight.Digester;
 import org.ostraca.shard.job.ShardSizes;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.Keys;
@@ -270,6 +271,22 @@ final class ShardReplica implements ReplicatedState, AutoCloseable {
             return (request.mayBeStale() ? CompletableFuture.<Void>completedFuture(null) : current.lease())
                     .thenCompose(held -> node.pool().submit(() -> new ShardSizes(store, state)
                             .measure(request, node.disk().space())));
+        }
+
+        @Override
+        public CompletableFuture<ReadRequest.Digests> digest(ReadRequest.Digest request) {
+            return secondary.reach(request.mark()).thenCompose(reached -> node.pool()
+                    .submit(() -> new Digester(store, state, request).page()));
+        }
+
+        @Override
+        public CompletableFuture<ReadRequest.Freed> compact(ReadRequest.Compact request) {
+            byte[] prefix = Keys.data(request.collection());
+            return node.pool().submit(() -> {
+                long before = engine.diskBytes();
+                engine.reclaim(List.of(new KeyRange(Space.CURRENT, prefix, Keys.afterPrefix(prefix))));
+                return new ReadRequest.Freed(Math.max(0, before - engine.diskBytes()));
+            });
         }
 
         @Override

@@ -9,4 +9,8 @@ import org.bson.BsonDocument;
  *     are arrays, and {@code $db} is still there if it was sent. Nested documents are raw views of the message.
  * @param legacy whether it came as OP_QUERY, which only a handshake can
  */
-public record ClientCommand(ClientConnection connection, String database, BsonDocument body, boolean legacy) {}
+public record ClientCommand(ClientConnection connection, String database, BsonDocument body, boolean legacy) {
+    public ClientCommand withBody(BsonDocument other) {
+        return new ClientCommand(connection, database, other, legacy);
+    }
+}

@@ -34,8 +34,16 @@ public record Job(UUID id, List<String> locks, Work work) {
         }
     }
 
-    /** Tells the owning shards, in this order, and then ends with the outcome. Every job's last step. */
-    public record Publish(List<Assignment> assignments, Outcome outcome) implements Work {
+    /**
+     * Tells the owning shards, in this order, and then ends with the outcome. Every job's last step.
+     *
+     * @param news goes into the change log first, and so before any write under the new definitions
+     */
+    public record Publish(List<Assignment> assignments, Outcome outcome, List<Announcement> news) implements Work {
+        public Publish(List<Assignment> assignments, Outcome outcome) {
+            this(assignments, outcome, List.of());
+        }
+
         /** The names that lose their collection or view. */
         public List<Namespace> vacated() {
             return assignments.stream()

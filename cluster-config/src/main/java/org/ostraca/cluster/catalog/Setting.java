@@ -25,6 +25,8 @@ public enum Setting {
     MIN_FREE_DISK_BYTES("minFreeDiskBytes", 512L << 20, 0, Long.MAX_VALUE / 4),
     /** Of every shard and of the catalog. See {@link Topology#wantedReplicas} for a cluster that has not set it. */
     REPLICAS("replicas", 3, 1, ReplicaGroup.MAX_REPLICAS),
+    /** The time limit of a read that gives none. Zero is no limit. */
+    DEFAULT_MAX_TIME("defaultMaxTimeMS", 0, 0, Integer.MAX_VALUE),
     /** Where leaders go, the best zone first. */
     LEADER_ZONES("leaderZones");
 
@@ -64,6 +66,11 @@ public enum Setting {
 
     public String parameter() {
         return parameter;
+    }
+
+    /** The field that holds its value in {@code getClusterParameter}. */
+    public String field() {
+        return this == DEFAULT_MAX_TIME ? "readOperations" : "value";
     }
 
     public long standard() {

@@ -14,26 +14,35 @@ import org.ostraca.base.time.Timestamps;
 /**
  * A position in the merged order. Its text is hexadecimal and sorts as positions do: the byte 0x82, the time, the
  * order, the shard's name, a zero and the kind.
+ *
+ * @param fragment from 1, of an event that was split. It is written in the place of the kind, as a number above theirs
  */
-public record ResumeToken(long time, long order, String shard, Kind kind) implements Comparable<ResumeToken> {
+public record ResumeToken(long time, long order, String shard, Kind kind, int fragment)
+        implements Comparable<ResumeToken> {
     /** MongoDB's mark of a timestamp, which connectors check before they read the time. */
     private static final byte FORMAT = (byte) 0x82;
 
     /** Starts the tokens that applications have stored from data format 1. The rest of them is the same. */
     private static final byte FIRST_FORMAT = 1;
 
+    private static final int BEFORE_FRAGMENTS = 0x10;
+    private static final int MAX_FRAGMENTS = 0x40;
     private static final int FIXED_BYTES = 3 + 2 * Long.BYTES;
     private static final HexFormat HEX = HexFormat.of().withUpperCase();
     private static final Comparator<ResumeToken> ORDER = Comparator.comparing(ResumeToken::time, Timestamps.ORDER)
             .thenComparingLong(ResumeToken::order)
             .thenComparing(ResumeToken::shard);
 
-    /** Written by ordinal: add at the end. */
+    /** Written by ordinal. */
     public enum Kind {
         PLAIN,
         /** At a drop or a rename, which an invalidation may still have to follow. */
         ANNOUNCEMENT,
         INVALIDATION
+    }
+
+    public ResumeToken(long time, long order, String shard, Kind kind) {
+        this(time, order, shard, kind, 0);
     }
 
     /** Below every event of this time, and above all earlier ones. */
@@ -52,6 +61,9 @@ public record ResumeToken(long time, long order, String shard, Kind kind) implem
             long time = bytes.getLong();
             long order = bytes.getLong();
             int kind = bytes.get(shard).getShort();
+            if (format == FORMAT && order >= 0 && kind > BEFORE_FRAGMENTS && kind <= BEFORE_FRAGMENTS + MAX_FRAGMENTS) {
+                return new ResumeToken(time, order, new String(shard, UTF_8), Kind.PLAIN, kind - BEFORE_FRAGMENTS);
+            }
             if ((format == FORMAT || format == FIRST_FORMAT)
                     && order >= 0
                     && kind >= 0
@@ -74,8 +86,15 @@ public record ResumeToken(long time, long order, String shard, Kind kind) implem
                 .putLong(time)
                 .putLong(order)
                 .put(name)
-                .putShort((short) List.of(Kind.values()).indexOf(kind));
+                .putShort((short)
+                        (fragment > 0
+                                ? BEFORE_FRAGMENTS + fragment
+                                : List.of(Kind.values()).indexOf(kind)));
         return new BsonDocument("_data", new BsonString(HEX.formatHex(bytes.array())));
+    }
+
+    public ResumeToken ofFragment(int number) {
+        return new ResumeToken(time, order, shard, Kind.PLAIN, number);
     }
 
     public ResumeToken as(Kind other) {

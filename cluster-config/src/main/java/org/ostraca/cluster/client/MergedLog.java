@@ -178,12 +178,14 @@ public final class MergedLog {
         return cluster.env().completeOnTimeout(woken, null, millis);
     }
 
-    /** The place in one shard's log after which to read. An announcement is read again, to see if it ends the stream. */
+    /** The place in one shard's log after which to read. An announcement is read again, to see if it ends the stream, and so is a split event. */
     private static ChangeRequest.Place placeIn(String other, ResumeToken token) {
         long time = token.time();
         long order = token.order();
         int side = other.compareTo(token.shard());
-        if (side < 0 || (side == 0 && token.kind() != ResumeToken.Kind.ANNOUNCEMENT) || order == Long.MAX_VALUE) {
+        if (side < 0
+                || (side == 0 && token.kind() != ResumeToken.Kind.ANNOUNCEMENT && token.fragment() == 0)
+                || order == Long.MAX_VALUE) {
             return new ChangeRequest.Place(time, order);
         }
         return order == 0

@@ -25,8 +25,12 @@ public sealed interface ChangeRequest<R extends Record> extends ShardRequest<R> 
     /** A place in one shard's log. */
     record Place(long time, long order) {}
 
-    /** One collection, one database, or with neither every database but admin. */
-    record Watched(@Nullable String database, @Nullable String collection) {
+    /** One collection, one database, or with neither every database but admin. Expanded is {@code showExpandedEvents}. */
+    record Watched(@Nullable String database, @Nullable String collection, boolean expanded) {
+        public Watched(@Nullable String database, @Nullable String collection) {
+            this(database, collection, false);
+        }
+
         public boolean includes(Namespace namespace) {
             if (database == null) {
                 return !namespace.database().equals("admin")

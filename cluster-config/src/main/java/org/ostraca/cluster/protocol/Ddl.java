@@ -76,6 +76,8 @@ public sealed interface Ddl {
 
         T refine(Refine ddl);
 
+        T convertToCapped(ConvertToCapped ddl);
+
         T changeRanges(ChangeRanges ddl);
 
         T setShardZone(SetShardZone ddl);
@@ -436,6 +438,13 @@ public sealed interface Ddl {
         @Override
         public List<String> locks() {
             return List.of(ALL_COLLECTIONS);
+        }
+    }
+
+    record ConvertToCapped(Namespace namespace, long maxBytes) implements Ddl {
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.convertToCapped(this);
         }
     }
 }

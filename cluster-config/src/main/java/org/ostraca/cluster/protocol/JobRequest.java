@@ -301,14 +301,18 @@ public sealed interface JobRequest<R extends Record> extends ShardRequest<R> {
         }
     }
 
-    /** Puts documents and guards into an incoming collection, or removes them. Identity is that under {@code origin}. */
+    /** Puts documents and guards into an incoming collection, or removes them. Identity is that under {@code origin}.
+     *
+     * @param appended they have no place yet in the order of this capped collection
+     */
     record Load(
             Epoch epoch,
             long collection,
             Placement origin,
             List<Item> documents,
             List<Statement.Guard> guards,
-            boolean remove)
+            boolean remove,
+            boolean appended)
             implements JobRequest<Done> {
         @Override
         public CompletableFuture<Done> accept(Handler handler) {

@@ -5,6 +5,7 @@ import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.link.Done;
 import org.ostraca.planner.Query;
@@ -44,6 +45,10 @@ public sealed interface ReadRequest<R extends Record> extends ShardRequest<R> {
         CompletableFuture<Usage> reportUsage(ReportUsage request);
 
         CompletableFuture<Sizes> measure(Measure request);
+
+        CompletableFuture<Digests> digest(Digest request);
+
+        CompletableFuture<Freed> compact(Compact request);
     }
 
     /**
@@ -260,4 +265,44 @@ public sealed interface ReadRequest<R extends Record> extends ShardRequest<R> {
             int totalCollections,
             long diskUsedBytes,
             long diskTotalBytes) {}
+
+    /**
+     * Asks one replica, leader or not, to sum up a page of the collection's keys once it has reached the mark.
+     *
+     * @param guards the buckets whose guards the shard answers for
+     */
+    record Digest(Target target, Scope guards, Mark mark, byte @Nullable [] position) implements ReadRequest<Digests> {
+        @Override
+        public CompletableFuture<Digests> accept(Handler handler) {
+            return handler.digest(this);
+        }
+    }
+
+    /** There is more if {@code next} is given. */
+    record Digests(List<Checksum> sums, byte @Nullable [] next) {}
+
+    /** A number of keys and the sum of their hashes, which does not depend on their order. */
+    record Checksum(Checked of, long index, long count, long sum) {
+        public Checksum plus(Checksum other) {
+            return new Checksum(of, index, count + other.count, sum + other.sum);
+        }
+    }
+
+    enum Checked {
+        DOCUMENTS,
+        ENTRIES,
+        ENTRIES_DUE,
+        GUARDS,
+        GUARDS_DUE
+    }
+
+    /** Asks one replica, leader or not, to rewrite the files that hold the collection. */
+    record Compact(long collection) implements ReadRequest<Freed> {
+        @Override
+        public CompletableFuture<Freed> accept(Handler handler) {
+            return handler.compact(this);
+        }
+    }
+
+    record Freed(long bytes) {}
 }

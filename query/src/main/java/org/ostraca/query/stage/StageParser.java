@@ -26,8 +26,15 @@ public final class StageParser {
     private static final int MAX_STAGES = 1000;
     private static final int MAX_DEPTH = 20;
 
-    private static final List<String> REPORTS =
-            List.of("$collStats", "$indexStats", "$currentOp", "$shardedDataDistribution", "$listClusterCatalog");
+    private static final List<String> REPORTS = List.of(
+            "$collStats",
+            "$indexStats",
+            "$currentOp",
+            "$shardedDataDistribution",
+            "$listClusterCatalog",
+            "$listCatalog",
+            "$planCacheStats",
+            "$querySettings");
 
     private static final Set<String> UNSUPPORTED = Set.of(
             "$search",
@@ -36,12 +43,9 @@ public final class StageParser {
             "$listSearchIndexes",
             "$changeStream",
             "$changeStreamSplitLargeEvent",
-            "$planCacheStats",
-            "$listCatalog",
             "$listSessions",
             "$listLocalSessions",
             "$listSampledQueries",
-            "$querySettings",
             "$queryStats");
 
     private final ParseCache parsed;

@@ -8,6 +8,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
 import org.bson.BsonNull;
@@ -48,6 +49,7 @@ public final class ChangeStream implements Results {
 
     private static final String ID = "_id";
     private static final String TYPE = "operationType";
+    private static final Set<String> ENDING = Set.of("drop", "rename", "dropDatabase");
 
     private final Reads reads;
     private final Operation operation;
@@ -172,11 +174,13 @@ public final class ChangeStream implements Results {
         if (type.equals("update") && options.after() == WatchOptions.After.CURRENT) {
             fields.put("fullDocument", lookUp(fields));
         }
-        if (entry.token().compareTo(options.start()) > 0 && !(ofCollection && type.equals("dropDatabase"))) {
+        if ((entry.token().compareTo(options.start()) > 0 || isResumedWithin(entry.token()))
+                && !(ofCollection && type.equals("dropDatabase"))) {
             offer(entry.token(), fields);
         }
         if (entry.token().kind() == ResumeToken.Kind.ANNOUNCEMENT
-                && (ofCollection || (options.watched().database() != null && type.equals("dropDatabase")))) {
+                && ((ofCollection && ENDING.contains(type))
+                        || (options.watched().database() != null && type.equals("dropDatabase")))) {
             ResumeToken last = entry.token().as(ResumeToken.Kind.INVALIDATION);
             invalidation = last;
             offer(
@@ -198,8 +202,16 @@ public final class ChangeStream implements Results {
                 throw ErrorCode.CHANGE_STREAM_FATAL_ERROR.error(
                         "The stages changed an event's _id, which is its resume token: leave it as it is");
             }
-            ready.add(result);
+            List<BsonDocument> fragments =
+                    options.splitsLargeEvents() ? EventFragments.of(token, RawDocument.of(result)) : List.of(result);
+            ready.addAll(fragments.subList(
+                    isResumedWithin(token) ? Math.min(options.start().fragment(), fragments.size()) : 0,
+                    fragments.size()));
         }
+    }
+
+    private boolean isResumedWithin(ResumeToken event) {
+        return options.start().fragment() > 0 && event.compareTo(options.start()) == 0;
     }
 
     private BsonValue lookUp(BsonDocument event) {

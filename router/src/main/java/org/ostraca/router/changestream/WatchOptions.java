@@ -11,7 +11,8 @@ public record WatchOptions(
         ResumeToken start,
         After after,
         boolean beforeImages,
-        List<BsonDocument> stages) {
+        List<BsonDocument> stages,
+        boolean splitsLargeEvents) {
     /** The {@code fullDocument} of an update. */
     public enum After {
         NONE,

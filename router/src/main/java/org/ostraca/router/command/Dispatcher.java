@@ -168,6 +168,11 @@ public final class Dispatcher implements CommandHandler {
         if (command == null) {
             throw ErrorCode.COMMAND_NOT_FOUND.error("no such command: '" + name + "'");
         }
+        if (!command.name().equals(name)) {
+            BsonDocument respelled = new BsonDocument();
+            request.body().forEach((field, value) -> respelled.put(field.equals(name) ? command.name() : field, value));
+            return check(services, request.withBody(respelled));
+        }
         Authorization.turnAwayStranger(services.security(), request.connection(), command);
         Namespace.checkDatabase(request.database());
         if (command.has(Command.Trait.ADMIN) && !request.database().equals("admin")) {
@@ -180,7 +185,7 @@ public final class Dispatcher implements CommandHandler {
                 request,
                 command,
                 arguments,
-                new Deadline(services.cluster().env(), arguments.number("maxTimeMS", 0)),
+                new Deadline(services.cluster().env(), TimeLimits.of(services.cluster(), command, arguments)),
                 id,
                 new Cost(),
                 new QuerySnapshot(),

@@ -23,6 +23,7 @@ public final class GenericOptions {
             Field.document("lsid").holding(SESSION),
             Field.of("txnNumber", "a long", BsonType.INT64, BsonType.INT32).where(GenericOptions::checkNumber),
             Field.bool("autocommit"),
+            Field.count("stmtId"),
             Field.bool("startTransaction"),
             Concerns.READ,
             Concerns.WRITE,

@@ -182,7 +182,7 @@ public record Invocation(
                 services.security().isEnforced() ? needs() : List.of(),
                 session(),
                 operation,
-                arguments.number("maxTimeMS", 0),
+                TimeLimits.of(cluster(), command, arguments),
                 arguments.flag("noCursorTimeout"),
                 request.body());
         return services.cursors().first(owner, results, first);

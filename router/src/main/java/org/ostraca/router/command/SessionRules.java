@@ -19,6 +19,10 @@ final class SessionRules {
                         || (arguments.flag("startTransaction") && arguments.has("autocommit")),
                 "A transaction begins with startTransaction: true and autocommit: false");
         if (!arguments.has("autocommit")) {
+            if (arguments.has("txnNumber") && arguments.number("stmtId", 0) != 0) {
+                throw ErrorCode.NOT_IMPLEMENTED.error(
+                        "The statements of a retryable write count from 0: leave out stmtId");
+            }
             if (arguments.has("txnNumber") && !command.has(Command.Trait.RETRYABLE)) {
                 throw NUMBER_WITHOUT_USE.error(
                         "txnNumber is for a retryable write, or with autocommit: false for a transaction");

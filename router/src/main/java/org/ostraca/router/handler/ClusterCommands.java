@@ -154,7 +154,7 @@ final class ClusterCommands {
                         settings.stream()
                                 .map(setting -> Doc.doc()
                                         .add("_id", setting.parameter())
-                                        .add("value", topology.settingValue(setting))
+                                        .add(setting.field(), topology.settingValue(setting))
                                         .build())
                                 .toList())
                 .build());
@@ -174,7 +174,7 @@ final class ClusterCommands {
                         setting,
                         setting.check(
                                 value instanceof BsonDocument wrapped && wrapped.size() == 1
-                                        ? wrapped.get("value", value)
+                                        ? wrapped.get(setting.field(), value)
                                         : value)))
                 // This router heeds it from its next command on.
                 .thenCompose(reply -> invocation.cluster().topology().thenApply(current -> reply));

@@ -32,7 +32,7 @@ import org.ostraca.router.option.Fields;
 
 /** Checks the options of {@code create} and {@code collMod}, and gives them the form that the catalog keeps. */
 final class CollectionOptions {
-    private static final long MAX_CAPPED_BYTES = 1L << 50;
+    static final long MAX_CAPPED_BYTES = 1L << 50;
     private static final String IMAGES = "changeStreamPreAndPostImages";
     private static final String EXPIRY = "expireAfterSeconds";
     private static final List<String> VALIDATION = List.of("validator", "validationLevel", "validationAction");

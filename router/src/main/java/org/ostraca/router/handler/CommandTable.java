@@ -1,8 +1,9 @@
 package org.ostraca.router.handler;
 
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
-import java.util.function.Function;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.ostraca.router.command.Command;
@@ -10,6 +11,23 @@ import org.ostraca.router.command.StoredValues;
 
 /** Every command that the router answers. */
 public final class CommandTable {
+    private static final Set<String> LOWER_CASE = Set.of(
+            "addShard",
+            "addShardToZone",
+            "buildInfo",
+            "collStats",
+            "dataSize",
+            "dbStats",
+            "enableSharding",
+            "findAndModify",
+            "flushRouterConfig",
+            "listShards",
+            "mapReduce",
+            "moveChunk",
+            "removeShard",
+            "removeShardFromZone",
+            "shardCollection");
+
     public static final Map<String, Command> COMMANDS = Stream.of(
                     HandshakeCommands.rows(),
                     StatusCommands.rows(),
@@ -35,10 +53,21 @@ public final class CommandTable {
                     InsightCommands.rows(),
                     GlobalIndexCommands.rows(),
                     DraftCommands.rows(),
-                    SizeCommands.rows())
+                    SizeCommands.rows(),
+                    StorageCommands.rows(),
+                    IntegrityCommands.rows(),
+                    HostCommands.rows())
             .flatMap(List::stream)
             .map(StoredValues::screened)
-            .collect(Collectors.toUnmodifiableMap(Command::name, Function.identity()));
+            .flatMap(command -> spellings(command).map(name -> Map.entry(name, command)))
+            .collect(Collectors.toUnmodifiableMap(Map.Entry::getKey, Map.Entry::getValue));
 
     private CommandTable() {}
+
+    /** Its name, and that in lower case if a mongos takes it. */
+    private static Stream<String> spellings(Command command) {
+        return LOWER_CASE.contains(command.name())
+                ? Stream.of(command.name(), command.name().toLowerCase(Locale.ROOT))
+                : Stream.of(command.name());
+    }
 }

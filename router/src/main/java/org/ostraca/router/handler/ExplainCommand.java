@@ -69,7 +69,7 @@ final class ExplainCommand {
                                 invocation.namespace(),
                                 operation,
                                 Modifications.delete(only(arguments, "deletes"), operation));
-                    case "findAndModify", "findandmodify" ->
+                    case "findAndModify" ->
                         explainer.write(
                                 invocation.namespace(), operation, Modifications.findAndModify(arguments, operation));
                     default -> throw ErrorCode.ILLEGAL_OPERATION.error("The command " + name + " cannot be explained");

@@ -37,6 +37,7 @@ final class HandshakeCommands {
                         Requirement.OPEN,
                         HandshakeCommands::hello,
                         Field.flag("helloOk"),
+                        Field.flag("loadBalanced"),
                         Field.array("compression", BsonType.STRING),
                         Field.document("topologyVersion"),
                         Field.count("maxAwaitTimeMS"),
@@ -52,7 +53,6 @@ final class HandshakeCommands {
                 hello.alias("isMaster"),
                 hello.alias("ismaster"),
                 buildInfo,
-                buildInfo.alias("buildinfo"),
                 Command.immediate("ping", Requirement.OPEN, invocation -> Doc.doc())
                         .withAnyOtherField(),
                 Command.immediate(
@@ -80,6 +80,7 @@ final class HandshakeCommands {
                         .add(invocation.command().name().equals("hello") ? "isWritablePrimary" : "ismaster", true)
                         .add("helloOk", arguments.flag("helloOk") ? BsonBoolean.TRUE : null)
                         .add("msg", "isdbgrid")
+                        .add("serviceId", arguments.flag("loadBalanced") ? process : null)
                         .add("topologyVersion", invocation.services().activity().topologyVersion())
                         .add("maxBsonObjectSize", BsonLimits.MAX_DOCUMENT_BYTES)
                         .add("maxMessageSizeBytes", BsonLimits.MAX_MESSAGE_BYTES)

@@ -71,7 +71,7 @@ final class ReadCommands {
                 Field.document("let"),
                 Field.bool("noCursorTimeout"),
                 Field.bool("allowDiskUse"),
-                Field.bool("allowPartialResults").refused(),
+                Field.bool("allowPartialResults"),
                 Field.bool("oplogReplay"),
                 Field.bool("returnKey"),
                 Field.bool("showRecordId"),
@@ -136,6 +136,9 @@ final class ReadCommands {
         Arguments arguments = invocation.arguments();
         Reads.FirstBatch first = CursorCommands.firstBatch(
                 arguments.number("batchSize", CursorCommands.DEFAULT_FIRST_BATCH), arguments.flag("singleBatch"));
+        if (arguments.flag("allowPartialResults") && !arguments.has("autocommit")) {
+            invocation.snapshot().allowPartialResults();
+        }
         if (arguments.flag("tailable") || arguments.flag("awaitData")) {
             return tail(invocation, first);
         }

@@ -44,7 +44,6 @@ final class SizeCommands {
                                 Field.flag("authorizedDatabases"))
                         .with(Command.Trait.ADMIN),
                 database,
-                database.alias("dbstats"),
                 Command.pooled(
                         "collStats",
                         Requirement.onCollection("collStats"),

@@ -6,8 +6,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import org.bson.BsonDateTime;
-import org.bson.BsonDocument;
-import org.bson.BsonString;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.protocol.ReadRequest;
@@ -24,8 +22,6 @@ import org.ostraca.wire.WireServer;
 
 /** What a router says about itself. */
 final class StatusCommands {
-    /** That of users with SCRAM credentials. mongorestore compares it with a dump's. */
-    private static final int AUTH_SCHEMA_VERSION = 5;
 
     /** The commands that {@code opcounters} leaves out of {@code command}. It counts writes by their statements. */
     private static final Set<String> COUNTED_APART =
@@ -37,9 +33,6 @@ final class StatusCommands {
         return List.of(
                 Command.pooled("serverStatus", Requirement.onCluster("serverStatus"), StatusCommands::serverStatus)
                         .withAnyOtherField(),
-                Command.immediate("getParameter", Requirement.onCluster("getParameter"), StatusCommands::getParameter)
-                        .withAnyOtherField()
-                        .with(Command.Trait.ADMIN),
                 Command.immediate(
                                 "getLog",
                                 Requirement.onCluster("getLog"),
@@ -112,22 +105,6 @@ final class StatusCommands {
                                 .add("available", server.maxConnections() - server.openConnections())
                                 .addCount("totalCreated", server.totalConnections()))
                 .add("network", Doc.doc().add("bytesIn", server.bytesIn()).add("bytesOut", server.bytesOut()));
-    }
-
-    private static Doc getParameter(Invocation invocation) {
-        BsonDocument parameters = Doc.doc()
-                .add("authSchemaVersion", AUTH_SCHEMA_VERSION)
-                .add("featureCompatibilityVersion", Doc.doc().add("version", Product.FEATURE_VERSION))
-                .build();
-        String known = String.join(" and ", parameters.keySet());
-        parameters
-                .keySet()
-                .removeIf(name -> !invocation.arguments().has(name)
-                        && !invocation.subject().equals(new BsonString("*")));
-        if (parameters.isEmpty()) {
-            throw ErrorCode.INVALID_OPTIONS.error("The only parameters are " + known);
-        }
-        return Doc.doc().addAll(parameters);
     }
 
     /** mongosh asks for the warnings of the start, and a router that has any does not start. */

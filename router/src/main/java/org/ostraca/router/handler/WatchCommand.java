@@ -6,6 +6,7 @@ import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
 import org.bson.BsonTimestamp;
 import org.bson.BsonType;
+import org.bson.BsonValue;
 import org.ostraca.base.error.Coded;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.name.Namespace;
@@ -24,6 +25,9 @@ import org.ostraca.router.routing.Operation;
 /** An aggregation that starts with {@code $changeStream}. */
 final class WatchCommand {
     private static final String STAGE = "$changeStream";
+    private static final String SPLIT = "$changeStreamSplitLargeEvent";
+    private static final Coded SPLIT_WITH_OPTIONS = () -> 7182800;
+    private static final Coded SPLIT_NOT_LAST = () -> 7182802;
     private static final Coded NOT_A_DOCUMENT = () -> 50808;
     private static final Coded TWO_STARTS = () -> 40674;
     private static final List<String> STARTS = List.of("resumeAfter", "startAfter", "startAtOperationTime");
@@ -38,7 +42,7 @@ final class WatchCommand {
                     .oneOf(ErrorCode.BAD_VALUE, "default", "updateLookup", "whenAvailable", "required"),
             Field.string("fullDocumentBeforeChange").oneOf(ErrorCode.BAD_VALUE, "off", "whenAvailable", "required"),
             Field.bool("allChangesForCluster"),
-            Field.bool("showExpandedEvents").refused());
+            Field.bool("showExpandedEvents"));
 
     private WatchCommand() {}
 
@@ -68,8 +72,18 @@ final class WatchCommand {
                 || stages.get(0).size() > 1) {
             throw NOT_A_DOCUMENT.error(STAGE + " is a stage of its own, and takes a document");
         }
-        List<BsonDocument> rest = stages.subList(1, stages.size());
+        BsonValue split = stages.get(stages.size() - 1).get(SPLIT);
+        if (split != null
+                && !(split instanceof BsonDocument none
+                        && none.isEmpty()
+                        && stages.get(stages.size() - 1).size() == 1)) {
+            throw SPLIT_WITH_OPTIONS.error(SPLIT + " is a stage of its own, and takes {}");
+        }
+        List<BsonDocument> rest = stages.subList(1, stages.size() - (split == null ? 0 : 1));
         for (BsonDocument stage : rest) {
+            if (stage.containsKey(SPLIT)) {
+                throw SPLIT_NOT_LAST.error(SPLIT + " must be the last stage");
+            }
             if (!stage.isEmpty() && !STAGES.contains(stage.getFirstKey())) {
                 throw ErrorCode.ILLEGAL_OPERATION.error(
                         "A change stream cannot use " + stage.getFirstKey() + ": it takes " + STAGES);
@@ -86,7 +100,19 @@ final class WatchCommand {
                 && !arguments.string("fullDocumentBeforeChange").equals("off");
         ChangeRequest.Watched watched =
                 watched(namespace, invocation.subject().isString(), arguments.flag("allChangesForCluster"));
-        return new WatchOptions(watched, start(arguments, invocation.cluster().clock()), after, before, rest);
+        ResumeToken start = start(arguments, invocation.cluster().clock());
+        if (start.fragment() > 0 && split == null) {
+            throw ErrorCode.CHANGE_STREAM_FATAL_ERROR.error(
+                    "To resume from the fragment of an event, the pipeline must end with " + SPLIT);
+        }
+        return new WatchOptions(
+                new ChangeRequest.Watched(
+                        watched.database(), watched.collection(), arguments.flag("showExpandedEvents")),
+                start,
+                after,
+                before,
+                rest,
+                split != null);
     }
 
     private static ChangeRequest.Watched watched(Namespace namespace, boolean ofCollection, boolean ofCluster) {

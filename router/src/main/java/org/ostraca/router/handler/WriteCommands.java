@@ -52,8 +52,7 @@ final class WriteCommands {
                 batch("insert", Requirement.onCollection("insert"), "documents", WriteCommands::insert),
                 batch("update", DataNeeds::update, "updates", WriteCommands::update),
                 batch("delete", Requirement.onCollection("remove"), "deletes", WriteCommands::delete),
-                findAndModify,
-                findAndModify.alias("findandmodify"));
+                findAndModify);
     }
 
     /** A command that takes a list of statements. */

@@ -3,6 +3,8 @@ package org.ostraca.router.insight;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -30,5 +32,14 @@ public final class ProcessSize {
         status.stream()
                 .filter(line -> line.startsWith(label))
                 .forEach(line -> size.addCount(name, Long.parseLong(line.replaceAll("\\D", "")) / 1024));
+    }
+
+    /** It may block. */
+    public static String hostName() {
+        try {
+            return InetAddress.getLocalHost().getHostName();
+        } catch (UnknownHostException e) {
+            return InetAddress.getLoopbackAddress().getHostName();
+        }
     }
 }

@@ -45,6 +45,8 @@ public final class SourceStages {
             case "$indexStats" -> new CollectionStages(cluster, namespace).indexStats(spec);
             case "$currentOp" -> currentOp(spec, namespace, operation);
             case "$shardedDataDistribution" -> dataDistribution();
+            case "$listCatalog" -> new CatalogStages(cluster, namespace).listCatalog(spec);
+            case "$planCacheStats" -> new CatalogStages(cluster, namespace).planCache(spec);
             case "$listClusterCatalog" -> clusterCatalog(namespace.database());
             default -> throw ErrorCode.NOT_IMPLEMENTED.error(stage + " is not supported");
         };

@@ -11,6 +11,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.BsonLimits;
@@ -30,7 +31,6 @@ import org.ostraca.router.security.Need;
 
 /** The cursors that clients hold on this router. */
 public final class ClientCursors {
-    private static final long IDLE_MILLIS = TimeUnit.MINUTES.toMillis(10);
 
     /** A cursor with {@code noCursorTimeout} still ends with its session. */
     private static final long SESSION_IDLE_MILLIS = TimeUnit.MINUTES.toMillis(30);
@@ -42,6 +42,7 @@ public final class ClientCursors {
     private final Map<Long, Cursor> cursors = new ConcurrentHashMap<>();
     private final Env env;
     private final QueryMemory memory;
+    private volatile long idleMillis = TimeUnit.MINUTES.toMillis(10);
 
     /**
      * Who a cursor is for.
@@ -187,7 +188,8 @@ public final class ClientCursors {
                 .addArray(field, batch)
                 .add("postBatchResumeToken", results.resumeToken())
                 .add("id", id)
-                .add("ns", owner.namespace);
+                .add("ns", owner.namespace)
+                .add("partialResultsReturned", owner.operation.snapshot().isPartial() ? BsonBoolean.TRUE : null);
         return Doc.doc()
                 .add("cursor", cursor.add("atClusterTime", owner.operation.reportedSnapshot()))
                 .build();
@@ -233,11 +235,19 @@ public final class ClientCursors {
 
     public void killIdle() {
         killIf(cursor -> !cursor.inUse.get()
-                && cursor.idle.elapsedMillis() > (cursor.owner.noTimeout ? SESSION_IDLE_MILLIS : IDLE_MILLIS));
+                && cursor.idle.elapsedMillis() > (cursor.owner.noTimeout ? SESSION_IDLE_MILLIS : idleMillis));
     }
 
     public Stream<QuerySnapshot> snapshots() {
         return cursors.values().stream().map(cursor -> cursor.owner.operation.snapshot());
+    }
+
+    public long idleMillis() {
+        return idleMillis;
+    }
+
+    public void setIdleMillis(long millis) {
+        idleMillis = millis;
     }
 
     public int count() {

@@ -14,15 +14,18 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Backoff;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.memory.Reservation;
 import org.ostraca.base.memory.ValueSize;
 import org.ostraca.base.time.Deadline;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.ReadTime;
 import org.ostraca.link.Request;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.router.routing.Cost;
 import org.ostraca.router.routing.Operation;
+import org.ostraca.router.routing.QuerySnapshot;
 import org.ostraca.router.routing.Trace;
 
 /** One shard's results: its first batch, and the cursor that it keeps for the rest. */
@@ -36,6 +39,7 @@ final class ShardCursor implements Results {
     private final String shard;
     private final Deadline deadline;
     private final Cost cost;
+    private final QuerySnapshot snapshot;
     private final String node;
     private final long id;
     private final ReadTime.Seen seen;
@@ -57,6 +61,7 @@ final class ShardCursor implements Results {
         this.shard = shard;
         deadline = operation.deadline();
         cost = operation.cost();
+        snapshot = operation.snapshot();
         trace = operation.trace();
         account(batch);
         node = Objects.requireNonNullElse(batch.node(), "");
@@ -67,6 +72,14 @@ final class ShardCursor implements Results {
         memory = new Reservation("A shard's batch", operation.workspace());
         aheadMemory = new Reservation("A shard's next batch", operation.workspace());
         readsAhead = operation.transaction() == null && trace == null;
+    }
+
+    /** The batch of a shard that cannot be reached, if the client has allowed partial results. It suits any snapshot. */
+    static ReadRequest.Batch nothing(QuerySnapshot snapshot, Throwable failure) {
+        if (!snapshot.doesWithout(failure)) {
+            throw OstracaException.from(failure);
+        }
+        return new ReadRequest.Batch(List.of(), 0, null, 0, new ReadTime.Seen(Timestamps.LAST, 0), null);
     }
 
     private void account(ReadRequest.Batch batch) {
@@ -149,14 +162,16 @@ final class ShardCursor implements Results {
         if (documents != null) {
             return completedFuture(documents);
         }
-        return takeAhead(count, maxBytes).thenApply(batch -> {
-            account(batch);
-            if (batch.cursor() == 0) {
-                open = false;
-                owner.forget(id);
-            }
-            return batch.documents();
-        });
+        return takeAhead(count, maxBytes)
+                .exceptionally(failure -> nothing(snapshot, failure))
+                .thenApply(batch -> {
+                    account(batch);
+                    if (batch.cursor() == 0) {
+                        open = false;
+                        owner.forget(id);
+                    }
+                    return batch.documents();
+                });
     }
 
     /** A node that is short of memory refuses before it touches the cursor. */

@@ -33,6 +33,7 @@ public final class ShardCursors {
             String shard, ReadRequest.Read request, ReadPreference preference, Operation operation) {
         CompletableFuture<ShardCursor> opened = cluster.client()
                 .read(shard, request, preference)
+                .exceptionally(failure -> ShardCursor.nothing(operation.snapshot(), failure))
                 .thenApply(batch -> {
                     ShardCursor cursor = new ShardCursor(this, shard, batch, operation);
                     if (batch.cursor() != 0) {

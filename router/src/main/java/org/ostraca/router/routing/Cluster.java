@@ -30,6 +30,7 @@ import org.ostraca.cluster.membership.Role;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.cluster.protocol.ReadRequest;
+import org.ostraca.link.Link;
 import org.ostraca.link.Request;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -144,6 +145,14 @@ public final class Cluster {
     /** The same, for a collection that must exist. */
     public CompletableFuture<Route> existing(Namespace namespace) {
         return lookup(namespace).thenApply(route -> route.orElseThrow(namespace::notFound));
+    }
+
+    public void forgetAll() {
+        routes.clear();
+    }
+
+    public Link.Connections connections() {
+        return process.link().connections();
     }
 
     public void forget(Namespace namespace) {

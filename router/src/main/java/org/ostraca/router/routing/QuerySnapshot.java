@@ -8,9 +8,11 @@ import java.util.Set;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.env.Env;
+import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.PipelineSources;
+import org.ostraca.cluster.client.GroupClient;
 
 /**
  * The snapshot of a query that reads more than once, as one with {@code $lookup} does. It is taken with the first read,
@@ -19,6 +21,8 @@ import org.ostraca.cluster.catalog.PipelineSources;
 public final class QuerySnapshot {
     private Set<Namespace> wanted = Set.of();
     private boolean required;
+    private volatile boolean mayBePartial;
+    private volatile boolean partial;
     private volatile @Nullable Taken taken;
 
     /** A collection that did not exist has an empty route. */
@@ -27,6 +31,23 @@ public final class QuerySnapshot {
     /** The client is to be told its time, so it is taken even for one read. */
     public synchronized void require() {
         required = true;
+    }
+
+    public void allowPartialResults() {
+        mayBePartial = true;
+    }
+
+    /** Returns whether the query goes on without a shard that failed in this way. */
+    public boolean doesWithout(Throwable failure) {
+        if (!mayBePartial || !GroupClient.isTransient(OstracaException.from(failure))) {
+            return false;
+        }
+        partial = true;
+        return true;
+    }
+
+    public boolean isPartial() {
+        return partial;
     }
 
     /** Notes the other collections that these stages read. */

@@ -55,6 +55,17 @@ public final class PipelineNeeds {
         stage.forEach((name, spec) -> found.addAll(
                 switch (name) {
                     case "$collStats" -> List.of(Need.on("collStats", source));
+                    case "$planCacheStats" -> List.of(Need.on("planCacheRead", source));
+                    case "$querySettings" -> List.of(Need.onCluster("querySettings"));
+                    case "$listCatalog" ->
+                        source.collection().isEmpty()
+                                ? List.of(
+                                        Need.onCluster("listDatabases"),
+                                        Need.onDatabase("listCollections", ""),
+                                        Need.onDatabase("listIndexes", ""))
+                                : List.of(
+                                        Need.onDatabase("listCollections", source.database()),
+                                        Need.on("listIndexes", source));
                     case "$indexStats" -> List.of(Need.on("indexStats", source));
                     case "$shardedDataDistribution" -> List.of(Need.onCluster("shardedDataDistribution"));
                     case "$listClusterCatalog" ->

@@ -17,6 +17,11 @@ public record OutWriter(Cluster cluster, WriteOptions options) {
     /** The coordinator drops a draft that it has not heard of for ten times as long. */
     private static final long KEEP_MILLIS = 2_000;
 
+    /** Inserts into the target as it is. */
+    public void append(DocumentStream documents) {
+        StreamWriter.write(cluster, options, documents, StreamWriter::addInsert, result -> {});
+    }
+
     public void replaceWith(DocumentStream documents) {
         Namespace target = options.namespace();
         if (cluster.env()

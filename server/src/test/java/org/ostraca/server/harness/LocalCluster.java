@@ -34,6 +34,7 @@ import org.ostraca.base.memory.SpillStore;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.ProcessContext;
+import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.membership.Member;
 import org.ostraca.cluster.membership.Role;
@@ -307,12 +308,15 @@ public final class LocalCluster implements AutoCloseable {
 
     /** The id by which requests to shards name the collection. */
     public long idOf(MongoCollection<Document> collection) {
+        return definitionOf(collection).id();
+    }
+
+    public CollectionDefinition definitionOf(MongoCollection<Document> collection) {
         MongoNamespace name = collection.getNamespace();
         Request<?> lookup = new CatalogRequest.Lookup(new Namespace(name.getDatabaseName(), name.getCollectionName()));
         return ((CatalogRequest.Found) ask(ReplicaGroup.CATALOG, lookup).join())
                 .collections()
-                .get(0)
-                .id();
+                .get(0);
     }
 
     /** Moves the cluster's time ahead, as a host's clock does that all believe. */

@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +21,7 @@ import org.ostraca.cluster.protocol.ChangeRequest;
 import org.ostraca.link.Done;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.Keys;
+import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.layout.LogRemnant;
 import org.ostraca.shard.layout.Naming;
 import org.ostraca.shard.read.ReadPoints;
@@ -136,8 +138,13 @@ public record ChangeReader(
             return naming != null
                             && !naming.getValue().hidden()
                             && request.watched().includes(naming.getValue().namespace())
-                    ? Events.ofWrite(change, naming.getValue(), request)
+                    ? Events.ofWrite(change, naming.getValue(), uuidOf(change, naming.getValue()), request)
                     : null;
+        }
+
+        private @Nullable UUID uuidOf(Change change, Naming naming) {
+            LocalCollection held = naming.uuid() == null ? state.collection(Keys.collectionOf(change.key())) : null;
+            return held != null ? held.definition().uuid() : naming.uuid();
         }
     }
 }

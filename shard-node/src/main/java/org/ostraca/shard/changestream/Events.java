@@ -2,10 +2,10 @@ package org.ostraca.shard.changestream;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.UUID;
 import org.bson.BsonBinary;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
-import org.bson.BsonString;
 import org.bson.BsonTimestamp;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Doc;
@@ -27,25 +27,27 @@ import org.ostraca.storage.versioned.Change;
 final class Events {
     private Events() {}
 
-    static BsonDocument ofWrite(Change change, Naming naming, ChangeRequest.ReadChanges request) {
+    static BsonDocument ofWrite(Change change, Naming naming, @Nullable UUID uuid, ChangeRequest.ReadChanges request) {
+        boolean expanded = request.watched().expanded();
         ChangeNote note = ChangeNote.fromBytes(change.note());
         RawDocument before = change.before() == null ? null : new RawDocument(change.before(), 0);
         RawDocument after = change.after() == null ? null : new RawDocument(change.after(), 0);
         boolean update = before != null && after != null && !note.replacement();
         String type = before == null ? "insert" : after == null ? "delete" : update ? "update" : "replace";
         Doc event = start(type, change.position().timestamp());
+        event.add("collectionUUID", expanded && uuid != null ? new BsonBinary(uuid) : null);
         TransactionId transaction = note.transaction();
         if (transaction != null) {
             event.add("txnNumber", transaction.txnNumber())
                     .add("lsid", Doc.doc().add("id", new BsonBinary(transaction.session())));
         }
         event.add("fullDocument", update && !request.postImages() ? null : after)
-                .add("ns", name(naming.namespace()))
+                .add("ns", Announcement.nameOf(naming.namespace()))
                 .add("documentKey", key(requireNonNull(after != null ? after : before), naming));
         if (update) {
             event.add(
                     "updateDescription",
-                    UpdateDescription.of(requireNonNull(before), requireNonNull(after), note.delta()));
+                    UpdateDescription.of(requireNonNull(before), requireNonNull(after), note.delta(), expanded));
         }
         return event.add("fullDocumentBeforeChange", request.before() ? before : null)
                 .build();
@@ -57,18 +59,14 @@ final class Events {
         boolean seen = news.kind() == Announcement.Kind.DROP_DATABASE
                 ? watched.database() == null || news.namespace().database().equals(watched.database())
                 : watched.includes(news.namespace()) || (to != null && watched.includes(to));
-        String type =
-                switch (news.kind()) {
-                    case DROP -> "drop";
-                    case RENAME -> "rename";
-                    case DROP_DATABASE -> "dropDatabase";
-                };
-        return seen
-                ? start(type, time)
-                        .add("ns", name(news.namespace()))
-                        .add("to", to == null ? null : name(to))
-                        .build()
-                : null;
+        if (!seen || (news.kind().isExpanded() && !watched.expanded())) {
+            return null;
+        }
+        Doc event = start(news.kind().operationType(), time)
+                .add("ns", Announcement.nameOf(news.namespace()))
+                .add("to", to == null ? null : Announcement.nameOf(to));
+        BsonDocument expansion = news.expansion();
+        return (watched.expanded() && expansion != null ? event.addAll(expansion) : event).build();
     }
 
     private static Doc start(String type, long time) {
@@ -76,13 +74,6 @@ final class Events {
                 .add("operationType", type)
                 .add("clusterTime", new BsonTimestamp(time))
                 .add("wallTime", new BsonDateTime(HybridClock.toMillis(time)));
-    }
-
-    private static BsonDocument name(Namespace namespace) {
-        return Doc.doc()
-                .add("db", namespace.database())
-                .add("coll", namespace.collection().isEmpty() ? null : new BsonString(namespace.collection()))
-                .build();
     }
 
     private static BsonDocument key(RawDocument document, Naming naming) {

@@ -241,7 +241,11 @@ public record JobSteps(
         Recipient recipient = new Recipient(draft, collection, request.origin());
         long end = draft.changes().bytes() + (long) draft.env().stepSize(LOAD_BYTES);
         while (!left.isEmpty() && draft.changes().bytes() < end) {
-            recipient.receive(left.remove(), request.remove());
+            if (request.appended()) {
+                recipient.append(left.remove().document(), request.remove());
+            } else {
+                recipient.receive(left.remove(), request.remove());
+            }
         }
         while (!guards.isEmpty() && draft.changes().bytes() < end) {
             new GuardWriter(draft, collection, null).write(guards.remove());

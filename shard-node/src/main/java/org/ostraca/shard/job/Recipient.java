@@ -4,12 +4,18 @@ import org.bson.BsonDocument;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.value.KeyEncoding;
+import org.ostraca.cluster.catalog.CollectionKind;
 import org.ostraca.cluster.placement.Placement;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.JobRequest;
+import org.ostraca.cluster.protocol.Tally;
+import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
+import org.ostraca.shard.layout.LocalIndex;
 import org.ostraca.shard.write.DocumentWriter;
 import org.ostraca.shard.write.Draft;
+import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.PendingView;
 
 /** Takes documents into a copy. Two that differed under the old placement must not become one under the new. */
@@ -32,6 +38,26 @@ record Recipient(Draft draft, LocalCollection collection, Placement origin) {
             documents.copy(key, held, document, slot.fresh());
         } else {
             throw collision(held, document);
+        }
+    }
+
+    /** Puts a document at the end of a capped collection, or takes it out. The oldest make room, which is no news. */
+    void append(RawDocument document, boolean remove) {
+        DocumentWriter documents = new DocumentWriter(draft, collection);
+        byte[] id = Keys.concat(
+                Keys.prefix(collection.id(), Tally.ID_INDEX),
+                KeyEncoding.encode(LocalCollection.idOf(document), collection.collation()));
+        byte[] held;
+        try (EngineCursor entries = draft.view().scan(id, Keys.afterPrefix(id), false)) {
+            held = entries.next() ? collection.documentKey(LocalIndex.locatorOf(entries.key(), entries.value())) : null;
+        }
+        if (held != null) {
+            documents.overwrite(held, draft.view().slot(held), null, draft.nextTimestamp());
+        }
+        if (!remove) {
+            documents.copy(collection.cappedKey(draft.nextTimestamp()), null, document, true);
+            documents.evictOldest(
+                    (CollectionKind.Capped) collection.definition().kind(), false);
         }
     }
 

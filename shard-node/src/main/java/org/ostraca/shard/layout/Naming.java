@@ -3,6 +3,8 @@ package org.ostraca.shard.layout;
 import java.nio.ByteBuffer;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Records;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.Timestamps;
@@ -11,10 +13,15 @@ import org.ostraca.cluster.placement.Placement;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.VersionedStore;
 
-/** What the events of a collection say about it, from some time on. It outlives the collection in the change log. A global index's are hidden. */
-public record Naming(Namespace namespace, Placement placement, boolean hidden) {
+/** What the events of a collection say about it, from some time on. It outlives the collection in the change log. A global index's are hidden. Format 1 has no UUID. */
+public record Naming(
+        Namespace namespace,
+        Placement placement,
+        boolean hidden,
+        @Nullable UUID uuid) {
     public static Naming of(CollectionDefinition collection) {
-        return new Naming(collection.namespace(), collection.placement(), collection.globalIndex() != null);
+        return new Naming(
+                collection.namespace(), collection.placement(), collection.globalIndex() != null, collection.uuid());
     }
 
     /** A collection's namings, by the time from which each holds. */

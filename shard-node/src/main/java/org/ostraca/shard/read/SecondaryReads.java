@@ -130,7 +130,7 @@ public final class SecondaryReads implements VersionedStore.PlainListener {
                 && state.ownership().owns(collection, target.scope());
     }
 
-    private CompletableFuture<Void> reach(ReadRequest.Mark mark) {
+    public CompletableFuture<Void> reach(ReadRequest.Mark mark) {
         Deadline waiting = new Deadline(cluster.env(), 0);
         return Futures.repeat(() -> {
             CompletableFuture<Void> next = signal.next(CATCH_UP_MILLIS);

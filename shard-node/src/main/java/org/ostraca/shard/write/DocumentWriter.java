@@ -96,7 +96,7 @@ public final class DocumentWriter {
     void insert(byte[] key, RawDocument document) {
         if (collection.definition().kind() instanceof CollectionKind.Capped cap) {
             write(new Write(collection.cappedKey(draft.nextTimestamp()), null, document), true, ChangeNote.PLAIN);
-            evictOldest(cap);
+            evictOldest(cap, true);
             return;
         }
         draft.claim(key, transaction);
@@ -109,7 +109,7 @@ public final class DocumentWriter {
         write(new Write(key, null, document), slot.fresh(), ChangeNote.PLAIN);
     }
 
-    private void evictOldest(CollectionKind.Capped cap) {
+    public void evictOldest(CollectionKind.Capped cap, boolean logged) {
         long maxDocuments = cap.maxDocuments() == 0 ? Long.MAX_VALUE : cap.maxDocuments();
         long maxBytes = cap.maxBytes();
         Counts counts = draft.recount(collection.id());
@@ -120,7 +120,12 @@ public final class DocumentWriter {
         byte[] prefix = collection.documentPrefix();
         try (EngineCursor oldest = draft.view().scan(prefix, Keys.afterPrefix(prefix), false)) {
             while (counts.exceed(maxDocuments, maxBytes) && draft.changes().bytes() < end && oldest.next()) {
-                write(new Write(oldest.key(), new RawDocument(oldest.value(), 0), null), false, ChangeNote.PLAIN);
+                RawDocument evicted = new RawDocument(oldest.value(), 0);
+                if (logged) {
+                    write(new Write(oldest.key(), evicted, null), false, ChangeNote.PLAIN);
+                } else {
+                    copy(oldest.key(), evicted, null, false);
+                }
             }
         }
     }
