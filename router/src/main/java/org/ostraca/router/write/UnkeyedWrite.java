@@ -15,6 +15,7 @@ import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.bson.Records;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.placement.Scope;
@@ -47,8 +48,11 @@ final class UnkeyedWrite {
     private final Statement.Modification modification;
     private volatile Result result;
 
-    /** The document to change, or the place and {@code _id} of the one to insert; without a token, nothing matched. */
-    public record Choice(@Nullable Token token, @Nullable BsonValue id, boolean exists) {}
+    /** The document to change, or the place and {@code _id} of the one to insert; without a token, nothing matched.
+     *
+     * @param collection in which the token means that; zero in format 1
+     */
+    public record Choice(@Nullable Token token, @Nullable BsonValue id, boolean exists, long collection) {}
 
     UnkeyedWrite(Cluster cluster, WriteOptions options, Statement.Modify statement) {
         this.cluster = cluster;
@@ -114,7 +118,7 @@ final class UnkeyedWrite {
             List<WriteRequest.Candidate> found = candidates.stream()
                     .filter(candidate -> candidate.token() != null)
                     .toList();
-            Choice choice = found.isEmpty() ? withoutMatch(route, update, filter) : best(found);
+            Choice choice = found.isEmpty() ? withoutMatch(route, update, filter) : best(route, found);
             // One _id that is on one shard at most leaves a retry nothing else to choose, unless it may insert.
             List<BsonValue> ids = filter.equalities("_id");
             boolean inevitable = ids != null && ids.size() == 1 && found.size() <= 1 && !modification.upsert();
@@ -123,18 +127,22 @@ final class UnkeyedWrite {
         });
     }
 
-    private static Choice best(List<WriteRequest.Candidate> found) {
+    private static Choice best(Route route, List<WriteRequest.Candidate> found) {
         WriteRequest.Candidate best =
                 Collections.min(found, (one, other) -> Arrays.compareUnsigned(one.sortKey(), other.sortKey()));
-        return new Choice(best.token(), best.id(), true);
+        return new Choice(best.token(), best.id(), true, route.collection().id());
     }
 
     private Choice withoutMatch(Route route, @Nullable Update update, Filter filter) {
         if (update == null || !modification.upsert()) {
-            return new Choice(null, null, false);
+            return new Choice(null, null, false, 0);
         }
         BsonDocument document = modification.upserted(update, filter, cluster.env()::newObjectId);
-        return new Choice(route.collection().placement().tokenOf(document), document.get("_id"), false);
+        return new Choice(
+                route.collection().placement().tokenOf(document),
+                document.get("_id"),
+                false,
+                route.collection().id());
     }
 
     private CompletableFuture<Choice> agree(Route route, int round, Choice choice) {
@@ -150,6 +158,13 @@ final class UnkeyedWrite {
     private CompletableFuture<Result> write(Route route, int round, Choice choice) {
         if (choice.token == null) {
             return options.forgo(cluster, route.topology(), id);
+        }
+        if (Timestamps.isAfter(choice.collection, route.collection().id())) {
+            throw ErrorCode.STALE_CONFIG.error("Another try has seen a later copy of the collection");
+        }
+        if (choice.collection != 0 && choice.collection != route.collection().id()) {
+            // That copy takes no more writes, and the probes have found no record that this one applied to it.
+            return completedFuture(Result.missed(id));
         }
         Statement.Reach reach = new Statement.Reach(Scope.of(choice.token), round, choice.id, choice.exists, List.of());
         options.operation().deadline().check();

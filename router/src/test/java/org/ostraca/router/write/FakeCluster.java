@@ -72,6 +72,7 @@ final class FakeCluster {
             ReadPreference.PRIMARY,
             null);
     volatile boolean exists = true;
+    private volatile long copy = 1;
 
     private final List<Call> calls = new CopyOnWriteArrayList<>();
     private final Map<Class<?>, BiFunction<String, Object, Record>> handlers = new ConcurrentHashMap<>();
@@ -89,12 +90,10 @@ final class FakeCluster {
         Membership membership = new SoloMembership(new Member("1", "1", Role.SHARD_NODE, "", "node", "", ""));
         cluster = new Cluster(new ProcessContext(link, membership, new HybridClock(SystemEnv.INSTANCE), null), "");
 
-        CollectionDefinition collection = new CollectionDefinition(
-                1, 1, new UUID(0, 0), NAMESPACE, KEY, RawDocument.EMPTY, List.of(), Quota.NONE, null, 0, RangeMap.NONE);
         on(
                 CatalogRequest.Lookup.class,
                 (catalog, lookup) ->
-                        new CatalogRequest.Found(topology, exists ? List.of(collection) : List.of(), 0, false));
+                        new CatalogRequest.Found(topology, exists ? List.of(collection()) : List.of(), 0, false));
         on(CatalogRequest.RunJob.class, (catalog, create) -> {
             exists = true;
             return Outcome.OK;
@@ -161,6 +160,26 @@ final class FakeCluster {
     /** The router is not told. */
     void moveAllTo(String shard) {
         topology = topology.withBuckets(BucketMap.even(List.of(shard))).withVersion(topology.version() + 1);
+    }
+
+    /** Before the router's first request. */
+    void reshard(long id) {
+        copy = id;
+    }
+
+    private CollectionDefinition collection() {
+        return new CollectionDefinition(
+                copy,
+                1,
+                new UUID(0, 0),
+                NAMESPACE,
+                KEY,
+                RawDocument.EMPTY,
+                List.of(),
+                Quota.NONE,
+                null,
+                0,
+                RangeMap.NONE);
     }
 
     WriteOptions options(boolean ordered, TransactionId retry) {

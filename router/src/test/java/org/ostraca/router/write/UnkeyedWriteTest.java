@@ -36,12 +36,26 @@ class UnkeyedWriteTest {
     @Test
     void aRetryFollowsTheChoiceThatTheHomeOfItsSessionHas() {
         candidates(Map.of("a", candidate("a", 1, 0)));
-        UnkeyedWrite.Choice first = new UnkeyedWrite.Choice(FakeCluster.tokenOn("b"), new BsonInt32(2), true);
+        UnkeyedWrite.Choice first = new UnkeyedWrite.Choice(FakeCluster.tokenOn("b"), new BsonInt32(2), true, 1);
         fake.on(WriteRequest.Choose.class, (shard, choose) -> new WriteRequest.Chosen(Records.encode(first)));
         assertThat(run("{}", false, FakeCluster.RETRY)).isEqualTo(CHANGED);
         assertThat(fake.asked(WriteRequest.Choose.class)).containsExactly(FakeCluster.homeOfSession());
         assertThat(fake.writes()).containsExactly("b[0]");
         assertThat(reaches()).containsExactly(pinned("b", 1, 2));
+    }
+
+    /** A token means nothing under another shard key. */
+    @Test
+    void aChoiceMadeBeforeAReshardIsMadeAgain() {
+        candidates(Map.of("a", candidate("a", 1, 0)));
+        UnkeyedWrite.Choice old = new UnkeyedWrite.Choice(FakeCluster.tokenOn("b"), new BsonInt32(2), true, 3);
+        fake.reshard(4);
+        fake.on(
+                WriteRequest.Choose.class,
+                (shard, choose) ->
+                        new WriteRequest.Chosen(choose.round() == 1 ? Records.encode(old) : choose.choice()));
+        assertThat(run("{}", false, FakeCluster.RETRY)).isEqualTo(CHANGED);
+        assertThat(reaches()).containsExactly(pinned("a", 2, 1));
     }
 
     @Test

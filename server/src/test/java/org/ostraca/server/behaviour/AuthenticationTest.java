@@ -111,6 +111,7 @@ class AuthenticationTest {
                 "ping",
                 "buildInfo",
                 "buildinfo",
+                "whatsmyuri",
                 "connectionStatus",
                 "logout",
                 "saslStart",
