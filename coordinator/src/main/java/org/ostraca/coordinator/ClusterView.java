@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.catalog.Node;
 import org.ostraca.cluster.catalog.ReplicaGroup;
+import org.ostraca.cluster.catalog.Setting;
 import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.NodeRequest;
@@ -88,6 +89,13 @@ record ClusterView(Topology topology, List<NodeRequest.Report> reports, Set<Stri
                 .filter(node -> group.zones().stream().anyMatch(node::isIn))
                 .toList();
         return inZone.isEmpty() ? all : inZone;
+    }
+
+    /** How many replicas a drain must leave. A second one that nobody asked for is no reason to keep a node. */
+    int neededReplicas(ReplicaGroup group) {
+        return group.nodes().size() == 2 && !topology.isSet(Setting.REPLICAS)
+                ? 1
+                : Math.min(group.nodes().size(), topology.wantedReplicas(group));
     }
 
     boolean isEligible(Node node, ReplicaGroup group) {

@@ -27,9 +27,7 @@ record DrainPlanner(ClusterView cluster) {
             long staying = eligible.stream()
                     .filter(other -> !other.is(node) && !cluster.isDraining(other))
                     .count();
-            int needed = Math.min(
-                    eligible.size(),
-                    Math.min(group.nodes().size(), cluster.topology().wantedReplicas(group)));
+            int needed = Math.min(eligible.size(), cluster.neededReplicas(group));
             if (node.isAmong(eligible) && staying < needed) {
                 throw ErrorCode.ILLEGAL_OPERATION.error(
                         "'" + group.name() + "' has its replicas on " + needed + " nodes, and without " + node.name()

@@ -1,7 +1,9 @@
 package org.ostraca.coordinator;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.CatalogChange;
 import org.ostraca.cluster.catalog.Node;
@@ -18,39 +20,55 @@ record GroupFinder(CatalogLeader catalogLeader, ClusterView cluster) {
 
     /** Returns whether it changed the catalog. */
     boolean adopt() {
-        List<NodeRequest.Held> replicas = cluster.reports().stream()
-                .flatMap(report -> report.replicas().stream())
-                .toList();
-        if (replicas.stream()
-                .anyMatch(held -> isCatalog(held) && held.generation() > Generations.of(catalogLeader.term()))) {
+        if (replicas().anyMatch(held -> isCatalog(held) && held.generation() > Generations.of(catalogLeader.term()))) {
             throw ErrorCode.NOT_WRITABLE_PRIMARY.error("The catalog was recovered without this node");
         }
-        return replicas.stream()
-                .filter(held -> held.leading() && (isCatalog(held) || !catalogLeader.isUnnoticed()))
-                .anyMatch(this::adopt);
+        Optional<NodeRequest.Held> news = replicas().filter(this::knowsBetter).findFirst();
+        news.ifPresent(this::adopt);
+        return news.isPresent();
+    }
+
+    /** Whether every shard has a leader, and the catalog has the members that it names. */
+    boolean hasFoundAll() {
+        return cluster.topology().shards().stream().allMatch(shard -> cluster.leader(shard) != null)
+                && replicas().noneMatch(this::knowsBetter);
+    }
+
+    private Stream<NodeRequest.Held> replicas() {
+        return cluster.reports().stream().flatMap(report -> report.replicas().stream());
     }
 
     private static boolean isCatalog(NodeRequest.Held held) {
         return held.group().equals(ReplicaGroup.CATALOG);
     }
 
-    private boolean adopt(NodeRequest.Held leader) {
-        ReplicaGroup recorded =
-                cluster.topology().findGroup(leader.group()).orElse(new ReplicaGroup(leader.group(), List.of()));
-        if (leader.generation() < recorded.generation()
-                || (leader.generation() == recorded.generation() && !catalogLeader.isInDoubt())) {
-            return false;
-        }
-        List<Node> members = cluster.nodes().stream()
+    private ReplicaGroup recorded(NodeRequest.Held held) {
+        return cluster.topology().findGroup(held.group()).orElse(new ReplicaGroup(held.group(), List.of()));
+    }
+
+    private List<Node> members(NodeRequest.Held leader) {
+        return cluster.nodes().stream()
                 .filter(node -> leader.members().contains(node.id()))
                 .toList();
-        boolean recovered = leader.generation() > recorded.generation();
-        if (members.isEmpty()
-                || (!recovered
-                        && recorded.move() == null
-                        && Set.copyOf(members).equals(Set.copyOf(recorded.nodes())))) {
+    }
+
+    /** The catalog's own recovery is noted first. */
+    private boolean knowsBetter(NodeRequest.Held held) {
+        if (!held.leading() || held.members().isEmpty() || (catalogLeader.isUnnoticed() && !isCatalog(held))) {
             return false;
         }
+        ReplicaGroup recorded = recorded(held);
+        if (held.generation() != recorded.generation()) {
+            return held.generation() > recorded.generation();
+        }
+        return catalogLeader.isInDoubt()
+                && (recorded.move() != null || !Set.copyOf(members(held)).equals(Set.copyOf(recorded.nodes())));
+    }
+
+    private void adopt(NodeRequest.Held leader) {
+        ReplicaGroup recorded = recorded(leader);
+        List<Node> members = members(leader);
+        boolean recovered = leader.generation() > recorded.generation();
         LOG.warn(
                 "{} {} on {}",
                 leader.group(),
@@ -64,6 +82,5 @@ record GroupFinder(CatalogLeader catalogLeader, ClusterView cluster) {
                         ? List.of(new CatalogChange.NoteRecovered(
                                 new Recovery.Group(leader.group(), catalogLeader.nextNumber())))
                         : List.of());
-        return true;
     }
 }

@@ -8,6 +8,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.catalog.Node;
@@ -152,19 +153,21 @@ record NodeChoice(ClusterView cluster) {
     /** A shard has no more replicas than its zones have nodes. */
     private Optional<Relocate> surplus(ReplicaGroup group) {
         boolean tooMany = group.nodes().size() > cluster.topology().wantedReplicas(group);
-        boolean zonesFull = !group.zones().isEmpty()
-                && cluster.eligible(group).stream().allMatch(node -> node.isAmong(group.nodes()));
+        boolean spare = group.nodes().size() > cluster.neededReplicas(group);
+        Predicate<Node> unwanted = node -> (!cluster.isEligible(node, group) || (spare && cluster.isDraining(node)))
+                && cluster.eligible(group).stream()
+                        .allMatch(other -> other.isAmong(group.nodes()) || cluster.isDraining(other))
+                && group.nodes().stream()
+                        .anyMatch(other -> cluster.isEligible(other, group) && !cluster.isDraining(other));
         return group.nodes().stream()
-                .filter(node ->
-                        (tooMany || (zonesFull && !cluster.isEligible(node, group))) && cluster.canSpare(node, group))
+                .filter(node -> (tooMany || unwanted.test(node)) && cluster.canSpare(node, group))
                 .min(Comparator.<Node, Boolean>comparing(node -> cluster.isSound(node, group))
                         .thenComparing(node -> cluster.isEligible(node, group) && !cluster.isDraining(node))
                         .thenComparingLong(node -> -zoneMates(node, without(group, node)))
                         .thenComparingInt(node -> -rank(node))
                         .thenComparingLong(node -> -load(node, shards()))
                         .thenComparing(node -> node.is(leader(group))))
-                .map(node -> new Relocate(
-                        group, node, null, tooMany ? "fewer are wanted" : "its zones have no node for it"));
+                .map(node -> new Relocate(group, node, null, tooMany ? "fewer are wanted" : "no node is left for it"));
     }
 
     /** An even number of replicas outlives no more failures than one fewer, so such a group goes first. */

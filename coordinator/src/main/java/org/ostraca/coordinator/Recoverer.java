@@ -101,6 +101,9 @@ final class Recoverer extends Reconciler {
 
     private void repairCatalog(Recovery recovery) {
         ClusterView cluster = catalogLeader.env.await(catalogLeader.surveyor.survey());
+        if (recovery.catalogInDoubt() && !new GroupFinder(catalogLeader, cluster).hasFoundAll()) {
+            throw ErrorCode.SHARD_NOT_FOUND.error("The replicas of some shards have yet to be found");
+        }
         Map<String, JobRequest.Inventory> inventories = inventories();
         Claims claims = new Claims(inventories);
         boolean strangers = cluster.reports().stream()

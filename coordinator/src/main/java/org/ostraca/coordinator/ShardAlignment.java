@@ -1,5 +1,7 @@
 package org.ostraca.coordinator;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -142,6 +144,6 @@ record ShardAlignment(CatalogLeader catalogLeader) {
                                                                     .getMessage()))));
                         });
         catalogLeader.define(collection, Phase.OPEN);
-        return found.get();
+        return requireNonNull(found.get());
     }
 }

@@ -301,4 +301,20 @@ class NodeChoiceTest {
         topology = topology.relabelled(node -> node.is(moved) ? running.get(0) : node);
         assertThat(settle()).isZero();
     }
+
+    @Test
+    void aDrainTakesBackASecondReplicaThatNobodyAskedFor() {
+        List<Node> first = List.of(start(""));
+        topology = Topology.formed(
+                UUID.randomUUID(),
+                1,
+                new ReplicaGroup(ReplicaGroup.CATALOG, first),
+                NodeChoice.forNewCluster(first, 2, 1));
+        start("");
+        settle();
+        topology = topology.withReshaping(reshaping -> reshaping.withDrained(first.get(0), true));
+        settle();
+        assertEachHas(1);
+        assertThat(holdsAny(first.get(0))).isFalse();
+    }
 }

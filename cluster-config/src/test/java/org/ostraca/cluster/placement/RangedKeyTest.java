@@ -12,6 +12,8 @@ import net.jqwik.api.Property;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.ostraca.base.value.Collation;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.filter.Filter;
@@ -126,5 +128,29 @@ class RangedKeyTest {
         assertThat(bound.place()).hasSizeBetween(100, 512);
         assertThat(Arrays.compareUnsigned(bound.place(), key.tokenOf(document).toBytes()))
                 .isNegative();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "{a: 'x', b: 1.5}",
+                "{a: -7, b: {$minKey: 1}}",
+                "{a: null, b: {$maxKey: 1}}",
+                "{a: {$maxKey: 1}, b: {$maxKey: 1}}",
+                "{a: {$minKey: 1}, b: {$minKey: 1}}",
+                "{a: {$date: 5}, b: 1e300}"
+            })
+    void aBoundIsFoundAgainFromItsPlace(String json) {
+        Bound bound = Bound.of(BsonDocument.parse(json));
+        Bound found = Bound.at(bound.place(), ShardKey.parse(BsonDocument.parse("{a: 1, b: 1}"), false, false));
+        assertThat(Bound.of(found.value())).isEqualTo(bound);
+    }
+
+    @Test
+    void aBoundThatCannotBeDecodedKeepsItsPlaceUnderALongerKey() {
+        Bound bound = Bound.of(BsonDocument.parse("{a: {nested: 1}}"));
+        Bound found = Bound.at(bound.place(), ShardKey.parse(BsonDocument.parse("{a: 1}"), false, false));
+        assertThat(found.extendedTo(ShardKey.parse(BsonDocument.parse("{a: 1, b: 1}"), false, false)))
+                .isEqualTo(bound);
     }
 }

@@ -2,9 +2,12 @@ package org.ostraca.replication.ratis;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto;
 import org.apache.ratis.proto.grpc.RaftServerProtocolServiceGrpc;
+import org.apache.ratis.protocol.RaftGroupId;
 import org.apache.ratis.thirdparty.io.grpc.ForwardingServerCall.SimpleForwardingServerCall;
 import org.apache.ratis.thirdparty.io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
 import org.apache.ratis.thirdparty.io.grpc.Metadata;
@@ -35,12 +38,14 @@ final class CheckpointReception implements ServerInterceptor {
             RaftServerProtocolServiceGrpc.getInstallSnapshotMethod().getFullMethodName();
 
     /** While clients are busy, the pause after a chunk is so many times the work of storing it. */
-    private static final int PAUSE_PER_UNIT_OF_WORK = 9;
+    private static final int PAUSE_PER_UNIT_OF_WORK = 4;
     /** The sender allows 3 s for each chunk. */
     private static final long MAX_PAUSE_NANOS = 1_000_000_000;
 
     private final Path directory;
     private final Surroundings surroundings;
+    /** The groups whose last transfer broke off, as it does when the leader cannot keep its log for so long. The next one is not paced. */
+    private final Set<RaftGroupId> late = ConcurrentHashMap.newKeySet();
 
     CheckpointReception(Path hostDirectory, Surroundings surroundings) {
         this.surroundings = surroundings;
@@ -55,6 +60,10 @@ final class CheckpointReception implements ServerInterceptor {
         }
         WatchedCall<Q, R> watched = new WatchedCall<>(call);
         return new Chunks<>(watched, next.startCall(watched, headers));
+    }
+
+    private static RaftGroupId groupOf(InstallSnapshotRequestProto chunk) {
+        return ProtoUtils.toRaftGroupId(chunk.getServerRequest().getRaftGroupId());
     }
 
     private static final class WatchedCall<Q, R> extends SimpleForwardingServerCall<Q, R> {
@@ -94,7 +103,9 @@ final class CheckpointReception implements ServerInterceptor {
             long start = System.nanoTime();
             passOn();
             held = chunk;
-            if (surroundings.clientsAreBusy()) {
+            if (surroundings.clientsAreBusy()
+                    && chunk instanceof InstallSnapshotRequestProto request
+                    && !late.contains(groupOf(request))) {
                 LockSupport.parkNanos(Math.min(MAX_PAUSE_NANOS, (System.nanoTime() - start) * PAUSE_PER_UNIT_OF_WORK));
             }
         }
@@ -125,11 +136,13 @@ final class CheckpointReception implements ServerInterceptor {
 
         private void deleteRemains() {
             if (held instanceof InstallSnapshotRequestProto last) {
+                if (last.getSnapshotChunk().getDone()) {
+                    late.remove(groupOf(last));
+                } else {
+                    late.add(groupOf(last));
+                }
                 try {
-                    CheckpointStore.of(
-                                    directory,
-                                    ProtoUtils.toRaftGroupId(
-                                            last.getServerRequest().getRaftGroupId()))
+                    CheckpointStore.of(directory, groupOf(last))
                             .discardReceived(last.getSnapshotChunk().getRequestId());
                 } catch (IOException e) {
                     LOG.warn("Cannot delete a partly received checkpoint; the next start will", e);

@@ -18,8 +18,10 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.ostraca.base.name.Peer;
+import org.ostraca.replication.Generations;
 import org.ostraca.replication.Leadership;
 import org.ostraca.replication.LeadershipLostException;
+import org.ostraca.replication.StoredLog;
 import org.ostraca.replication.lease.Fragment;
 import org.ostraca.replication.lease.LeasedLeadership;
 
@@ -309,6 +311,28 @@ class ReplicaGroupTest {
 
         nodes.forEach(node -> peers().forEach(peer -> node.addresses.put(peer.id(), peer.address())));
         awaitLeader().write("a");
+    }
+
+    @Test
+    void aRecoveredReplicaAndItsOldGroupDoNotHearEachOther() throws IOException {
+        TestNode leader = startThree();
+        TestNode survivor = others(leader).get(0);
+        leader.write("kept");
+        awaitSameEntries(survivor, leader);
+        survivor.close();
+        leader.write("lost");
+        long term = leader.replica().term();
+        StoredLog log = new GroupFiles(survivor.options.directory(), TestNode.GROUP);
+        assertThat(log.summarize().voters().peers()).containsExactlyInAnyOrderElementsOf(peers());
+        log.secede(System.currentTimeMillis());
+        log.salvage(survivor.options.nodeId(), survivor.state);
+
+        survivor.startEmpty();
+        survivor.write("new");
+        await().during(Duration.ofSeconds(2))
+                .until(() -> leader.replica().term() < survivor.replica().term());
+        assertThat(Generations.of(leader.replica().term())).isEqualTo(Generations.of(term));
+        assertThat(survivor.state.entries()).containsExactly("kept", "new");
     }
 
     /** At gRPC's growing intervals, the eighth call would come after 43 s. */
