@@ -76,6 +76,12 @@ final class DdlPlanner implements Ddl.Visitor<Transition> {
     }
 
     @Override
+    public Transition steer(Ddl.Steer ddl) {
+        return Transition.reshape(
+                topology -> topology.withSteering(ddl.removed(), ddl.added()), Transition.end(Outcome.OK));
+    }
+
+    @Override
     public Transition commitDrafts(Ddl.CommitDrafts ddl) {
         return drafts.plan(ddl);
     }

@@ -13,6 +13,7 @@ import org.bson.BsonDocument;
 import org.bson.BsonInt64;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
@@ -38,6 +39,11 @@ public record Topology(
 
     /** Among the settings while the catalog keeps more replicas than the cluster was started with for its shards. */
     private static final String CATALOG_REPLICAS = "catalogReplicas";
+
+    private static final String STEERING = "steering";
+
+    /** Every router keeps the rules, and reads them with each change of the topology. */
+    private static final int MAX_STEERING_BYTES = 256 << 10;
 
     /** A new cluster, whose shards have equal shares. */
     public static Topology formed(UUID clusterId, long version, ReplicaGroup catalog, List<ReplicaGroup> shards) {
@@ -177,6 +183,22 @@ public record Topology(
                 given.remove(CATALOG_REPLICAS);
             }
         });
+    }
+
+    /** Query settings and index filters, each under a key that stands for its shape. */
+    public BsonDocument steering() {
+        return settings.getDocument(STEERING, RawDocument.EMPTY);
+    }
+
+    public Topology withSteering(List<String> removed, BsonDocument added) {
+        BsonDocument rules = Doc.doc().addAll(steering()).build();
+        removed.forEach(rules::remove);
+        rules.putAll(added);
+        if (RawDocument.of(rules).toBytes().length > MAX_STEERING_BYTES) {
+            throw ErrorCode.BAD_VALUE.error(
+                    "Query settings and index filters may take " + (MAX_STEERING_BYTES >> 10) + " KiB in all");
+        }
+        return withSettings(given -> given.put(STEERING, rules));
     }
 
     private Topology withSettings(Consumer<BsonDocument> change) {

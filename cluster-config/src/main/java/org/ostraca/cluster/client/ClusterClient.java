@@ -9,8 +9,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.env.Env;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.Deadline;
@@ -137,6 +139,12 @@ public final class ClusterClient {
     public long knownSetting(Setting setting) {
         Topology known = topology;
         return known == null ? setting.standard() : known.setting(setting);
+    }
+
+    /** See {@link Topology#steering}. It is empty until the topology is known. */
+    public BsonDocument knownSteering() {
+        Topology known = topology;
+        return known == null ? RawDocument.EMPTY : known.steering();
     }
 
     public CompletableFuture<Topology> currentTopology() {

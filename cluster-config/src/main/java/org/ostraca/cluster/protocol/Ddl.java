@@ -72,6 +72,8 @@ public sealed interface Ddl {
 
         T setParameter(SetParameter ddl);
 
+        T steer(Steer ddl);
+
         T reshard(Reshard ddl);
 
         T refine(Refine ddl);
@@ -377,6 +379,14 @@ public sealed interface Ddl {
         @Override
         public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
             return visitor.setParameter(this);
+        }
+    }
+
+    /** Changes query settings or index filters. */
+    record Steer(List<String> removed, BsonDocument added) implements OfCluster {
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.steer(this);
         }
     }
 

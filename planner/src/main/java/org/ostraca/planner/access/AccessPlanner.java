@@ -7,6 +7,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.bson.BsonDocument;
+import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
@@ -56,8 +58,13 @@ public final class AccessPlanner<T extends Trial> {
      *
      * @param documents about how many it has
      * @param isNarrowed whether the shard key confines the scan to a few runs of them
+     * @param allowed if given, the only indexes to choose from, whatever the hint, unless the filter needs another
      */
-    public record Stored(List<AvailableIndex> indexes, long documents, boolean isNarrowed) {}
+    public record Stored(
+            List<AvailableIndex> indexes,
+            long documents,
+            boolean isNarrowed,
+            @Nullable List<BsonValue> allowed) {}
 
     /** The function begins a plan's work. The planner closes all that it begins but the one that it returns. */
     public AccessPlanner(AccessRequest request, Runnable interruptCheck, Function<AccessPlan, T> start) {
@@ -131,7 +138,11 @@ public final class AccessPlanner<T extends Trial> {
         if (request.naturalDirection() != 0) {
             return List.of(documents);
         }
-        AvailableIndex named = Hints.hinted(request.access(), indexes);
+        List<AccessPlan> steered = stored.allowed == null ? List.of() : steered(stored.allowed, documents);
+        if (!steered.isEmpty()) {
+            return steered;
+        }
+        AvailableIndex named = stored.allowed == null ? Hints.hinted(request.access(), indexes) : null;
         hinted = named != null;
         indexes = named == null ? indexes : List.of(named);
         long sample = request.sample();
@@ -154,6 +165,29 @@ public final class AccessPlanner<T extends Trial> {
                 && plans.get(0).branches().stream()
                         .allMatch(branch -> branch.scan().findsOne());
         if (!findsOne && (stored.isNarrowed || candidates.stream().noneMatch(Candidate::narrow))) {
+            plans.add(documents);
+        }
+        return plans;
+    }
+
+    /** Empty if the filter needs an index that is not allowed. */
+    private List<AccessPlan> steered(List<BsonValue> allowed, AccessPlan documents) {
+        List<AvailableIndex> visible = indexes;
+        List<Clause> clauses = request.filter().root().conjuncts();
+        indexes = visible.stream()
+                .filter(index -> allowed.stream().anyMatch(name -> Hints.names(name, index)))
+                .toList();
+        List<AccessPlan> plans = new ArrayList<>(candidates(clauses, -1, false).stream()
+                .map(candidate -> candidate.toPlan(clauses, request))
+                .sorted(TIES)
+                .toList());
+        indexes = visible;
+        if (required(clauses) >= 0) {
+            return request.filter().nearness() == null || plans.isEmpty() ? plans : plans.subList(0, 1);
+        }
+        if (plans.isEmpty()
+                || allowed.stream()
+                        .anyMatch(name -> name instanceof BsonDocument pattern && pattern.containsKey("$natural"))) {
             plans.add(documents);
         }
         return plans;

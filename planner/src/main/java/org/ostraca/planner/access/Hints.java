@@ -26,11 +26,8 @@ final class Hints {
         if (!hint.isString() && !hint.isDocument()) {
             throw ErrorCode.FAILED_TO_PARSE.error("A hint is the name or the key pattern of an index");
         }
-        List<AvailableIndex> named = visible.stream()
-                .filter(index -> hint instanceof BsonDocument pattern
-                        ? index.spec().hasKeyPattern(pattern)
-                        : index.spec().name().equals(Values.text(hint)))
-                .toList();
+        List<AvailableIndex> named =
+                visible.stream().filter(index -> names(hint, index)).toList();
         if (named.isEmpty()) {
             throw ErrorCode.BAD_VALUE.error("The hint " + Values.show(hint) + " names no visible index");
         }
@@ -39,6 +36,12 @@ final class Hints {
                     "Several indexes have the key " + Values.show(hint) + ": hint by name");
         }
         return named.get(0);
+    }
+
+    static boolean names(BsonValue hint, AvailableIndex index) {
+        return hint instanceof BsonDocument pattern
+                ? index.spec().hasKeyPattern(pattern)
+                : index.spec().name().equals(Values.text(hint));
     }
 
     static boolean isBounded(Query.@Nullable Access access) {

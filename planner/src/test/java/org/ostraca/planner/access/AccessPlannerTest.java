@@ -55,7 +55,7 @@ class AccessPlannerTest {
 
     private static List<AccessPlan> plans(AccessRequest request, List<AvailableIndex> indexes) {
         return new AccessPlanner<>(request, () -> {}, plan -> new Untried(plan, 0, 0, 0, 0))
-                .plans(new AccessPlanner.Stored(indexes, 0, false));
+                .plans(new AccessPlanner.Stored(indexes, 0, false, null));
     }
 
     private static AccessRequest request(Filter filter, SortOrder sort, Query.Access access, PathSet reads) {

@@ -33,6 +33,7 @@ import org.ostraca.router.routing.Operation;
 import org.ostraca.router.routing.QuerySnapshot;
 import org.ostraca.router.security.Caller;
 import org.ostraca.router.security.Need;
+import org.ostraca.router.shape.Steering;
 import org.ostraca.wire.ClientCommand;
 
 /** One command of one client, with its options checked. */
@@ -114,6 +115,17 @@ public record Invocation(
 
     /** Fixes the command's variables, its collation and its snapshot. Call it once. */
     public Operation operation() {
+        Steering steering = steering();
+        steering.checkAccepted();
+        return operation(steering);
+    }
+
+    public Steering steering() {
+        return Steering.of(cluster().client().knownSteering(), database(), request.body());
+    }
+
+    /** For an explanation, which no setting rejects. */
+    public Operation operation(Steering steering) {
         BsonDocument variables = Doc.doc()
                 .add("NOW", new BsonDateTime(env().millis()))
                 .add("CLUSTER_TIME", new BsonTimestamp(cluster().clock().latest()))
@@ -135,7 +147,8 @@ public record Invocation(
                 workspace(),
                 cost,
                 ReadPreferences.of(command, arguments, cluster().zone()),
-                null);
+                null,
+                steering.allowedIndexes());
         BsonDocument let = arguments.nonEmpty("let");
         if (let == null) {
             return operation;

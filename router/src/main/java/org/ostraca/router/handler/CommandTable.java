@@ -55,6 +55,8 @@ public final class CommandTable {
                     DraftCommands.rows(),
                     SizeCommands.rows(),
                     StorageCommands.rows(),
+                    IndexFilterCommands.rows(),
+                    QuerySettingsCommands.rows(),
                     IntegrityCommands.rows(),
                     HostCommands.rows())
             .flatMap(List::stream)

@@ -14,6 +14,8 @@ import org.ostraca.router.option.Field;
 import org.ostraca.router.read.Explainer;
 import org.ostraca.router.read.ReadSpec;
 import org.ostraca.router.routing.Operation;
+import org.ostraca.router.shape.QueryShape;
+import org.ostraca.router.shape.Steering;
 
 /** Says which shards a command asks and how each finds its documents. A write is planned, never done. */
 final class ExplainCommand {
@@ -39,9 +41,12 @@ final class ExplainCommand {
 
     static CompletableFuture<BsonDocument> explain(Invocation invocation, boolean execute) {
         Arguments arguments = invocation.arguments();
-        Operation operation = invocation.operation();
+        Steering steering = invocation.steering();
+        Operation operation = invocation.operation(steering);
+        QueryShape shape =
+                QueryShape.of(invocation.database(), invocation.request().body());
         String name = invocation.command().name();
-        Explainer explainer = new Explainer(invocation.services().reads(), execute);
+        Explainer explainer = new Explainer(invocation.services().reads(), execute, steering);
         CompletableFuture<Doc> explained =
                 switch (name) {
                     case "find" ->
@@ -74,10 +79,10 @@ final class ExplainCommand {
                                 invocation.namespace(), operation, Modifications.findAndModify(arguments, operation));
                     default -> throw ErrorCode.ILLEGAL_OPERATION.error("The command " + name + " cannot be explained");
                 };
-        return explained.thenApply(
-                report -> report.add("command", invocation.request().body())
-                        .add("serverInfo", Doc.doc().add("version", Product.MONGODB_VERSION))
-                        .build());
+        return explained.thenApply(report -> report.add("queryShapeHash", shape == null ? null : shape.hash())
+                .add("command", invocation.request().body())
+                .add("serverInfo", Doc.doc().add("version", Product.MONGODB_VERSION))
+                .build());
     }
 
     private static BsonDocument only(Arguments arguments, String field) {

@@ -15,6 +15,8 @@ import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.option.Fields;
 import org.ostraca.router.routing.Cluster;
+import org.ostraca.router.shape.QueryShape;
+import org.ostraca.router.shape.Steering;
 
 /** The first stages that show definitions. */
 record CatalogStages(Cluster cluster, Namespace namespace) {
@@ -82,6 +84,28 @@ record CatalogStages(Cluster cluster, Namespace namespace) {
             throw NO_COLLECTION.error("The collection " + namespace + " does not exist");
         }
         return List.of();
+    }
+
+    List<BsonDocument> querySettings(BsonValue spec) {
+        if (!(spec instanceof BsonDocument options)) {
+            throw ErrorCode.FAILED_TO_PARSE.error("$querySettings takes a document");
+        }
+        boolean shapes = Fields.of(Field.bool("showDebugQueryShape"))
+                .check("$querySettings", options)
+                .flag("showDebugQueryShape");
+        List<BsonDocument> all = new ArrayList<>();
+        cluster.env().await(cluster.topology()).steering().forEach((key, rule) -> {
+            if (!Steering.isFilterKey(key)) {
+                QueryShape shape = shapes && rule.asDocument().get("representativeQuery") instanceof BsonDocument query
+                        ? QueryShape.of(query.getString("$db").getValue(), query)
+                        : null;
+                all.add(Doc.doc()
+                        .addAll(rule.asDocument())
+                        .add("debugQueryShape", shape == null ? null : shape.document())
+                        .build());
+            }
+        });
+        return all;
     }
 
     private static void checkEmpty(String stage, BsonValue spec) {

@@ -47,6 +47,7 @@ public final class SourceStages {
             case "$shardedDataDistribution" -> dataDistribution();
             case "$listCatalog" -> new CatalogStages(cluster, namespace).listCatalog(spec);
             case "$planCacheStats" -> new CatalogStages(cluster, namespace).planCache(spec);
+            case "$querySettings" -> new CatalogStages(cluster, namespace).querySettings(spec);
             case "$listClusterCatalog" -> clusterCatalog(namespace.database());
             default -> throw ErrorCode.NOT_IMPLEMENTED.error(stage + " is not supported");
         };

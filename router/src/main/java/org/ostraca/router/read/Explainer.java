@@ -21,9 +21,10 @@ import org.ostraca.query.stage.StageDocuments;
 import org.ostraca.router.routing.Operation;
 import org.ostraca.router.routing.Route;
 import org.ostraca.router.routing.Trace;
+import org.ostraca.router.shape.Steering;
 
 /** Runs a read with a trace, or only opens it, and reports it as a mongos does. */
-public record Explainer(Reads reads, boolean execute) {
+public record Explainer(Reads reads, boolean execute, Steering steering) {
 
     private static final Reads.FirstBatch PLAN_ONLY = new Reads.FirstBatch(0, true);
     private static final Reads.FirstBatch AS_A_CLIENT = new Reads.FirstBatch(101, false);
@@ -166,7 +167,7 @@ public record Explainer(Reads reads, boolean execute) {
                 .addCount("totalDocsExamined", run.trace.documentsExamined());
     }
 
-    private static Doc planOf(Run run, String shard, Trace.ShardWork work) {
+    private Doc planOf(Run run, String shard, Trace.ShardWork work) {
         Trace.Planned planned = run.trace.planned();
         Route route = requireNonNull(planned.route());
         return Doc.doc()
@@ -174,6 +175,8 @@ public record Explainer(Reads reads, boolean execute) {
                 .add("connectionString", route.topology().group(shard).host())
                 .add("namespace", route.collection().namespace().toString())
                 .add("parsedQuery", requireNonNull(planned.split()).shards().filter())
+                .add("querySettings", steering.settings())
+                .add("indexFilterSet", steering.filters(route.collection()))
                 .add("winningPlan", work.last().plan())
                 .addArray("rejectedPlans", work.last().rejectedPlans());
     }

@@ -25,6 +25,7 @@ import org.ostraca.query.QueryContext;
  * @param at the time that the client or its transaction reads at, or zero
  * @param snapshot the time that the shards agree on otherwise
  * @param trace given if it is being explained
+ * @param steering see {@link Evaluation#steering}
  */
 public record Operation(
         long id,
@@ -37,7 +38,8 @@ public record Operation(
         Workspace workspace,
         Cost cost,
         ReadPreference preference,
-        @Nullable Trace trace) {
+        @Nullable Trace trace,
+        BsonDocument steering) {
     public Env env() {
         return deadline.env();
     }
@@ -55,7 +57,14 @@ public record Operation(
 
     public Evaluation evaluation() {
         return new Evaluation(
-                collation, variables, deadline.remainingMillis(), id, !workspace.hasDisk(), trace != null, List.of());
+                collation,
+                variables,
+                deadline.remainingMillis(),
+                id,
+                !workspace.hasDisk(),
+                trace != null,
+                List.of(),
+                steering);
     }
 
     public QueryContext context(@Nullable Route route) {
@@ -66,12 +75,34 @@ public record Operation(
 
     public Operation withCollation(@Nullable BsonDocument other) {
         return new Operation(
-                id, deadline, other, variables, at, snapshot, transaction, workspace, cost, preference, trace);
+                id,
+                deadline,
+                other,
+                variables,
+                at,
+                snapshot,
+                transaction,
+                workspace,
+                cost,
+                preference,
+                trace,
+                steering);
     }
 
     public Operation tracedBy(Trace other) {
         return new Operation(
-                id, deadline, collation, variables, at, snapshot, transaction, workspace, cost, preference, other);
+                id,
+                deadline,
+                collation,
+                variables,
+                at,
+                snapshot,
+                transaction,
+                workspace,
+                cost,
+                preference,
+                other,
+                steering);
     }
 
     /** Adds variables, which hide those of the same name. */
@@ -87,7 +118,8 @@ public record Operation(
                 workspace,
                 cost,
                 preference,
-                trace);
+                trace,
+                steering);
     }
 
     /** The operation of a pipeline within a pipeline. */
@@ -103,6 +135,7 @@ public record Operation(
                 context.workspace(),
                 cost,
                 preference,
-                trace);
+                trace,
+                steering);
     }
 }

@@ -31,7 +31,7 @@ public final class Roles {
     private static final String MONITORING =
             "connPoolStats getClusterParameter getCmdLineOpts getDefaultRWConcern getLog getParameter getShardMap hostInfo inprog listDatabases listSessions listShards netstat replSetGetConfig replSetGetStatus serverStatus shardedDataDistribution shardingState top";
     private static final String MANAGING =
-            "addShard appendOplogNote checkMetadataConsistency  enableSharding  flushRouterConfig getClusterParameter listSessions listShards removeShard replSetConfigure replSetStateChange setClusterParameter setDefaultRWConcern setFeatureCompatibilityVersion";
+            "addShard appendOplogNote checkMetadataConsistency enableSharding flushRouterConfig getClusterParameter listSessions listShards querySettings removeShard replSetConfigure replSetStateChange setClusterParameter setDefaultRWConcern setFeatureCompatibilityVersion";
     private static final String HOSTING =
             "applicationMessage fsync invalidateUserCache killAnyCursor killAnySession killop logRotate rotateCertificates setParameter shutdown unlock";
     private static final String RESTORING =

@@ -78,6 +78,38 @@ public record QueryShape(BsonDocument document) {
                 .build());
     }
 
+    /** The shape that an index filter goes by: the search alone, whatever the command and the types of its values. */
+    public QueryShape search() {
+        BsonArray stages = document.getArray("pipeline", new BsonArray());
+        int matches =
+                !stages.isEmpty() && stages.get(0) instanceof BsonDocument first && first.containsKey("$match") ? 1 : 0;
+        BsonValue filter = matches == 1
+                ? stages.get(0).asDocument().get("$match")
+                : document.get(FILTERS.getOrDefault(command(), "filter"), new BsonDocument());
+        BsonValue sort = matches < stages.size() && stages.get(matches) instanceof BsonDocument next
+                ? next.get("$sort")
+                : document.get("sort");
+        return new QueryShape(Doc.doc()
+                .add("cmdNs", document.get("cmdNs"))
+                .add("collation", document.get("collation"))
+                .add("filter", untyped(filter))
+                .add("projection", document.get("projection"))
+                .add("sort", sort)
+                .build());
+    }
+
+    private static BsonValue untyped(BsonValue shape) {
+        if (shape instanceof BsonArray parts) {
+            return new BsonArray(parts.stream().map(QueryShape::untyped).toList());
+        }
+        if (shape instanceof BsonDocument fields) {
+            BsonDocument plain = new BsonDocument();
+            fields.forEach((name, part) -> plain.put(name, untyped(part)));
+            return plain;
+        }
+        return shape instanceof BsonString text && text.getValue().startsWith("?") ? new BsonString("?") : shape;
+    }
+
     static @Nullable String filterField(String command) {
         return FILTERS.get(command);
     }

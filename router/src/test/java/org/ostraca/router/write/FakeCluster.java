@@ -70,7 +70,8 @@ final class FakeCluster {
             Workspace.UNSHARED,
             new Cost(),
             ReadPreference.PRIMARY,
-            null);
+            null,
+            RawDocument.EMPTY);
     volatile boolean exists = true;
     private volatile long copy = 1;
 

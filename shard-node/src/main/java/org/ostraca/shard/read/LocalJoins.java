@@ -79,7 +79,11 @@ final class LocalJoins implements Environment {
                         context.collation().toDocument(),
                         context.variables(),
                         deadline.remainingMillis(),
-                        evaluation.operation()),
+                        evaluation.operation(),
+                        false,
+                        false,
+                        List.of(),
+                        evaluation.steering()),
                 new ReadPoint(time, new ReadTime(ReadTime.Kind.PINNED, time, joined.indexes()), null));
         DocumentStream results = reading.results();
         return new DocumentStream() {

@@ -103,7 +103,8 @@ public final class Reading {
                         scope,
                         transaction.over(store.at(time)),
                         useIndexes);
-        scan = new DocumentScan(stored, query, explained, state.usage(collection.id())::countPlan);
+        scan = new DocumentScan(
+                stored.steeredBy(evaluation), query, explained, state.usage(collection.id())::countPlan);
         joins.beside(scan);
         long average = tally.bytes() / Math.max(1, tally.documents());
         fetchBytes = average > LARGE_DOCUMENT_BYTES && !scan.isPointRead() ? 2 * average : 0;

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.env.Env;
 import org.ostraca.cluster.placement.BucketRange;
@@ -13,6 +14,7 @@ import org.ostraca.cluster.placement.Prefix;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.placement.TokenRange;
+import org.ostraca.cluster.protocol.Evaluation;
 import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.index.AvailableIndex;
 import org.ostraca.index.IndexScan;
@@ -35,6 +37,7 @@ public final class ScanTarget {
     private final boolean useIndexes;
     private final byte @Nullable [] token;
     private final boolean inIdOrder;
+    private @Nullable List<BsonValue> allowed;
 
     /** The tally tells which indexes are multikey. It must be no older than the view. */
     public ScanTarget(
@@ -48,6 +51,12 @@ public final class ScanTarget {
         Token only = scope.onlyToken();
         token = only == null ? null : only.toBytes();
         inIdOrder = !collection.definition().kind().keepsInsertionOrder();
+    }
+
+    /** Keeps the planner to the indexes that the client's query settings or an index filter allow. */
+    public ScanTarget steeredBy(Evaluation evaluation) {
+        allowed = evaluation.allowedIndexes(collection.definition());
+        return this;
     }
 
     /** The documents of one logical shard are stored in the order of their {@code _id}, and so are their own index. */
@@ -77,7 +86,7 @@ public final class ScanTarget {
                                 other.name().equals(order.name()) || other.hasKeyPattern(order.keyPattern()))) {
             available.add(available(order, 0, true));
         }
-        return new AccessPlanner.Stored(available, documents(), isKeyed() || hasKeyPrefix());
+        return new AccessPlanner.Stored(available, documents(), isKeyed() || hasKeyPrefix(), allowed);
     }
 
     /** Whether the request fixes or bounds the first fields of the shard key. */

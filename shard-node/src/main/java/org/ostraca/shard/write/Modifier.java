@@ -105,7 +105,8 @@ final class Modifier {
                 draft.viewOf(transaction),
                 true);
         stepsLeft = draft.env().stepSize(SEARCH_STEPS);
-        DocumentScan scan = new DocumentScan(target, query, false, indexes -> {});
+        DocumentScan scan =
+                new DocumentScan(target.steeredBy(statement.modification().evaluation()), query, false, indexes -> {});
         DocumentScan.Match match = scan.first();
         draft.chargeSearch(scan);
         stepsLeft = Long.MAX_VALUE;
