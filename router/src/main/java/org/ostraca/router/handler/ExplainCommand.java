@@ -79,10 +79,11 @@ final class ExplainCommand {
                                 invocation.namespace(), operation, Modifications.findAndModify(arguments, operation));
                     default -> throw ErrorCode.ILLEGAL_OPERATION.error("The command " + name + " cannot be explained");
                 };
-        return explained.thenApply(report -> report.add("queryShapeHash", shape == null ? null : shape.hash())
-                .add("command", invocation.request().body())
-                .add("serverInfo", Doc.doc().add("version", Product.MONGODB_VERSION))
-                .build());
+        return explained.thenApply(
+                report -> report.add("queryShapeHash", shape == null ? null : new BsonString(shape.hash()))
+                        .add("command", invocation.request().body())
+                        .add("serverInfo", Doc.doc().add("version", Product.MONGODB_VERSION))
+                        .build());
     }
 
     private static BsonDocument only(Arguments arguments, String field) {

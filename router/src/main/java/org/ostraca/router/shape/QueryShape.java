@@ -84,8 +84,8 @@ public record QueryShape(BsonDocument document) {
         int matches =
                 !stages.isEmpty() && stages.get(0) instanceof BsonDocument first && first.containsKey("$match") ? 1 : 0;
         BsonValue filter = matches == 1
-                ? stages.get(0).asDocument().get("$match")
-                : document.get(FILTERS.getOrDefault(command(), "filter"), new BsonDocument());
+                ? stages.get(0).asDocument().getDocument("$match")
+                : document.getDocument(FILTERS.getOrDefault(command(), "filter"), new BsonDocument());
         BsonValue sort = matches < stages.size() && stages.get(matches) instanceof BsonDocument next
                 ? next.get("$sort")
                 : document.get("sort");
