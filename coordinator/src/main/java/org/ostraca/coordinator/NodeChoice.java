@@ -218,6 +218,17 @@ record NodeChoice(ClusterView cluster) {
         return cluster.running().stream().filter(node -> canTake(node, group)).min(bestBeside(others, shards()));
     }
 
+    /** Whether the group is short of a replica, and only this node's old one keeps it from getting another. */
+    boolean waitsFor(Node node, ReplicaGroup group) {
+        return group.nodes().stream()
+                                .filter(member -> !cluster.lost().contains(member.id()))
+                                .count()
+                        < cluster.topology().wantedReplicas(group)
+                && cluster.accepts(node)
+                && cluster.isEligible(node, group)
+                && target(group, group.nodes()).isEmpty();
+    }
+
     /** A node that still has an old replica of the group must delete it first. */
     private boolean canTake(Node node, ReplicaGroup group) {
         return cluster.accepts(node)

@@ -147,7 +147,11 @@ final class ReplicaMover {
         catalogLeader.env.await(catalogLeader
                 .process
                 .link()
-                .call(node.linkAddress(), held.group(), new NodeRequest.DropReplica(held.instance())));
+                .call(
+                        node.linkAddress(),
+                        held.group(),
+                        new NodeRequest.DropReplica(
+                                held.instance(), group != null && new NodeChoice(cluster).waitsFor(node, group))));
     }
 
     private boolean endsSoon(CompletableFuture<?> work) {

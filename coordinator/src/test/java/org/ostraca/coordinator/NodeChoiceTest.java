@@ -317,4 +317,16 @@ class NodeChoiceTest {
         assertEachHas(1);
         assertThat(holdsAny(first.get(0))).isFalse();
     }
+
+    @Test
+    void anOldReplicaIsUrgentOnlyIfItKeepsAGroupShort() {
+        form(1, 2, "", "", "");
+        Node former = running.get(2);
+        leftovers.put(former, "shard-1");
+        assertThat(choice().waitsFor(former, topology.group("shard-1"))).isFalse();
+        topology = topology.withSetting(Setting.REPLICAS, 3);
+        assertThat(choice().waitsFor(former, topology.group("shard-1"))).isTrue();
+        start("");
+        assertThat(choice().waitsFor(former, topology.group("shard-1"))).isFalse();
+    }
 }

@@ -381,9 +381,9 @@ final class Replicas implements AutoCloseable {
         return Done.DONE;
     }
 
-    synchronized Done drop(String group, long instance) {
+    synchronized Done drop(String group, long instance, boolean urgent) {
         ShardReplica shard = shards.get(group);
-        if (!Objects.equals(instances.get(group), instance) || (shard != null && shard.retire())) {
+        if (!Objects.equals(instances.get(group), instance) || (shard != null && shard.retire() && !urgent)) {
             return Done.DONE;
         }
         LOG.info("Deleting the replica of {}, which this node no longer holds", group);

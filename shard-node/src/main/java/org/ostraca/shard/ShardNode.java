@@ -229,7 +229,7 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
 
         @Override
         public CompletableFuture<Done> dropReplica(NodeRequest.DropReplica request) {
-            return services.pool().submit(() -> replicas.drop(group, request.instance()));
+            return services.pool().submit(() -> replicas.drop(group, request.instance(), request.urgent()));
         }
 
         @Override

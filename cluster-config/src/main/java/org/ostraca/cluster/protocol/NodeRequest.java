@@ -175,8 +175,8 @@ public sealed interface NodeRequest<R extends Record> extends ClusterRequest<R> 
             @Nullable String trouble,
             long generation) {}
 
-    /** Deletes this instance of a replica, once its cursors have ended. A later instance is left alone. */
-    record DropReplica(long instance) implements NodeRequest<Done> {
+    /** Deletes this instance of a replica, once its cursors have ended unless that is urgent. A later instance is left alone. */
+    record DropReplica(long instance, boolean urgent) implements NodeRequest<Done> {
         @Override
         public CompletableFuture<Done> accept(Handler handler) {
             return handler.dropReplica(this);
