@@ -25,3 +25,47 @@ tests:
           - {labels: '{alertname="OstracaOversizedLogicalShard", collection="quiet"}', value: 1}
           - {labels: '{alertname="OstracaHotShard", shard="shard-1"}', value: 1}
           - {labels: '{alertname="OstracaOversizedShard", shard="shard-2"}', value: 1}
+
+  - interval: 1m
+    input_series:
+      - {series: 'ostraca_group_replicas{job="bad", group="config"}', values: 3x20}
+      - {series: 'ostraca_group_replicas_up{job="bad", group="config"}', values: 2x20}
+      - {series: 'ostraca_replica_lag_entries{job="bad", group="config", node="n"}', values: 5000x20}
+      - {series: 'ostraca_command_duration_seconds_bucket{job="bad", command="find", le="0.5"}', values: 0+300x20}
+      - {series: 'ostraca_command_duration_seconds_bucket{job="bad", command="find", le="5"}', values: 0+600x20}
+      - {series: 'ostraca_command_duration_seconds_bucket{job="bad", command="find", le="+Inf"}', values: 0+600x20}
+      - {series: 'ostraca_commands_total{job="bad"}', values: 0+6000x20}
+      - {series: 'ostraca_commands_failed_total{job="bad"}', values: 0+600x20}
+      - {series: 'ostraca_errors_total{job="bad", code="1"}', values: 0+1x20}
+      - {series: 'ostraca_errors_total{job="bad", code="146"}', values: 0+1x20}
+      - {series: 'ostraca_transaction_oldest_seconds{job="bad"}', values: 45x20}
+      - {series: 'ostraca_lock_wait_seconds_total{job="bad"}', values: 0+120x20}
+      - {series: 'ostraca_write_conflicts_total{job="bad"}', values: 0+120x20}
+      - {series: 'ostraca_transactions_total{job="bad", outcome="committed"}', values: 0+60x20}
+      - {series: 'ostraca_group_replicas{job="good", group="config"}', values: 3x20}
+      - {series: 'ostraca_group_replicas_up{job="good", group="config"}', values: 3x20}
+      - {series: 'ostraca_replica_lag_entries{job="good", group="config", node="n"}', values: 2x20}
+      - {series: 'ostraca_command_duration_seconds_bucket{job="good", command="find", le="0.5"}', values: 0+600x20}
+      - {series: 'ostraca_command_duration_seconds_bucket{job="good", command="find", le="5"}', values: 0+600x20}
+      - {series: 'ostraca_command_duration_seconds_bucket{job="good", command="find", le="+Inf"}', values: 0+600x20}
+      - {series: 'ostraca_commands_total{job="good"}', values: 0+6000x20}
+      - {series: 'ostraca_commands_failed_total{job="good"}', values: 0+120x20}
+      - {series: 'ostraca_errors_total{job="good", code="1"}', values: 4x20}
+      - {series: 'ostraca_errors_total{job="good", code="146"}', values: 0x20}
+      - {series: 'ostraca_transaction_oldest_seconds{job="good"}', values: 1x20}
+      - {series: 'ostraca_lock_wait_seconds_total{job="good"}', values: 0+1x20}
+      - {series: 'ostraca_write_conflicts_total{job="good"}', values: 0+120x20}
+      - {series: 'ostraca_transactions_total{job="good", outcome="committed"}', values: 0+600x20}
+    promql_expr_test:
+      - expr: count by (alertname, job) (ALERTS{alertstate="firing"})
+        eval_time: 19m
+        exp_samples:
+          - {labels: '{alertname="OstracaReplicaDown", job="bad"}', value: 1}
+          - {labels: '{alertname="OstracaReplicaBehind", job="bad"}', value: 1}
+          - {labels: '{alertname="OstracaSlowCommands", job="bad"}', value: 1}
+          - {labels: '{alertname="OstracaCommandsFailing", job="bad"}', value: 1}
+          - {labels: '{alertname="OstracaInternalErrors", job="bad"}', value: 1}
+          - {labels: '{alertname="OstracaOutOfQueryMemory", job="bad"}', value: 1}
+          - {labels: '{alertname="OstracaLongTransaction", job="bad"}', value: 1}
+          - {labels: '{alertname="OstracaWritesBlocked", job="bad"}', value: 1}
+          - {labels: '{alertname="OstracaWriteConflicts", job="bad"}', value: 1}

@@ -1,5 +1,5 @@
-# Prometheus alert rules. Every router reports the same cluster, so the rules take the maximum within a job:
-# give each cluster a scrape job of its own.
+# Prometheus alert rules. Every router reports the same cluster, so the rules take the maximum within a job,
+# and add up what each counts of its own clients: give each cluster a scrape job of its own.
 groups:
   - name: ostraca
     rules:
@@ -57,6 +57,75 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: No router gets an answer from the catalog.
+
+      - alert: OstracaReplicaDown
+        expr: max by (job, group) (ostraca_group_replicas_up) < max by (job, group) (ostraca_group_replicas)
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.group }} has only {{ $value }} replicas in service."
+
+      - alert: OstracaReplicaBehind
+        expr: min by (job, group, node) (ostraca_replica_lag_entries) > 1000
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.node }} is {{ $value }} log entries behind the leader of {{ $labels.group }}."
+
+      - alert: OstracaSlowCommands
+        expr: >
+          histogram_quantile(0.99, sum by (job, command, le) (
+            rate(ostraca_command_duration_seconds_bucket{command=~"find|insert|update|delete|findAndModify"}[5m]))) > 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: One {{ $labels.command }} in 100 takes over {{ $value | humanizeDuration }}. indexAdvice and the slow log say why.
+
+      - alert: OstracaCommandsFailing
+        expr: >
+          sum by (job) (rate(ostraca_commands_failed_total[5m])) > 1
+          > 0.05 * sum by (job) (rate(ostraca_commands_total[5m]))
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Over 5% of the commands fail. ostraca_errors_total has their codes.
+
+      - alert: OstracaInternalErrors
+        expr: sum by (job) (increase(ostraca_errors_total{code="1"}[15m])) > 0
+        for: 0m
+        labels: {severity: warning}
+        annotations:
+          summary: Commands have failed with InternalError. The log has the cause.
+
+      - alert: OstracaOutOfQueryMemory
+        expr: sum by (job) (increase(ostraca_errors_total{code="146"}[15m])) > 0
+        for: 0m
+        labels: {severity: warning}
+        annotations:
+          summary: Commands have been refused for lack of memory. ostraca_memory_reserved_bytes says what holds it.
+
+      - alert: OstracaLongTransaction
+        expr: max by (job) (max_over_time(ostraca_transaction_oldest_seconds[5m])) > 30
+        for: 0m
+        labels: {severity: warning}
+        annotations:
+          summary: A transaction has held its locks for {{ $value | humanizeDuration }}. currentOp names its client.
+
+      - alert: OstracaWritesBlocked
+        expr: sum by (job) (rate(ostraca_lock_wait_seconds_total[5m])) > 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: On average {{ $value | humanize }} writes are waiting for transactions. currentOp names those.
+
+      - alert: OstracaWriteConflicts
+        expr: >
+          sum by (job) (rate(ostraca_write_conflicts_total[5m])) > 1
+          > sum by (job) (rate(ostraca_transactions_total{outcome="committed"}[5m]))
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: More transactions meet a write conflict than commit.
 
       - alert: OstracaCollectionsHidden
         expr: min by (job) (ostraca_collections_hidden) > 0

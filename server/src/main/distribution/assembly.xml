@@ -44,6 +44,7 @@
         <include>LICENSE</include>
         <include>docs/*</include>
         <include>config/alerts.yml</include>
+        <include>config/grafana.json</include>
       </includes>
     </fileSet>
   </fileSets>

@@ -112,6 +112,11 @@ public final class CatalogReplica extends CatalogState implements CatalogRequest
     }
 
     @Override
+    public CompletableFuture<CatalogRequest.Failures> listFailures(CatalogRequest.ListFailures request) {
+        return confirmed().thenApply(coordinator -> coordinator.failures.list());
+    }
+
+    @Override
     public CompletableFuture<CatalogRequest.Listing> listCollections(CatalogRequest.ListCollections request) {
         return confirmed()
                 .thenCompose(leader ->

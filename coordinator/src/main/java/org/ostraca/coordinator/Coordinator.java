@@ -46,6 +46,7 @@ final class Coordinator implements AutoCloseable {
     private final Balancer balancer;
     final GlobalIndexFollowers globalIndexes;
     final ProvisionalReaper provisionals;
+    final FailedJobs failures;
     final Recoverer recoverer;
     private final Set<UUID> aborting = ConcurrentHashMap.newKeySet();
     private final NamespaceLocks locks = new NamespaceLocks();
@@ -56,6 +57,7 @@ final class Coordinator implements AutoCloseable {
         this.catalogLeader = catalogLeader;
         pool = new WorkerPool(catalogLeader.env, "coordinator", MAX_RUNNING_JOBS);
         planner = new DdlPlanner(catalogLeader);
+        failures = new FailedJobs(catalogLeader.env);
         placer = new ReplicaPlacer(catalogLeader, plan);
         balancer = new Balancer(catalogLeader, this);
         globalIndexes = new GlobalIndexFollowers(catalogLeader, this);
@@ -212,7 +214,9 @@ final class Coordinator implements AutoCloseable {
     /** Runs a recorded job to its end. Only the end of the term stops it. */
     private Outcome drive(Job recorded) {
         Job job = recorded;
+        Job working = null;
         while (true) {
+            working = job.work() instanceof Job.Copy || job.work() instanceof Job.BuildIndexes ? job : working;
             try {
                 if (job.work() instanceof Job.Publish publish) {
                     publish(job.id(), publish);
@@ -222,6 +226,11 @@ final class Coordinator implements AutoCloseable {
                     publish.vacated()
                             .forEach(name -> end.add(new CatalogChange.Vacate(name, catalogLeader.nextNumber())));
                     catalogLeader.commit(end);
+                    if (working != null && publish.outcome().failed()) {
+                        failures.add(
+                                working,
+                                OstracaException.fromDocument(publish.outcome().fields()));
+                    }
                     globalIndexes.followAll();
                     return publish.outcome();
                 }

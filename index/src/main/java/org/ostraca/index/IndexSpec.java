@@ -3,6 +3,7 @@ package org.ostraca.index;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
@@ -15,6 +16,7 @@ import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.value.BsonOrder;
 import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.FieldPath;
+import org.ostraca.base.value.Values;
 import org.ostraca.index.KeyField.Kind;
 import org.ostraca.query.SearchIndex;
 import org.ostraca.query.filter.Filter;
@@ -40,6 +42,8 @@ public final class IndexSpec implements SearchIndex {
 
     /** The top-level fields that a document's entries depend on, or null for all. */
     private final @Nullable List<String> inputs;
+
+    private @Nullable String summary;
 
     private IndexSpec(BsonDocument options) {
         this.options = options;
@@ -130,6 +134,18 @@ public final class IndexSpec implements SearchIndex {
 
     public BsonDocument keyPattern() {
         return options.getDocument("key");
+    }
+
+    /** The key pattern as MongoDB's {@code planSummary} has it. Every query asks, so it is kept. */
+    public String summary() {
+        String known = summary;
+        if (known == null) {
+            known = keyPattern().entrySet().stream()
+                    .map(field -> field.getKey() + ": " + Values.show(field.getValue()))
+                    .collect(Collectors.joining(", ", "IXSCAN { ", " }"));
+            summary = known;
+        }
+        return known;
     }
 
     public boolean isId() {

@@ -21,6 +21,10 @@ import org.ostraca.router.command.Dispatcher;
 import org.ostraca.router.command.RunningCommands;
 import org.ostraca.router.command.Services;
 import org.ostraca.router.command.SessionTransactions;
+import org.ostraca.router.command.Sessions;
+import org.ostraca.router.diagnosis.History;
+import org.ostraca.router.diagnosis.OperationStages;
+import org.ostraca.router.diagnosis.RouterAnswers;
 import org.ostraca.router.handler.CommandTable;
 import org.ostraca.router.insight.ConfigCollections;
 import org.ostraca.router.insight.SourceStages;
@@ -28,7 +32,9 @@ import org.ostraca.router.read.ClientCursors;
 import org.ostraca.router.read.Reads;
 import org.ostraca.router.read.ShardCursors;
 import org.ostraca.router.routing.Cluster;
+import org.ostraca.router.routing.Routers;
 import org.ostraca.router.security.Security;
+import org.ostraca.router.shape.QueryStats;
 import org.ostraca.wire.ClientPort;
 import org.ostraca.wire.CommandHandler;
 import org.ostraca.wire.WireServer;
@@ -62,14 +68,18 @@ public final class Router implements AutoCloseable {
         pool = new WorkerPool(env, "merge", MERGE_THREADS);
         cluster = new Cluster(process, zone);
         ShardCursors shardCursors = new ShardCursors(cluster);
-        ClientCursors clientCursors = new ClientCursors(env, process.memory().queries());
+        QueryStats queryStats = new QueryStats(env);
+        ClientCursors clientCursors = new ClientCursors(env, process.memory().queries(), queryStats);
         RunningCommands running = new RunningCommands(env);
         Reads reads = new Reads(
                 cluster,
                 pool,
                 shardCursors,
                 new ConfigCollections(cluster),
-                new SourceStages(cluster, running::describe));
+                new SourceStages(
+                        cluster,
+                        (stage, spec, namespace, asker) ->
+                                OperationStages.read(stage, spec, namespace, running.find(asker))));
         services = new Services(
                 CommandTable.COMMANDS,
                 cluster,
@@ -79,14 +89,21 @@ public final class Router implements AutoCloseable {
                 new SessionTransactions(cluster),
                 running,
                 new Activity(env),
-                new Security(cluster, authenticates));
+                new Security(cluster, authenticates),
+                new Sessions(env),
+                queryStats,
+                new Routers(cluster));
+        History history = new History(env, services.activity());
+        RouterAnswers.give(services, history);
         dispatcher = new Dispatcher(services);
         chores = env.newThread("router-chores");
         chores.every(Duration.ofMinutes(1), () -> {
             clientCursors.killIdle();
             shardCursors.keepAlive();
             services.transactions().forgetOld();
+            services.sessions().forgetOld();
         });
+        chores.every(Duration.ofSeconds(1), history::tick);
         chores.every(Duration.ofSeconds(1), () -> reads.snapshots()
                 .keep(Stream.concat(running.snapshots(), clientCursors.snapshots())));
     }
@@ -132,7 +149,13 @@ public final class Router implements AutoCloseable {
     public WireServer listen(EventLoopGroup loops, ClientPort port) throws IOException {
         WireServer server = WireServer.bind(loops, port, cluster.memory(), dispatcher);
         services.activity().listeningOn(server);
+        services.routers().rename("localhost:" + server.port());
         return server;
+    }
+
+    /** Lets operators see and stop its clients' work through the other routers, and theirs through it. Its port must be open. */
+    public void joinRouters(String name) {
+        services.routers().join(name);
     }
 
     /** Tells drivers to go elsewhere, and blocks until their commands have ended. Its port must still be open. */
@@ -150,6 +173,7 @@ public final class Router implements AutoCloseable {
 
     @Override
     public void close() {
+        services.routers().close();
         chores.stop();
         pool.close();
     }

@@ -7,6 +7,15 @@
       <pattern>%d{yyyy-MM-dd'T'HH:mm:ss.SSSXXX} %-5level %logger{0}: %replace(%msg){'[\r\n]+', ' '}%n</pattern>
     </encoder>
   </appender>
+  <appender name="json" class="ch.qos.logback.core.ConsoleAppender">
+    <target>System.err</target>
+    <encoder>
+      <pattern>%msg%n</pattern>
+    </encoder>
+  </appender>
+  <logger name="org.ostraca.SlowQuery.Json" additivity="false">
+    <appender-ref ref="json"/>
+  </logger>
   <logger name="org.ostraca" level="${OSTRACA_LOG_LEVEL:-INFO}"/>
   <!-- Ratis warns with a stack trace at every failed heartbeat, which says no more than that a node is down. -->
   <logger name="org.apache.ratis" level="${OSTRACA_LIBRARY_LOG_LEVEL:-ERROR}"/>

@@ -2,9 +2,11 @@ package org.ostraca.shard;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.ostraca.base.time.HybridClock;
+import org.ostraca.cluster.protocol.DiagnosisRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.TransactionRequest;
@@ -167,6 +169,10 @@ final class ShardLeader implements WriteRequest.Handler, AutoCloseable {
 
     CompletableFuture<ReadRequest.Transactions> countTransactions() {
         return points.lease().thenApply(held -> transactions.count());
+    }
+
+    List<DiagnosisRequest.OpenTransaction> transactions(String shard) {
+        return transactions.describe(shard, state::collection);
     }
 
     CompletableFuture<ReadPoint> pointOf(ReadRequest.FindMark request) {

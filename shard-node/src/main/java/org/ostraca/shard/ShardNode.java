@@ -13,6 +13,7 @@ import org.ostraca.base.env.Env;
 import org.ostraca.base.env.SerialThread;
 import org.ostraca.base.env.WorkerPool;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.name.Peer;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.ProcessContext;
@@ -22,6 +23,7 @@ import org.ostraca.cluster.client.ClusterClient;
 import org.ostraca.cluster.membership.Member;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.ClusterRequest;
+import org.ostraca.cluster.protocol.DiagnosisRequest;
 import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.cluster.protocol.ShardRequest;
 import org.ostraca.coordinator.CatalogFounder;
@@ -59,6 +61,7 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
     private final Supervisor supervisor;
     private final Upkeep upkeep;
     private final DiskWatch room;
+    private final Diagnosis diagnosis;
     private final CatalogFounder founder;
     private final boolean first;
     private final boolean networked;
@@ -114,6 +117,7 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
             upkeep.start();
         }
         room = new DiskWatch(self.name(), disk);
+        diagnosis = new Diagnosis(replicas, orders, new Switchboard(env));
         founder = new CatalogFounder(plan, process, this::catalogPeers, disk::isInCluster);
         chores.every(Chores.PERIOD, this::doChores);
         first = plan.founders().get(0).equals(self.address());
@@ -135,6 +139,10 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
                 : group.nodes().stream().noneMatch(node -> node.linkAddress().equals(own.linkAddress()));
     }
 
+    public MemoryTree memory() {
+        return services.memory();
+    }
+
     public List<NodeRequest.Held> replicas() {
         return replicas.describe();
     }
@@ -152,6 +160,11 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
     @Override
     public NodeRequest.Handler node(String group) {
         return new Orders(group);
+    }
+
+    @Override
+    public DiagnosisRequest.Handler diagnosis() {
+        return diagnosis;
     }
 
     @Override
@@ -322,6 +335,7 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
     @Override
     public void close() {
         founder.close();
+        diagnosis.switchboard().close();
         chores.stop();
         supervisor.close();
         upkeep.close();

@@ -13,10 +13,12 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.protocol.ChangeRequest;
+import org.ostraca.cluster.protocol.DiagnosisRequest;
 import org.ostraca.cluster.protocol.InsightRequest;
 import org.ostraca.cluster.protocol.JobRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
@@ -92,6 +94,19 @@ final class ShardReplica implements ReplicatedState, AutoCloseable {
     /** In operations a second. */
     long clientLoad() {
         return isLeading() ? state.clientLoad().perSecond() : 0;
+    }
+
+    List<DiagnosisRequest.Scan> scans(long stoppedOperation) {
+        return reader.open().describe(name, stoppedOperation);
+    }
+
+    List<DiagnosisRequest.OpenTransaction> transactions() {
+        ShardLeader current = leader;
+        return current == null ? List.of() : current.transactions(name);
+    }
+
+    Stream<DiagnosisRequest.IndexUse> indexUse() {
+        return state.indexUse();
     }
 
     boolean isLeading() {

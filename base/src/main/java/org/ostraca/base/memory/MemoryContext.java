@@ -3,6 +3,7 @@ package org.ostraca.base.memory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Doc;
 
@@ -56,6 +57,15 @@ public final class MemoryContext {
         if (parent != null) {
             parent.add(bytes);
         }
+    }
+
+    /** This one and all below it. */
+    Stream<MemoryContext> all() {
+        return Stream.concat(Stream.of(this), children.stream().flatMap(MemoryContext::all));
+    }
+
+    public String name() {
+        return name;
     }
 
     Doc describe() {

@@ -1,5 +1,6 @@
 package org.ostraca.base.memory;
 
+import java.util.List;
 import java.util.function.Supplier;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.env.Env;
@@ -97,6 +98,11 @@ public final class MemoryTree {
     /** The large replies that a node has not sent. A reply's size is known only once it is made, so look here first. */
     public MemoryContext linkReplies() {
         return linkReplies;
+    }
+
+    /** Each counts those below it too. No two have the same name. */
+    public List<MemoryContext> contexts() {
+        return root.all().toList();
     }
 
     /** The tree as {@code serverStatus} shows it. */

@@ -56,6 +56,7 @@ public final class Workspace implements DecodingMemory, AutoCloseable {
     private long counted;
     private volatile boolean admitted;
     private volatile boolean kept;
+    private volatile boolean waiting;
     private boolean pointRead;
     private List<Runnable> shrinkers = List.of();
     private @Nullable Reservation scratch;
@@ -126,10 +127,12 @@ public final class Workspace implements DecodingMemory, AutoCloseable {
 
     private CompletableFuture<Void> until(BooleanSupplier condition, Deadline deadline) {
         Backoff backoff = new Backoff(deadline.env(), PATIENCE);
+        root.waiting = true;
         return Futures.repeat(() -> backoff.pause().thenApply(paused -> {
-            deadline.check();
-            return !condition.getAsBoolean() && !backoff.exhausted();
-        }));
+                    deadline.check();
+                    return !condition.getAsBoolean() && !backoff.exhausted();
+                }))
+                .whenComplete((over, failure) -> root.waiting = false);
     }
 
     /** How large a batch of results may be while this many are being made. */
@@ -210,6 +213,11 @@ public final class Workspace implements DecodingMemory, AutoCloseable {
     public void keepForCursor() {
         root.kept = true;
         new Reservation("The cursor", root).require(CURSOR_BYTES);
+    }
+
+    /** Whether the operation is waiting for memory. */
+    public boolean isWaiting() {
+        return root.waiting;
     }
 
     public boolean isKept() {

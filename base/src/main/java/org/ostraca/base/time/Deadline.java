@@ -43,6 +43,10 @@ public final class Deadline {
         return TimeUnit.NANOSECONDS.toMillis(env.nanoTime() - startNanos);
     }
 
+    public long elapsedMicros() {
+        return TimeUnit.NANOSECONDS.toMicros(env.nanoTime() - startNanos);
+    }
+
     public void check() {
         if (killed) {
             throw ErrorCode.INTERRUPTED.error("The operation was killed");

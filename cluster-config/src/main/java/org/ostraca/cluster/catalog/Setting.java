@@ -17,6 +17,9 @@ public enum Setting {
     SLOW_MILLIS("slowQueryMillis", 100, 0, Integer.MAX_VALUE),
     /** 1 logs a slow command's values, 0 only its shape. */
     SLOW_VALUES("slowQueryValues", 0, 0, 1),
+    /** 1 logs a slow command as one line of JSON, 0 as text. */
+    SLOW_JSON("slowQueryJson", 0, 0, 1),
+
     LOGICAL_SHARD_WARNING_BYTES("logicalShardWarningBytes", 16L << 30, 1, Long.MAX_VALUE),
     MAX_SHARD_BYTES("maxShardBytes", 50L << 30, 1L << 20, Long.MAX_VALUE / 4),
     /** How long a node may be gone before its replicas are rebuilt on others. */

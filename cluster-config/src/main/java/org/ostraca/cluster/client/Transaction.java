@@ -16,6 +16,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -31,6 +32,7 @@ import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.placement.BucketMap;
 import org.ostraca.cluster.placement.Token;
+import org.ostraca.cluster.protocol.Effort;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
@@ -55,6 +57,8 @@ public final class Transaction {
     /** Completed when the shard has answered the latest write that could not name a term. */
     private final Map<String, CompletableFuture<Void>> firstWrites = new HashMap<>();
 
+    private final CompletableFuture<State> outcome = new CompletableFuture<>();
+
     private State state = State.OPEN;
     private int steps;
     private @Nullable String decisionShard;
@@ -75,7 +79,11 @@ public final class Transaction {
      * @param followed whether any statement had more to write than its document
      */
     public record Written(
-            List<Result> results, NavigableMap<Integer, Result> refused, Set<Integer> entangled, boolean followed) {}
+            List<Result> results,
+            NavigableMap<Integer, Result> refused,
+            Set<Integer> entangled,
+            boolean followed,
+            @Nullable Effort effort) {}
 
     public Transaction(ClusterClient cluster, TransactionId id, long at, boolean own) {
         this.cluster = cluster;
@@ -123,6 +131,11 @@ public final class Transaction {
         return state;
     }
 
+    /** Tells the listener, which must only count, once it has committed or aborted. */
+    public void onEnd(Consumer<State> listener) {
+        outcome.thenAccept(listener);
+    }
+
     public synchronized @Nullable String decisionShard() {
         return decisionShard;
     }
@@ -143,7 +156,8 @@ public final class Transaction {
                     reply.results(),
                     new TreeMap<>(),
                     entangled(reply.followUps()),
-                    !reply.followUps().isEmpty());
+                    !reply.followUps().isEmpty(),
+                    reply.effort());
             return follow(reply.followUps(), request, buckets, written);
         });
     }
@@ -225,7 +239,7 @@ public final class Transaction {
                 .forEach((shard, statements) -> replies.add(send(
                         shard,
                         new WriteRequest.Write(
-                                cause.collection(), cause.version(), statements, false, true, null, null))));
+                                cause.collection(), cause.version(), statements, false, true, cause.operation()))));
         return Futures.all(replies).exceptionallyCompose(this::halfDone).thenCompose(all -> {
             if (all.stream().mapToInt(reply -> reply.results().size()).sum() < due.size()) {
                 // A shard stopped short of some, and nobody would send those again.
@@ -280,7 +294,7 @@ public final class Transaction {
                             .distinct()
                             .toList();
             if (before == State.COMMITTED || (before == State.OPEN && shards.isEmpty() && creations.isEmpty())) {
-                state = State.COMMITTED;
+                end(State.COMMITTED, 0);
                 return completedFuture(null);
             }
         }
@@ -310,6 +324,7 @@ public final class Transaction {
     private synchronized void end(State last, long time) {
         state = last;
         commitTime = time;
+        outcome.complete(last);
     }
 
     private CompletableFuture<List<TransactionRequest.Time>> prepare(List<String> shards) {
@@ -352,7 +367,7 @@ public final class Transaction {
             if (state != State.OPEN) {
                 return completedFuture(null);
             }
-            state = State.ABORTED;
+            end(State.ABORTED, 0);
             shards = List.copyOf(terms.keySet());
         }
         return cluster.env()

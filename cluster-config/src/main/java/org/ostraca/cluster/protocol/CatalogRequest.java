@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Access;
@@ -37,6 +38,8 @@ public sealed interface CatalogRequest<R extends Record> extends ClusterRequest<
         CompletableFuture<Outcome> runJob(RunJob request);
 
         CompletableFuture<Jobs> listJobs(ListJobs request);
+
+        CompletableFuture<Failures> listFailures(ListFailures request);
 
         CompletableFuture<Nodes> listNodes(ListNodes request);
 
@@ -129,6 +132,19 @@ public sealed interface CatalogRequest<R extends Record> extends ClusterRequest<
 
     /** The rounds are the balancer's moves under this leader of the catalog. */
     record Jobs(List<Job> jobs, boolean balanced, long balancerRounds) {}
+
+    /** Asks for the latest copies and index builds that were undone. The catalog's leader knows only those of its term. */
+    record ListFailures() implements CatalogRequest<Failures> {
+        @Override
+        public CompletableFuture<Failures> accept(Handler handler) {
+            return handler.listFailures(this);
+        }
+    }
+
+    record Failures(List<Failure> failures) {}
+
+    /** The job is as it was before it failed. */
+    record Failure(Job job, BsonDocument error, long millis) {}
 
     record ReadRecovery() implements CatalogRequest<RecoveryStatus> {
         @Override

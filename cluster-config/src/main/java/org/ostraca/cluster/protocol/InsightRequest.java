@@ -22,6 +22,8 @@ public sealed interface InsightRequest<R extends Record> extends ShardRequest<R>
     interface Handler {
         CompletableFuture<Heat> reportHeat(ReportHeat request);
 
+        CompletableFuture<Rates> reportRates(ReportRates request);
+
         CompletableFuture<Largest> findLargest(FindLargest request);
 
         CompletableFuture<KeySample> sampleKeys(SampleKeys request);
@@ -29,6 +31,18 @@ public sealed interface InsightRequest<R extends Record> extends ShardRequest<R>
 
     /** The most keys that a reply lists. */
     int MAX_KEYS = 100;
+
+    /** Asks which collections have had operations in the last few seconds. */
+    record ReportRates() implements InsightRequest<Rates> {
+        @Override
+        public CompletableFuture<Rates> accept(Handler handler) {
+            return handler.reportRates(this);
+        }
+    }
+
+    record Rates(List<Rate> rates) {}
+
+    record Rate(long collection, long operationsPerSecond) {}
 
     record ReportHeat(long collection, int keys) implements InsightRequest<Heat> {
         @Override

@@ -12,7 +12,8 @@ public final class Messages {
             JobRequest.class,
             TransactionRequest.class,
             ChangeRequest.class,
-            InsightRequest.class);
+            InsightRequest.class,
+            DiagnosisRequest.class);
 
     private Messages() {}
 }

@@ -158,6 +158,7 @@ public sealed interface ReadRequest<R extends Record> extends ShardRequest<R> {
             long cursor,
             @Nullable String node,
             long units,
+            @Nullable Effort effort,
             ReadTime.@Nullable Seen seen,
             @Nullable Explanation explanation) {}
 

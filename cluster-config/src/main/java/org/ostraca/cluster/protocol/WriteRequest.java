@@ -29,7 +29,11 @@ public sealed interface WriteRequest<R extends Record> extends ShardRequest<R> {
         CompletableFuture<Results> forgo(Forgo request);
     }
 
-    /** Runs statements in order. The shard may stop after any of them: the router sends the rest again. */
+    /**
+     * Runs statements in order. The shard may stop after any of them: the router sends the rest again.
+     *
+     * @param operation names the client's command; zero for none
+     */
     record Write(
             long collection,
             long version,
@@ -37,19 +41,30 @@ public sealed interface WriteRequest<R extends Record> extends ShardRequest<R> {
             boolean ordered,
             boolean bypassValidation,
             @Nullable TransactionId retry,
-            TransactionRequest.@Nullable Ref transaction)
+            TransactionRequest.@Nullable Ref transaction,
+            long operation)
             implements WriteRequest<Results> {
+        public Write(
+                long collection,
+                long version,
+                List<Statement> statements,
+                boolean ordered,
+                boolean bypassValidation,
+                long operation) {
+            this(collection, version, statements, ordered, bypassValidation, null, null, operation);
+        }
+
         @Override
         public boolean repeatable() {
             return retry != null && transaction == null;
         }
 
         public Write with(List<Statement> others) {
-            return new Write(collection, version, others, ordered, bypassValidation, retry, transaction);
+            return new Write(collection, version, others, ordered, bypassValidation, retry, transaction, operation);
         }
 
         public Write in(TransactionRequest.Ref joined) {
-            return new Write(collection, version, statements, ordered, bypassValidation, retry, joined);
+            return new Write(collection, version, statements, ordered, bypassValidation, retry, joined, operation);
         }
 
         @Override
@@ -64,7 +79,15 @@ public sealed interface WriteRequest<R extends Record> extends ShardRequest<R> {
      * @param followUps what the transaction must also do, on the shards of their tokens
      * @param term of the leader that holds the transaction
      */
-    record Results(List<Result> results, List<FollowUp> followUps, long term) {
+    record Results(
+            List<Result> results,
+            List<FollowUp> followUps,
+            long term,
+            @Nullable Effort effort) {
+        public Results plus(@Nullable Effort more) {
+            return more == null || more.isNone() ? this : new Results(results, followUps, term, more.plus(effort));
+        }
+
         public long units() {
             long units = 0;
             for (Result result : results) {
@@ -74,7 +97,7 @@ public sealed interface WriteRequest<R extends Record> extends ShardRequest<R> {
         }
 
         public static Results of(List<Result> results) {
-            return new Results(results, List.of(), 0);
+            return new Results(results, List.of(), 0, null);
         }
     }
 
@@ -106,7 +129,8 @@ public sealed interface WriteRequest<R extends Record> extends ShardRequest<R> {
             @Nullable Token token,
             @Nullable BsonValue id,
             byte @Nullable [] sortKey,
-            long units) {}
+            long units,
+            @Nullable Effort effort) {}
 
     /** Records a router's choice on the session's home shard. The first choice wins, and is returned to all. */
     record Choose(TransactionId retry, int statement, int round, RawDocument choice) implements WriteRequest<Chosen> {

@@ -30,6 +30,9 @@ public final class StageParser {
             "$collStats",
             "$indexStats",
             "$currentOp",
+            "$listSessions",
+            "$listLocalSessions",
+            "$queryStats",
             "$shardedDataDistribution",
             "$listClusterCatalog",
             "$listCatalog",
@@ -43,10 +46,7 @@ public final class StageParser {
             "$listSearchIndexes",
             "$changeStream",
             "$changeStreamSplitLargeEvent",
-            "$listSessions",
-            "$listLocalSessions",
-            "$listSampledQueries",
-            "$queryStats");
+            "$listSampledQueries");
 
     private final ParseCache parsed;
 

@@ -1,9 +1,11 @@
 package org.ostraca.router.command;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.bson.BsonArray;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import org.bson.BsonDouble;
@@ -26,6 +28,7 @@ import org.ostraca.cluster.client.Transaction;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.routing.Cost;
 import org.ostraca.router.routing.QuerySnapshot;
+import org.ostraca.router.security.Session;
 import org.ostraca.wire.ClientCommand;
 import org.ostraca.wire.ClientConnection;
 import org.ostraca.wire.CommandHandler;
@@ -50,19 +53,47 @@ public final class Dispatcher implements CommandHandler {
 
     @Override
     public CompletableFuture<BsonDocument> handle(ClientCommand request) {
+        String name = nameOf(request);
+        services.activity().count(name);
         return Futures.attempt(() -> run(request)).handle((fields, failure) -> {
             BsonDocument reply = new BsonDocument();
             if (failure == null) {
                 reply.putAll(fields);
                 reply.put("ok", OK);
+                countErrors(fields);
             } else {
                 reply.put("ok", new BsonDouble(0));
                 reply.putAll(describe(OstracaException.from(failure), request));
+                services.activity().countFailed(name);
+                countError(reply);
             }
             BsonTimestamp time = new BsonTimestamp(services.cluster().clock().latest());
             reply.putIfAbsent("operationTime", time);
             return reply.append("$clusterTime", new BsonDocument("clusterTime", time).append("signature", UNSIGNED));
         });
+    }
+
+    private String nameOf(ClientCommand request) {
+        Command command = request.body().isEmpty()
+                ? null
+                : services.commands().get(request.body().getFirstKey());
+        return command == null ? Activity.UNKNOWN : command.name();
+    }
+
+    /** Those of single statements, which do not fail the command. */
+    private void countErrors(BsonDocument reply) {
+        if (reply.get("writeErrors") instanceof BsonArray errors) {
+            errors.forEach(this::countError);
+        }
+        if (reply.get("nErrors") instanceof BsonNumber errors && errors.intValue() > 0) {
+            reply.getDocument("cursor").getArray("firstBatch").forEach(this::countError);
+        }
+    }
+
+    private void countError(BsonValue error) {
+        if (error.asDocument().get("code") instanceof BsonNumber code) {
+            services.activity().countError(code.intValue());
+        }
     }
 
     @Override
@@ -87,7 +118,7 @@ public final class Dispatcher implements CommandHandler {
 
     private CompletableFuture<BsonDocument> run(ClientCommand request) {
         Invocation invocation = check(services, request);
-        services.activity().count(invocation.command().name());
+
         return invocation.bound(Authorization.authorize(invocation)).thenCompose(allowed -> takeTime(invocation));
     }
 
@@ -95,6 +126,10 @@ public final class Dispatcher implements CommandHandler {
         if (invocation.caller().user() == null && services.security().isEnforced()) {
             // A stranger must not move the clock, nor touch a session.
             return services.running().track(invocation);
+        }
+        Session session = invocation.clientSession();
+        if (session != null) {
+            services.sessions().use(session);
         }
         BsonValue seen = invocation.arguments().documentOrEmpty("$clusterTime").get("clusterTime");
         observe(seen);
@@ -126,7 +161,12 @@ public final class Dispatcher implements CommandHandler {
             return inTransaction(
                     invocation,
                     invocation.arguments().has("startTransaction")
-                            ? services.transactions().begin(number, invocation.transactionTime())
+                            ? services.transactions()
+                                    .begin(
+                                            number,
+                                            invocation.transactionTime(),
+                                            requireNonNull(invocation.clientSession()),
+                                            invocation.client())
                             : services.transactions().open(number));
         }
         if (number != null) {

@@ -33,6 +33,7 @@ import org.ostraca.router.routing.Operation;
 import org.ostraca.router.routing.QuerySnapshot;
 import org.ostraca.router.security.Caller;
 import org.ostraca.router.security.Need;
+import org.ostraca.router.security.Session;
 import org.ostraca.router.shape.Steering;
 import org.ostraca.wire.ClientCommand;
 
@@ -76,6 +77,22 @@ public record Invocation(
     public @Nullable UUID session() {
         BsonDocument lsid = arguments.document("lsid");
         return lsid == null ? null : caller().session(lsid.getBinary("id").asUuid());
+    }
+
+    /** The session as the client names it. */
+    public @Nullable Session clientSession() {
+        BsonDocument lsid = arguments.document("lsid");
+        return lsid == null ? null : Session.of(lsid.getBinary("id").asUuid(), caller().user());
+    }
+
+    public Client client() {
+        return Client.of(request.connection());
+    }
+
+    /** What reports show as {@code ns}. */
+    public String reportedNamespace() {
+        BsonValue collection = command.name().equals("getMore") ? arguments.value("collection") : subject();
+        return database() + "." + (collection instanceof BsonString given ? given.getValue() : "$cmd");
     }
 
     public Caller caller() {
@@ -191,7 +208,7 @@ public record Invocation(
             String namespace, Operation operation, Results results, Reads.FirstBatch first) {
         ClientCursors.Owner owner = new ClientCursors.Owner(
                 namespace,
-                caller().id(),
+                caller().user(),
                 services.security().isEnforced() ? needs() : List.of(),
                 session(),
                 operation,

@@ -2,29 +2,25 @@ package org.ostraca.router.command;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
+import org.bson.BsonArray;
 import org.bson.BsonDocument;
-import org.bson.BsonString;
-import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
-import org.ostraca.base.bson.Doc;
 import org.ostraca.base.env.Env;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.cluster.protocol.Effort;
 import org.ostraca.cluster.protocol.ReadRequest;
-import org.ostraca.router.insight.JobReports;
 import org.ostraca.router.routing.QuerySnapshot;
-import org.ostraca.router.security.AccessDocuments;
 import org.ostraca.router.security.Caller;
-import org.ostraca.router.security.Need;
-import org.ostraca.router.shape.Shapes;
+import org.ostraca.router.shape.Execution;
 
 /** The commands that this router is running, for {@code $currentOp} and {@code killOp}. */
 public final class RunningCommands {
@@ -49,10 +45,35 @@ public final class RunningCommands {
         return invocation.bound(work).whenComplete((reply, failure) -> {
             running.remove(invocation.id());
             invocation.memory().closeUnlessKept();
-            long millis = invocation.deadline().elapsedMillis();
-            LastRequest.note(invocation, millis);
-            SlowLog.note(invocation, millis);
+            account(invocation, reply, failure);
         });
+    }
+
+    private static void account(Invocation ended, @Nullable BsonDocument reply, @Nullable Throwable failure) {
+        long micros = ended.deadline().elapsedMicros();
+        Effort effort = ended.cost().effort();
+        LastRequest.note(ended, TimeUnit.MICROSECONDS.toMillis(micros));
+        if (ended.cost().awaitsData()) {
+            return;
+        }
+        ended.services().activity().countTime(ended.command().name(), micros, effort.waitedMicros());
+        Execution execution = Execution.first(micros, reply == null ? 0 : returned(reply), effort);
+        // A cursor is counted when it ends.
+        if (reply != null && !ended.memory().isKept()) {
+            ended.services().queryStats().add(ended.database(), ended.request().body(), execution);
+        }
+        SlowLog.note(ended, execution, failure);
+    }
+
+    private static int returned(BsonDocument reply) {
+        if (reply.get("cursor") instanceof BsonDocument cursor) {
+            return cursor.get(cursor.containsKey("firstBatch") ? "firstBatch" : "nextBatch") instanceof BsonArray batch
+                    ? batch.size()
+                    : 0;
+        }
+        return reply.get("values") instanceof BsonArray values
+                ? values.size()
+                : reply.get("value") instanceof BsonDocument ? 1 : 0;
     }
 
     /** Stops the command at its next check, here and on the shards. An unknown id is one that has ended. */
@@ -64,11 +85,15 @@ public final class RunningCommands {
         if (!caller.controls(invocation.caller().id(), "killop")) {
             throw ErrorCode.UNAUTHORIZED.error("Operation " + id + " is another user's");
         }
+        return kill(invocation);
+    }
+
+    public CompletableFuture<Void> kill(Invocation invocation) {
         invocation.deadline().kill();
         if (invocation.command().name().equals("getMore")) {
             invocation.services().cursors().kill(invocation.arguments().number("getMore", 0));
         }
-        return invocation.cluster().tellShards(new ReadRequest.Kill(id));
+        return invocation.cluster().tellShards(new ReadRequest.Kill(invocation.id()));
     }
 
     public Stream<QuerySnapshot> snapshots() {
@@ -79,72 +104,14 @@ public final class RunningCommands {
         return running.isEmpty();
     }
 
-    /** What the command with this id may see: its own user's commands, or all of them and the cluster's jobs. It blocks. */
-    public List<BsonDocument> describe(long asking, boolean allUsers) {
-        Invocation asker = running.get(asking);
-        if (asker == null) {
-            throw ErrorCode.ILLEGAL_OPERATION.error(
-                    "$currentOp must return its first documents at once: give no batchSize of 0");
-        }
-        Caller caller = asker.caller();
-        boolean all = caller.unrestricted() || (allUsers && caller.may(Need.onCluster("inprog")));
-        return Stream.concat(
-                        running.values().stream()
-                                .filter(other ->
-                                        all || Objects.equals(other.caller().id(), caller.id()))
-                                .map(other -> describe(other, caller)),
-                        all ? JobReports.of(asker.cluster()).stream() : Stream.of())
-                .toList();
+    public @Nullable Invocation find(long id) {
+        return running.get(id);
     }
 
-    private static BsonDocument describe(Invocation invocation, Caller viewer) {
-        long millis = invocation.deadline().elapsedMillis();
-        String name = invocation.command().name();
-        String kind =
-                switch (name) {
-                    case "find" -> "query";
-                    case "getMore" -> "getmore";
-                    case "delete" -> "remove";
-                    case "insert", "update" -> name;
-                    default -> "command";
-                };
-        BsonValue collection =
-                name.equals("getMore") ? invocation.arguments().required("collection") : invocation.subject();
-        BsonDocument command = Doc.doc().addAll(invocation.request().body()).build();
-        command.keySet()
-                .removeAll(List.of(
-                        "documents",
-                        "updates",
-                        "deletes",
-                        "ops",
-                        "pwd",
-                        "payload",
-                        "speculativeAuthenticate",
-                        "credentials",
-                        "explain"));
-        boolean withValues =
-                Objects.equals(invocation.caller().id(), viewer.id()) || StoredValues.areOpenTo(viewer, invocation);
-        return Doc.doc()
-                .add("type", "op")
-                .add("desc", "conn" + invocation.request().connection().id())
-                .addCount("connectionId", invocation.request().connection().id())
-                .add("active", true)
-                // A double, so that the shell prints it as a plain number that can be typed back.
-                .add("opid", (double) invocation.id())
-                .add("lsid", invocation.arguments().document("lsid"))
-                .add("secs_running", TimeUnit.MILLISECONDS.toSeconds(millis))
-                .add("microsecs_running", TimeUnit.MILLISECONDS.toMicros(millis))
-                .add(
-                        "effectiveUsers",
-                        Optional.ofNullable(invocation.caller().user())
-                                .map(user -> AccessDocuments.show("user", List.of(user.name())))
-                                .orElse(null))
-                .add("op", kind)
-                .add(
-                        "ns",
-                        invocation.database() + "."
-                                + (collection instanceof BsonString given ? given.getValue() : "$cmd"))
-                .add("command", withValues ? command : Shapes.ofCommand(command))
-                .build();
+    /** The oldest first. */
+    public List<Invocation> list() {
+        return running.values().stream()
+                .sorted(Comparator.comparingLong(Invocation::id))
+                .toList();
     }
 }

@@ -5,7 +5,9 @@ import org.ostraca.base.env.WorkerPool;
 import org.ostraca.router.read.ClientCursors;
 import org.ostraca.router.read.Reads;
 import org.ostraca.router.routing.Cluster;
+import org.ostraca.router.routing.Routers;
 import org.ostraca.router.security.Security;
+import org.ostraca.router.shape.QueryStats;
 
 /** What handlers work with. */
 public record Services(
@@ -17,4 +19,7 @@ public record Services(
         SessionTransactions transactions,
         RunningCommands running,
         Activity activity,
-        Security security) {}
+        Security security,
+        Sessions sessions,
+        QueryStats queryStats,
+        Routers routers) {}

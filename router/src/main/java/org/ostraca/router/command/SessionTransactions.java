@@ -1,16 +1,21 @@
 package org.ostraca.router.command;
 
+import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.time.Deadline;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.Transaction;
 import org.ostraca.router.routing.Cluster;
+import org.ostraca.router.security.Session;
 
 /** The latest transaction of each session on this router. The shards abort those that a router forgets. */
 public final class SessionTransactions {
@@ -20,15 +25,19 @@ public final class SessionTransactions {
     private static final int MAX_SESSIONS = 10_000;
 
     private final Cluster cluster;
+    private final LongAdder started = new LongAdder();
+    private final LongAdder committed = new LongAdder();
+    private final LongAdder aborted = new LongAdder();
     private final Map<UUID, Entry> latest = new ConcurrentHashMap<>();
 
-    private record Entry(Transaction transaction, Deadline age) {}
+    /** A transaction, and who began it. */
+    public record Entry(Transaction transaction, Deadline age, Session session, Client client) {}
 
     public SessionTransactions(Cluster cluster) {
         this.cluster = cluster;
     }
 
-    Transaction begin(TransactionId id, long at) {
+    Transaction begin(TransactionId id, long at, Session session, Client client) {
         Entry before = latest.get(id.session());
         if (before != null && before.transaction.id().equals(id)) {
             throw ErrorCode.CONFLICTING_OPERATION_IN_PROGRESS.error(
@@ -39,7 +48,9 @@ public final class SessionTransactions {
             makeRoom();
         }
         Transaction transaction = cluster.begin(id, at);
-        latest.put(id.session(), new Entry(transaction, new Deadline(cluster.env(), 0)));
+        latest.put(id.session(), new Entry(transaction, new Deadline(cluster.env(), 0), session, client));
+        started.increment();
+        transaction.onEnd(state -> (state == Transaction.State.COMMITTED ? committed : aborted).increment());
         return transaction;
     }
 
@@ -95,6 +106,23 @@ public final class SessionTransactions {
             throw ErrorCode.TRANSACTION_COMMITTED.error("The transaction's commit has begun");
         }
         return transaction;
+    }
+
+    /** Those that have not begun to commit, the oldest first. One whose time is up is aborted here. */
+    public List<Entry> listOpen() {
+        latest.values().stream()
+                .filter(entry -> entry.age.elapsedMillis() > Transaction.LIFE.toMillis())
+                .forEach(entry -> entry.transaction.abort());
+        return latest.values().stream()
+                .filter(entry -> entry.transaction.state() == Transaction.State.OPEN)
+                .sorted(Comparator.comparing(entry -> entry.transaction.at(), Timestamps.ORDER))
+                .toList();
+    }
+
+    public record Totals(long started, long committed, long aborted) {}
+
+    public Totals totals() {
+        return new Totals(started.sum(), committed.sum(), aborted.sum());
     }
 
     public void endOfSessions(Predicate<UUID> ended) {

@@ -1,5 +1,6 @@
 package org.ostraca.router.command;
 
+import java.util.List;
 import java.util.Set;
 import org.bson.BsonDocument;
 import org.ostraca.base.async.Futures;
@@ -21,11 +22,15 @@ public final class StoredValues {
         if (viewer.unrestricted() || command.command().requirement().isOpen()) {
             return true;
         }
-        return command.caller().user() != null
-                && command.needs().stream()
-                        .map(Need::resource)
-                        .filter(resource -> resource.kind() == Access.Resource.Kind.DATA)
-                        .allMatch(resource -> viewer.may(new Need("find", resource)));
+        return command.caller().user() != null && areOpenTo(viewer, command.needs());
+    }
+
+    /** The same for what these privileges reach. */
+    public static boolean areOpenTo(Caller viewer, List<Need> needs) {
+        return needs.stream()
+                .map(Need::resource)
+                .filter(resource -> resource.kind() == Access.Resource.Kind.DATA)
+                .allMatch(resource -> viewer.may(new Need("find", resource)));
     }
 
     /** The same command, whose errors quote a document only to those who may find it. */

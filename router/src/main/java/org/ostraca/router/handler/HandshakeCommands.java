@@ -62,10 +62,14 @@ final class HandshakeCommands {
     /** A client that knows this router waits its full time, unless the router stops: that error sends drivers elsewhere. */
     private static CompletableFuture<BsonDocument> hello(Invocation invocation) {
         Arguments arguments = invocation.arguments();
+        invocation.services().activity().greet(invocation.request().connection(), arguments.value("client"));
         BsonObjectId process = new BsonObjectId(invocation.services().activity().processId());
         boolean known =
                 process.equals(arguments.documentOrEmpty("topologyVersion").get("processId"));
         long wait = known ? arguments.number("maxAwaitTimeMS", 0) : 0;
+        if (wait > 0) {
+            invocation.cost().awaitData();
+        }
         CompletableFuture<Void> stopping = invocation.services().activity().stopping();
         CompletableFuture<?> due = wait == 0
                 ? completedFuture(null)

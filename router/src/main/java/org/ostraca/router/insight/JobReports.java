@@ -16,33 +16,27 @@ import org.ostraca.cluster.placement.BucketRange;
 import org.ostraca.cluster.placement.CollectionRange;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.CatalogRequest;
-import org.ostraca.router.routing.Cluster;
 
 /** The cluster's long jobs, as entries of {@code currentOp}. */
 public final class JobReports {
     private JobReports() {}
 
-    public static List<BsonDocument> of(Cluster cluster) {
-        return of(cluster.env(), cluster.env().await(cluster.jobs()));
-    }
-
     public static List<BsonDocument> of(Env env, CatalogRequest.Jobs running) {
         List<BsonDocument> reports = new ArrayList<>();
-        for (Job job : running.jobs()) {
-            Doc report = Doc.doc()
-                    .add("type", "op")
-                    .add("active", true)
-                    .add("op", "command")
-                    .add("jobId", new BsonBinary(job.id()));
-            Doc described = describe(env, report, job.work());
-            if (described != null) {
-                reports.add(described.build());
-            }
-        }
+        running.jobs().forEach(job -> of(env, job).ifPresent(reports::add));
         return reports;
     }
 
-    /** Null for a step that takes no time worth showing. */
+    /** Empty for a step that takes no time worth showing. */
+    public static Optional<BsonDocument> of(Env env, Job job) {
+        Doc report = Doc.doc()
+                .add("type", "op")
+                .add("active", true)
+                .add("op", "command")
+                .add("jobId", new BsonBinary(job.id()));
+        return Optional.ofNullable(describe(env, report, job.work())).map(Doc::build);
+    }
+
     private static @Nullable Doc describe(Env env, Doc report, Job.Work step) {
         return step.accept(new Job.Work.Visitor<Optional<Doc>>() {
                     @Override

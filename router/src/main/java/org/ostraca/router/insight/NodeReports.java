@@ -39,7 +39,7 @@ public final class NodeReports {
                 .thenApply(each -> each.stream().flatMap(List::stream).toList());
     }
 
-    private static BsonDocument describe(CatalogRequest.NodeStatus status) {
+    public static BsonDocument describe(CatalogRequest.NodeStatus status) {
         Node node = status.node();
         NodeRequest.Report report = status.report();
         List<BsonDocument> troubles = report == null

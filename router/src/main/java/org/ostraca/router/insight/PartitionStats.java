@@ -3,6 +3,7 @@ package org.ostraca.router.insight;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -37,6 +38,7 @@ public record PartitionStats(
     static final int SIGNIFICANT = 200;
 
     static final double HOT_SHARE = 0.2;
+    private static final int SHOWN_KEY_CHARACTERS = 100;
     private static final double UNEVEN = 1.5;
     private static final double BUDGET_NEARLY_SPENT = 0.9;
     private static final double MOSTLY = 0.5;
@@ -58,7 +60,8 @@ public record PartitionStats(
 
         /** Key values are data, which not everybody may see. */
         public String text(boolean withKey) {
-            return subject + (key == null ? "" : withKey ? " " + key.toJson() : " (hidden)") + " " + predicate;
+            return subject + (key == null ? "" : withKey ? " " + shortened(key.toJson()) : " (hidden)") + " "
+                    + predicate;
         }
     }
 
@@ -147,6 +150,13 @@ public record PartitionStats(
         return stats;
     }
 
+    /** A key as far as a line has room for it. */
+    public static String shortened(String key) {
+        return key.codePointCount(0, key.length()) <= SHOWN_KEY_CHARACTERS
+                ? key
+                : key.substring(0, key.offsetByCodePoints(0, SHOWN_KEY_CHARACTERS)) + "\u2026";
+    }
+
     private void warnOfKeys(Topology topology, long keyedOperations, long queries) {
         largestKeys.stream()
                 .filter(key -> key.bytes() >= topology.setting(Setting.LOGICAL_SHARD_WARNING_BYTES))
@@ -171,6 +181,13 @@ public record PartitionStats(
         if (heaviest.documents >= SIGNIFICANT && heaviest.bytes > UNEVEN * bytes / shards.size()) {
             warnings.add(new Warning(heaviest.name, "holds " + percent(heaviest.bytes / bytes) + " of the data"));
         }
+    }
+
+    /** The same without hottest keys, if too few operations named a key for any to stand out. */
+    public PartitionStats withoutChance(Collection<Reading> readings) {
+        return readings.stream().mapToLong(reading -> reading.heat.keyed()).sum() >= SIGNIFICANT
+                ? this
+                : new PartitionStats(collection, shards, largestKeys, List.of(), crossShardQueryShare, warnings);
     }
 
     static String percent(double share) {

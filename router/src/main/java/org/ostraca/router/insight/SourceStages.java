@@ -2,7 +2,6 @@ package org.ostraca.router.insight;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.BiFunction;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -14,36 +13,30 @@ import org.ostraca.cluster.catalog.GlobalIndex;
 import org.ostraca.cluster.catalog.Quota;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.CatalogRequest;
-import org.ostraca.router.option.Field;
-import org.ostraca.router.option.Fields;
 import org.ostraca.router.routing.Cluster;
 
 /** The first stages of a pipeline that report on the cluster instead of reading a collection. */
 public final class SourceStages {
-    /** With nothing listed but the cluster's jobs and this router's running commands, most of these change nothing. */
-    private static final Fields CURRENT_OP = Fields.of(
-            Field.bool("allUsers"),
-            Field.bool("idleConnections"),
-            Field.bool("idleCursors").refused(),
-            Field.bool("idleSessions"),
-            Field.bool("localOps"),
-            Field.bool("truncateOps"),
-            Field.bool("backtrace"),
-            Field.bool("targetAllNodes"));
 
     private final Cluster cluster;
-    private final BiFunction<Long, Boolean, List<BsonDocument>> runningCommands;
+    private final OfOperations operations;
 
-    public SourceStages(Cluster cluster, BiFunction<Long, Boolean, List<BsonDocument>> runningCommands) {
+    /** Reads the stages that are about clients, for the command with this id. */
+    public interface OfOperations {
+        List<BsonDocument> read(String stage, BsonValue spec, Namespace namespace, long operation);
+    }
+
+    public SourceStages(Cluster cluster, OfOperations operations) {
         this.cluster = cluster;
-        this.runningCommands = runningCommands;
+        this.operations = operations;
     }
 
     public List<BsonDocument> read(String stage, BsonValue spec, Namespace namespace, long operation) {
         return switch (stage) {
             case "$collStats" -> new CollectionStages(cluster, namespace).collectionStats(spec);
             case "$indexStats" -> new CollectionStages(cluster, namespace).indexStats(spec);
-            case "$currentOp" -> currentOp(spec, namespace, operation);
+            case "$currentOp", "$listSessions", "$listLocalSessions", "$queryStats" ->
+                operations.read(stage, spec, namespace, operation);
             case "$shardedDataDistribution" -> dataDistribution();
             case "$listCatalog" -> new CatalogStages(cluster, namespace).listCatalog(spec);
             case "$planCacheStats" -> new CatalogStages(cluster, namespace).planCache(spec);
@@ -51,17 +44,6 @@ public final class SourceStages {
             case "$listClusterCatalog" -> clusterCatalog(namespace.database());
             default -> throw ErrorCode.NOT_IMPLEMENTED.error(stage + " is not supported");
         };
-    }
-
-    private List<BsonDocument> currentOp(BsonValue spec, Namespace namespace, long operation) {
-        if (!(spec instanceof BsonDocument options)) {
-            throw ErrorCode.FAILED_TO_PARSE.error("$currentOp takes a document");
-        }
-        if (!namespace.database().equals("admin") || !namespace.collection().startsWith("$cmd")) {
-            throw ErrorCode.INVALID_NAMESPACE.error("$currentOp runs on the admin database, with {aggregate: 1}");
-        }
-        return runningCommands.apply(
-                operation, CURRENT_OP.check("$currentOp", options).flag("allUsers"));
     }
 
     private List<BsonDocument> dataDistribution() {

@@ -1,5 +1,7 @@
 package org.ostraca.router.read;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -9,6 +11,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.bson.BsonBoolean;
@@ -23,11 +26,14 @@ import org.ostraca.base.memory.QueryMemory;
 import org.ostraca.base.memory.ValueSize;
 import org.ostraca.base.memory.Workspace;
 import org.ostraca.base.time.Deadline;
+import org.ostraca.cluster.catalog.Access;
 import org.ostraca.router.routing.Cost;
 import org.ostraca.router.routing.Operation;
 import org.ostraca.router.routing.QuerySnapshot;
 import org.ostraca.router.security.Caller;
 import org.ostraca.router.security.Need;
+import org.ostraca.router.shape.Execution;
+import org.ostraca.router.shape.QueryStats;
 
 /** The cursors that clients hold on this router. */
 public final class ClientCursors {
@@ -43,6 +49,7 @@ public final class ClientCursors {
     private final Env env;
     private final QueryMemory memory;
     private volatile long idleMillis = TimeUnit.MINUTES.toMillis(10);
+    private final QueryStats stats;
 
     /**
      * Who a cursor is for.
@@ -54,17 +61,31 @@ public final class ClientCursors {
      */
     public record Owner(
             String namespace,
-            @Nullable UUID user,
+            Access.@Nullable User login,
             List<Need> needs,
             @Nullable UUID session,
             Operation operation,
             long timeLimitMillis,
             boolean noTimeout,
-            BsonDocument command) {}
+            BsonDocument command) {
+        public @Nullable UUID user() {
+            return login == null ? null : login.id();
+        }
+    }
 
-    private record Cursor(Owner owner, Results results, AtomicBoolean inUse, Deadline idle) {}
+    private record Cursor(
+            Owner owner,
+            Results results,
+            AtomicBoolean inUse,
+            Deadline idle,
+            long createdMillis,
+            AtomicReference<Execution> past) {}
 
-    public ClientCursors(Env env, QueryMemory memory) {
+    /** A cursor, with the batches that it has returned. */
+    public record Status(long id, Owner owner, boolean inUse, long createdMillis, long idleMillis, Execution past) {}
+
+    public ClientCursors(Env env, QueryMemory memory, QueryStats stats) {
+        this.stats = stats;
         this.env = env;
         this.memory = memory;
     }
@@ -84,7 +105,19 @@ public final class ClientCursors {
                         + " open cursors: read some to their end, or close them");
             } else {
                 id = env.random().nextLong(1, Long.MAX_VALUE);
-                keep(id, new Cursor(owner, results, new AtomicBoolean(), new Deadline(env, 0)));
+                Execution past = Execution.first(
+                        owner.operation.deadline().elapsedMicros(),
+                        batch.size(),
+                        owner.operation.cost().effort());
+                keep(
+                        id,
+                        new Cursor(
+                                owner,
+                                results,
+                                new AtomicBoolean(),
+                                new Deadline(env, 0),
+                                env.hostMillis(),
+                                new AtomicReference<>(past)));
             }
             return reply("firstBatch", batch, id, owner, results);
         });
@@ -105,7 +138,7 @@ public final class ClientCursors {
             throw ErrorCode.CURSOR_NOT_FOUND.error(
                     "Cursor " + id + " is not open on this router: it ended, was killed or timed out");
         }
-        if (!Objects.equals(cursor.owner.user, user)) {
+        if (!Objects.equals(cursor.owner.user(), user)) {
             throw ErrorCode.UNAUTHORIZED.error("Cursor " + id + " is another user's");
         }
         if (!cursor.owner.namespace.equals(namespace)) {
@@ -123,12 +156,21 @@ public final class ClientCursors {
         if (!cursor.inUse.compareAndSet(false, true)) {
             throw ErrorCode.CURSOR_IN_USE.error("Cursor " + id + " is already making a batch");
         }
+        if (waits) {
+            cost.awaitData();
+        }
+        cost.continues(cursor.owner.operation.id());
         cursor.owner.operation.workspace().resume();
         // The command that opened the cursor has accounted for what came before.
         cursor.owner.operation.cost().moveTo(new Cost());
         cursor.owner.operation.deadline().restart(waits ? 0 : cursor.owner.timeLimitMillis);
         return checked(cursor.results, cursor.owner.operation.deadline().bound(cursor.results.next(count)))
                 .thenApply(batch -> {
+                    Operation operation = cursor.owner.operation;
+                    cursor.past.updateAndGet(past -> past.andBatch(
+                            operation.deadline().elapsedMicros(),
+                            batch.size(),
+                            operation.cost().effort()));
                     long next = cursor.results.exhausted() ? 0 : id;
                     if (next != 0) {
                         park(id, cursor);
@@ -203,7 +245,7 @@ public final class ClientCursors {
     /** Kills it for its owner, or for a caller who may kill anybody's. Returns whether it was open. */
     public boolean kill(long id, Caller caller) {
         Cursor cursor = cursors.get(id);
-        if (cursor != null && !caller.controls(cursor.owner.user, "killAnyCursor")) {
+        if (cursor != null && !caller.controls(cursor.owner.user(), "killAnyCursor")) {
             throw ErrorCode.UNAUTHORIZED.error("Cursor " + id + " is another user's");
         }
         return kill(id);
@@ -219,11 +261,31 @@ public final class ClientCursors {
         cursor.owner.operation.deadline().kill();
         cursor.results.close();
         cursor.owner.operation.workspace().closeOperation();
+        stats.add(cursor.owner.namespace.split("\\.", 2)[0], cursor.owner.command, requireNonNull(cursor.past.get()));
         return true;
     }
 
     public void killOfSessions(Predicate<UUID> ended) {
         killIf(cursor -> cursor.owner.session != null && ended.test(cursor.owner.session));
+    }
+
+    public @Nullable Status status(long id) {
+        Cursor cursor = cursors.get(id);
+        return cursor == null
+                ? null
+                : new Status(
+                        id,
+                        cursor.owner,
+                        cursor.inUse.get(),
+                        cursor.createdMillis,
+                        cursor.idle.elapsedMillis(),
+                        requireNonNull(cursor.past.get()));
+    }
+
+    public List<Status> list() {
+        return cursors.keySet().stream()
+                .flatMap(id -> Stream.ofNullable(status(id)))
+                .toList();
     }
 
     /** Keeps the cursors of sessions that are in use, though not for reading them. */

@@ -79,11 +79,11 @@ final class ShardCursor implements Results {
         if (!snapshot.doesWithout(failure)) {
             throw OstracaException.from(failure);
         }
-        return new ReadRequest.Batch(List.of(), 0, null, 0, new ReadTime.Seen(Timestamps.LAST, 0), null);
+        return new ReadRequest.Batch(List.of(), 0, null, 0, null, new ReadTime.Seen(Timestamps.LAST, 0), null);
     }
 
     private void account(ReadRequest.Batch batch) {
-        cost.add(shard, batch.units());
+        cost.add(shard, batch.units(), batch.effort());
         ReadRequest.Explanation report = batch.explanation();
         if (trace != null && report != null) {
             trace.report(shard, reported, report);

@@ -31,6 +31,7 @@ public final class ShardCursors {
 
     CompletableFuture<ShardCursor> open(
             String shard, ReadRequest.Read request, ReadPreference preference, Operation operation) {
+        operation.cost().add(shard, 0);
         CompletableFuture<ShardCursor> opened = cluster.client()
                 .read(shard, request, preference)
                 .exceptionally(failure -> ShardCursor.nothing(operation.snapshot(), failure))

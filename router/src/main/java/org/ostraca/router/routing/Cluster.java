@@ -29,6 +29,7 @@ import org.ostraca.cluster.membership.Member;
 import org.ostraca.cluster.membership.Role;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.Ddl;
+import org.ostraca.cluster.protocol.DiagnosisRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.link.Link;
 import org.ostraca.link.Request;
@@ -263,6 +264,18 @@ public final class Cluster {
     /** Asks one node's replica, leader or not. */
     public <R extends Record> CompletableFuture<R> askNode(String address, String shard, Request<R> request) {
         return process.link().call(address, shard, request);
+    }
+
+    /** The replies of the nodes in sight that answer within a few seconds. */
+    public <R extends Record> CompletableFuture<List<R>> askNodes(DiagnosisRequest<R> request) {
+        return Futures.all(members(Role.SHARD_NODE).stream()
+                        .map(node -> env().completeOnTimeout(
+                                        askNode(node.linkAddress(), ReplicaGroup.CATALOG, request)
+                                                .handle((reply, failure) -> Optional.ofNullable(reply)),
+                                        Optional.<R>empty(),
+                                        DiagnosisRequest.ANSWER_MILLIS + RETRY_MILLIS))
+                        .toList())
+                .thenApply(replies -> replies.stream().flatMap(Optional::stream).toList());
     }
 
     public Contention contention() {

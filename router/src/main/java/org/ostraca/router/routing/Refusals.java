@@ -47,7 +47,7 @@ public final class Refusals {
             }
             cluster.forget(namespace);
         }
-        return current.pause();
+        return operation.cost().heldBack(cluster.env(), refusal, current.pause());
     }
 
     /** The operation got somewhere, so its patience starts anew. */

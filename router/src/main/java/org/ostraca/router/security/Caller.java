@@ -49,15 +49,27 @@ public record Caller(Access.@Nullable User user, List<Access.Privilege> privileg
 
     /** Gives each user's sessions ids of their own, so that knowing another's id reaches nothing of theirs. */
     public UUID session(UUID given) {
+        return session(id(), given);
+    }
+
+    public static UUID session(@Nullable UUID user, UUID given) {
         if (user == null) {
             return given;
         }
         ByteBuffer both = ByteBuffer.allocate(4 * Long.BYTES)
-                .putLong(user.id().getMostSignificantBits())
-                .putLong(user.id().getLeastSignificantBits())
+                .putLong(user.getMostSignificantBits())
+                .putLong(user.getLeastSignificantBits())
                 .putLong(given.getMostSignificantBits())
                 .putLong(given.getLeastSignificantBits());
         ByteBuffer hash = ByteBuffer.wrap(Scram.SHA_256.hash(both.array()));
         return new UUID(hash.getLong(), hash.getLong());
+    }
+
+    /** The same, to be sent to another router. */
+    public Caller withoutCredentials() {
+        return user == null
+                ? this
+                : new Caller(
+                        new Access.User(user.name(), user.id(), List.of(), List.of(), null), privileges, unrestricted);
     }
 }

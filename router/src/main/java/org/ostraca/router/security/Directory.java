@@ -64,7 +64,7 @@ public final class Directory {
     }
 
     /** The same, or the last that was seen if the catalog does not answer. */
-    CompletableFuture<Known> fresh() {
+    public CompletableFuture<Known> fresh() {
         return loaded
                 ? cluster.env().completeOnTimeout(current().exceptionally(failure -> known), known, PATIENCE_MILLIS)
                 : current();

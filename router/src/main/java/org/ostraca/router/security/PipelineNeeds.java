@@ -36,7 +36,8 @@ public final class PipelineNeeds {
         List<BsonDocument> stages = stagesOf(pipeline);
         boolean ownSource = !stages.isEmpty()
                 && stages.get(0).size() == 1
-                && !sourceNeeds(source, stages.get(0)).isEmpty();
+                && (stages.get(0).containsKey("$listSessions")
+                        || !sourceNeeds(source, stages.get(0)).isEmpty());
         if (!ownSource && !source.collection().isEmpty()) {
             needs.add(Need.on(FIND, source));
         }
@@ -71,6 +72,7 @@ public final class PipelineNeeds {
                     case "$listClusterCatalog" ->
                         List.of(Need.onDatabase(
                                 "listCollections", source.database().equals("admin") ? "" : source.database()));
+                    case "$queryStats" -> List.of(Need.onCluster("queryStatsRead"));
                     case "$currentOp" -> isSet(spec, "allUsers") ? List.of(Need.onCluster("inprog")) : List.of();
                     case "$changeStream" ->
                         Stream.of("changeStream", FIND)

@@ -29,7 +29,7 @@ public final class Roles {
     private static final String SHARDING =
             "analyzeShardKey enableSharding moveCollection refineCollectionShardKey reshardCollection unshardCollection";
     private static final String MONITORING =
-            "connPoolStats getClusterParameter getCmdLineOpts getDefaultRWConcern getLog getParameter getShardMap hostInfo inprog listDatabases listSessions listShards netstat replSetGetConfig replSetGetStatus serverStatus shardedDataDistribution shardingState top";
+            "connPoolStats getClusterParameter getCmdLineOpts getDefaultRWConcern getLog getParameter getShardMap hostInfo inprog listDatabases listSessions listShards netstat queryStatsRead replSetGetConfig replSetGetStatus serverStatus shardedDataDistribution shardingState top";
     private static final String MANAGING =
             "addShard appendOplogNote checkMetadataConsistency enableSharding flushRouterConfig getClusterParameter listSessions listShards querySettings removeShard replSetConfigure replSetStateChange setClusterParameter setDefaultRWConcern setFeatureCompatibilityVersion";
     private static final String HOSTING =

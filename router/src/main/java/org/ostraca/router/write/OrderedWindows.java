@@ -97,7 +97,8 @@ final class OrderedWindows {
                                 .add(
                                         shards.get(i),
                                         WriteRequest.Results.of(written.get(i).results())
-                                                .units());
+                                                .units(),
+                                        written.get(i).effort());
                     }
                     return options.operation()
                             .deadline()

@@ -106,7 +106,7 @@ final class UnkeyedWrite {
                                         options.retry(),
                                         options.operation().transactionOn(shard)))
                         .thenApply(candidate -> {
-                            options.operation().cost().add(shard, candidate.units());
+                            options.operation().cost().add(shard, candidate.units(), candidate.effort());
                             return candidate;
                         })));
         return Futures.all(probes).thenCompose(candidates -> {

@@ -44,23 +44,31 @@ public record WriteOptions(
         if (transaction != null) {
             transaction.creations().noteWrite(namespace);
         }
-        CompletableFuture<List<Result>> reply = transaction == null
-                ? ask(cluster, shard, request).thenApply(WriteRequest.Results::results)
+        CompletableFuture<WriteRequest.Results> reply = transaction == null
+                ? ask(cluster, shard, request)
                 : transaction
                         .write(shard, request, route.topology().buckets())
-                        .thenApply(written -> written.results().stream()
-                                .map(result -> written.refused().getOrDefault(result.id(), result))
-                                .toList());
+                        .thenApply(written -> WriteRequest.Results.of(written.results().stream()
+                                        .map(result -> written.refused().getOrDefault(result.id(), result))
+                                        .toList())
+                                .plus(written.effort()));
         return reply.thenApply(results -> {
-            operation.cost().add(shard, WriteRequest.Results.of(results).units());
-            return results;
+            operation.cost().add(shard, results.units(), results.effort());
+            return results.results();
         });
     }
 
     WriteRequest.Write request(Route route, List<Statement> statements) {
         CollectionDefinition collection = route.collection();
         return new WriteRequest.Write(
-                collection.id(), collection.version(), statements, ordered, bypassValidation, retry, null);
+                collection.id(),
+                collection.version(),
+                statements,
+                ordered,
+                bypassValidation,
+                retry,
+                null,
+                operation.id());
     }
 
     /** Asks a shard within the command's time limit, and notes it as one that the write concern is about. */

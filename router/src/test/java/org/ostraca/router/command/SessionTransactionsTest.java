@@ -3,6 +3,7 @@ package org.ostraca.router.command;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -16,6 +17,7 @@ import org.ostraca.cluster.client.Transaction;
 import org.ostraca.cluster.membership.SoloMembership;
 import org.ostraca.link.LocalLink;
 import org.ostraca.router.routing.Cluster;
+import org.ostraca.router.security.Session;
 
 class SessionTransactionsTest {
     private final SessionTransactions sessions = new SessionTransactions(new Cluster(
@@ -27,7 +29,9 @@ class SessionTransactionsTest {
             ""));
 
     private Transaction begin() {
-        return sessions.begin(new TransactionId(UUID.randomUUID(), 1), 1);
+        UUID id = UUID.randomUUID();
+        return sessions.begin(
+                new TransactionId(id, 1), 1, Session.of(id, null), new Client(1, new InetSocketAddress(0), null));
     }
 
     @Test

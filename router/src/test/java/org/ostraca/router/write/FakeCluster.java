@@ -54,7 +54,7 @@ final class FakeCluster {
     static final Namespace NAMESPACE = new Namespace("db", "c");
     static final ShardKey KEY = new ShardKey(List.of("k"), false, false, List.of());
     static final TransactionId RETRY = new TransactionId(new UUID(0, 1), 1);
-    static final WriteRequest.Candidate NO_CANDIDATE = new WriteRequest.Candidate(null, null, null, null, 0);
+    static final WriteRequest.Candidate NO_CANDIDATE = new WriteRequest.Candidate(null, null, null, null, 0, null);
 
     private static final BucketMap HALVES = BucketMap.even(List.of("a", "b"));
 
@@ -129,7 +129,7 @@ final class FakeCluster {
                     break;
                 }
             }
-            return new WriteRequest.Results(results, List.of(), 1);
+            return new WriteRequest.Results(results, List.of(), 1, null);
         });
     }
 

@@ -172,11 +172,11 @@ class UnkeyedWriteTest {
 
     private static WriteRequest.Candidate candidate(String shard, int id, int sortKey) {
         return new WriteRequest.Candidate(
-                null, FakeCluster.tokenOn(shard), new BsonInt32(id), new byte[] {(byte) sortKey}, 0);
+                null, FakeCluster.tokenOn(shard), new BsonInt32(id), new byte[] {(byte) sortKey}, 0, null);
     }
 
     private static WriteRequest.Candidate recorded(Result result) {
-        return new WriteRequest.Candidate(result, null, null, null, 0);
+        return new WriteRequest.Candidate(result, null, null, null, 0, null);
     }
 
     private static Statement.Reach pinned(String shard, int round, int id) {

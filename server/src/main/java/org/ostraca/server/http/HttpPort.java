@@ -10,6 +10,7 @@ import com.sun.net.httpserver.HttpsServer;
 import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.net.InetSocketAddress;
+import java.net.URI;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import javax.net.ssl.SSLContext;
@@ -126,7 +127,7 @@ public final class HttpPort implements AutoCloseable {
             return Reply.text(HttpURLConnection.HTTP_BAD_METHOD, "This port is read-only");
         }
         try {
-            return route(exchange.getRequestURI().getPath(), visitor);
+            return route(exchange.getRequestURI(), visitor);
         } catch (Gate.Refusal refusal) {
             return refusal.reply();
         } catch (OstracaException e) {
@@ -137,10 +138,10 @@ public final class HttpPort implements AutoCloseable {
         }
     }
 
-    private Reply route(String path, Gate.Visitor visitor) {
+    private Reply route(URI address, Gate.Visitor visitor) {
         Dashboard cluster = dashboard;
         Reply notReady = Reply.text(HttpURLConnection.HTTP_UNAVAILABLE, "starting or stopping");
-        return switch (path) {
+        return switch (address.getPath()) {
             case "/healthz" -> Reply.text(HttpURLConnection.HTTP_OK, "alive");
             case "/readyz" -> ready ? Reply.text(HttpURLConnection.HTTP_OK, "ready") : notReady;
             case "/metrics" -> metrics(ready ? cluster : null, visitor);
@@ -149,7 +150,7 @@ public final class HttpPort implements AutoCloseable {
                     yield notReady;
                 }
                 yield cluster != null
-                        ? cluster.serve(path, visitor)
+                        ? cluster.serve(address, visitor)
                         : Reply.text(
                                 HttpURLConnection.HTTP_NOT_FOUND,
                                 "A node has /healthz, /readyz and /metrics. The dashboard is on the routers");
@@ -166,6 +167,8 @@ public final class HttpPort implements AutoCloseable {
         }
         if (cluster != null) {
             cluster.addTo(scrape, visitor);
+        } else if (ready && local != null) {
+            scrape.addMemory(local.memory());
         }
         return new Reply(HttpURLConnection.HTTP_OK, "text/plain; version=0.0.4", scrape.finish());
     }

@@ -10,15 +10,25 @@ import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
 import io.micrometer.core.instrument.binder.system.UptimeMetrics;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.math.BigDecimal;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonNumber;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.memory.MemoryContext;
+import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.cluster.catalog.Setting;
 import org.ostraca.cluster.protocol.InsightRequest;
 import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.router.command.Activity;
+import org.ostraca.router.command.CommandTotals;
+import org.ostraca.router.command.Services;
+import org.ostraca.router.command.SessionTransactions;
 import org.ostraca.router.insight.PartitionStats;
+import org.ostraca.router.monitor.Health;
 import org.ostraca.router.monitor.Overview;
 import org.ostraca.wire.WireServer;
 
@@ -41,6 +51,8 @@ final class Scrape {
     }
 
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+
+    private final StringBuilder histograms = new StringBuilder();
 
     void gauge(String name, String help, double value, String... labels) {
         Gauge.builder("ostraca." + name, () -> value)
@@ -74,10 +86,100 @@ final class Scrape {
         }
     }
 
-    void addRouter(Activity activity) {
-        activity.commandCounts()
-                .forEach((command, count) -> counter(
-                        "commands", "Commands that this router has taken", count.doubleValue(), "command", command));
+    void addMemory(MemoryTree memory) {
+        for (MemoryContext context : memory.contexts()) {
+            gauge(
+                    "memory.reserved.bytes",
+                    "With that of the contexts below it",
+                    (double) context.used(),
+                    "context",
+                    context.name());
+            gauge(
+                    "memory.limit.bytes",
+                    "What the context may reserve",
+                    (double) context.limit(),
+                    "context",
+                    context.name());
+        }
+    }
+
+    /** Micrometer's histograms count for themselves, and take no counts that have been made already. */
+    private void addLatencies(List<CommandTotals> commands) {
+        String name = "ostraca_command_duration_seconds";
+        histograms.append(
+                "# HELP " + name + " Of the commands that are not meant to wait\n# TYPE " + name + " histogram\n");
+        for (CommandTotals totals :
+                commands.stream().filter(totals -> totals.timed() > 0).toList()) {
+            String label = "{command=\"" + totals.command() + "\"";
+            long count = 0;
+            for (int i = 0; i < totals.buckets().size(); i++) {
+                count += totals.buckets().get(i);
+                String bound = i < CommandTotals.BOUNDS_MICROS.size()
+                        ? BigDecimal.valueOf(CommandTotals.BOUNDS_MICROS.get(i), 6)
+                                .stripTrailingZeros()
+                                .toPlainString()
+                        : "+Inf";
+                histograms.append(name + "_bucket" + label + ",le=\"" + bound + "\"} " + count + "\n");
+            }
+            histograms.append(name + "_count" + label + "} " + count + "\n" + name + "_sum" + label + "} "
+                    + totals.micros() / 1e6 + "\n");
+        }
+    }
+
+    private void addTransactions(SessionTransactions transactions) {
+        List<SessionTransactions.Entry> open = transactions.listOpen();
+        SessionTransactions.Totals totals = transactions.totals();
+        gauge("transactions.open", "Of this router's clients", open.size());
+        gauge(
+                "transaction.oldest.seconds",
+                "The age of the oldest open one",
+                open.stream()
+                                .mapToLong(entry -> entry.age().elapsedMillis())
+                                .max()
+                                .orElse(0)
+                        / 1e3);
+        counter("transactions", "Those that have ended", (double) totals.committed(), "outcome", "committed");
+        counter("transactions", "Those that have ended", (double) totals.aborted(), "outcome", "aborted");
+    }
+
+    void addRouter(Services services) {
+        Activity activity = services.activity();
+        List<CommandTotals> commands = activity.commandTotals();
+        for (CommandTotals totals : commands) {
+            counter(
+                    "commands",
+                    "Commands that this router has taken",
+                    (double) totals.total(),
+                    "command",
+                    totals.command());
+            counter(
+                    "commands.failed",
+                    "Those that ended with ok: 0",
+                    (double) totals.failed(),
+                    "command",
+                    totals.command());
+        }
+        addLatencies(commands);
+        // A series must be there at zero, or its first rise would go unseen.
+        Map<Integer, Long> errors = new TreeMap<>(Map.of(
+                ErrorCode.INTERNAL_ERROR.code(),
+                0L,
+                ErrorCode.EXCEEDED_MEMORY_LIMIT.code(),
+                0L,
+                ErrorCode.WRITE_CONFLICT.code(),
+                0L));
+        errors.putAll(activity.errorCounts());
+        errors.forEach((code, count) ->
+                counter("errors", "Of commands and of their statements", count.doubleValue(), "code", code.toString()));
+        counter(
+                "write.conflicts",
+                "Commands that failed with WriteConflict",
+                errors.getOrDefault(ErrorCode.WRITE_CONFLICT.code(), 0L).doubleValue());
+        counter("lock.wait.seconds", "How long writes waited for transactions", activity.lockWaitMicros() / 1e6);
+        counter("slow.commands", "Commands in the slow log", (double) activity.slowCount());
+        gauge("cursors.open", "Of this router's clients", services.cursors().count());
+        addTransactions(services.transactions());
+        addMemory(services.cluster().memory());
         WireServer server = activity.server();
         if (server != null) {
             gauge("connections", "Open connections of clients", server.openConnections());
@@ -92,14 +194,36 @@ final class Scrape {
                 "jobs",
                 "Index builds, copies and moves under way",
                 overview.jobs().size());
-        gauge("collections", "Collections in the cluster", overview.collections());
+        gauge(
+                "collections",
+                "Collections in the cluster",
+                overview.collections().size());
         gauge("max.shard.bytes", "maxShardBytes", (double) overview.topology().setting(Setting.MAX_SHARD_BYTES));
         gauge("logical.shard.warning.bytes", "logicalShardWarningBytes", (double)
                 overview.topology().setting(Setting.LOGICAL_SHARD_WARNING_BYTES));
-        for (BsonDocument node : overview.nodes()) {
+        for (Health.Group group : overview.health().groups()) {
+            gauge(
+                    "group.replicas",
+                    "The replicas that a shard or the catalog has",
+                    group.replicas(),
+                    "group",
+                    group.name());
+            gauge("group.replicas.up", "Those of them that are in service", group.up(), "group", group.name());
+        }
+        overview.health()
+                .lags()
+                .forEach(lag -> gauge(
+                        "replica.lag.entries",
+                        "How far the replica is behind its leader's log",
+                        (double) lag.entries(),
+                        "group",
+                        lag.group(),
+                        "node",
+                        lag.node()));
+        for (BsonDocument node : overview.health().nodes()) {
             gauge(
                     "node.up",
-                    "1 if the node answers the catalog",
+                    "1 if the node answers",
                     node.getString("state").getValue().equals("down") ? 0 : 1,
                     "node",
                     node.getString("name").getValue());
@@ -199,6 +323,6 @@ final class Scrape {
     String finish() {
         String own = registry.scrape();
         registry.close();
-        return own + JVM.scrape();
+        return own + histograms + JVM.scrape();
     }
 }

@@ -84,6 +84,7 @@ public final class ClusterProcess {
         Router router = authentication.startRouter(process, place.zone, parts);
         clocks.requireRightClock();
         parts.add(router.listen(loops, clients));
+        router.joinRouters(place.name);
         parts.add(router::prepareToStop);
     }
 

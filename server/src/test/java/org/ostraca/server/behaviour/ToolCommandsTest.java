@@ -77,7 +77,7 @@ class ToolCommandsTest {
             CLUSTER.ask(
                             shard,
                             new WriteRequest.Write(
-                                    collection.id(), collection.version(), List.of(guard), true, true, null, null))
+                                    collection.id(), collection.version(), List.of(guard), true, true, 0))
                     .exceptionally(notItsBucket -> null)
                     .join();
         }

@@ -99,13 +99,19 @@ class HttpIT {
                     "ostraca_collection_largest_key_bytes{");
             String metrics = Http.get(http, "/metrics").body();
             assertThat(metrics)
-                    .contains("ostraca_commands_total{command=\"find\"} 250.0", "jvm_memory_used_bytes")
+                    .contains(
+                            "ostraca_commands_total{command=\"find\"} 250.0",
+                            "jvm_memory_used_bytes",
+                            "ostraca_command_duration_seconds_bucket{command=\"find\",le=\"+Inf\"} 250",
+                            "ostraca_replica_lag_entries{group=\"shard-1\",node=\"node-1\"} 0.0",
+                            "ostraca_memory_limit_bytes{context=\"queries\"}")
                     .doesNotContain("private");
             assertThat(Pattern.compile("ostraca_\\w+")
-                            .matcher(Files.readString(Checkout.file("config/alerts.yml")))
+                            .matcher(Files.readString(Checkout.file("config/alerts.yml"))
+                                    + Files.readString(Checkout.file("config/grafana.json")))
                             .results())
                     .isNotEmpty()
-                    .allSatisfy(used -> assertThat(metrics).contains("# TYPE " + used.group() + " "));
+                    .allSatisfy(used -> assertThat(metrics).containsPattern("(?m)^" + used.group() + "[ {]"));
             client.getDatabase("shop").drop();
             await().untilAsserted(
                             () -> assertThat(Http.get(http, "/metrics").body()).doesNotContain("shop."));
@@ -213,7 +219,7 @@ class HttpIT {
                 fill(client, "orders");
             }
             assertThat(Http.get(port + 11, "/metrics").body())
-                    .contains("ostraca_replica_leading{group=\"shard-2\"} 1.0");
+                    .contains("ostraca_replica_leading{group=\"shard-2\"} 1.0", "ostraca_memory_reserved_bytes{");
             awaitBody(() -> Http.get(http, "/metrics"), "shop.orders", "ostraca_node_up{node=\"node-2\"} 1.0");
 
             ServerProcess.killAll(List.of(second));
@@ -224,6 +230,10 @@ class HttpIT {
                     "shop.orders");
             ServerProcess.killAll(List.of(first));
             awaitBody(() -> Http.get(http, "/overview.json"), "\"catalogAnswers\": false", "shop.orders", "node-2");
+            awaitBody(
+                    () -> Http.get(http, "/metrics"),
+                    "ostraca_node_up{node=\"node-1\"} 0.0",
+                    "ostraca_group_replicas_up{group=\"config\"} 0.0");
         }
     }
 }

@@ -2,10 +2,12 @@ package org.ostraca.server.failure;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.ostraca.server.harness.Errors.assertFails;
 import static org.ostraca.server.harness.Json.doc;
 import static org.ostraca.server.harness.Json.docs;
 import static org.ostraca.server.harness.Sharding.setKey;
 
+import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
 import com.mongodb.client.MongoCollection;
@@ -28,7 +30,7 @@ class SlowLogIT {
                                 folder, "up", "up", "--port=" + port, "--data=" + folder.resolve("data"))
                         .start()
                         .awaitReady();
-                MongoClient client = MongoClients.create("mongodb://127.0.0.1:" + port)) {
+                MongoClient client = MongoClients.create("mongodb://127.0.0.1:" + port + "/?appName=till")) {
             MongoCollection<Document> orders = client.getDatabase("shop").getCollection("orders");
             new Shards(client).admin("{setClusterParameter: {slowQueryMillis: 0}}");
             setKey(client, "shardCollection", orders, "{k: 'hashed'}");
@@ -52,8 +54,29 @@ class SlowLogIT {
                     .toCollection();
             orders.aggregate(docs("[{$unionWith: {pipeline: [{$documents: [{note: 'private'}]}]}}, {$out: 'copy'}]"))
                     .toCollection();
+            try (ClientSession forgotten = client.startSession()) {
+                forgotten.startTransaction();
+                orders.deleteOne(forgotten, doc("{k: 1}"));
+                assertFails(50, "", () -> client.getDatabase("shop")
+                        .runCommand(doc("{delete: 'orders', deletes: [{q: {k: 1}, limit: 1}], maxTimeMS: 400}")));
+            }
+            await().untilAsserted(() -> assertThat(server.output())
+                    .containsPattern("\"waitedMillis\": [2-9]\\d\\d, .*\"errName\": \"MaxTimeMSExpired\""));
+            new Shards(client).admin("{setClusterParameter: {slowQueryJson: 1}}");
             orders.find(doc("{last: 1}")).first();
             await().untilAsserted(() -> assertThat(server.output()).contains("\"last\""));
+            Document line = Document.parse(server.output()
+                    .lines()
+                    .filter(each -> each.contains("\"last\""))
+                    .findFirst()
+                    .orElseThrow());
+            assertThat(line).containsEntry("msg", "Slow query");
+            assertThat(line.get("attr", Document.class))
+                    .containsEntry("ns", "shop.orders")
+                    .containsEntry("planSummary", "COLLSCAN")
+                    .containsEntry("docsExamined", 2)
+                    .containsEntry("appName", "till")
+                    .containsKeys("durationMillis", "remote");
             assertThat(server.output())
                     .containsPattern("SlowQuery: \\d+ ms, 1 shards asked, 1.0 RU: .*\"filter\": \\{\"k\": 1}")
                     .contains("{\"note\": \"?string\", \"k\": {\"$gt\": \"?number\"}}")

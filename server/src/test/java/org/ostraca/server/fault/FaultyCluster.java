@@ -153,8 +153,8 @@ final class FaultyCluster implements AutoCloseable {
     /** Counts the transactions on all shards that are {@code currentOpen} or {@code currentPrepared}. */
     static long transactions(MongoClient client, String state) {
         return client.getDatabase("admin")
-                .runCommand(Json.doc("{serverStatus: 1, transactions: 1}"))
-                .getEmbedded(List.of("transactions", state), Number.class)
+                .runCommand(Json.doc("{serverStatus: 1, shardTransactions: 1}"))
+                .getEmbedded(List.of("shardTransactions", state), Number.class)
                 .longValue();
     }
 

@@ -40,6 +40,7 @@ import org.ostraca.cluster.membership.Member;
 import org.ostraca.cluster.membership.Role;
 import org.ostraca.cluster.membership.SoloMembership;
 import org.ostraca.cluster.protocol.CatalogRequest;
+import org.ostraca.cluster.protocol.DiagnosisRequest;
 import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.coordinator.ClusterPlan;
@@ -140,7 +141,9 @@ public final class LocalCluster implements AutoCloseable {
             running = started;
             link.listen(
                     member.linkAddress(),
-                    (shard, request) -> request instanceof NodeRequest.Survey || request instanceof NodeRequest.Inspect
+                    (shard, request) -> request instanceof NodeRequest.Survey
+                                    || request instanceof NodeRequest.Inspect
+                                    || request instanceof DiagnosisRequest
                             ? started.handle(shard, request)
                             : interceptor.intercept(shard, request, () -> started.handle(shard, request)));
             started.formClusterIfFirst();
@@ -162,10 +165,11 @@ public final class LocalCluster implements AutoCloseable {
     public String startRouter(boolean authenticates, int maxConnections) throws IOException {
         Router router = parts.add(new Router(process, authenticates, ""));
         router.awaitCluster();
-        return "mongodb://127.0.0.1:"
-                + parts.add(router.listen(
-                                loops, new ClientPort(new InetSocketAddress("127.0.0.1", 0), null, maxConnections)))
-                        .port();
+        int port = parts.add(router.listen(
+                        loops, new ClientPort(new InetSocketAddress("127.0.0.1", 0), null, maxConnections)))
+                .port();
+        router.joinRouters("127.0.0.1:" + port);
+        return "mongodb://127.0.0.1:" + port;
     }
 
     /** Stops the coordinator and every shard, and opens them again from their folder. */

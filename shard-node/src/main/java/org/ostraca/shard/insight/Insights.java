@@ -66,6 +66,11 @@ public final class Insights implements InsightRequest.Handler {
     }
 
     @Override
+    public CompletableFuture<InsightRequest.Rates> reportRates(InsightRequest.ReportRates request) {
+        return pool.submit(() -> new InsightRequest.Rates(state.rates()));
+    }
+
+    @Override
     public CompletableFuture<InsightRequest.Heat> reportHeat(InsightRequest.ReportHeat request) {
         UsageCounts usage = state.usage(request.collection());
         return pool.submit(() -> usage.heat()

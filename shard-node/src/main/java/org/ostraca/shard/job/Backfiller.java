@@ -175,7 +175,8 @@ public record Backfiller(VersionedStore store, WorkerPool pool, ShardWriter writ
         return Futures.repeat(() -> left.isEmpty()
                 ? completedFuture(false)
                 : own.write(new WriteRequest.Write(
-                                request.collection(), request.version(), List.copyOf(left), true, true, null, null))
+                                request.collection(), request.version(), List.copyOf(left), true, true, 0))
+                        .thenApply(WriteRequest.Results::results)
                         .thenApply(results -> {
                             for (Result result : results) {
                                 if (result.error() != null) {

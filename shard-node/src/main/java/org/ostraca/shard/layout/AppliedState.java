@@ -10,12 +10,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Records;
 import org.ostraca.base.env.Env;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.catalog.Phase;
+import org.ostraca.cluster.protocol.DiagnosisRequest;
+import org.ostraca.cluster.protocol.InsightRequest;
 import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.VersionedStore;
@@ -162,6 +165,19 @@ public final class AppliedState implements VersionedStore.PlainListener {
         for (Long id : recentlyUsed.keySet()) {
             recentlyUsed.computeIfPresent(id, (same, counts) -> counts.tick() ? counts : null);
         }
+    }
+
+    /** Those of the collections in use. */
+    public List<InsightRequest.Rate> rates() {
+        return recentlyUsed.entrySet().stream()
+                .map(used -> new InsightRequest.Rate(
+                        used.getKey(), used.getValue().heat().operationsPerSecond()))
+                .filter(rate -> rate.operationsPerSecond() > 0)
+                .toList();
+    }
+
+    public Stream<DiagnosisRequest.IndexUse> indexUse() {
+        return usage.entrySet().stream().flatMap(counts -> counts.getValue().indexUse(counts.getKey()));
     }
 
     /** The collections that a job is at work on, or has retired. */

@@ -10,7 +10,9 @@ import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.ostraca.base.env.Env;
+import org.ostraca.cluster.protocol.DiagnosisRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.index.IndexSpec;
 
@@ -19,6 +21,7 @@ public final class UsageCounts {
     private final Env env;
     private final long sinceMillis;
     private final Map<String, LongAdder> indexes = new ConcurrentHashMap<>();
+    private final Map<String, Long> indexesSince = new ConcurrentHashMap<>();
     private final LongAdder collectionScans = new LongAdder();
     private final Timer reads = new Timer();
     private final Timer writes = new Timer();
@@ -72,16 +75,27 @@ public final class UsageCounts {
         if (collection.definition().quota().throughput() == 0) {
             budget.limitTo(0);
         }
-        indexes.keySet()
-                .removeIf(name -> !name.equals(IndexSpec.ID_INDEX_NAME)
-                        && collection.indexes().stream()
-                                .noneMatch(index -> index.spec().name().equals(name)));
+        List<String> names =
+                collection.indexes().stream().map(index -> index.spec().name()).toList();
+        indexesSince.keySet().retainAll(names);
+        names.forEach(name -> indexesSince.putIfAbsent(name, env.hostMillis()));
+        indexes.keySet().removeIf(name -> !name.equals(IndexSpec.ID_INDEX_NAME) && !names.contains(name));
     }
 
     public <T> CompletableFuture<T> time(boolean write, Supplier<CompletableFuture<T>> request) {
         long start = env.nanoTime();
         return request.get().whenComplete((reply, failure) -> (write ? writes : reads)
                 .add(TimeUnit.NANOSECONDS.toMicros(env.nanoTime() - start)));
+    }
+
+    Stream<DiagnosisRequest.IndexUse> indexUse(long collection) {
+        return indexesSince.entrySet().stream()
+                .filter(index -> !index.getKey().equals(IndexSpec.ID_INDEX_NAME))
+                .map(index -> new DiagnosisRequest.IndexUse(
+                        collection,
+                        index.getKey(),
+                        indexes.getOrDefault(index.getKey(), new LongAdder()).sum(),
+                        index.getValue()));
     }
 
     public ReadRequest.Usage report() {

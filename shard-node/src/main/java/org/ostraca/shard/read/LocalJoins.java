@@ -5,6 +5,7 @@ import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.placement.Scope;
+import org.ostraca.cluster.protocol.Effort;
 import org.ostraca.cluster.protocol.Evaluation;
 import org.ostraca.cluster.protocol.ReadTime;
 import org.ostraca.cluster.protocol.Target;
@@ -33,8 +34,7 @@ final class LocalJoins implements Environment {
     private final long time;
     private final Deadline deadline;
     private @Nullable DocumentScan input;
-    private long keys;
-    private long documents;
+    private @Nullable Effort effort;
     private long units;
 
     LocalJoins(
@@ -99,8 +99,7 @@ final class LocalJoins implements Environment {
                 if (!closed) {
                     closed = true;
                     results.close();
-                    keys += reading.piece(false, reading.scan()::keysExamined);
-                    documents += reading.scan().documentsExamined();
+                    effort = reading.piece(false, reading.scan()::effort).plus(effort);
                     units += reading.takeUnits();
                     profile.examined(
                             reading.scan().keysExamined(),
@@ -121,12 +120,9 @@ final class LocalJoins implements Environment {
         return input == null ? 0 : input.sampledFrom();
     }
 
-    long keysExamined() {
-        return keys;
-    }
-
-    long documentsExamined() {
-        return documents;
+    @Nullable
+    Effort effort() {
+        return effort;
     }
 
     long units() {

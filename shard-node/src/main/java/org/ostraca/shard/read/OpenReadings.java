@@ -1,5 +1,8 @@
 package org.ostraca.shard.read;
 
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -16,6 +19,7 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.memory.QueryMemory;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.Timestamps;
+import org.ostraca.cluster.protocol.DiagnosisRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.execution.Batcher;
 
@@ -27,11 +31,16 @@ public final class OpenReadings {
     /** A secondary or a router repeats every second what it needs kept. */
     private static final long KEPT_MILLIS = 10_000;
 
+    private static final int REMEMBERED_STOPS = 256;
+
     private final Env env;
     private final QueryMemory memory;
     private final Map<String, Kept> keptForOthers = new ConcurrentHashMap<>();
     private final Set<Reading> readings = ConcurrentHashMap.newKeySet();
     private final Map<Long, Cursor> cursors = new ConcurrentHashMap<>();
+
+    /** The latest readings that ended with no reply to tell what they had done. They have no shard's name. */
+    private final Deque<DiagnosisRequest.Scan> stopped = new ArrayDeque<>();
 
     /** A reading that a router comes back to. */
     record Cursor(long id, Reading reading, Batcher batcher, Deadline idle) {}
@@ -70,7 +79,12 @@ public final class OpenReadings {
     /** Keeps the reading open until the work is done, and then frees its memory unless a cursor has taken it over. */
     public <T> CompletableFuture<T> until(Reading reading, Supplier<CompletableFuture<T>> work) {
         readings.add(reading);
-        return Futures.attempt(work).whenComplete((done, failure) -> end(reading));
+        return Futures.attempt(work).whenComplete((done, failure) -> {
+            if (failure != null) {
+                remember(reading);
+            }
+            end(reading);
+        });
     }
 
     private void end(Reading reading) {
@@ -113,6 +127,7 @@ public final class OpenReadings {
             synchronized (cursor.batcher) {
                 cursor.batcher.close();
             }
+            remember(cursor.reading);
             cursor.reading.workspace().close();
         }
     }
@@ -131,6 +146,35 @@ public final class OpenReadings {
     public void kill(long operation) {
         all().filter(reading -> reading.operation() == operation)
                 .forEach(reading -> reading.deadline().kill());
+    }
+
+    private void remember(Reading reading) {
+        DiagnosisRequest.Scan scan = reading.describe("");
+        if (scan.effort().keys() + scan.effort().documents() > 0) {
+            synchronized (stopped) {
+                stopped.add(scan);
+                if (stopped.size() > REMEMBERED_STOPS) {
+                    stopped.remove();
+                }
+            }
+        }
+    }
+
+    /** Those that are at work or wait for their router; or else those of one operation, whether they have stopped yet or not. */
+    public List<DiagnosisRequest.Scan> describe(String shard, long stoppedOperation) {
+        List<DiagnosisRequest.Scan> scans = new ArrayList<>();
+        if (stoppedOperation != 0) {
+            synchronized (stopped) {
+                stopped.stream()
+                        .filter(scan -> scan.operation() == stoppedOperation)
+                        .forEach(scan ->
+                                scans.add(new DiagnosisRequest.Scan(shard, stoppedOperation, scan.effort(), false)));
+            }
+        }
+        all().distinct()
+                .filter(reading -> stoppedOperation == 0 || reading.operation() == stoppedOperation)
+                .forEach(reading -> scans.add(reading.describe(shard)));
+        return scans;
     }
 
     public long oldestTime() {

@@ -14,6 +14,7 @@ import org.ostraca.base.env.WorkerPool;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.memory.Workspace;
+import org.ostraca.cluster.protocol.Effort;
 import org.ostraca.cluster.protocol.Evaluation;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.ReadTime;
@@ -30,6 +31,7 @@ import org.ostraca.storage.versioned.VersionedStore;
 /** Answers a router's queries. The caller has made sure that this replica may serve them. */
 public final class Reader {
     private static final int MAX_FILTER_BYTES_IN_PLACE = 32 * 1024;
+    private static final Effort COUNTED = new Effort(Reading.FAST_COUNT, 0, 0, 0, false, 0);
 
     private final VersionedStore store;
     private final AppliedState state;
@@ -115,7 +117,7 @@ public final class Reader {
                 .thenCompose(count -> count.isEmpty()
                         ? scan(reading, request, seen)
                         : completedFuture(new ReadRequest.Batch(
-                                count.get(), 0, null, spend(reading), seen, reading.explainCount())));
+                                count.get(), 0, null, spend(reading), COUNTED, seen, reading.explainCount())));
     }
 
     private CompletableFuture<ReadRequest.Batch> scan(Reading reading, ReadRequest.Read request, ReadTime.Seen seen) {
@@ -183,7 +185,8 @@ public final class Reader {
 
         private ReadRequest.Batch reply(List<RawDocument> documents) {
             if (batcher.exhausted() || request.singleBatch()) {
-                return new ReadRequest.Batch(documents, 0, null, spend(reading), seen, reading.explain());
+                return new ReadRequest.Batch(
+                        documents, 0, null, spend(reading), reading.takeEffort(), seen, reading.explain());
             }
             OpenReadings.Cursor cursor = open.open(reading, batcher);
             try {
@@ -195,7 +198,13 @@ public final class Reader {
                             .countRequest(Records.encode(request.query()).byteLength());
                 }
                 ReadRequest.Batch batch = new ReadRequest.Batch(
-                        documents, cursor.id(), linkAddress, spend(reading), seen, reading.explain());
+                        documents,
+                        cursor.id(),
+                        linkAddress,
+                        spend(reading),
+                        reading.takeEffort(),
+                        seen,
+                        reading.explain());
                 open.park(cursor);
                 return batch;
             } catch (RuntimeException e) {
@@ -271,6 +280,7 @@ public final class Reader {
                     batcher.exhausted() ? 0 : cursor.id(),
                     linkAddress,
                     spend(reading),
+                    reading.takeEffort(),
                     null,
                     reading.explain());
         }

@@ -17,6 +17,8 @@ import org.ostraca.base.memory.Workspace;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.placement.Scope;
+import org.ostraca.cluster.protocol.DiagnosisRequest;
+import org.ostraca.cluster.protocol.Effort;
 import org.ostraca.cluster.protocol.Evaluation;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.Tally;
@@ -42,6 +44,8 @@ public final class Reading {
     /** Smaller documents are counted only once they have been fetched. */
     private static final long LARGE_DOCUMENT_BYTES = 2 * 1024 * 1024;
 
+    static final String FAST_COUNT = "RECORD_STORE_FAST_COUNT";
+
     private final VersionedStore store;
     private final AppliedState state;
     private final LocalCollection collection;
@@ -61,6 +65,7 @@ public final class Reading {
 
     private long workedNanos;
     private long unitsTaken;
+    private Effort effortTaken = Effort.NONE;
 
     /** The counts are taken after the time, so they know of every index that is multikey in the snapshot. */
     Reading(
@@ -162,6 +167,23 @@ public final class Reading {
         return unitsTaken - before;
     }
 
+    /** What the reading has taken since the last call. */
+    public Effort takeEffort() {
+        Effort before = effortTaken;
+        effortTaken = effort();
+        return effortTaken.since(before);
+    }
+
+    /** For any thread. */
+    DiagnosisRequest.Scan describe(String shard) {
+        Effort before = effortTaken;
+        return new DiagnosisRequest.Scan(shard, operation, effort().since(before), workspace.isWaiting());
+    }
+
+    private Effort effort() {
+        return scan.effort().plus(joins.effort());
+    }
+
     public long time() {
         return time;
     }
@@ -193,8 +215,8 @@ public final class Reading {
                 stages.describe(true),
                 scan.plan().indexNames(),
                 stages.documentsRead(),
-                scan.keysExamined() + joins.keysExamined(),
-                scan.documentsExamined() + joins.documentsExamined(),
+                effort().keys(),
+                effort().documents(),
                 TimeUnit.NANOSECONDS.toMillis(workedNanos));
     }
 
@@ -203,7 +225,7 @@ public final class Reading {
         if (!explained) {
             return null;
         }
-        BsonDocument plan = Doc.doc().add("stage", "RECORD_STORE_FAST_COUNT").build();
+        BsonDocument plan = Doc.doc().add("stage", FAST_COUNT).build();
         return new ReadRequest.Explanation(
                 plan, List.of(), plan, List.of(), List.of(), List.of(), List.of(), 0, 0, 0, 0);
     }

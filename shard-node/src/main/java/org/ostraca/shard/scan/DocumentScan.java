@@ -10,6 +10,7 @@ import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.cluster.protocol.Effort;
 import org.ostraca.cluster.protocol.RequestUnits;
 import org.ostraca.execution.operator.PreparedQuery;
 import org.ostraca.execution.operator.SortedStream;
@@ -234,6 +235,22 @@ public final class DocumentScan implements DocumentStream {
                         Math.max(keysExamined(), documentsExamined()) + examinedInTrials,
                         (run == null ? 0 : run.bytesExamined()) + bytesInTrials)
                 + (target.scope.tokens().isEmpty() ? RequestUnits.FAN_OUT : 0);
+    }
+
+    /** All so far, without that of the plans that lost. Another thread may ask, and gets figures that are a little behind. */
+    public Effort effort() {
+        PlanRun running = run;
+        if (running == null) {
+            return Effort.NONE;
+        }
+        AccessPlan plan = running.plan();
+        return new Effort(
+                PlanDescription.summary(target, plan),
+                running.keysExamined(),
+                running.documentsExamined(),
+                running.matches(),
+                plan.order() != AccessPlan.Order.GIVEN,
+                0);
     }
 
     public long keysExamined() {

@@ -2,6 +2,7 @@ package org.ostraca.shard.scan;
 
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +33,25 @@ public final class PlanDescription {
 
     public static BsonDocument winner(DocumentScan scan, boolean withFigures) {
         return new PlanDescription(scan, scan.plan(), withFigures ? scan.run() : null).whole();
+    }
+
+    /** The stages that read the store, in one line. */
+    static String summary(ScanTarget target, AccessPlan plan) {
+        List<AccessPlan.Branch> branches = plan.branches();
+        return switch (branches.size()) {
+            case 0 -> plan.kind() == AccessPlan.Kind.SAMPLE ? "RANDOM_SEEK" : scanOfDocuments(target);
+            case 1 -> branches.get(0).scan().index().spec().summary();
+            default ->
+                branches.stream()
+                        .map(branch -> branch.scan().index().spec())
+                        .map(IndexSpec::summary)
+                        .distinct()
+                        .collect(Collectors.joining(", "));
+        };
+    }
+
+    private static String scanOfDocuments(ScanTarget target) {
+        return target.isKeyed() ? "LOGICAL_SHARD_SCAN" : target.hasKeyPrefix() ? "KEY_PREFIX_SCAN" : "COLLSCAN";
     }
 
     public static List<BsonDocument> rejected(DocumentScan scan) {
@@ -125,9 +145,9 @@ public final class PlanDescription {
         if (plan.kind() == AccessPlan.Kind.SAMPLE) {
             return withKeys(Doc.doc().add("stage", "RANDOM_SEEK"), run == null ? null : run.input);
         }
-        String name = scan.target.hasKeyPrefix() ? "KEY_PREFIX_SCAN" : "COLLSCAN";
+
         return Doc.doc()
-                .add("stage", scan.target.isKeyed() ? "LOGICAL_SHARD_SCAN" : name)
+                .add("stage", scanOfDocuments(scan.target))
                 .add("direction", direction(scan.query.access().naturalDirection() < 0));
     }
 

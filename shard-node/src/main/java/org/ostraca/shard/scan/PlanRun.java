@@ -336,8 +336,10 @@ final class PlanRun implements Trial {
 
     long keysExamined() {
         long keys = input.keys;
-        for (ScanCounts scan : scans) {
-            keys += scan.keys;
+        // By position, since an operator may ask from another thread while a branch is added.
+        for (int i = 0; i < scans.size(); i++) {
+            ScanCounts scan = scans.get(i);
+            keys += scan == null ? 0 : scan.keys;
         }
         return keys;
     }

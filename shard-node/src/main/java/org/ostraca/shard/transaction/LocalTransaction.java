@@ -3,7 +3,6 @@ package org.ostraca.shard.transaction;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -34,8 +33,13 @@ public final class LocalTransaction {
     private static final int NUMBER_BITS = 40;
 
     final List<byte[]> locks = new ArrayList<>();
-    final Set<Long> collections = new HashSet<>();
+    final Set<Long> collections = ConcurrentHashMap.newKeySet(1);
     final CompletableFuture<Void> ended = new CompletableFuture<>();
+
+    /** The operations that have met its locks, each with the time at which it last did. */
+    final Map<Long, Long> blocked = new ConcurrentHashMap<>();
+
+    final long beganNanos;
 
     private final TransactionRequest.Ref ref;
     private final TransactionTable table;
@@ -85,6 +89,7 @@ public final class LocalTransaction {
 
     LocalTransaction(TransactionRequest.Ref ref, TransactionTable table) {
         this.table = table;
+        beganNanos = table.nanoTime();
         this.ref = ref;
     }
 

@@ -15,11 +15,14 @@ import java.util.TreeSet;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.env.Env;
@@ -33,6 +36,7 @@ import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.Transaction;
 import org.ostraca.cluster.placement.Slice;
 import org.ostraca.cluster.placement.Token;
+import org.ostraca.cluster.protocol.DiagnosisRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.shard.layout.Keys;
@@ -50,6 +54,9 @@ public final class TransactionTable {
     private static final long RESERVED_MILLIS = 250;
 
     private static final int REMEMBERED_COMMITS = 1_000;
+
+    /** An operation that waits tries again within this time. */
+    private static final long BLOCKED_NANOS = TimeUnit.MILLISECONDS.toNanos(1_500);
 
     final TransactionMemory memory;
     private final Env env;
@@ -71,6 +78,7 @@ public final class TransactionTable {
     private final NavigableSet<Long> commitTimes = new TreeSet<>(Timestamps.ORDER);
 
     private long changesMade;
+    private long operation;
 
     /** A prepared transaction, with the logical shards that it writes in each collection. */
     public record InDoubt(
@@ -144,6 +152,15 @@ public final class TransactionTable {
         return transaction;
     }
 
+    long nanoTime() {
+        return env.nanoTime();
+    }
+
+    /** Names the client's command that the writer decides for from now on. */
+    public void actFor(long command) {
+        operation = command;
+    }
+
     /** Takes the lock for a transaction. Without one, only makes sure that nobody holds it. */
     public void lock(byte[] key, @Nullable LocalTransaction taker) {
         if (taker == null && locks.isEmpty() && reservations.isEmpty()) {
@@ -151,6 +168,13 @@ public final class TransactionTable {
         }
         ByteBuffer name = ByteBuffer.wrap(key);
         LocalTransaction holder = locks.get(name);
+        // A client's transaction does not wait: it fails.
+        if (holder != null
+                && !holder.equals(taker)
+                && (taker == null || taker.ref().own())
+                && operation != 0) {
+            holder.blocked.put(operation, env.nanoTime());
+        }
         if (taker == null) {
             CompletableFuture<Void> awaited = holder != null ? holder.ended : reservations.get(name);
             if (awaited != null) {
@@ -339,6 +363,7 @@ public final class TransactionTable {
 
     /** To be called by one thread, once a second. Returns the open transactions whose time is up. */
     public List<LocalTransaction> age() {
+        all().forEach(transaction -> transaction.blocked.values().removeIf(at -> env.nanoTime() - at > BLOCKED_NANOS));
         List<LocalTransaction> expired = new ArrayList<>();
         for (LocalTransaction transaction : open.values()) {
             if (transaction.age() > (transaction.ref().own() ? OWN_LIFE_SECONDS : Transaction.LIFE.toSeconds())) {
@@ -355,6 +380,28 @@ public final class TransactionTable {
                 open.values().stream()
                         .mapToLong(transaction -> transaction.ref().at()),
                 prepared.values().stream().mapToLong(doubt -> doubt.record.time() - 1)));
+    }
+
+    private Stream<LocalTransaction> all() {
+        return Stream.concat(open.values().stream(), prepared.values().stream().map(InDoubt::transaction));
+    }
+
+    /** For any thread. The function names a collection that still exists. */
+    public List<DiagnosisRequest.OpenTransaction> describe(
+            String shard, Function<Long, @Nullable LocalCollection> collections) {
+        return all().map(transaction -> new DiagnosisRequest.OpenTransaction(
+                        shard,
+                        transaction.ref().id(),
+                        transaction.ref().own(),
+                        prepared.containsKey(transaction.ref().id()),
+                        TimeUnit.NANOSECONDS.toMicros(env.nanoTime() - transaction.beganNanos),
+                        transaction.locks.size(),
+                        transaction.collections.stream()
+                                .flatMap(id -> Stream.ofNullable(collections.apply(id)))
+                                .map(held -> held.definition().namespace())
+                                .toList(),
+                        List.copyOf(transaction.blocked.keySet())))
+                .toList();
     }
 
     public ReadRequest.Transactions count() {

@@ -22,6 +22,7 @@ import org.ostraca.base.memory.WriterMemory;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.placement.Token;
+import org.ostraca.cluster.protocol.Effort;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.cluster.protocol.TransactionRequest;
@@ -65,6 +66,7 @@ public final class Draft {
     private final Map<UUID, RetryLog.Session> recentSessions = new LinkedHashMap<>(16, 0.75f, true);
     private final RecentWrites recentWrites;
     private Ownership ownership;
+    private Effort effort = Effort.NONE;
     private long lastLogged;
     private long units;
 
@@ -189,6 +191,15 @@ public final class Draft {
     /** Finding the document at the first try is part of the price of changing it. */
     void chargeSearch(DocumentScan search) {
         charge(search.documentsExamined() > 1 ? search.units() : 0);
+        effort = effort.plus(search.effort());
+    }
+
+    /** That of the searches since the last call, or null if there were none. */
+    @Nullable
+    Effort takeEffort() {
+        Effort taken = effort;
+        effort = Effort.NONE;
+        return taken.isNone() ? null : taken;
     }
 
     /** Null unless the collection limits them. */

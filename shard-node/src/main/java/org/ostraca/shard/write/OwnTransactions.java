@@ -16,6 +16,7 @@ import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.ClusterClient;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.client.Transaction;
+import org.ostraca.cluster.protocol.Effort;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.WriteRequest;
@@ -28,11 +29,14 @@ public record OwnTransactions(String shard, ClusterClient cluster, HybridClock c
     private static final int LONGEST_PAUSE_MILLIS = 20;
 
     /** The results of the statements that were done or failed. There may be none, and the rest had no effect. */
-    public CompletableFuture<List<Result>> write(WriteRequest.Write request) {
-        return attempt(request, new Backoff(cluster.env(), PATIENCE), 1);
+    public CompletableFuture<WriteRequest.Results> write(WriteRequest.Write request) {
+        long began = cluster.env().nanoTime();
+        return attempt(request, new Backoff(cluster.env(), PATIENCE), 1, began);
     }
 
-    private CompletableFuture<List<Result>> attempt(WriteRequest.Write request, Backoff patience, int tries) {
+    private CompletableFuture<WriteRequest.Results> attempt(
+            WriteRequest.Write request, Backoff patience, int tries, long began) {
+        Effort waited = tries == 1 ? Effort.NONE : Effort.waiting(cluster.env().nanoTime() - began);
         Transaction transaction =
                 new Transaction(cluster, new TransactionId(cluster.env().newUuid(), 0), clock.next(), true);
         return cluster.knownTopology()
@@ -44,36 +48,46 @@ public record OwnTransactions(String shard, ClusterClient cluster, HybridClock c
                         return transaction
                                 .abort()
                                 .thenCompose(aborted -> afterFailure(
-                                        OstracaException.from(failure), transaction, request, patience, tries));
+                                        OstracaException.from(failure), transaction, request, patience, tries, began));
                     }
                     return written.refused().isEmpty()
-                            ? completedFuture(written.results().stream()
-                                    .map(result -> result.at(transaction.commitTime()))
-                                    .toList())
+                            ? completedFuture(WriteRequest.Results.of(written.results().stream()
+                                            .map(result -> result.at(transaction.commitTime()))
+                                            .toList())
+                                    .plus(waited.plus(written.effort())))
                             : afterRefusal(request, written);
                 })
                 .thenCompose(Function.identity());
     }
 
-    private CompletableFuture<List<Result>> afterFailure(
-            OstracaException error, Transaction transaction, WriteRequest.Write request, Backoff patience, int tries) {
+    private CompletableFuture<WriteRequest.Results> afterFailure(
+            OstracaException error,
+            Transaction transaction,
+            WriteRequest.Write request,
+            Backoff patience,
+            int tries,
+            long began) {
         List<Statement> statements = request.statements();
         boolean smallerMayFit = error.is(ErrorCode.TRANSACTION_TOO_LARGE) && statements.size() > 1;
         if (transaction.state() != Transaction.State.ABORTED || !(Transaction.isTransient(error) || smallerMayFit)) {
             throw error;
         }
         if (patience.exhausted() && !smallerMayFit) {
-            return GroupClient.isTransient(error) ? failedFuture(error) : completedFuture(List.of());
+            return GroupClient.isTransient(error)
+                    ? failedFuture(error)
+                    : completedFuture(WriteRequest.Results.of(List.of())
+                            .plus(Effort.waiting(cluster.env().nanoTime() - began)));
         }
         // Two writes that stop each other pause for different times, and come back smaller.
         return cluster.env()
                 .delay(cluster.env().random().nextInt(Math.min(2 * tries, LONGEST_PAUSE_MILLIS)))
-                .thenCompose(later ->
-                        attempt(request.with(statements.subList(0, (statements.size() + 1) / 2)), patience, tries + 1));
+                .thenCompose(later -> attempt(
+                        request.with(statements.subList(0, (statements.size() + 1) / 2)), patience, tries + 1, began));
     }
 
     /** A refusal counts only if no earlier statement of the aborted transaction can have caused it. */
-    private CompletableFuture<List<Result>> afterRefusal(WriteRequest.Write request, Transaction.Written written) {
+    private CompletableFuture<WriteRequest.Results> afterRefusal(
+            WriteRequest.Write request, Transaction.Written written) {
         List<Result> certain = new ArrayList<>();
         for (Statement statement : request.statements()) {
             Result refusal = written.refused().get(statement.id());
@@ -90,6 +104,6 @@ public record OwnTransactions(String shard, ClusterClient cluster, HybridClock c
                 ? write(request.with(request.statements().stream()
                         .takeWhile(statement -> !written.refused().containsKey(statement.id()))
                         .toList()))
-                : completedFuture(certain);
+                : completedFuture(WriteRequest.Results.of(certain).plus(written.effort()));
     }
 }

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.RawDocument;
@@ -17,6 +18,7 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.placement.Scope;
+import org.ostraca.cluster.protocol.Effort;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.TransactionRequest;
@@ -42,6 +44,7 @@ final class SearchedWrite {
     private WriteRequest.Write request;
     private Result total;
     private long term;
+    private long waitedNanos;
 
     /** What one turn on the writer did, under which definition, and what stopped it if anything. */
     private record Turn(
@@ -63,7 +66,10 @@ final class SearchedWrite {
                         ? Futures.repeat(this::step).exceptionally(this::stopped)
                         : completedFuture(null))
                 .thenApply(ended -> new WriteRequest.Results(
-                        List.of(total.costing(total.units() + reading.takeUnits())), followUps, term));
+                        List.of(total.costing(total.units() + reading.takeUnits())),
+                        followUps,
+                        term,
+                        reading.takeEffort().plus(Effort.waiting(waitedNanos))));
     }
 
     private boolean begin() {
@@ -126,7 +132,9 @@ final class SearchedWrite {
         return all.writer.submit(this::change).thenCompose(turn -> {
             total = total.plus(turn.result);
             if (turn.obstacle instanceof Locked locked) {
-                return locked.released(all.pool.env());
+                long began = all.pool.env().nanoTime();
+                return locked.released(all.pool.env())
+                        .thenRun(() -> waitedNanos += all.pool.env().nanoTime() - began);
             }
             return turn.obstacle == null
                     ? completedFuture(null)
@@ -140,6 +148,7 @@ final class SearchedWrite {
         if (collection == null) {
             throw ErrorCode.QUERY_PLAN_KILLED.error("The collection was dropped during the write");
         }
+        draft.transactions().actFor(request.operation());
         TransactionRequest.Ref ref = request.transaction();
         if (ref != null) {
             // No fence waits for a transaction's write.
@@ -202,9 +211,11 @@ final class SearchedWrite {
     private CompletableFuture<Void> changeInTransaction(List<Statement> head, long version) {
         return all.own
                 .write(new WriteRequest.Write(
-                        request.collection(), version, head, true, request.bypassValidation(), null, null))
-                .thenAccept(results -> {
-                    for (Result result : results) {
+                        request.collection(), version, head, true, request.bypassValidation(), request.operation()))
+                .thenAccept(reply -> {
+                    waitedNanos += TimeUnit.MICROSECONDS.toNanos(
+                            Effort.NONE.plus(reply.effort()).waitedMicros());
+                    for (Result result : reply.results()) {
                         total = total.plus(result);
                         chunk.remove();
                     }

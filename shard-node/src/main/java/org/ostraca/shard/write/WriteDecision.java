@@ -42,6 +42,8 @@ final class WriteDecision {
     WriteDecision(Draft draft, WriteRequest.Write request) {
         this.draft = draft;
         this.request = request;
+        draft.takeEffort();
+        draft.transactions().actFor(request.operation());
         // A blocking index build fences the clients' writes, and still needs its own.
         boolean ofIndex = request.statements().stream()
                 .allMatch(statement -> statement instanceof Statement.Guard || statement instanceof Statement.Reindex);
@@ -230,7 +232,7 @@ final class WriteDecision {
             if (retries != null) {
                 retries.save();
             }
-            return new Turn(WriteRequest.Results.of(results), obstacle);
+            return new Turn(new WriteRequest.Results(results, List.of(), 0, draft.takeEffort()), obstacle);
         }
         if (retries != null) {
             retries.defer(transaction);
@@ -239,7 +241,8 @@ final class WriteDecision {
                 new WriteRequest.Results(
                         results,
                         transaction.takeFollowUps(),
-                        draft.transactions().term()),
+                        draft.transactions().term(),
+                        draft.takeEffort()),
                 obstacle);
     }
 }

@@ -16,6 +16,7 @@ import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.Token;
+import org.ostraca.cluster.protocol.Effort;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.RetryRecord;
 import org.ostraca.cluster.protocol.Statement;
@@ -117,10 +118,12 @@ public record WriteHandler(
             return completedFuture(turn.decided());
         }
         if (turn.obstacle() instanceof Locked locked) {
-            return locked.released(pool.env()).thenApply(released -> turn.decided());
+            long began = pool.env().nanoTime();
+            return locked.released(pool.env()).thenApply(released -> turn.decided()
+                    .plus(Effort.waiting(pool.env().nanoTime() - began)));
         }
         if (turn.obstacle() instanceof DocumentWriter.NeedsTransaction) {
-            return own.write(request).thenApply(WriteRequest.Results::of);
+            return own.write(request);
         }
         if (turn.obstacle() instanceof OstracaException || turn.obstacle() instanceof EngineException) {
             throw turn.obstacle();
@@ -166,14 +169,16 @@ public record WriteHandler(
                                 .find(RetryRecord.Kind.RESULT, probe.statement().id(), 0);
                         return recorded == null
                                 ? candidate
-                                : new WriteRequest.Candidate(recorded, null, null, null, candidate.units());
+                                : new WriteRequest.Candidate(
+                                        recorded, null, null, null, candidate.units(), candidate.effort());
                     });
                 });
     }
 
     private static WriteRequest.Candidate candidate(Found found) {
         if (found.match == null) {
-            return new WriteRequest.Candidate(null, null, null, null, found.reading.takeUnits());
+            return new WriteRequest.Candidate(
+                    null, null, null, null, found.reading.takeUnits(), found.reading.takeEffort());
         }
         SortOrder sort = found.reading.query().sort();
         RawDocument document = found.match.document();
@@ -182,7 +187,8 @@ public record WriteHandler(
                 Keys.tokenOf(found.match.key()),
                 LocalCollection.idOf(document),
                 sort == null ? null : sort.key(document),
-                found.reading.takeUnits());
+                found.reading.takeUnits(),
+                found.reading.takeEffort());
     }
 
     public CompletableFuture<WriteRequest.Results> forgo(WriteRequest.Forgo request) {
