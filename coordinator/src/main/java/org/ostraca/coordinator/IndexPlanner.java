@@ -76,7 +76,7 @@ record IndexPlanner(CatalogLeader catalogLeader, NewCollections newCollections) 
         }
         for (String name : names) {
             if (specs.stream().noneMatch(spec -> spec.name().equals(name))) {
-                throw ErrorCode.INDEX_NOT_FOUND.error("There is no index named '" + name + "'");
+                throw ErrorCode.INDEX_NOT_FOUND.error("index not found with name [" + name + "]");
             }
         }
         List<IndexDefinition> kept = collection.indexes().stream()
@@ -105,7 +105,7 @@ record IndexPlanner(CatalogLeader catalogLeader, NewCollections newCollections) 
         List<IndexSpec> found =
                 specs.stream().filter(spec -> spec.hasKeyPattern(pattern)).toList();
         if (found.isEmpty()) {
-            throw ErrorCode.INDEX_NOT_FOUND.error("There is no index with the key " + pattern.toJson());
+            throw ErrorCode.INDEX_NOT_FOUND.error("can't find index with key: " + pattern.toJson());
         }
         if (found.size() > 1) {
             throw ErrorCode.AMBIGUOUS_INDEX_KEY_PATTERN.error(

@@ -129,6 +129,6 @@ record ModificationPlanner(CatalogLeader catalogLeader, Ddl.Modify request, Coll
         return existing.indexes().stream()
                 .filter(index -> index.name().equals(name))
                 .findFirst()
-                .orElseThrow(() -> ErrorCode.INDEX_NOT_FOUND.error("There is no index named '" + name + "'"));
+                .orElseThrow(() -> ErrorCode.INDEX_NOT_FOUND.error("index not found with name [" + name + "]"));
     }
 }

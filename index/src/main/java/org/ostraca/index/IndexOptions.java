@@ -11,6 +11,7 @@ import org.bson.BsonString;
 import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.Coded;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.value.Collation;
@@ -23,6 +24,12 @@ final class IndexOptions {
     private static final int CURRENT_VERSION = 2;
     private static final String SPHERE_VERSION = "2dsphereIndexVersion";
     private static final int CURRENT_SPHERE_VERSION = 3;
+    private static final String COARSEST = "coarsestIndexedLevel";
+    private static final String FINEST = "finestIndexedLevel";
+    private static final int FINEST_LEVEL = 30;
+    private static final Coded BELOW_COARSEST = () -> 16747;
+    private static final Coded BEYOND_FINEST = () -> 16748;
+    private static final Coded LEVELS_CROSSED = () -> 16749;
 
     /** Returns the form to keep, or null to keep nothing. */
     private interface Reader {
@@ -53,6 +60,8 @@ final class IndexOptions {
         READERS.put("language_override", (name, value) -> typed(name, value, BsonType.STRING));
         READERS.put("textIndexVersion", IndexOptions::number);
         READERS.put(SPHERE_VERSION, IndexOptions::sphereVersion);
+        READERS.put(COARSEST, IndexOptions::level);
+        READERS.put(FINEST, IndexOptions::level);
         READERS.put("bits", (name, value) -> Numbers.narrowest(Numbers.truncate(number(name, value))));
         READERS.put("min", (name, value) -> new BsonDouble(Numbers.toDouble(number(name, value))));
         READERS.put("max", (name, value) -> new BsonDouble(Numbers.toDouble(number(name, value))));
@@ -89,6 +98,10 @@ final class IndexOptions {
         given.putIfAbsent("name", new BsonString(defaultName(given.getDocument("key"))));
         if (given.getDocument("key").containsValue(new BsonString("2dsphere"))) {
             given.putIfAbsent(SPHERE_VERSION, new BsonInt32(CURRENT_SPHERE_VERSION));
+            checkLevels(given);
+        } else {
+            given.remove(COARSEST);
+            given.remove(FINEST);
         }
         TextOptions.complete(given);
         Collation collation = collation(given.remove("collation"), collectionDefault);
@@ -129,6 +142,22 @@ final class IndexOptions {
             throw ErrorCode.CANNOT_CREATE_INDEX.error("An index's version is 1 or 2, not " + version);
         }
         return new BsonInt32((int) version);
+    }
+
+    private static BsonValue level(String name, BsonValue value) {
+        return Numbers.narrowest(Numbers.truncate(number(name, value)));
+    }
+
+    /** The levels tune the cells of MongoDB's index, and no result depends on them. They are only listed. */
+    private static void checkLevels(BsonDocument options) {
+        long coarsest = Numbers.truncate(options.get(COARSEST, new BsonInt32(0)));
+        long finest = Numbers.truncate(options.get(FINEST, new BsonInt32(FINEST_LEVEL)));
+        Coded problem = coarsest < 0
+                ? BELOW_COARSEST
+                : finest > FINEST_LEVEL ? BEYOND_FINEST : coarsest > finest ? LEVELS_CROSSED : null;
+        if (problem != null) {
+            throw problem.error("From " + COARSEST + " to " + FINEST + ", levels rise within 0 to " + FINEST_LEVEL);
+        }
     }
 
     private static BsonValue sphereVersion(String name, BsonValue value) {

@@ -261,7 +261,8 @@ public final class IndexSpec implements SearchIndex {
                         "A collection has one text index, and this one has '" + other.name() + "'");
             }
             if (holdsSameKeysAs(other)) {
-                throw ErrorCode.INDEX_OPTIONS_CONFLICT.error("This index exists under the name '" + other.name() + "'");
+                throw ErrorCode.INDEX_OPTIONS_CONFLICT.error(
+                        "Index already exists with a different name: " + other.name());
             }
         }
         if (existing.size() >= MAX_INDEXES) {
@@ -275,7 +276,8 @@ public final class IndexSpec implements SearchIndex {
             throw ErrorCode.BAD_VALUE.error("The _id index has the collation of its collection");
         }
         if (!holdsSameKeysAs(other)) {
-            throw ErrorCode.INDEX_KEY_SPECS_CONFLICT.error("Another index has this name: " + other);
+            throw ErrorCode.INDEX_KEY_SPECS_CONFLICT.error(
+                    "An existing index has the same name as the requested index: " + other);
         }
         if (hidden() != other.hidden()
                 || !Objects.equals(expireAfterSeconds(), other.expireAfterSeconds())

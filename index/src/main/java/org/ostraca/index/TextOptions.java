@@ -25,6 +25,7 @@ final class TextOptions {
     private static final BsonInt32 ONE = new BsonInt32(1);
     private static final int MAX_WEIGHT = 99_999;
     private static final int VERSION = 3;
+    private static final int ASCII_VERSION = 2;
 
     private TextOptions() {}
 
@@ -58,10 +59,11 @@ final class TextOptions {
         if (!options.getString("language_override").getValue().matches("[^$.][^.]*")) {
             throw invalid("language_override is the name of a field, without dots or a leading '$'");
         }
-        if (Numbers.toDouble(options.get("textIndexVersion", new BsonInt32(VERSION))) != VERSION) {
-            throw invalid("The only textIndexVersion is " + VERSION + ": leave the option out");
+        double version = Numbers.toDouble(options.get("textIndexVersion", new BsonInt32(VERSION)));
+        if (version != VERSION && version != ASCII_VERSION) {
+            throw invalid("textIndexVersion is 2 or 3: leave the option out");
         }
-        options.put("textIndexVersion", new BsonInt32(VERSION));
+        options.put("textIndexVersion", new BsonInt32((int) version));
     }
 
     private static BsonDocument pattern(BsonDocument given, Map<String, BsonValue> weights) {

@@ -56,7 +56,22 @@ record WildcardMethod(KeyFormat format, WildcardPaths paths) implements IndexMet
         }
         List<IndexMatch> matches = new ArrayList<>(List.of(withoutPath(match)));
         byPath.forEach((path, constraints) -> matches.add(onPath(match.another(), path, constraints)));
+        match.constraints().stream()
+                .filter(constraint -> constraint.mayNamePosition() && constraint.needsValue())
+                .map(constraint -> beforePosition(constraint.path()))
+                .filter(paths::covers)
+                .distinct()
+                .forEach(path -> matches.add(onPath(match.another(), path, List.of())));
         return matches;
+    }
+
+    /** Entries do not tell positions, so all that is known of a match is that it has something here. */
+    private static FieldPath beforePosition(FieldPath path) {
+        int size = 1;
+        while (!FieldPath.isDigits(path.parts().get(size))) {
+            size++;
+        }
+        return path.slice(0, size);
     }
 
     /** Documents are indexed by their leaves, so no key stands for a whole one, or for a missing value. */

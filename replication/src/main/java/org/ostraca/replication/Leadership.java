@@ -9,7 +9,7 @@ import java.util.concurrent.CompletableFuture;
  */
 public interface Leadership {
     /** The largest entry that {@link #propose} takes. */
-    int MAX_ENTRY_BYTES = 40 * 1024 * 1024;
+    int MAX_ENTRY_BYTES = 64 * 1024 * 1024;
 
     /** Higher than the term of every earlier leadership of the group. */
     long term();

@@ -17,7 +17,7 @@ public final class MemoryTree {
     /** The engine's cache and write buffers lie outside the heap, and it keeps to this limit by itself. */
     public static final long ENGINE_BYTES = HEAP_BYTES / 2;
 
-    /** Two transactions of the largest size. */
+    /** Two transactions with a document of the largest size. */
     private static final long MIN_TRANSACTION_BYTES = 40L * 1024 * 1024;
 
     private final MemoryContext root;

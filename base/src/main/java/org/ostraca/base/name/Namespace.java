@@ -80,7 +80,7 @@ public record Namespace(String database, String collection) {
     }
 
     public OstracaException notFound() {
-        return ErrorCode.NAMESPACE_NOT_FOUND.error("The collection " + this + " does not exist");
+        return ErrorCode.NAMESPACE_NOT_FOUND.error("ns does not exist: " + this + " (ns not found)");
     }
 
     /** Whether it is the read-only collection that shows its database's views. */

@@ -111,12 +111,12 @@ public final class Guards {
         return duplicate(collection.namespace(), spec, requireNonNull(guard.keyValue()));
     }
 
-    /** Libraries parse the start of this message, so it has MongoDB's form. */
+    /** Libraries parse this message, so it has MongoDB's form. */
     public static OstracaException duplicate(Namespace namespace, IndexSpec index, BsonDocument keyValue) {
-        String json = keyValue.toJson();
+        String text = KeyText.of(keyValue);
         return ErrorCode.DUPLICATE_KEY
                 .error("E11000 duplicate key error collection: " + namespace + " index: " + index.name() + " dup key: "
-                        + json.substring(0, Math.min(json.length(), MAX_SHOWN_CHARACTERS)))
+                        + text.substring(0, Math.min(text.length(), MAX_SHOWN_CHARACTERS)))
                 .with("keyPattern", index.keyPattern())
                 .with("keyValue", keyValue);
     }

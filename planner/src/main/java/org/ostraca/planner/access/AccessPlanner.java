@@ -197,7 +197,9 @@ public final class AccessPlanner<T extends Trial> {
         Nearness nearness = request.filter().nearness();
         if (nearness != null) {
             return ErrorCode.NO_QUERY_EXECUTION_PLANS.error(
-                    "$near needs an index on '" + nearness.path() + "': 2dsphere for GeoJSON, 2d for pairs");
+                    // Parse Server takes the field from these words, and builds the index.
+                    "unable to find index for $geoNear query: field=" + nearness.path()
+                            + " needs 2dsphere for GeoJSON, or 2d for pairs");
         }
         return ErrorCode.NO_QUERY_EXECUTION_PLANS.error(
                 hinted

@@ -29,7 +29,8 @@ final class Hints {
         List<AvailableIndex> named =
                 visible.stream().filter(index -> names(hint, index)).toList();
         if (named.isEmpty()) {
-            throw ErrorCode.BAD_VALUE.error("The hint " + Values.show(hint) + " names no visible index");
+            throw ErrorCode.BAD_VALUE.error(
+                    "The hint " + Values.show(hint) + " does not correspond to an existing index that is visible");
         }
         if (named.size() > 1) {
             throw ErrorCode.INDEX_NOT_FOUND.error(

@@ -84,7 +84,7 @@ public final class Accumulators {
 
     public static long checkCount(String name, @Nullable BsonValue n) {
         String what = "'n' of " + name;
-        long count = Operands.int64(Operands.number(n, Problem.N_NOT_NUMBER, what), Problem.N_NOT_WHOLE, what);
+        long count = Operands.int64(Operands.withinLongs(n, Problem.N_NOT_NUMBER, what), Problem.N_NOT_WHOLE, what);
         if (count <= 0) {
             throw Operands.mismatch(Problem.N_NOT_POSITIVE, what, "positive", n);
         }

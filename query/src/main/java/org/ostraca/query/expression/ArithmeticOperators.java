@@ -194,9 +194,7 @@ final class ArithmeticOperators {
 
     private static int places(String name, BsonValue value) {
         String what = "The number of places of " + name;
-        if (Operands.number(value, Problem.PLACES_TYPE, what).isDouble() && !Numbers.isWithinLongs(value)) {
-            throw Operands.mismatch(Problem.PLACES_NOT_LONG, what, "a finite number", value);
-        }
+        Operands.withinLongs(value, Problem.PLACES_TYPE, what);
         int places = Operands.int32(value, Problem.PLACES_NOT_WHOLE, what);
         if (places < MIN_PLACES || places > MAX_PLACES) {
             throw Operands.mismatch(Problem.PLACES_RANGE, what, "from " + MIN_PLACES + " to " + MAX_PLACES, value);
@@ -228,7 +226,7 @@ final class ArithmeticOperators {
         MOD_TYPE(16611),
         TWO_DATES(16612),
         ABS_OVERFLOW(28680),
-        PLACES_NOT_LONG(31109),
+
         ROUND_OVERFLOW(51080),
         ROUND_TYPE(51081),
         PLACES_NOT_WHOLE(51082),

@@ -148,7 +148,8 @@ final class DateParser {
                 at++;
             } else if (specifier == '%'
                     || !read(
-                            pattern("(" + syntaxOf(specifier) + ")"),
+                            pattern((specifier == 'z' || specifier == 'Z' ? "[ \\t]*" : "") + "(" + syntaxOf(specifier)
+                                    + ")"),
                             specifier == 'B' ? "b" : String.valueOf(specifier))) {
                 throw failure("position " + at + " does not fit the format");
             }

@@ -111,9 +111,10 @@ final class StringOperators {
 
     private static BsonValue substringBytes(List<@Nullable BsonValue> operands) {
         byte[] bytes = coerce(operands.get(0)).getBytes(UTF_8);
-        long start = byteCount(Operands.number(operands.get(1), Problem.BYTE_START_TYPE, "The start of $substrBytes"));
-        long length =
-                byteCount(Operands.number(operands.get(2), Problem.BYTE_LENGTH_TYPE, "The length of $substrBytes"));
+        long start =
+                byteCount(Operands.withinLongs(operands.get(1), Problem.BYTE_START_TYPE, "The start of $substrBytes"));
+        long length = byteCount(
+                Operands.withinLongs(operands.get(2), Problem.BYTE_LENGTH_TYPE, "The length of $substrBytes"));
         if (start < 0) {
             throw Problem.BYTE_START_NEGATIVE.error("The start of $substrBytes cannot be negative");
         }

@@ -84,6 +84,11 @@ final class JsonSchema {
             case "properties" -> about(BsonType.DOCUMENT, properties(document(name, operand)));
             case "patternProperties" -> about(BsonType.DOCUMENT, patternProperties(document(name, operand)));
             case "additionalProperties" -> additionalProperties(flagOrSchema(name, operand));
+            case "encrypt" -> EncryptKeywords.encrypt(schema, document(name, operand));
+            case "encryptMetadata" -> {
+                EncryptKeywords.checkMetadata(document(name, operand));
+                yield ANYTHING;
+            }
             case "dependencies" -> about(BsonType.DOCUMENT, dependencies(document(name, operand)));
             default -> throw ErrorCode.FAILED_TO_PARSE.error("$jsonSchema does not have the keyword '" + name + "'");
         };

@@ -1,5 +1,6 @@
 package org.ostraca.query.stage;
 
+import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.ostraca.base.error.Coded;
@@ -46,10 +47,12 @@ final class OrderStages {
         Arguments arguments = Arguments.of("$sample", spec, Problem.SAMPLE_NOT_OBJECT, Problem.SAMPLE_UNKNOWN, "size");
         long size = Numbers.truncate(Operands.number(
                 arguments.require("size", Problem.NO_SIZE), Problem.SIZE_NOT_NUMBER, arguments.describe("size")));
-        if (size <= 0) {
-            throw Problem.SIZE_NOT_POSITIVE.error("The size of $sample must be positive");
+        if (size < 0) {
+            throw Problem.NEGATIVE_SIZE.error("The size of $sample cannot be negative");
         }
-        return new Stage.Sample(size, false);
+        return size == 0
+                ? new Stage.Match(new BsonDocument("$expr", BsonBoolean.FALSE))
+                : new Stage.Sample(size, false);
     }
 
     private enum Problem implements Coded {
@@ -58,7 +61,7 @@ final class OrderStages {
         SORT_EMPTY(15976),
         SAMPLE_NOT_OBJECT(28745),
         SIZE_NOT_NUMBER(28746),
-        SIZE_NOT_POSITIVE(28747),
+        NEGATIVE_SIZE(28747),
         SAMPLE_UNKNOWN(28748),
         NO_SIZE(28749),
         BAD_SKIP(5107200),

@@ -10,6 +10,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
+import org.bson.BsonInt32;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.ostraca.base.error.Coded;
@@ -30,6 +31,7 @@ public final class TextFields {
     private final boolean all;
     private final Language language;
     private final String languageField;
+    private final boolean ascii;
 
     record Passage(String text, Language language, double weight) {}
 
@@ -39,6 +41,7 @@ public final class TextFields {
         all = weights.containsKey(ALL);
         language = Language.parse(options.getString("default_language").getValue(), ErrorCode.CANNOT_CREATE_INDEX);
         languageField = options.getString("language_override").getValue();
+        ascii = new BsonInt32(2).equals(options.get("textIndexVersion"));
     }
 
     /** The top-level fields that a document's terms depend on. */
@@ -55,15 +58,19 @@ public final class TextFields {
         return language;
     }
 
+    boolean isAscii() {
+        return ascii;
+    }
+
     /** The score of each term. A repeat adds half as much as the one before, and a term counts more in a short string. */
     public Map<String, Double> scores(BsonDocument document) {
         return scores(passages(document));
     }
 
-    static Map<String, Double> scores(List<Passage> passages) {
+    Map<String, Double> scores(List<Passage> passages) {
         Map<String, Double> scores = new HashMap<>();
         for (Passage passage : passages) {
-            List<String> terms = Analysis.ofIndex(passage.language).terms(passage.text);
+            List<String> terms = Analysis.ofIndex(passage.language, ascii).terms(passage.text);
             Map<String, Integer> counts = new HashMap<>();
             terms.forEach(term -> counts.merge(term, 1, Integer::sum));
             counts.forEach((term, count) -> {

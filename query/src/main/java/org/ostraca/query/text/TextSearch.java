@@ -53,8 +53,10 @@ public final class TextSearch {
                 arguments.describe("$language"));
         Language usual = fields == null ? Language.NONE : fields.language();
         Language language = named.isEmpty() ? usual : Language.parse(named, ErrorCode.BAD_VALUE);
-        analysis = new Analysis(language, flag(arguments, "$caseSensitive"), flag(arguments, "$diacriticSensitive"));
-        indexTerms = new TreeSet<>(Analysis.ofIndex(language).terms(search.wanted()));
+        boolean ascii = fields != null && fields.isAscii();
+        analysis = new Analysis(
+                language, ascii, flag(arguments, "$caseSensitive"), flag(arguments, "$diacriticSensitive"));
+        indexTerms = new TreeSet<>(Analysis.ofIndex(language, ascii).terms(search.wanted()));
         wanted = Set.copyOf(analysis.terms(search.wanted()));
         unwanted = Set.copyOf(analysis.terms(search.unwanted()));
     }
@@ -72,8 +74,7 @@ public final class TextSearch {
     /** The collection's text index reads these. Throws if it has none. */
     public TextFields fields() {
         if (fields == null) {
-            throw ErrorCode.INDEX_NOT_FOUND.error(
-                    "$text needs a text index on the collection, such as {title: 'text'}");
+            throw ErrorCode.INDEX_NOT_FOUND.error("text index required for $text query, such as {title: 'text'}");
         }
         return fields;
     }
@@ -109,7 +110,7 @@ public final class TextSearch {
 
     private OptionalDouble analyze(BsonDocument document) {
         List<TextFields.Passage> passages = fields().passages(document);
-        Map<String, Double> scores = TextFields.scores(passages);
+        Map<String, Double> scores = fields().scores(passages);
         Set<String> terms = analysis.keepsCase() || analysis.keepsDiacritics()
                 ? passages.stream()
                         .flatMap(passage -> analysis.in(passage.language()).terms(passage.text()).stream())

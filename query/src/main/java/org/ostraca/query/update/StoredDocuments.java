@@ -77,8 +77,8 @@ public final class StoredDocuments {
         BsonValue before = current.get(ID);
         BsonValue after = next.get(ID);
         if (before != null && !same.test(before, after)) {
-            throw ErrorCode.IMMUTABLE_FIELD.error(
-                    "An update cannot change _id, here from " + Values.show(before) + " to " + Values.show(after));
+            throw ErrorCode.IMMUTABLE_FIELD.error("An update cannot modify the immutable field '_id', here from "
+                    + Values.show(before) + " to " + Values.show(after));
         }
     }
 

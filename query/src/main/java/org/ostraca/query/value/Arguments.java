@@ -1,6 +1,7 @@
 package org.ostraca.query.value;
 
 import java.util.List;
+import java.util.Set;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
@@ -10,6 +11,9 @@ import org.ostraca.base.value.Values;
 
 /** The named arguments of an operator or a stage. */
 public record Arguments(String owner, BsonDocument fields) {
+    private static final Set<String> OF_ANY_TYPE =
+            Set.of("input", "newRoot", "partitionBy", "value", "p", "bounds");
+
     /** Checks that the spec is an object with none but the allowed fields. */
     public static Arguments of(
             String owner, @Nullable BsonValue spec, Coded notObject, Coded unknown, String... allowed) {
@@ -23,9 +27,14 @@ public record Arguments(String owner, BsonDocument fields) {
         return new Arguments(owner, fields);
     }
 
-    /** With the codes that MongoDB's generated parsers use. */
+    /** As MongoDB's generated parsers do it, with their codes, and with null for absent in all but those of any type. */
     public static Arguments of(String owner, @Nullable BsonValue spec, Coded notObject, List<String> allowed) {
-        return of(owner, spec, notObject, ErrorCode.IDL_UNKNOWN_FIELD, allowed.toArray(String[]::new));
+        Arguments arguments = of(owner, spec, notObject, ErrorCode.IDL_UNKNOWN_FIELD, allowed.toArray(String[]::new));
+        arguments
+                .fields
+                .entrySet()
+                .removeIf(field -> Values.isNullish(field.getValue()) && !OF_ANY_TYPE.contains(field.getKey()));
+        return arguments;
     }
 
     public @Nullable BsonValue get(String name) {

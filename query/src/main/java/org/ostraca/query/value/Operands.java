@@ -81,4 +81,13 @@ public final class Operands {
         }
         throw mismatch(code, what, "a whole number of 64 bits", value);
     }
+
+    /** A number, and if it is a double, one that a long can hold the whole part of. */
+    public static BsonValue withinLongs(@Nullable BsonValue value, Coded notNumber, String what) {
+        BsonValue number = number(value, notNumber, what);
+        if (number.isDouble() && !Numbers.isWithinLongs(number)) {
+            throw mismatch(() -> 31109, what, "a finite number", number);
+        }
+        return number;
+    }
 }

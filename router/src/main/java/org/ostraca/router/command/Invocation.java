@@ -3,6 +3,7 @@ package org.ostraca.router.command;
 import static java.util.Objects.requireNonNull;
 
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.bson.BsonDateTime;
@@ -49,6 +50,10 @@ public record Invocation(
         QuerySnapshot snapshot,
         Workspace memory) {
 
+    /** A mongos gives these commands another error than the rest for a name that is no string. */
+    private static final Set<String> TYPED_SUBJECTS =
+            Set.of("insert", "update", "delete", "aggregate", "killCursors", "listIndexes", "createIndexes", "dropIndexes", "drop", "collMod");
+
     public Cluster cluster() {
         return services.cluster();
     }
@@ -69,7 +74,8 @@ public record Invocation(
     /** The collection that the command names. */
     public Namespace namespace() {
         if (!(subject() instanceof BsonString collection)) {
-            throw ErrorCode.INVALID_NAMESPACE.error("'" + command.name() + "' takes a collection's name, as a string");
+            throw (TYPED_SUBJECTS.contains(command.name()) ? ErrorCode.TYPE_MISMATCH : ErrorCode.INVALID_NAMESPACE)
+                    .error("'" + command.name() + "' takes a collection's name, as a string");
         }
         return Namespace.of(database(), collection.getValue());
     }

@@ -22,6 +22,7 @@ import org.ostraca.cluster.catalog.Quota;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.index.IndexSpec;
 import org.ostraca.query.QueryContext;
+import org.ostraca.query.filter.EncryptKeywords;
 import org.ostraca.query.filter.Filter;
 import org.ostraca.query.stage.ParseCache;
 import org.ostraca.query.stage.Stage;
@@ -78,6 +79,8 @@ final class CollectionOptions {
                         .notNull(),
                 Field.number(EXPIRY),
                 // These tune MongoDB's storage engine, and dumps carry them.
+                Field.number("flags"),
+                Field.flag("autoIndexId"),
                 Field.document("storageEngine"),
                 Field.document("indexOptionDefaults"),
                 Field.unsupported("encryptedFields"));
@@ -132,7 +135,10 @@ final class CollectionOptions {
         }
         require(!arguments.has("pipeline"), "A pipeline needs viewOn");
         checkIdIndex(arguments.document("idIndex"), collation);
-        Doc options = Doc.doc();
+        if (!arguments.flag("autoIndexId", true)) {
+            throw Problem.NO_ID_INDEX.error("Every collection has an index on _id: leave out autoIndexId");
+        }
+        Doc options = Doc.doc().add("autoIndexId", arguments.has("autoIndexId") ? BsonBoolean.TRUE : null);
         if (arguments.flag("capped")) {
             options.add("capped", true).addCount("size", arguments.number("size", 0));
             if (arguments.number("max", 0) > 0) {
@@ -226,6 +232,12 @@ final class CollectionOptions {
             require(
                     namespace.isDraft() || !namespace.collection().startsWith("system."),
                     "A system collection takes no validator");
+            if (EncryptKeywords.areIn(validator)
+                    && (new BsonString("warn").equals(arguments.value("validationAction"))
+                            || new BsonString("moderate").equals(arguments.value("validationLevel")))) {
+                throw ErrorCode.QUERY_FEATURE_NOT_ALLOWED.error(
+                        "A validator that demands encryption cannot be moderate, or only warn");
+            }
             Filter.parse(validator, QueryContext.simple().withVariables(new BsonDocument("NOW", QueryContext.UNBOUND)));
         }
     }
@@ -316,6 +328,7 @@ final class CollectionOptions {
     }
 
     private enum Problem implements Coded {
+        NO_ID_INDEX(50001),
         NOT_UNIQUE(5979700),
         NOT_A_DOCUMENT(5979703),
         VERSION(5979704),

@@ -300,8 +300,15 @@ class TransactionTest {
         session.startTransaction();
         large.insertOne(session, new Document("text", text));
         large.insertOne(session, new Document("text", text));
-        assertFails(257, "at most 20 MB", () -> large.insertOne(session, new Document("text", text)));
-        assertThat(large.countDocuments()).isZero();
+        large.insertOne(session, new Document("text", text));
+        large.insertOne(session, new Document("text", text));
+        session.commitTransaction();
+        session.startTransaction();
+        for (int i = 0; i < 4; i++) {
+            large.insertOne(session, new Document("text", text));
+        }
+        assertFails(257, "at most 32 MB", () -> large.insertOne(session, new Document("text", text)));
+        assertThat(large.countDocuments()).isEqualTo(4);
     }
 
     @Test

@@ -20,8 +20,8 @@ import org.ostraca.storage.versioned.StoreView;
 
 /** One transaction's part on this shard. */
 public final class LocalTransaction {
-    /** Documents and index entries together. Prepared or committed, they must fit one log entry. */
-    public static final int MAX_BYTES = 20 * 1024 * 1024;
+    /** Documents and index entries together, given the memory. Prepared or committed, they must fit one log entry. */
+    private static final int MAX_BYTES = 32 * 1024 * 1024;
 
     /** What a log entry spends on a write besides its key and value. */
     private static final int OVERHEAD_BYTES = 80;
@@ -123,8 +123,9 @@ public final class LocalTransaction {
     public void reserve(int writes, long moreBytes) {
         long more = moreBytes + (long) writes * OVERHEAD_BYTES;
         bytes += more;
-        if (bytes > MAX_BYTES) {
-            throw ErrorCode.TRANSACTION_TOO_LARGE.error("A transaction can write at most " + (MAX_BYTES >> 20)
+        long most = Math.min(MAX_BYTES, table.memory.limit() / 2);
+        if (bytes > most) {
+            throw ErrorCode.TRANSACTION_TOO_LARGE.error("A transaction can write at most " + (most >> 20)
                     + " MB of documents and index entries on one shard: split it");
         }
         table.memory.add(this, more + (long) writes * OBJECT_BYTES);

@@ -59,4 +59,8 @@ final class TransactionMemory {
         count(-reserved);
         closed = true;
     }
+
+    long limit() {
+        return context.limit();
+    }
 }
