@@ -11,8 +11,7 @@ import org.ostraca.base.value.Values;
 
 /** The named arguments of an operator or a stage. */
 public record Arguments(String owner, BsonDocument fields) {
-    private static final Set<String> OF_ANY_TYPE =
-            Set.of("input", "newRoot", "partitionBy", "value", "p", "bounds");
+    private static final Set<String> OF_ANY_TYPE = Set.of("input", "newRoot", "partitionBy", "value", "p", "bounds");
 
     /** Checks that the spec is an object with none but the allowed fields. */
     public static Arguments of(

@@ -51,8 +51,17 @@ public record Invocation(
         Workspace memory) {
 
     /** A mongos gives these commands another error than the rest for a name that is no string. */
-    private static final Set<String> TYPED_SUBJECTS =
-            Set.of("insert", "update", "delete", "aggregate", "killCursors", "listIndexes", "createIndexes", "dropIndexes", "drop", "collMod");
+    private static final Set<String> TYPED_SUBJECTS = Set.of(
+            "insert",
+            "update",
+            "delete",
+            "aggregate",
+            "killCursors",
+            "listIndexes",
+            "createIndexes",
+            "dropIndexes",
+            "drop",
+            "collMod");
 
     public Cluster cluster() {
         return services.cluster();

@@ -78,7 +78,8 @@ class OldClientsTest {
 
     @Test
     void aHintedWildcardIndexFindsAPosition() {
-        items.insertMany(docs("[{_id: 1, tags: ['a', 'b']}, {_id: 2, tags: {'0': 'a'}}, {_id: 3, tags: ['b', 'a']}," + " {_id: 4, tags: [{'0': 'a'}, {'0': 'a'}]}]"));
+        items.insertMany(docs("[{_id: 1, tags: ['a', 'b']}, {_id: 2, tags: {'0': 'a'}}, {_id: 3, tags: ['b', 'a']},"
+                + " {_id: 4, tags: [{'0': 'a'}, {'0': 'a'}]}]"));
         index("key: {'$**': 1}");
         assertThat(all(items.find(doc("{'tags.0': 'a'}")).hintString("i").map(found -> found.get("_id"))))
                 .containsExactlyInAnyOrder(1, 2, 4);
