@@ -168,6 +168,7 @@
       <dependency>
         <groupId>com.hazelcast</groupId>
         <artifactId>hazelcast</artifactId>
+        <!-- Members of two minor versions refuse each other, which would break rolling upgrades. A test holds this one. -->
         <version>5.7.0</version>
       </dependency>
       <dependency>

@@ -42,6 +42,8 @@ tests:
       - {series: 'ostraca_lock_wait_seconds_total{job="bad"}', values: 0+120x20}
       - {series: 'ostraca_write_conflicts_total{job="bad"}', values: 0+120x20}
       - {series: 'ostraca_transactions_total{job="bad", outcome="committed"}', values: 0+60x20}
+      - {series: 'ostraca_certificate_expiry_timestamp_seconds{job="bad"}', values: 86400x20}
+      - {series: 'ostraca_certificate_expiry_timestamp_seconds{job="good"}', values: 8640000x20}
       - {series: 'ostraca_group_replicas{job="good", group="config"}', values: 3x20}
       - {series: 'ostraca_group_replicas_up{job="good", group="config"}', values: 3x20}
       - {series: 'ostraca_replica_lag_entries{job="good", group="config", node="n"}', values: 2x20}
@@ -69,3 +71,4 @@ tests:
           - {labels: '{alertname="OstracaLongTransaction", job="bad"}', value: 1}
           - {labels: '{alertname="OstracaWritesBlocked", job="bad"}', value: 1}
           - {labels: '{alertname="OstracaWriteConflicts", job="bad"}', value: 1}
+          - {labels: '{alertname="OstracaCertificateExpiring", job="bad"}', value: 1}

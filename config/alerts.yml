@@ -133,3 +133,9 @@ groups:
         labels: {severity: info}
         annotations:
           summary: The rules cannot see {{ $value }} collections. Scrape with a login that has clusterMonitor, or see --http-hosts.
+
+      - alert: OstracaCertificateExpiring
+        expr: min by (job, instance) (ostraca_certificate_expiry_timestamp_seconds) - time() < 14 * 86400
+        labels: {severity: warning}
+        annotations:
+          summary: The TLS certificate of {{ $labels.instance }} ends in {{ $value | humanizeDuration }}. Replace its file.

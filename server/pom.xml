@@ -178,6 +178,31 @@
                   <excludedScopes>test,provided</excludedScopes>
                   <excludedGroups>org\.ostraca</excludedGroups>
                   <force>true</force>
+                  <failOnMissing>true</failOnMissing>
+                  <overrideUrl>file:${project.basedir}/src/main/distribution/licences.properties</overrideUrl>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-antrun-plugin</artifactId>
+            <version>3.1.0</version>
+            <executions>
+              <execution>
+                <phase>prepare-package</phase>
+                <goals>
+                  <goal>run</goal>
+                </goals>
+                <configuration>
+                  <target>
+                    <copy todir="${project.build.directory}/docs" overwrite="true">
+                      <fileset dir="${project.parent.basedir}/docs"/>
+                    </copy>
+                    <replace dir="${project.build.directory}/docs" includes="*.md" encoding="UTF-8">
+                      <replacefilter token="scripts/ostraca" value="bin/ostraca"/>
+                      <replacefilter token="scripts/cluster" value="bin/ostraca-cluster"/>
+                    </replace>
+                  </target>
                 </configuration>
               </execution>
             </executions>

@@ -29,5 +29,9 @@
       <groupId>me.tongfei</groupId>
       <artifactId>progressbar</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
+    </dependency>
   </dependencies>
 </project>

@@ -11,6 +11,11 @@
       <outputDirectory>bin</outputDirectory>
       <fileMode>0755</fileMode>
     </file>
+    <file>
+      <source>src/main/distribution/bin/ostraca-cluster</source>
+      <outputDirectory>bin</outputDirectory>
+      <fileMode>0755</fileMode>
+    </file>
   </files>
   <!-- The modes are given, since those of a clone depend on its umask. -->
   <fileSets>
@@ -21,6 +26,7 @@
       <directoryMode>0755</directoryMode>
       <includes>
         <include>*.options</include>
+        <include>*.service</include>
         <include>README.md</include>
       </includes>
     </fileSet>
@@ -33,6 +39,7 @@
         <include>ostraca.jar</include>
         <include>lib/*.jar</include>
         <include>THIRD-PARTY.txt</include>
+        <include>docs/*</include>
       </includes>
     </fileSet>
     <fileSet>
@@ -42,7 +49,6 @@
       <directoryMode>0755</directoryMode>
       <includes>
         <include>LICENSE</include>
-        <include>docs/*</include>
         <include>config/alerts.yml</include>
         <include>config/grafana.json</include>
       </includes>

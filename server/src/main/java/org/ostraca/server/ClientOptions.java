@@ -8,13 +8,13 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
-import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.server.process.AuditFile;
 import org.ostraca.server.process.Authentication;
 import org.ostraca.server.process.BadOption;
 import org.ostraca.server.process.Limits;
 import org.ostraca.server.secret.ClientTls;
-import org.ostraca.server.secret.SecretFiles;
+import org.ostraca.tools.secret.SecretText;
 import org.ostraca.wire.ClientPort;
 import picocli.CommandLine.Option;
 
@@ -53,11 +53,28 @@ final class ClientOptions {
     private @Nullable Path key;
 
     @Option(
+            names = "--tls-client-ca",
+            paramLabel = "FILE",
+            order = 34,
+            description = "The authorities, in PEM, by whose certificates users of $external log in.")
+    private @Nullable Path authorities;
+
+    @Option(
+            names = "--audit-log",
+            paramLabel = "FILE",
+            order = 35,
+            description =
+                    "A file that gets a line of JSON for each login, and each change of definitions, users or settings.")
+    private @Nullable Path auditLog;
+
+    @Option(
             names = "--max-connections",
             paramLabel = "N",
-            order = 34,
+            order = 36,
             description = "The most clients' connections at a time. Default: ${DEFAULT-VALUE}")
     private int maxConnections = ClientPort.DEFAULT_MAX_CONNECTIONS;
+
+    private @Nullable ClientTls tls;
 
     /** The options that it lacks to be safe on a network. */
     List<String> missingProtection() {
@@ -67,11 +84,14 @@ final class ClientOptions {
     }
 
     @Nullable
-    SSLContext tls() throws IOException {
-        if (certificate == null && key != null) {
-            throw new BadOption("--tls-key needs --tls-cert");
+    ClientTls tls() throws IOException {
+        if (certificate == null && (key != null || authorities != null)) {
+            throw new BadOption((key == null ? "--tls-client-ca" : "--tls-key") + " needs --tls-cert");
         }
-        return certificate == null ? null : ClientTls.read(certificate, requireNonNullElse(key, certificate));
+        if (tls == null && certificate != null) {
+            tls = new ClientTls(certificate, requireNonNullElse(key, certificate), authorities);
+        }
+        return tls;
     }
 
     ClientPort port(InetSocketAddress address) throws IOException {
@@ -87,7 +107,10 @@ final class ClientOptions {
         if (!user.isEmpty() && !required) {
             throw new BadOption(USER + " protects nothing without --auth, or OSTRACA_AUTH=true");
         }
-        return new Authentication(required, user.isEmpty() ? null : new Authentication.Root(user, password));
+        return new Authentication(
+                required,
+                user.isEmpty() ? null : new Authentication.Root(user, password),
+                auditLog == null ? null : new AuditFile(auditLog));
     }
 
     private String password() throws IOException {
@@ -98,7 +121,7 @@ final class ClientOptions {
         if (!given.isEmpty()) {
             throw new BadOption("Give " + PASSWORD + " or --root-password-file, not both");
         }
-        String password = SecretFiles.read("root password", passwordFile, MAX_PASSWORD_BYTES)
+        String password = SecretText.read("root password", passwordFile, MAX_PASSWORD_BYTES)
                 .strip();
         if (!password.matches("\\P{Cntrl}+")) {
             throw new IOException("The root password in " + passwordFile + " must be one line of UTF-8 text");

@@ -1,12 +1,12 @@
 package org.ostraca.server;
 
 import java.security.Security;
-import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.link.HostAndPort;
 import org.ostraca.router.insight.Product;
 import org.ostraca.server.secret.SecretsCommand;
 import org.ostraca.tools.backup.ArchiveCommand;
+import org.ostraca.tools.client.StatusCommand;
 import org.ostraca.tools.demo.DemoCommand;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -30,9 +30,11 @@ import picocli.CommandLine.ScopeType;
             SecretsCommand.class,
             SalvageCommand.class,
             RecoverCommand.class,
+            StatusCommand.class,
             DemoCommand.class,
             ArchiveCommand.Save.class,
-            ArchiveCommand.Load.class
+            ArchiveCommand.Load.class,
+            Main.Version.class
         })
 public final class Main {
     private Main() {}
@@ -42,11 +44,13 @@ public final class Main {
         // Containers trade addresses when they restart, and Java would remember the old ones for half a minute.
         Security.setProperty("networkaddress.cache.ttl", "2");
         Security.setProperty("networkaddress.cache.negative.ttl", "1");
-        System.exit(new CommandLine(new Main())
+        CommandLine program = new CommandLine(new Main())
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)
                 .setDefaultValueProvider(Main::fromEnvironment)
-                .registerConverter(HostAndPort.class, HostAndPort::parse)
+                .registerConverter(HostAndPort.class, HostAndPort::parse);
+        Spelling.checkVariables(program, System.getenv().keySet());
+        System.exit(program.setParameterExceptionHandler(Spelling.suggesting(program.getParameterExceptionHandler()))
                 .execute(arguments));
     }
 
@@ -54,12 +58,17 @@ public final class Main {
         if (!(argument instanceof OptionSpec option) || option.usageHelp() || option.versionHelp()) {
             return null;
         }
-        String value = System.getenv(
-                "OSTRACA_" + option.longestName().substring(2).replace('-', '_').toUpperCase(Locale.ROOT));
+        String value = System.getenv(Spelling.variableOf(option));
         return value == null || value.isBlank() ? null : value.strip();
     }
 
-    static final class Version implements CommandLine.IVersionProvider {
+    @Command(name = "version", description = "Shows the version.")
+    static final class Version implements CommandLine.IVersionProvider, Runnable {
+        @Override
+        public void run() {
+            System.out.println(getVersion()[0]);
+        }
+
         @Override
         public String[] getVersion() {
             return new String[] {"Ostraca " + Product.VERSION + ", compatible with MongoDB " + Product.FEATURE_VERSION};

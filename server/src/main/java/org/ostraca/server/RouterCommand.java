@@ -7,11 +7,11 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.stream.Stream;
-import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.link.HostAndPort;
 import org.ostraca.server.process.ClusterProcess;
 import org.ostraca.server.process.Parts;
+import org.ostraca.server.secret.ClientTls;
 import org.ostraca.wire.ClientPort;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -44,7 +44,7 @@ final class RouterCommand extends MemberCommand {
 
     @Override
     @Nullable
-    SSLContext clientTls() throws IOException {
+    ClientTls clientTls() throws IOException {
         return clients.tls();
     }
 

@@ -14,7 +14,6 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
-import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.link.HostAndPort;
 import org.ostraca.router.Router;
@@ -22,6 +21,7 @@ import org.ostraca.server.http.HttpPort;
 import org.ostraca.server.process.BadOption;
 import org.ostraca.server.process.Parts;
 import org.ostraca.server.process.ProcessMemory;
+import org.ostraca.server.secret.ClientTls;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Mixin;
@@ -91,7 +91,7 @@ abstract class ServingCommand implements Callable<Integer> {
 
     /** Null if clients come in clear. */
     @Nullable
-    SSLContext clientTls() throws IOException {
+    ClientTls clientTls() throws IOException {
         return null;
     }
 
@@ -115,7 +115,9 @@ abstract class ServingCommand implements Callable<Integer> {
             if (file != null) {
                 Files.deleteIfExists(file);
             }
-            HttpPort http = httpOptions.open(bind, host(), defaultHttpPort(), clientTls());
+            ClientTls tls = clientTls();
+            Renewal.start(tls, parts);
+            HttpPort http = httpOptions.open(bind, host(), defaultHttpPort(), tls == null ? null : tls.context());
             if (http != null) {
                 parts.add(http);
             }

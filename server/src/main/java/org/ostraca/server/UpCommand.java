@@ -7,11 +7,11 @@ import static org.ostraca.server.process.Limits.within;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
-import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.server.process.Hosts;
 import org.ostraca.server.process.Parts;
 import org.ostraca.server.process.SingleProcess;
+import org.ostraca.server.secret.ClientTls;
 import org.ostraca.storage.EngineKind;
 import org.ostraca.wire.ClientPort;
 import picocli.CommandLine.Command;
@@ -53,7 +53,7 @@ final class UpCommand extends ServingCommand {
 
     @Override
     @Nullable
-    SSLContext clientTls() throws IOException {
+    ClientTls clientTls() throws IOException {
         return clients.tls();
     }
 

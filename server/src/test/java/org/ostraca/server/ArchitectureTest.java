@@ -28,7 +28,7 @@ class ArchitectureTest {
         "org.apache.ratis.., org.ostraca.replication.ratis",
         "com.hazelcast.., org.ostraca.cluster.membership.hazelcast",
         "org.apache.lucene.., org.ostraca.query.text",
-        "org.bouncycastle.., org.ostraca.server.secret",
+        "org.bouncycastle.., org.ostraca.*.secret",
         "org.rocksdb.., org.ostraca.storage.engine.rocksdb",
         "com.google.common.jimfs.., org.ostraca.simulation.replica",
         "org.mapdb.., org.ostraca.storage.engine.mapdb"

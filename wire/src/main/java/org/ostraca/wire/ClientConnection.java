@@ -1,8 +1,12 @@
 package org.ostraca.wire;
 
+import io.netty.channel.Channel;
+import io.netty.handler.ssl.SslHandler;
 import io.netty.util.AttributeMap;
 import java.net.InetSocketAddress;
 import java.util.concurrent.CompletableFuture;
+import javax.net.ssl.SSLPeerUnverifiedException;
+import javax.security.auth.x500.X500Principal;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,4 +19,17 @@ public record ClientConnection(
         InetSocketAddress remoteAddress,
         AttributeMap attributes,
         CompletableFuture<Void> closed,
-        Seats.@Nullable Seat seat) {}
+        Seats.@Nullable Seat seat) {
+    /** The subject of the client's certificate, which the handshake has verified. Null if it showed none. */
+    public @Nullable X500Principal subject() {
+        SslHandler tls =
+                attributes instanceof Channel channel ? channel.pipeline().get(SslHandler.class) : null;
+        try {
+            return tls == null
+                    ? null
+                    : (X500Principal) tls.engine().getSession().getPeerPrincipal();
+        } catch (SSLPeerUnverifiedException none) {
+            return null;
+        }
+    }
+}

@@ -2,7 +2,6 @@ package org.ostraca.wire;
 
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,10 +11,10 @@ import org.jspecify.annotations.Nullable;
  * @param patience how long a client may leave the memory of a large message lying while others wait for it
  */
 public record ClientPort(
-        InetSocketAddress address, @Nullable SSLContext tls, int maxConnections, Duration patience) {
+        InetSocketAddress address, @Nullable PortTls tls, int maxConnections, Duration patience) {
     public static final int DEFAULT_MAX_CONNECTIONS = 10_000;
 
-    public ClientPort(InetSocketAddress address, @Nullable SSLContext tls, int maxConnections) {
+    public ClientPort(InetSocketAddress address, @Nullable PortTls tls, int maxConnections) {
         this(address, tls, maxConnections, Duration.ofSeconds(5));
     }
 

@@ -25,7 +25,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import javax.net.ssl.SSLContext;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
@@ -55,11 +54,18 @@ public final class WireServer implements AutoCloseable {
         this.port = port;
         seats = new Seats(port.maxConnections(), handler.requiresLogin());
         traffic = new Traffic(memory);
-        SSLContext context = port.tls();
-        tls = context == null
+        PortTls given = port.tls();
+        tls = given == null
                 ? null
                 : new JdkSslContext(
-                        context, false, null, IdentityCipherSuiteFilter.INSTANCE, null, ClientAuth.NONE, null, false);
+                        given.context(),
+                        false,
+                        null,
+                        IdentityCipherSuiteFilter.INSTANCE,
+                        null,
+                        given.asksForCertificates() ? ClientAuth.OPTIONAL : ClientAuth.NONE,
+                        null,
+                        false);
         InetSocketAddress address = port.address();
         connections = new DefaultChannelGroup(loops.next(), true);
         ChannelFuture bound = new ServerBootstrap()
@@ -149,6 +155,10 @@ public final class WireServer implements AutoCloseable {
 
     public int port() {
         return ((InetSocketAddress) listener.localAddress()).getPort();
+    }
+
+    public @Nullable PortTls tls() {
+        return port.tls();
     }
 
     public int openConnections() {

@@ -61,6 +61,7 @@ public enum ErrorCode implements Coded {
     FAILED_TO_SATISFY_READ_PREFERENCE(133, "FailedToSatisfyReadPreference"),
     CAPPED_POSITION_LOST(136, "CappedPositionLost"),
     CURSOR_IN_USE(143, "CursorInUse"),
+    INVALID_SSL_CONFIGURATION(140, "InvalidSSLConfiguration"),
     EXCEEDED_MEMORY_LIMIT(146, "ExceededMemoryLimit"),
     DURATION_OVERFLOW(159, "DurationOverflow"),
     MAX_STALENESS_OUT_OF_RANGE(160, "MaxStalenessOutOfRange"),

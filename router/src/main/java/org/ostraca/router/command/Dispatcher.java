@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.IntConsumer;
 import org.bson.BsonArray;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
@@ -55,6 +56,7 @@ public final class Dispatcher implements CommandHandler {
     public CompletableFuture<BsonDocument> handle(ClientCommand request) {
         String name = nameOf(request);
         services.activity().count(name);
+        IntConsumer audit = AuditedCommands.begin(services, request);
         return Futures.attempt(() -> run(request)).handle((fields, failure) -> {
             BsonDocument reply = new BsonDocument();
             if (failure == null) {
@@ -66,6 +68,9 @@ public final class Dispatcher implements CommandHandler {
                 reply.putAll(describe(OstracaException.from(failure), request));
                 services.activity().countFailed(name);
                 countError(reply);
+            }
+            if (audit != null) {
+                audit.accept(failure == null ? 0 : reply.getInt32("code").getValue());
             }
             BsonTimestamp time = new BsonTimestamp(services.cluster().clock().latest());
             reply.putIfAbsent("operationTime", time);

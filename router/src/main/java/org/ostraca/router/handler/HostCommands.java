@@ -2,6 +2,7 @@ package org.ostraca.router.handler;
 
 import com.sun.management.OperatingSystemMXBean;
 import io.netty.util.NetUtil;
+import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.util.List;
 import java.util.stream.Stream;
@@ -23,6 +24,7 @@ import org.ostraca.router.insight.ProcessSize;
 import org.ostraca.router.insight.Product;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.read.ClientCursors;
+import org.ostraca.wire.PortTls;
 import org.ostraca.wire.WireServer;
 
 /** What a router says about its host, its start and its connections, and its own parameters. */
@@ -51,6 +53,11 @@ final class HostCommands {
                 Command.immediate("getParameter", Requirement.onCluster("getParameter"), HostCommands::getParameter)
                         .withAnyOtherField()
                         .with(Command.Trait.ADMIN),
+                Command.pooled(
+                        "rotateCertificates",
+                        Requirement.onCluster("rotateCertificates"),
+                        HostCommands::rotateCertificates,
+                        Field.string("message")),
                 Command.immediate(
                                 "setParameter",
                                 Requirement.onCluster("setParameter"),
@@ -179,5 +186,18 @@ final class HostCommands {
         Doc reply = Doc.doc().add("was", cursors.idleMillis());
         cursors.setIdleMillis(invocation.arguments().number(CURSOR_TIMEOUT, 0));
         return reply;
+    }
+
+    private static Doc rotateCertificates(Invocation invocation) {
+        WireServer server = invocation.services().activity().server();
+        PortTls tls = server == null ? null : server.tls();
+        try {
+            if (tls != null) {
+                tls.reload();
+            }
+        } catch (IOException e) {
+            throw ErrorCode.INVALID_SSL_CONFIGURATION.error("The certificate stays as it was: " + e.getMessage());
+        }
+        return Doc.doc();
     }
 }

@@ -14,6 +14,7 @@ import org.bson.BsonType;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
@@ -33,6 +34,9 @@ final class LoginCommands {
     private static final Field[] START = {
         Field.string("mechanism").required(), PAYLOAD, Field.document("options"), Field.any("autoAuthorize")
     };
+    private static final Field[] BY_CERTIFICATE = {Field.string("mechanism").required(), Field.string("user")};
+    private static final Fields SPECULATIVE_BY_CERTIFICATE =
+            Fields.of(BY_CERTIFICATE).and(Field.string("db")).andAnyOther();
     private static final Fields SPECULATIVE =
             Fields.of(START).and(Field.string("db").required()).andAnyOther();
 
@@ -53,6 +57,11 @@ final class LoginCommands {
                         PAYLOAD,
                         Field.number("conversationId"),
                         Field.any("mechanism")),
+                Command.of(
+                        "authenticate",
+                        Requirement.OPEN,
+                        invocation -> byCertificate(invocation, invocation.database(), invocation.arguments()),
+                        BY_CERTIFICATE),
                 Command.immediate("logout", Requirement.OPEN, invocation -> {
                     logins(invocation).logOut(invocation.request().connection());
                     return Doc.doc();
@@ -80,6 +89,22 @@ final class LoginCommands {
                                 arguments.documentOrEmpty("options").get("skipEmptyExchange")));
     }
 
+    private static CompletableFuture<BsonDocument> byCertificate(
+            Invocation invocation, String database, Arguments arguments) {
+        if (!arguments.string("mechanism").equals(Logins.X509)) {
+            throw ErrorCode.MECHANISM_UNAVAILABLE.error(
+                    "authenticate takes only " + Logins.X509 + ": passwords go through saslStart");
+        }
+        if (!database.equals(Logins.EXTERNAL)) {
+            throw ErrorCode.PROTOCOL_ERROR.error("A login by certificate is to the database " + Logins.EXTERNAL);
+        }
+        return logins(invocation)
+                .byCertificate(
+                        invocation.request().connection(), arguments.has("user") ? arguments.string("user") : null)
+                .thenApply(user ->
+                        Doc.doc().add("dbname", database).add("user", user).build());
+    }
+
     /** What a handshake adds for a client that will log in. A first round that fails is left out, and the client starts anew. */
     static CompletableFuture<BsonDocument> inHandshake(Invocation invocation) {
         Arguments arguments = invocation.arguments();
@@ -94,6 +119,12 @@ final class LoginCommands {
         CompletableFuture<BsonDocument> firstRound = speculative == null
                 ? completedFuture(RawDocument.EMPTY)
                 : Futures.attempt(() -> {
+                            if (speculative.containsKey("authenticate")) {
+                                Arguments login =
+                                        SPECULATIVE_BY_CERTIFICATE.check("speculativeAuthenticate", speculative);
+                                return byCertificate(
+                                        invocation, login.has("db") ? login.string("db") : Logins.EXTERNAL, login);
+                            }
                             Arguments start = SPECULATIVE.check("speculativeAuthenticate", speculative);
                             return start(invocation, start.string("db"), start);
                         })

@@ -138,11 +138,8 @@ final class MergeUsersCommand {
     private static Access.User user(Env env, BsonDocument entry) {
         Arguments fields = USER.check(label(entry), entry);
         Access.Name name = new Access.Name(fields.string("db"), fields.string("user"));
-        UserCommands.checkHome(name);
-        List<Access.Credential> credentials = AccessDocuments.credentials(fields.documentOrEmpty("credentials"));
-        if (credentials.isEmpty()) {
-            throw ErrorCode.BAD_VALUE.error("The user " + name + " has no credentials");
-        }
+        List<Access.Credential> credentials =
+                UserCommands.checked(name, AccessDocuments.credentials(fields.documentOrEmpty("credentials")));
         return new Access.User(name, env.newUuid(), credentials, held(fields), fields.document("customData"));
     }
 

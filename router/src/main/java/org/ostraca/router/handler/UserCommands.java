@@ -2,7 +2,6 @@ package org.ostraca.router.handler;
 
 import java.util.Comparator;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonBinary;
@@ -22,6 +21,7 @@ import org.ostraca.router.command.Requirement;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.security.AccessDocuments;
+import org.ostraca.router.security.Logins;
 import org.ostraca.router.security.Roles;
 import org.ostraca.router.security.Scram;
 
@@ -105,10 +105,20 @@ final class UserCommands {
                         Field.document("filter")));
     }
 
-    static void checkHome(Access.Name user) {
-        if (Set.of("$external", "local").contains(user.database())) {
-            throw ErrorCode.BAD_VALUE.error("The database '" + user.database() + "' can have no users");
+    /** Users of {@code $external} have no credentials, and all others have some. */
+    static List<Access.Credential> checked(Access.Name user, List<Access.Credential> credentials) {
+        if (user.database().equals("local")) {
+            throw ErrorCode.BAD_VALUE.error("The database 'local' can have no users");
         }
+        if (isExternal(user) != credentials.isEmpty()) {
+            throw ErrorCode.BAD_VALUE.error("The user " + user
+                    + (isExternal(user) ? " logs in by certificate, and can have no password" : " has no credentials"));
+        }
+        return credentials;
+    }
+
+    private static boolean isExternal(Access.Name user) {
+        return user.database().equals(Logins.EXTERNAL);
     }
 
     private static Access.Change dropping(List<Access.Name> users) {
@@ -126,9 +136,9 @@ final class UserCommands {
         if (access.user(name).isPresent()) {
             throw USER_EXISTS.error("The user " + name + " already exists");
         }
-        checkHome(name);
+
         BsonDocument exported = invocation.arguments().nonEmpty("credentials");
-        if (invocation.arguments().has("pwd") == (exported != null)) {
+        if (!isExternal(name) && invocation.arguments().has("pwd") == (exported != null)) {
             throw ErrorCode.BAD_VALUE.error("createUser takes a pwd, or else the credentials that usersInfo showed");
         }
         return Access.Change.of(new Access.User(
@@ -173,10 +183,11 @@ final class UserCommands {
                 : held.stream()
                         .filter(credential -> wanted.contains(Scram.named(credential.mechanism())))
                         .toList();
-        if (credentials.isEmpty() || (arguments.has("mechanisms") && credentials.size() < wanted.size())) {
+        if ((credentials.isEmpty() && !isExternal(name))
+                || (arguments.has("mechanisms") && credentials.size() < wanted.size())) {
             throw ErrorCode.BAD_VALUE.error("A user needs at least one mechanism, and a new one needs the password");
         }
-        return credentials;
+        return checked(name, credentials);
     }
 
     private static Doc list(Invocation invocation) {
@@ -216,9 +227,12 @@ final class UserCommands {
                 .add("roles", AccessDocuments.show("role", user.roles()))
                 .add(
                         "mechanisms",
-                        Doc.strings(user.credentials().stream()
-                                .map(Access.Credential::mechanism)
-                                .toList()));
+                        Doc.strings(
+                                isExternal(user.name())
+                                        ? List.of("external")
+                                        : user.credentials().stream()
+                                                .map(Access.Credential::mechanism)
+                                                .toList()));
         if (arguments.flag("showPrivileges")) {
             shown.add("inheritedRoles", AccessDocuments.show("role", Roles.inherited(access, user.roles())))
                     .add("inheritedPrivileges", AccessDocuments.show(Roles.privileges(access, user.roles())));

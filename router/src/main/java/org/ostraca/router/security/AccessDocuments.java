@@ -33,6 +33,8 @@ public final class AccessDocuments {
             Field.string("storedKey").required(),
             Field.string("serverKey").required());
 
+    private static final String EXTERNAL = "external";
+
     private AccessDocuments() {}
 
     /** Each is a name in the database, or {@code {role, db}}; for users, {@code {user, db}}. */
@@ -120,7 +122,7 @@ public final class AccessDocuments {
 
     public static BsonDocument showCredentials(List<Access.Credential> credentials) {
         Base64.Encoder base64 = Base64.getEncoder();
-        Doc shown = Doc.doc();
+        Doc shown = Doc.doc().add(EXTERNAL, credentials.isEmpty() ? BsonBoolean.TRUE : null);
         credentials.forEach(credential -> shown.add(
                 credential.mechanism(),
                 Doc.doc()
@@ -134,6 +136,7 @@ public final class AccessDocuments {
     /** Reads what {@link #showCredentials} shows. */
     public static List<Access.Credential> credentials(BsonDocument shown) {
         return shown.keySet().stream()
+                .filter(mechanism -> !mechanism.equals(EXTERNAL))
                 .map(Scram::named)
                 .sorted()
                 .map(scram -> {

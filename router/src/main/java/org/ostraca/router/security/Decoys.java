@@ -23,6 +23,7 @@ record Decoys(UUID secret) {
         long choice = ByteBuffer.wrap(derive(name, "model")).getLong();
         // By rank, so that a new user changes few decoys.
         List<Access.Credential> model = access.users().stream()
+                .filter(user -> !user.credentials().isEmpty())
                 .max(Comparator.comparingLong(
                         user -> new SplittableRandom(choice ^ user.id().getLeastSignificantBits()).nextLong()))
                 .map(Access.User::credentials)
@@ -36,6 +37,7 @@ record Decoys(UUID secret) {
                         Scram.random(real.serverKey().length)))
                 .toList();
         return access.user(name)
+                .filter(user -> !user.credentials().isEmpty())
                 .orElse(new Access.User(
                         name, UUID.nameUUIDFromBytes(derive(name, "id")), credentials, List.of(), null));
     }

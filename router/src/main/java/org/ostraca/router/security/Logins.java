@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import javax.security.auth.x500.X500Principal;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +25,11 @@ import org.slf4j.LoggerFactory;
 
 /** Authenticates connections. A login names the user's id, so it ends when that user is dropped. */
 public final class Logins {
+    /** The database of the users who log in by certificate. */
+    public static final String EXTERNAL = "$external";
+
+    public static final String X509 = "MONGODB-X509";
+
     private static final Logger LOG = LoggerFactory.getLogger(Logins.class);
     private static final AttributeKey<UUID> USER = AttributeKey.valueOf("user");
     private static final AttributeKey<Conversation> CONVERSATION = AttributeKey.valueOf("sasl");
@@ -31,11 +37,13 @@ public final class Logins {
     private final Cluster cluster;
     private final Directory directory;
     private final FailedLogins failures;
+    private final Audit audit;
 
     /** Without an exchange, only the empty last round of older clients is left. */
     private record Conversation(@Nullable ScramExchange exchange, boolean skipsEmptyRound) {}
 
-    Logins(Cluster cluster, Directory directory) {
+    Logins(Cluster cluster, Directory directory, Audit audit) {
+        this.audit = audit;
         this.cluster = cluster;
         failures = new FailedLogins(cluster.env());
         this.directory = directory;
@@ -78,11 +86,13 @@ public final class Logins {
         }
 
         CompletableFuture<String> verdict = Futures.attempt(() -> completedFuture(exchange.finish(message)));
-        CompletableFuture<Void> turn =
-                awaitTurn(connection.remoteAddress(), exchange.user().name(), !verdict.isCompletedExceptionally());
+        CompletableFuture<Void> turn = awaitTurn(
+                connection.remoteAddress(),
+                exchange.user().name(),
+                exchange.mechanism(),
+                !verdict.isCompletedExceptionally());
         return turn.thenCompose(due -> verdict).thenApply(signature -> {
-            connection.attributes().attr(USER).set(exchange.user().id());
-            Optional.ofNullable(connection.seat()).ifPresent(Seats.Seat::keep);
+            admit(connection, exchange.user());
             if (!conversation.skipsEmptyRound) {
                 connection.attributes().attr(CONVERSATION).set(new Conversation(null, false));
             }
@@ -90,8 +100,49 @@ public final class Logins {
         });
     }
 
-    private CompletableFuture<Void> awaitTurn(InetSocketAddress client, Access.Name name, boolean right) {
+    private static void admit(ClientConnection connection, Access.User user) {
+        connection.attributes().attr(USER).set(user.id());
+        Optional.ofNullable(connection.seat()).ifPresent(Seats.Seat::keep);
+    }
+
+    /** Logs in the user whose name is the subject of the connection's certificate, and yields that name. */
+    public CompletableFuture<String> byCertificate(ClientConnection connection, @Nullable String claimed) {
+        X500Principal subject = connection.subject();
+        if (subject == null) {
+            throw ErrorCode.AUTHENTICATION_FAILED.error(
+                    "The client showed no certificate: it needs tlsCertificateKeyFile, and the router --tls-client-ca");
+        }
+        return directory.fresh().thenCompose(known -> {
+            Optional<Access.User> user = known.access().users().stream()
+                    .filter(each -> each.name().database().equals(EXTERNAL)
+                            && isNamed(subject, each.name().name())
+                            && (claimed == null || isNamed(subject, claimed)))
+                    .findFirst();
+            Access.Name name = user.map(Access.User::name).orElse(new Access.Name(EXTERNAL, subject.getName()));
+            return awaitTurn(connection.remoteAddress(), name, X509, user.isPresent())
+                    .thenApply(due -> {
+                        admit(
+                                connection,
+                                user.orElseThrow(() -> ErrorCode.AUTHENTICATION_FAILED.error(
+                                        "The certificate is of " + name + ", who is "
+                                                + (claimed == null ? "no user" : "not the user that was named"))));
+                        return name.name();
+                    });
+        });
+    }
+
+    private static boolean isNamed(X500Principal subject, String name) {
+        try {
+            return subject.equals(new X500Principal(name));
+        } catch (IllegalArgumentException ofAnotherKind) {
+            return false;
+        }
+    }
+
+    private CompletableFuture<Void> awaitTurn(
+            InetSocketAddress client, Access.Name name, String mechanism, boolean right) {
         return failures.awaitTurn(client.getAddress(), name, right).whenComplete((due, refusal) -> {
+            audit.recordLogin(client, name, mechanism, right && refusal == null);
             if (!right || refusal != null) {
                 logFailure(client, name);
             }
@@ -131,7 +182,7 @@ public final class Logins {
         Access.User user = cluster.env().await(userOrDecoy(name));
         Access.Credential credential = user.credentials().get(user.credentials().size() - 1);
         boolean right = Scram.named(credential.mechanism()).accepts(credential, name.name(), password);
-        return awaitTurn(client, name, right)
+        return awaitTurn(client, name, "HTTP", right)
                 .thenApply(due -> right ? Optional.of(directory.known().caller(user.id())) : Optional.empty());
     }
 }

@@ -89,4 +89,8 @@ record ScramExchange(
     private static String base64(byte[] bytes) {
         return Base64.getEncoder().encodeToString(bytes);
     }
+
+    String mechanism() {
+        return scram.mechanism();
+    }
 }

@@ -23,13 +23,15 @@ public final class Security {
     private final boolean enforced;
     private final Directory directory;
     private final Logins logins;
+    private final Audit audit;
 
     /** Users can log in either way, but without {@code enforced} everybody may do everything. */
     public Security(Cluster cluster, boolean enforced) {
         this.enforced = enforced;
         env = cluster.env();
         directory = new Directory(cluster);
-        logins = new Logins(cluster, directory);
+        audit = new Audit(env);
+        logins = new Logins(cluster, directory, audit);
     }
 
     public boolean isEnforced() {
@@ -38,6 +40,10 @@ public final class Security {
 
     public Directory directory() {
         return directory;
+    }
+
+    public Audit audit() {
+        return audit;
     }
 
     public Logins logins() {

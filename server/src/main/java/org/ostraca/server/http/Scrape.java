@@ -30,6 +30,7 @@ import org.ostraca.router.command.SessionTransactions;
 import org.ostraca.router.insight.PartitionStats;
 import org.ostraca.router.monitor.Health;
 import org.ostraca.router.monitor.Overview;
+import org.ostraca.wire.PortTls;
 import org.ostraca.wire.WireServer;
 
 /**
@@ -185,6 +186,11 @@ final class Scrape {
             gauge("connections", "Open connections of clients", server.openConnections());
             counter("received.bytes", "From clients", (double) server.bytesIn());
             counter("sent.bytes", "To clients", (double) server.bytesOut());
+            PortTls tls = server.tls();
+            if (tls != null) {
+                gauge("certificate.expiry.timestamp.seconds", "When the TLS certificate ends", (double)
+                        tls.expiry().getEpochSecond());
+            }
         }
     }
 

@@ -22,7 +22,7 @@ import picocli.CommandLine.ScopeType;
 
 /** The command line of {@code scripts/cluster}. */
 @Command(
-        name = "scripts/cluster",
+        name = "cluster",
         description = "Runs a cluster of background processes on this machine.",
         sortOptions = false,
         scope = ScopeType.INHERIT)
@@ -215,7 +215,6 @@ public final class ClusterScript {
             cluster.setMemory(memory);
         }
         return cluster.start(
-                processes,
-                requireNonNull(System.getProperty("ostraca.launcher"), "scripts/cluster sets ostraca.launcher"));
+                processes, requireNonNull(System.getProperty("ostraca.launcher"), "The script sets ostraca.launcher"));
     }
 }

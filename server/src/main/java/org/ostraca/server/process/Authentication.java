@@ -1,5 +1,6 @@
 package org.ostraca.server.process;
 
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.cluster.ProcessContext;
 import org.ostraca.router.Router;
@@ -8,9 +9,11 @@ import org.ostraca.router.Router;
  * Whether a router's clients must log in.
  *
  * @param root the user to make if the cluster has none
+ * @param audit takes the lines of the audit log
  */
-public record Authentication(boolean required, @Nullable Root root) {
-    public static final Authentication OFF = new Authentication(false, null);
+public record Authentication(
+        boolean required, @Nullable Root root, @Nullable Consumer<String> audit) {
+    public static final Authentication OFF = new Authentication(false, null, null);
 
     public record Root(String name, String password) {
         @Override
@@ -22,6 +25,7 @@ public record Authentication(boolean required, @Nullable Root root) {
     /** Returns the router once the cluster answers, and has its first user. */
     Router startRouter(ProcessContext process, String zone, Parts parts) {
         Router router = parts.add(new Router(process, required, zone));
+        router.security().audit().writeTo(audit);
         router.awaitCluster();
         if (root != null) {
             router.security().createRootIfFirst(root.name, root.password);

@@ -4,8 +4,6 @@ import java.io.IOException;
 import java.math.BigInteger;
 import java.security.GeneralSecurityException;
 import java.security.KeyPair;
-import java.security.KeyStore;
-import java.security.PrivateKey;
 import java.security.SecureRandom;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
@@ -13,7 +11,6 @@ import java.time.Instant;
 import java.util.Date;
 import java.util.List;
 import javax.net.ssl.KeyManager;
-import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManager;
 import org.bouncycastle.asn1.x500.X500Name;
@@ -62,18 +59,6 @@ final class Certificates {
         } catch (OperatorCreationException e) {
             throw new GeneralSecurityException(e);
         }
-    }
-
-    static KeyManager keyManager(PrivateKey key, List<X509Certificate> chain)
-            throws GeneralSecurityException, IOException {
-        char[] noPassword = {};
-        // It never leaves memory, and PKCS12 would spend a good part of a second on encrypting the key.
-        KeyStore store = KeyStore.getInstance("JKS");
-        store.load(null, null);
-        store.setKeyEntry("key", key, noPassword, chain.toArray(X509Certificate[]::new));
-        KeyManagerFactory factory = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
-        factory.init(store, noPassword);
-        return factory.getKeyManagers()[0];
     }
 
     static SSLContext context(KeyManager keys, TrustManager... trust) throws GeneralSecurityException {

@@ -1,98 +1,136 @@
 package org.ostraca.server.secret;
 
 import java.io.IOException;
-import java.io.StringReader;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
-import java.security.PrivateKey;
-import java.security.Signature;
 import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
-import java.util.ArrayList;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
-import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
-import org.bouncycastle.cert.X509CertificateHolder;
-import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
-import org.bouncycastle.openssl.PEMEncryptedKeyPair;
-import org.bouncycastle.openssl.PEMKeyPair;
-import org.bouncycastle.openssl.PEMParser;
-import org.bouncycastle.openssl.jcajce.JcaPEMKeyConverter;
-import org.bouncycastle.pkcs.PKCS8EncryptedPrivateKeyInfo;
+import javax.net.ssl.SSLSession;
+import javax.net.ssl.SSLSessionContext;
+import javax.net.ssl.X509TrustManager;
+import org.jspecify.annotations.Nullable;
+import org.ostraca.tools.secret.Identity;
+import org.ostraca.tools.secret.Pem;
+import org.ostraca.wire.PortTls;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Reads the certificate that a router shows to its clients. What would fail each handshake fails the start instead. */
-public final class ClientTls {
-    private static final int MAX_FILE_BYTES = 1 << 20;
+/** The certificate that a router shows to its clients, and the authorities of theirs, as their files have them. */
+public final class ClientTls implements PortTls {
+    private static final Logger LOG = LoggerFactory.getLogger(ClientTls.class);
+    private static final Duration NOTICE = Duration.ofDays(30);
 
-    private ClientTls() {}
+    private final Path certificateFile;
+    private final Path keyFile;
+    private final @Nullable Path authorityFile;
+    private final RenewableKeys keys;
+    private final RenewableTrust trust = new RenewableTrust();
+    private final SSLContext context;
+    private List<String> stamps;
+    private Instant nextWarning = Instant.MIN;
 
-    /** Both are PEM files, and may be the same one. */
-    public static SSLContext read(Path certificateFile, Path keyFile) throws IOException {
+    public ClientTls(Path certificateFile, Path keyFile, @Nullable Path authorityFile) throws IOException {
+        this.certificateFile = certificateFile;
+        this.keyFile = keyFile;
+        this.authorityFile = authorityFile;
+        stamps = stamps();
+        keys = new RenewableKeys(Identity.read(certificateFile, keyFile, null));
+        if (authorityFile != null) {
+            trust.current = Pem.trust(authorityFile, null);
+        }
         try {
-            List<X509Certificate> chain = chain(certificateFile);
-            PrivateKey key = key(keyFile);
-            if (!belongTogether(key, chain.get(0))) {
-                throw new IOException(
-                        "The key in " + keyFile + " is not that of the first certificate in " + certificateFile);
-            }
-            chain.get(0).checkValidity();
-            return Certificates.context(Certificates.keyManager(key, chain));
+            context = Certificates.context(keys, trust);
         } catch (GeneralSecurityException e) {
-            throw new IOException("The TLS certificate in " + certificateFile + " cannot be used: " + e, e);
+            throw new IOException("This Java has no TLS: " + e, e);
         }
     }
 
-    private static List<X509Certificate> chain(Path file) throws IOException, CertificateException {
-        List<X509Certificate> chain = new ArrayList<>();
-        for (Object item : items("TLS certificate", file)) {
-            if (item instanceof X509CertificateHolder certificate) {
-                chain.add(new JcaX509CertificateConverter().getCertificate(certificate));
-            }
-        }
-        if (chain.isEmpty()) {
-            throw new IOException(file + " has no certificate in PEM form, which begins -----BEGIN CERTIFICATE-----");
-        }
-        return chain;
+    @Override
+    public SSLContext context() {
+        return context;
     }
 
-    private static PrivateKey key(Path file) throws IOException {
-        for (Object item : items("TLS key", file)) {
-            if (item instanceof PEMEncryptedKeyPair || item instanceof PKCS8EncryptedPrivateKeyInfo) {
-                throw new IOException("The TLS key in " + file + " has a password: openssl pkey takes it off");
-            }
-            if ((item instanceof PEMKeyPair pair ? pair.getPrivateKeyInfo() : item) instanceof PrivateKeyInfo key) {
-                return new JcaPEMKeyConverter().getPrivateKey(key);
-            }
-        }
-        throw new IOException(file + " has no private key in PEM form: give its file as --tls-key");
+    @Override
+    public boolean asksForCertificates() {
+        return authorityFile != null;
     }
 
-    private static List<Object> items(String what, Path file) throws IOException {
-        String text = SecretFiles.read(what, file, MAX_FILE_BYTES);
-        try (PEMParser parser = new PEMParser(new StringReader(text))) {
-            List<Object> items = new ArrayList<>();
-            for (Object item = parser.readObject(); item != null; item = parser.readObject()) {
-                items.add(item);
+    @Override
+    public Instant expiry() {
+        return keys.current().chain().get(0).getNotAfter().toInstant();
+    }
+
+    @Override
+    public synchronized void reload() throws IOException {
+        stamps = stamps();
+        Identity identity = Identity.read(certificateFile, keyFile, null);
+        if (authorityFile != null) {
+            trust.current = Pem.trust(authorityFile, null);
+        }
+        keys.renew(identity);
+        // A session that is resumed shows no certificate, in either direction.
+        SSLSessionContext sessions = context.getServerSessionContext();
+        Collections.list(sessions.getIds()).stream()
+                .map(sessions::getSession)
+                .filter(Objects::nonNull)
+                .forEach(SSLSession::invalidate);
+        nextWarning = Instant.MIN;
+        LOG.info("Loaded the TLS certificate in {}, which holds until {}", certificateFile, expiry());
+    }
+
+    /** Reloads if a file has changed, or if it is told to. It logs what fails, and once a day that the end is near. */
+    public synchronized void review(boolean reload) {
+        try {
+            if (reload || !stamps.equals(stamps())) {
+                reload();
             }
-            return items;
-        } catch (IOException | RuntimeException e) {
-            throw new IOException("The " + what + " in " + file + " is not sound PEM: " + e.getMessage(), e);
+        } catch (IOException e) {
+            LOG.warn("The TLS certificate stays as it was: {}", e.getMessage());
+        }
+        Instant now = Instant.now();
+        if (now.isAfter(nextWarning) && now.plus(NOTICE).isAfter(expiry())) {
+            nextWarning = now.plus(Duration.ofDays(1));
+            LOG.warn("The TLS certificate in {} expires at {}: replace the file", certificateFile, expiry());
         }
     }
 
-    private static boolean belongTogether(PrivateKey key, X509Certificate certificate) throws GeneralSecurityException {
-        if (!key.getAlgorithm().equals(certificate.getPublicKey().getAlgorithm())) {
-            return false;
+    private List<String> stamps() {
+        return Stream.of(certificateFile, keyFile, authorityFile)
+                .filter(Objects::nonNull)
+                .map(Path::toFile)
+                .map(file -> file.lastModified() + " " + file.length())
+                .toList();
+    }
+
+    /** Trusts nobody until it has authorities. */
+    private static final class RenewableTrust implements X509TrustManager {
+        private volatile @Nullable X509TrustManager current;
+
+        @Override
+        public void checkClientTrusted(X509Certificate[] chain, String type) throws CertificateException {
+            X509TrustManager now = current;
+            if (now == null) {
+                throw new CertificateException("No authority is known");
+            }
+            now.checkClientTrusted(chain, type);
         }
-        Signature signature = Signature.getInstance(
-                switch (key.getAlgorithm()) {
-                    case "RSA" -> "SHA256withRSA";
-                    case "EC" -> "SHA256withECDSA";
-                    default -> key.getAlgorithm();
-                });
-        signature.initSign(key);
-        byte[] signed = signature.sign();
-        signature.initVerify(certificate.getPublicKey());
-        return signature.verify(signed);
+
+        @Override
+        public void checkServerTrusted(X509Certificate[] chain, String type) throws CertificateException {
+            throw new CertificateException("This context is a server's");
+        }
+
+        @Override
+        public X509Certificate[] getAcceptedIssuers() {
+            X509TrustManager now = current;
+            return now == null ? new X509Certificate[0] : now.getAcceptedIssuers();
+        }
     }
 }

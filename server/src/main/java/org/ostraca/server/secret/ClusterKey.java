@@ -28,6 +28,8 @@ import org.bouncycastle.crypto.generators.HKDFBytesGenerator;
 import org.bouncycastle.crypto.params.HKDFParameters;
 import org.bouncycastle.jcajce.provider.asymmetric.util.EC5Util;
 import org.ostraca.replication.RaftPort;
+import org.ostraca.tools.secret.Identity;
+import org.ostraca.tools.secret.SecretText;
 
 /**
  * The secret that a cluster's processes share. Each derives the same P-256 key pair from it, so in mutual TLS a process
@@ -48,14 +50,14 @@ public final class ClusterKey {
 
     private ClusterKey(String secret) throws GeneralSecurityException, IOException {
         KeyPair pair = keyPair(derive(secret));
-        keys = Certificates.keyManager(pair.getPrivate(), List.of(Certificates.selfSigned(pair, List.of("ostraca"))));
+        keys = new Identity(pair.getPrivate(), List.of(Certificates.selfSigned(pair, List.of("ostraca")))).keyManager();
         trust = new SameKey(pair.getPublic());
         tls = Certificates.context(keys, trust);
     }
 
     /** White space in the file is no part of the key. */
     public static ClusterKey read(Path file) throws IOException {
-        String secret = SecretFiles.read("cluster key", file, MAX_FILE_BYTES).replaceAll("\\s", "");
+        String secret = SecretText.read("cluster key", file, MAX_FILE_BYTES).replaceAll("\\s", "");
         if (!secret.matches("\\p{Graph}*")) {
             throw new IOException("The cluster key in " + file + " must be plain ASCII text");
         }

@@ -1,12 +1,8 @@
 package org.ostraca.server.secret;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -16,30 +12,12 @@ import java.security.SecureRandom;
 import java.util.HexFormat;
 import org.ostraca.base.file.AtomicFiles;
 
-/** Reads and writes the small text files that hold secrets. No message shows what is in one. */
+/** Writes the small text files that hold secrets. */
 public final class SecretFiles {
     static final String PRIVATE = "rw-------";
     private static final int RANDOM_BYTES = 24;
 
     private SecretFiles() {}
-
-    /** The text, without the byte order mark that some editors add. */
-    public static String read(String what, Path file, int maxBytes) throws IOException {
-        byte[] bytes;
-        try (InputStream in = Files.newInputStream(file)) {
-            bytes = in.readNBytes(maxBytes + 1);
-        } catch (IOException e) {
-            throw new IOException("Cannot read the " + what + " in " + file + ": " + e, e);
-        }
-        if (bytes.length > maxBytes) {
-            throw new IOException(file + " has more than " + maxBytes + " bytes, too many for a " + what);
-        }
-        try {
-            return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString().replace("\uFEFF", "");
-        } catch (CharacterCodingException e) {
-            throw new IOException("The " + what + " in " + file + " is not UTF-8 text", e);
-        }
-    }
 
     /** Makes a new key or password, which only the file's owner can read. */
     public static void writeRandom(Path file) throws IOException {

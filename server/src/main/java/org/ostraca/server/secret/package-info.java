@@ -1,4 +1,4 @@
-/** Keys, certificates and passwords: reading their files, making them, and turning them into TLS. Only it sees Bouncy Castle. */
+/** Keys, certificates and passwords: reading their files, making them, and turning them into TLS.  */
 @NullMarked
 package org.ostraca.server.secret;
 

@@ -95,7 +95,7 @@ class DamagedFolderTest {
                         engine,
                         1,
                         Retention::standard),
-                new Authentication(false, null),
+                Authentication.OFF,
                 parts);
         return parts.add(MongoClients.create(uri)).getDatabase("shop").getCollection("items");
     }

@@ -114,7 +114,7 @@ class DroppedSpaceTest {
                         1,
                         // Long enough on either engine for the first change to be kept.
                         any -> Retention.standard(EngineKind.ROCKSDB)),
-                new Authentication(false, null),
+                Authentication.OFF,
                 parts);
         return parts.add(MongoClients.create(uri)).getDatabase("shop");
     }

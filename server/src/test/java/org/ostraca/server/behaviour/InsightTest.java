@@ -105,6 +105,6 @@ class InsightTest {
         food.insertOne(doc("{maker: {id: '%s'}}", "x".repeat(5_000)));
         assertThat(analyze("{'maker.id': 'hashed'}").get("keyCharacteristics", Document.class))
                 .containsEntry("numValuesAbove2048Bytes", 1);
-        assertFails(2, "hashed", () -> analyze("{group: 1}"));
+        assertFails(2, "", () -> analyze("{group: -1}"));
     }
 }

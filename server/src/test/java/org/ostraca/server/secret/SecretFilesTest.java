@@ -116,18 +116,18 @@ class SecretFilesTest {
                 "Bag Attributes\n" + key + "\n" + certificate,
                 "\uFEFF" + (key + certificate).replace("\n", "\r\n"),
                 rsa(Instant.now().plusSeconds(3_600)))) {
-            assertThat(ClientTls.read(file(both), file(both))).isNotNull();
+            assertThat(new ClientTls(file(both), file(both), null)).isNotNull();
         }
 
         Path alone = file(certificate);
         Path expired = file(rsa(Instant.now().minusSeconds(3_600)));
-        assertThatThrownBy(() -> ClientTls.read(alone, alone)).hasMessageContaining("has no private key");
-        assertThatThrownBy(() -> ClientTls.read(file(key), file(key))).hasMessageContaining("has no certificate");
-        assertThatThrownBy(() -> ClientTls.read(alone, folder.resolve("b/tls.key")))
+        assertThatThrownBy(() -> new ClientTls(alone, alone, null)).hasMessageContaining("has no private key");
+        assertThatThrownBy(() -> new ClientTls(file(key), file(key), null)).hasMessageContaining("has no certificate");
+        assertThatThrownBy(() -> new ClientTls(alone, folder.resolve("b/tls.key"), null))
                 .hasMessageContaining("is not that of");
-        assertThatThrownBy(() -> ClientTls.read(alone, expired)).hasMessageContaining("is not that of");
-        assertThatThrownBy(() -> ClientTls.read(expired, expired)).hasMessageContaining("Expired");
-        assertThatThrownBy(() -> ClientTls.read(file(certificate.substring(0, 200)), alone))
+        assertThatThrownBy(() -> new ClientTls(alone, expired, null)).hasMessageContaining("is not that of");
+        assertThatThrownBy(() -> new ClientTls(expired, expired, null)).hasMessageContaining("Expired");
+        assertThatThrownBy(() -> new ClientTls(file(certificate.substring(0, 200)), alone, null))
                 .hasMessageContaining("not sound PEM");
     }
 

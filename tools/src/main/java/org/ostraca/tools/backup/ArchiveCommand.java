@@ -2,8 +2,6 @@ package org.ostraca.tools.backup;
 
 import com.mongodb.MongoCommandException;
 import com.mongodb.MongoException;
-import com.mongodb.MongoSecurityException;
-import com.mongodb.MongoTimeoutException;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Path;
@@ -12,18 +10,16 @@ import me.tongfei.progressbar.ProgressBar;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.tools.ProgressBars;
+import org.ostraca.tools.client.ConnectionOptions;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** The subcommands that move a cluster's contents to or from a file. */
 public abstract class ArchiveCommand implements Callable<Integer> {
-    @Option(
-            names = "--uri",
-            paramLabel = "URI",
-            description =
-                    "A router's connection string. A database in it limits the work to that one. Give one with a password as OSTRACA_URI. Default: mongodb://127.0.0.1:27017")
-    String uri = "mongodb://127.0.0.1:27017";
+    @Mixin
+    ConnectionOptions cluster = new ConnectionOptions();
 
     @Parameters(paramLabel = "FILE", description = "The archive.")
     Path file = Path.of("");
@@ -40,10 +36,6 @@ public abstract class ArchiveCommand implements Callable<Integer> {
             return 0;
         } catch (MongoCommandException e) {
             System.err.println("The cluster refused, with error " + e.getCode() + ": " + e.getErrorMessage());
-        } catch (MongoSecurityException e) {
-            System.err.println("The login failed: check the user, the password and authSource in the URI");
-        } catch (MongoTimeoutException e) {
-            System.err.println("No router answers, so check --uri. " + e.getMessage());
         } catch (IOException | MongoException | OstracaException | IllegalArgumentException e) {
             System.err.println(e instanceof FileSystemException ? e : e.getMessage());
         }
@@ -76,17 +68,21 @@ public abstract class ArchiveCommand implements Callable<Integer> {
                         : "");
     }
 
-    @Command(name = "backup", description = "Writes one snapshot of a running cluster to a new file.")
+    @Command(
+            name = "backup",
+            description =
+                    "Writes one snapshot of a running cluster to a new file. A database in --uri limits it to that one.")
     public static final class Save extends ArchiveCommand {
         @Override
         String run(Progress progress) throws IOException {
-            return "Wrote " + file + ": " + count(Backup.write(uri, file, progress));
+            return "Wrote " + file + ": " + count(Backup.write(cluster.uri(), file, progress));
         }
     }
 
     @Command(
             name = "restore",
-            description = "Checks a backup, and puts it into a running cluster with any number of shards.")
+            description =
+                    "Checks a backup, and puts it into a running cluster with any number of shards. A database in --uri limits it to that one.")
     public static final class Load extends ArchiveCommand {
         @Option(
                 names = "--drop",
@@ -96,7 +92,7 @@ public abstract class ArchiveCommand implements Callable<Integer> {
 
         @Override
         String run(Progress progress) throws IOException {
-            Restore.Report report = Restore.read(uri, file, drop, progress);
+            Restore.Report report = Restore.read(cluster.uri(), file, drop, progress);
             return "Restored " + count(report.manifest())
                     + (report.keptAsTheyWere().isEmpty()
                             ? ""

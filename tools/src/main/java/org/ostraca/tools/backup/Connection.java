@@ -2,17 +2,14 @@ package org.ostraca.tools.backup;
 
 import com.mongodb.ClientSessionOptions;
 import com.mongodb.ConnectionString;
-import com.mongodb.MongoClientSettings;
 import com.mongodb.MongoException;
 import com.mongodb.MongoSocketException;
 import com.mongodb.ServerAddress;
 import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoClient;
-import com.mongodb.client.MongoClients;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -20,6 +17,7 @@ import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.tools.client.Endpoint;
 
 /** One session on one router. Cursors live on the router that opened them, so of several in a URI it takes the first. */
 final class Connection implements AutoCloseable {
@@ -31,19 +29,17 @@ final class Connection implements AutoCloseable {
     private final @Nullable String database;
 
     Connection(String uri) {
-        ConnectionString given = new ConnectionString(uri);
+        Endpoint endpoint = new Endpoint(uri);
+        ConnectionString given = endpoint.address();
         database = given.getDatabase();
         if (given.getCollection() != null) {
             throw new IllegalArgumentException(
                     "The URI can name a database, but not a collection: " + database + "." + given.getCollection());
         }
-        client = MongoClients.create(MongoClientSettings.builder()
-                .applyToClusterSettings(cluster -> cluster.serverSelectionTimeout(5, TimeUnit.SECONDS))
-                .applyConnectionString(given)
-                .applyToConnectionPoolSettings(pool -> pool.minSize(0).maxSize(CONNECTIONS))
+        client = endpoint.connect(settings -> settings.applyToConnectionPoolSettings(
+                        pool -> pool.minSize(0).maxSize(CONNECTIONS))
                 .applyToClusterSettings(cluster ->
-                        cluster.hosts(List.of(new ServerAddress(given.getHosts().get(0)))))
-                .build());
+                        cluster.hosts(List.of(new ServerAddress(given.getHosts().get(0))))));
         session = client.startSession(
                 ClientSessionOptions.builder().causallyConsistent(false).build());
     }

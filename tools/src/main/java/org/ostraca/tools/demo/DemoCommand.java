@@ -2,17 +2,16 @@ package org.ostraca.tools.demo;
 
 import static java.util.Objects.requireNonNull;
 
-import com.mongodb.ConnectionString;
-import com.mongodb.MongoClientSettings;
+import com.mongodb.MongoClientException;
 import com.mongodb.MongoException;
-import com.mongodb.MongoTimeoutException;
 import com.mongodb.client.MongoClient;
-import com.mongodb.client.MongoClients;
 import java.util.concurrent.Callable;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.tools.client.ConnectionOptions;
+import org.ostraca.tools.client.Endpoint;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
@@ -24,16 +23,12 @@ import picocli.CommandLine.Spec;
         description =
                 "Shows a hot partition in a running cluster, and reshards it away. It makes a collection of its own.")
 public final class DemoCommand implements Callable<Integer> {
-    private static final int CONNECT_SECONDS = 5;
+
     private static final int MIN_DOCUMENTS = 1_000;
     private static final int MAX_DOCUMENTS = 100_000_000;
 
-    @Option(
-            names = "--uri",
-            paramLabel = "URI",
-            order = 1,
-            description = "The cluster. Default: mongodb://127.0.0.1:27017")
-    private String uri = "mongodb://127.0.0.1:27017";
+    @Mixin
+    private ConnectionOptions connection = new ConnectionOptions();
 
     @Option(
             names = "--documents",
@@ -53,23 +48,18 @@ public final class DemoCommand implements Callable<Integer> {
                     command,
                     "--documents must be from " + MIN_DOCUMENTS + " to " + MAX_DOCUMENTS + ", not " + documents);
         }
-        ConnectionString cluster;
+        Endpoint cluster;
         try {
 
-            cluster = new ConnectionString(uri.strip());
+            cluster = new Endpoint(connection.uri());
         } catch (IllegalArgumentException e) {
             throw new ParameterException(command, e.getMessage());
         }
-        MongoClientSettings settings = MongoClientSettings.builder()
-                .applyToClusterSettings(it -> it.serverSelectionTimeout(CONNECT_SECONDS, TimeUnit.SECONDS))
-                .applyConnectionString(cluster)
-                .build();
-        try (MongoClient client = MongoClients.create(settings)) {
+
+        try (MongoClient client = cluster.connect(settings -> settings)) {
             return new Demo(client, documents, command.getOut()).run() ? 0 : 1;
-        } catch (MongoTimeoutException e) {
-            command.getErr()
-                    .println("Nothing answers at " + String.join(",", cluster.getHosts())
-                            + ". Start a cluster with ostraca up, or give --uri");
+        } catch (MongoClientException e) {
+            command.getErr().println(e.getMessage());
         } catch (MongoException e) {
             command.getErr().println("The demo cannot go on: " + e.getMessage());
         }
