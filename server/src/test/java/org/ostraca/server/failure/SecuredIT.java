@@ -214,7 +214,7 @@ class SecuredIT {
         assertThatThrownBy(() -> connect(asRoot(), "absent", ""))
                 .hasMessageContaining("Cannot read the TLS certificate");
         assertThat(ostraca("up", "--in-memroy").output()).contains("Did you mean --in-memory?");
-        assertThat(ostraca("version").output()).startsWith("Ostraca 0.");
+        assertThat(ostraca("version").output()).contains("compatible with MongoDB 8.0");
         assertThat(server.output()).contains("ignores the variable OSTRACA_SHARD. Did you mean OSTRACA_SHARDS?");
     }
 }
