@@ -62,7 +62,15 @@ public record Topology(
     }
 
     public Optional<ReplicaGroup> findGroup(String name) {
-        return groups().stream().filter(group -> group.name().equals(name)).findFirst();
+        // Asked for each replica every second, and for each read from a secondary, so it builds no list.
+        for (ReplicaGroup shard : shards) {
+            if (shard.name().equals(name)) {
+                return Optional.of(shard);
+            }
+        }
+        return Stream.concat(Stream.of(catalog), reshaping.retired().stream().map(Reshaping.Retired::group))
+                .filter(group -> group.name().equals(name))
+                .findFirst();
     }
 
     public ReplicaGroup group(String name) {
