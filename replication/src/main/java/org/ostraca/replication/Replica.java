@@ -50,6 +50,8 @@ public interface Replica {
 
     Voters voters();
 
+    LogEnd logEnd();
+
     /** Zero until it has met a leader or a candidate. */
     long term();
 

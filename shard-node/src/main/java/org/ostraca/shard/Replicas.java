@@ -22,6 +22,7 @@ import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.coordinator.CatalogReplica;
 import org.ostraca.link.Done;
 import org.ostraca.replication.Generations;
+import org.ostraca.replication.LogEnd;
 import org.ostraca.replication.Position;
 import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicatedState;
@@ -264,16 +265,19 @@ final class Replicas implements AutoCloseable {
     NodeRequest.Pair inspectPair(String group) {
         Replica replica = host.replica(group);
         if (replica == null || replica.hasStopped()) {
-            return new NodeRequest.Pair(nodeId, List.of(), List.of(), false);
+            return new NodeRequest.Pair(nodeId, List.of(), List.of(), false, LogEnd.EMPTY.term(), LogEnd.EMPTY.index());
         }
         Voters voters = replica.voters();
+        LogEnd end = new Peer(nodeId, "").isAmong(voters.all()) ? replica.logEnd() : LogEnd.EMPTY;
         List<Peer> pair =
                 disk.standing(group) == Standing.SHARED || isLone(group) ? replica.leaderlessPair() : List.of();
         return new NodeRequest.Pair(
                 nodeId,
                 pair,
                 voters.peers().stream().filter(peer -> !peer.isAmong(pair)).toList(),
-                !voters.areSettledWith(nodeId));
+                !voters.areSettledWith(nodeId),
+                end.term(),
+                end.index());
     }
 
     /** Keeps the disk's word on whether an open replica has peers up to date. */

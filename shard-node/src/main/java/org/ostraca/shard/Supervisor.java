@@ -2,10 +2,15 @@ package org.ostraca.shard;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.BinaryOperator;
+import java.util.stream.Stream;
 import org.ostraca.base.env.SerialThread;
+import org.ostraca.base.name.Peer;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.ProcessContext;
 import org.ostraca.cluster.protocol.NodeRequest;
@@ -25,6 +30,9 @@ final class Supervisor implements AutoCloseable {
 
     /** With less, a replica would fail again at once. */
     private static final long ROOM_BYTES = 16 * 1024 * 1024;
+
+    private static final Comparator<NodeRequest.Pair> BY_LOG =
+            Comparator.comparingLong(NodeRequest.Pair::lastTerm).thenComparingLong(NodeRequest.Pair::lastIndex);
 
     private final String nodeId;
     private final Disk disk;
@@ -113,21 +121,33 @@ final class Supervisor implements AutoCloseable {
     /**
      * A group of two has no leader without this replica, so nobody can take it out of the group first. Nor is that
      * needed: nothing commits without both, so the other has it all, and wins the election against an empty log.
-     * That also holds while a third is being added, unless that one has seen the change end.
      */
     private void rebuildFromOnlyPeer(String group) {
+        peersAfterEmptying(nodeId, neighbours.askAll(group, new NodeRequest.InspectPair()))
+                .ifPresent(peers -> replicas.rebuild(group, null, peers));
+    }
 
-        List<NodeRequest.Pair> answers = neighbours.askAll(group, new NodeRequest.InspectPair());
-        List<String> waiting = answers.stream()
-                .filter(NodeRequest.Pair::waiting)
-                .map(NodeRequest.Pair::nodeId)
-                .toList();
-        answers.stream()
-                .filter(pair ->
-                        pair.members().stream().anyMatch(peer -> peer.id().equals(nodeId))
-                                && pair.joining().stream().allMatch(peer -> waiting.contains(peer.id())))
-                .findFirst()
-                .ifPresent(pair -> replicas.rebuild(group, null, pair.members()));
+    /**
+     * While a third is being added, the damaged one may have logged the end of the change, and then committed entries
+     * with the third alone. A replica votes only for its peers, so the empty one gets whichever has the later log as its
+     * only one. A third that has seen the change end needs no such vote.
+     */
+    static Optional<List<Peer>> peersAfterEmptying(String nodeId, List<NodeRequest.Pair> answers) {
+        for (NodeRequest.Pair pair : answers) {
+            List<NodeRequest.Pair> joining = answers.stream()
+                    .filter(other -> other.waiting() && new Peer(other.nodeId(), "").isAmong(pair.joining()))
+                    .toList();
+            if (new Peer(nodeId, "").isAmong(pair.members())
+                    && joining.size() == pair.joining().size()) {
+                String latest = joining.stream()
+                        .reduce(pair, BinaryOperator.maxBy(BY_LOG))
+                        .nodeId();
+                return Optional.of(Stream.concat(pair.members().stream(), pair.joining().stream())
+                        .filter(peer -> peer.id().equals(nodeId) || peer.id().equals(latest))
+                        .toList());
+            }
+        }
+        return Optional.empty();
     }
 
     @Override

@@ -8,14 +8,18 @@ import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.name.Peer;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.catalog.ReplicaGroup;
+import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.coordinator.CatalogReplica;
 import org.ostraca.replication.RaftPort;
 import org.ostraca.replication.Surroundings;
@@ -70,6 +74,21 @@ class ReplicasTest {
         replicas.start(GROUP, List.of(self, other));
 
         assertThat(replicas.inspectPair(GROUP).members()).containsExactlyInAnyOrder(self, other);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true, 2, 9, other", "true, 2, 10, third", "true, 1, 20, other", "true, 3, 5, third", "false, 2, 10,"})
+    void anEmptiedReplicaVotesOnlyForTheLatestLog(boolean waiting, long term, long index, String expected) {
+        List<NodeRequest.Pair> answers = List.of(
+                new NodeRequest.Pair("third", List.of(), List.of(), waiting, term, index),
+                new NodeRequest.Pair(
+                        "other", List.of(self, new Peer("other", "")), List.of(new Peer("third", "")), true, 2, 9));
+
+        assertThat(Supervisor.peersAfterEmptying(self.id(), answers))
+                .isEqualTo(Optional.ofNullable(expected).map(id -> List.of(self, new Peer(id, ""))));
+        assertThat(Supervisor.peersAfterEmptying(self.id(), answers.subList(1, 2)))
+                .as("while the third is silent")
+                .isEmpty();
     }
 
     @Test

@@ -205,8 +205,10 @@ public sealed interface NodeRequest<R extends Record> extends ClusterRequest<R> 
      * @param members both if it is one of them, and otherwise none
      * @param joining those that an unfinished change is adding to the pair
      * @param waiting it runs, and no finished change has made it a member
+     * @param lastTerm with {@code lastIndex}, the end of its log. That counts as empty unless the log makes it a voter
      */
-    record Pair(String nodeId, List<Peer> members, List<Peer> joining, boolean waiting) {}
+    record Pair(
+            String nodeId, List<Peer> members, List<Peer> joining, boolean waiting, long lastTerm, long lastIndex) {}
 
     /** Starts a replica on the node with this id. With no peers, it waits for the group's leader to add it. */
     record HostReplica(String nodeId, List<Peer> peers) implements NodeRequest<Done> {

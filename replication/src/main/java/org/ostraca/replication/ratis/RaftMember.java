@@ -26,12 +26,14 @@ import org.apache.ratis.server.DivisionInfo;
 import org.apache.ratis.server.RaftConfiguration;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.protocol.TermIndex;
+import org.apache.ratis.statemachine.SnapshotInfo;
 import org.apache.ratis.util.LifeCycle;
 import org.apache.ratis.util.function.CheckedSupplier;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.env.SerialThread;
 import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.name.Peer;
+import org.ostraca.replication.LogEnd;
 import org.ostraca.replication.Voters;
 import org.ostraca.replication.lease.Fragment;
 import org.ostraca.replication.lease.RaftRole;
@@ -116,6 +118,15 @@ final class RaftMember implements RaftRole {
         return isAlive() && !division().getInfo().isLeader()
                 ? voters().pairOf(server.getId().toString())
                 : List.of();
+    }
+
+    LogEnd logEnd() {
+        TermIndex last = division().getRaftLog().getLastEntryTermIndex();
+        SnapshotInfo checkpoint = division().getStateMachine().getLatestSnapshot();
+        if (checkpoint != null && (last == null || last.getIndex() < checkpoint.getIndex())) {
+            last = checkpoint.getTermIndex();
+        }
+        return last == null ? LogEnd.EMPTY : new LogEnd(last.getTerm(), last.getIndex());
     }
 
     Voters voters() {

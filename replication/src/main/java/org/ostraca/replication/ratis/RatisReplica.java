@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.file.DamagedFileException;
 import org.ostraca.base.name.Peer;
+import org.ostraca.replication.LogEnd;
 import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicatedState;
 import org.ostraca.replication.ReplicationOptions;
@@ -98,6 +99,11 @@ final class RatisReplica extends BaseStateMachine implements Replica {
     @Override
     public List<Peer> leaderlessPair() {
         return hasStopped() ? List.of() : member.leaderlessPair();
+    }
+
+    @Override
+    public LogEnd logEnd() {
+        return member.logEnd();
     }
 
     @Override

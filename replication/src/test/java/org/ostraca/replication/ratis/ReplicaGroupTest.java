@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.ostraca.base.name.Peer;
@@ -151,6 +152,34 @@ class ReplicaGroupTest {
 
         awaitLeader().write("later");
         assertThat(whole.state.entries()).contains("kept");
+    }
+
+    @Test
+    @Tag("long")
+    void anEmptiedReplicaElectsAJoiningOneThatIsItsOnlyPeer() throws IOException {
+        addNode();
+        addNode();
+        List<Peer> pair = peers();
+        nodes.forEach(node -> node.host.host(TestNode.GROUP, pair));
+        TestNode whole = awaitLeader();
+        whole.write("kept");
+        TestNode emptied = others(whole).get(0);
+        TestNode third = addNode();
+        third.host.host(TestNode.GROUP, List.of());
+        emptied.close();
+        whole.replica().reconfigure(peers());
+        await().atMost(Duration.ofSeconds(30))
+                .until(() -> whole.replica().leaderlessPair().contains(emptied.peer())
+                        && third.replica().logEnd().equals(whole.replica().logEnd()));
+
+        new GroupFiles(emptied.options.directory(), TestNode.GROUP).erase();
+        emptied.startEmpty();
+        emptied.host.host(TestNode.GROUP, List.of(emptied.peer(), third.peer()));
+
+        assertThat(awaitLeader()).isSameAs(third);
+        third.write("later");
+        awaitSameEntries(emptied, third);
+        assertThat(emptied.state.entries()).contains("kept", "later");
     }
 
     @Test

@@ -16,6 +16,7 @@ import org.ostraca.base.env.SerialThread;
 import org.ostraca.base.name.Peer;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.replication.Generations;
+import org.ostraca.replication.LogEnd;
 import org.ostraca.replication.Replica;
 import org.ostraca.replication.ReplicatedState;
 import org.ostraca.replication.Voters;
@@ -379,6 +380,11 @@ final class SimulatedReplica implements Replica, RaftRole {
     @Override
     public long term() {
         return log.term;
+    }
+
+    @Override
+    public LogEnd logEnd() {
+        return new LogEnd(log.termAt(log.last()), log.last());
     }
 
     @Override
