@@ -110,6 +110,17 @@ public final class SourceStages {
                                             ? null
                                             : Doc.strings(index.projection().keySet())));
         }
+        if (!collection.ranges().zones().isEmpty()) {
+            options.addArray(
+                    "zones",
+                    collection.ranges().zones().stream()
+                            .map(zone -> Doc.doc()
+                                    .add("min", zone.min().value())
+                                    .add("max", zone.max().value())
+                                    .add("zone", zone.name())
+                                    .build())
+                            .toList());
+        }
         Quota quota = collection.quota();
         if (!quota.equals(Quota.NONE)) {
             options.add(

@@ -10,6 +10,7 @@ import static org.ostraca.server.harness.Json.doc;
 import com.mongodb.client.MongoChangeStreamCursor;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
+import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.changestream.ChangeStreamDocument;
 import java.io.IOException;
@@ -290,5 +291,41 @@ class RestoreTest {
         Shards.await(drafts::isEmpty);
         assertThat(describe("shop")).isEqualTo(changed);
         assertThat(otherDocuments()).isEqualTo(2);
+    }
+
+    @Test
+    @Tag("long")
+    void aCollectionThatIsReplacedKeepsItsZones() throws IOException {
+        Shards admin = new Shards(cluster.client());
+        admin.admin("{balancerStop: 1}");
+        admin.admin("{addShardToZone: 'shard-1', zone: 'us'}");
+        admin.admin("{addShardToZone: 'shard-2', zone: 'eu'}");
+        admin.admin("{updateZoneKeyRange: 'crm.people', min: {c: 'de'}, max: {c: 'fs'}, zone: 'eu'}");
+        admin.admin("{updateZoneKeyRange: 'crm.people', min: {c: 'us'}, max: {c: 'ut'}, zone: 'us'}");
+        admin.admin("{shardCollection: 'crm.people', key: {c: 1, n: 1}}");
+        MongoCollection<Document> people = cluster.client().getDatabase("crm").getCollection("people");
+        people.insertMany(List.of(doc("{c: 'fr'}"), doc("{c: 'us'}")));
+        cluster.client()
+                .getDatabase("crm")
+                .runCommand(doc("{createGlobalIndex: 'byN', source: 'people', key: {n: 1}}"));
+        admin.admin("{updateZoneKeyRange: 'crm.byN', min: {n: 0}, max: {n: 9}, zone: 'eu'}");
+        Path archive = folder.resolve("crm.zip");
+        Backup.write(cluster.uri() + "/crm", archive, QUIET);
+
+        Restore.read(cluster.uri(), archive, true, QUIET);
+
+        assertThat(cluster.client().getDatabase("config").getCollection("tags").find())
+                .map(pin -> pin.get("ns") + " " + pin.get("tag"))
+                .containsExactlyInAnyOrder("crm.people eu", "crm.people us", "crm.byN eu");
+        assertThat(people.find(doc("{c: 'fr'}")).explain().toJson())
+                .contains("shard-2")
+                .doesNotContain("shard-1");
+        assertThat(people.find(doc("{c: 'us'}")).explain().toJson())
+                .contains("shard-1")
+                .doesNotContain("shard-2");
+
+        admin.admin("{reshardCollection: 'crm.people', key: {n: 1}, zones: [{min: {n: 0}, max: {n: 9}, zone: 'eu'}]}");
+        assertThatThrownBy(() -> Restore.read(cluster.uri(), archive, true, QUIET))
+                .hasMessageContainingAll("Nothing was restored", "not a prefix of the shard key");
     }
 }

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -15,6 +16,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
+import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.ErrorCode;
@@ -33,6 +35,10 @@ public final class Restore {
     private final Progress progress;
     private final List<String> keptAsTheyWere = new ArrayList<>();
     private final List<String> leftOut = new ArrayList<>();
+
+    /** Of the collections that it replaces. */
+    private final Map<Namespace, BsonArray> zones = new HashMap<>();
+
     private final List<RawBsonDocument> batch = new ArrayList<>();
     private long batchBytes;
     private long done;
@@ -87,6 +93,7 @@ public final class Restore {
             throw new IOException("The cluster has " + taken.size() + " of the archive's collections already, such as "
                     + taken.get(0) + ", and nothing was restored: --drop replaces them");
         }
+        present.forEach(each -> zones.put(each.namespace(), each.definition().getArray("zones", new BsonArray())));
         for (Manifest.Collection index : present) {
             if (index.isGlobalIndex() && taken.contains(index.source()) && !taken.contains(index.namespace())) {
                 throw new IOException("The global index " + index.namespace() + " is not in the archive and follows "
@@ -156,11 +163,26 @@ public final class Restore {
         BsonDocument definition = collection.definition();
         cluster.run(
                 name.database(), Doc.doc().add("create", name.collection()).addAll(definition.getDocument("options")));
+        keepZones(collection);
         if (definition.containsKey("shardKey")) {
             cluster.run(
                     "admin",
                     keyed(Doc.doc().add("shardCollection", name.toString()), definition)
                             .add("globalId", definition.get("globalId")));
+        }
+    }
+
+    /** The draft is pinned as the collection that it replaces is, so that its documents go to their zones. */
+    private void keepZones(Manifest.Collection collection) {
+        for (BsonValue zone :
+                collection.isView() ? new BsonArray() : zones.getOrDefault(collection.namespace(), new BsonArray())) {
+            cluster.run(
+                    "admin",
+                    Doc.doc()
+                            .add(
+                                    "updateZoneKeyRange",
+                                    drafts.of(collection.namespace()).toString())
+                            .addAll(zone.asDocument()));
         }
     }
 
@@ -173,6 +195,7 @@ public final class Restore {
                         .add(
                                 "include",
                                 index.definition().getDocument("globalIndex").get("include")));
+        keepZones(index);
     }
 
     private static Doc keyed(Doc command, BsonDocument definition) {
