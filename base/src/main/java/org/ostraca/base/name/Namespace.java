@@ -98,6 +98,11 @@ public record Namespace(String database, String collection) {
         return isDraft() && other.collection.startsWith(collection.substring(0, collection.lastIndexOf('.') + 1));
     }
 
+    /** Whether it stands for its whole database, as that of {@code {aggregate: 1}} does. */
+    public boolean namesNoCollection() {
+        return collection.isEmpty() || collection.startsWith("$cmd");
+    }
+
     /** Whether it lies in the database that shows the catalog. */
     public boolean isConfig() {
         return database.equals("config");

@@ -27,6 +27,7 @@ final class AuditedCommands {
             "planCacheClearFilters",
             "rotateCertificates",
             "killOp",
+            "killSessions",
             "killAllSessions",
             "logout");
     private static final Set<String> SECRET = Set.of("pwd", "credentials");

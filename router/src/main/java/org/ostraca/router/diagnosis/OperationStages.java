@@ -57,7 +57,7 @@ public final class OperationStages {
             throw (stage.equals("$queryStats") ? ErrorCode.FAILED_TO_PARSE : ErrorCode.TYPE_MISMATCH)
                     .error(stage + " takes a document");
         }
-        boolean onDatabase = namespace.collection().startsWith("$cmd");
+        boolean onDatabase = namespace.namesNoCollection();
         if (stage.equals("$listSessions")
                 ? !namespace.equals(new Namespace("config", "system.sessions"))
                 : !onDatabase

@@ -24,7 +24,7 @@ record CatalogStages(Cluster cluster, Namespace namespace) {
 
     List<BsonDocument> listCatalog(BsonValue spec) {
         checkEmpty("$listCatalog", spec);
-        boolean all = namespace.collection().startsWith("$cmd");
+        boolean all = namespace.namesNoCollection();
         if (all && !namespace.database().equals("admin")) {
             throw ErrorCode.INVALID_NAMESPACE.error(
                     "$listCatalog runs on a collection, or on the admin database with {aggregate: 1}");

@@ -131,9 +131,10 @@ public final class Logins {
         });
     }
 
+    /** Principals are equal whatever the case of their values. Encoding the name orders its parts as a certificate does. */
     private static boolean isNamed(X500Principal subject, String name) {
         try {
-            return subject.equals(new X500Principal(name));
+            return subject.getName().equals(new X500Principal(new X500Principal(name).getEncoded()).getName());
         } catch (IllegalArgumentException ofAnotherKind) {
             return false;
         }

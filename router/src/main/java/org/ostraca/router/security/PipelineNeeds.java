@@ -59,7 +59,7 @@ public final class PipelineNeeds {
                     case "$planCacheStats" -> List.of(Need.on("planCacheRead", source));
                     case "$querySettings" -> List.of(Need.onCluster("querySettings"));
                     case "$listCatalog" ->
-                        source.collection().isEmpty()
+                        source.namesNoCollection()
                                 ? List.of(
                                         Need.onCluster("listDatabases"),
                                         Need.onDatabase("listCollections", ""),

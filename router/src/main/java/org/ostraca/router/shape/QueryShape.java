@@ -82,7 +82,7 @@ public record QueryShape(BsonDocument document) {
     public QueryShape search() {
         BsonArray stages = document.getArray("pipeline", new BsonArray());
         int matches =
-                !stages.isEmpty() && stages.get(0) instanceof BsonDocument first && first.containsKey("$match") ? 1 : 0;
+                !stages.isEmpty() && stages.get(0) instanceof BsonDocument first && first.isDocument("$match") ? 1 : 0;
         BsonValue filter = matches == 1
                 ? stages.get(0).asDocument().getDocument("$match")
                 : document.getDocument(FILTERS.getOrDefault(command(), "filter"), new BsonDocument());

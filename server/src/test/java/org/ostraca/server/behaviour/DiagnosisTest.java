@@ -380,6 +380,11 @@ class DiagnosisTest {
                     .extracting("user")
                     .containsOnly(doc("{name: 'b@%s'}", db));
             assertFails(13, "indexStats", () -> b.getDatabase(db).runCommand(doc("{indexAdvice: 'c'}")));
+            database.runCommand(doc("{grantRolesToUser: 'operator', roles: [{role: 'read', db: 'admin'}]}"));
+            for (String whole : List.of("1", "'$cmd'", "'$cmd.aggregate'")) {
+                assertFails(13, "not authorized", () -> operator.getDatabase("admin")
+                        .runCommand(doc("{aggregate: %s, pipeline: [{$listCatalog: {}}], cursor: {}}", whole)));
+            }
 
             operator.getDatabase("admin").runCommand(new Document("killOp", 1).append("op", opid));
             own.join();

@@ -2,6 +2,7 @@ package org.ostraca.server.behaviour;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.ostraca.server.harness.Errors.assertFails;
 import static org.ostraca.server.harness.Json.doc;
 
 import com.mongodb.MongoException;
@@ -65,6 +66,7 @@ class SteeringTest {
         assertThat(run("{explain: %s}", FIND).getString("queryShapeHash")).isEqualTo(hash);
         assertThat(examined(FIND)).isEqualTo(20);
         assertThat(examined("{find: 'c', filter: {a: 1, b: 1}, hint: 'a_1'}")).isEqualTo(20);
+        assertFails(15959, "", () -> run("{aggregate: 'c', pipeline: [{$match: 5}], cursor: {}}"));
         assertThat(examined("{find: 'c', filter: {a: 1, b: {$gte: 1}}}")).isEqualTo(1);
         set(allowing("[{$natural: 1}]"));
         assertThat(examined(FIND)).isEqualTo(40);

@@ -116,7 +116,11 @@ class SecuredIT {
         assertThatThrownBy(() -> byCertificate("client")).hasMessageContaining("login failed");
         try (MongoClient root = connect(asRoot(), "server", "")) {
             root.getDatabase("$external")
+                    .runCommand(doc("{createUser: 'CN=OSTRACA', roles: [{role: 'root', db: 'admin'}]}"));
+            assertThatThrownBy(() -> byCertificate("client")).hasMessageContaining("login failed");
+            root.getDatabase("$external")
                     .runCommand(doc("{createUser: '%s', roles: [{role: 'readWrite', db: 'shop'}]}", SUBJECT));
+            root.getDatabase("admin").runCommand(doc("{killSessions: []}"));
             root.getDatabase("shop").runCommand(doc("{createUser: 'clerk', pwd: 'hidden', roles: []}"));
             assertFails(2, "no password", () -> root.getDatabase("$external")
                     .runCommand(doc("{updateUser: '%s', pwd: 'p'}", SUBJECT)));
@@ -156,6 +160,7 @@ class SecuredIT {
                         "authenticate [] 18",
                         "authenticate [root] 0",
                         "createUser [root] 0",
+                        "killSessions [root] 0",
                         "authenticate [CN=Ostraca] 0",
                         "create [CN=Ostraca] 0",
                         "create [CN=Ostraca] 13",
