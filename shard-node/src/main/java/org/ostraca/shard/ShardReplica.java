@@ -8,7 +8,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -16,7 +15,6 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
-import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.protocol.ChangeRequest;
 import org.ostraca.cluster.protocol.DiagnosisRequest;
 import org.ostraca.cluster.protocol.InsightRequest;
@@ -123,21 +121,8 @@ final class ShardReplica implements ReplicatedState, AutoCloseable {
         }
     }
 
-    /** A request that meets a failed store goes to another replica, as if this one had lost its lead or its node. */
     private RuntimeException explained(Throwable failure) {
-        EngineException cause = engine.failure();
-        Throwable thrown =
-                failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
-        boolean uncoded = !(thrown instanceof OstracaException coded)
-                || coded.is(ErrorCode.INTERNAL_ERROR)
-                || (closed && coded.is(ErrorCode.INTERRUPTED));
-        if (!uncoded || (cause == null && !closed)) {
-            return failure instanceof CompletionException wrapped ? wrapped : new CompletionException(failure);
-        }
-        String reason = cause == null ? "it is closed" : Replicas.reasonOf(cause);
-        return cause != null && lone.getAsBoolean() && !closed
-                ? ErrorCode.INTERNAL_ERROR.error("The only replica of " + name + " cannot read its files. " + reason)
-                : ErrorCode.PRIMARY_STEPPED_DOWN.error("This replica of " + name + " is out of service: " + reason);
+        return new ReplicaCondition(name, engine.failure(), closed, lone.getAsBoolean()).explain(failure);
     }
 
     @Nullable

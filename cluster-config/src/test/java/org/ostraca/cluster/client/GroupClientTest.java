@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.error.ErrorCode;
@@ -85,5 +86,23 @@ class GroupClientTest {
         run("c", true);
         assertThat(electing).succeedsWithin(Duration.ofSeconds(10));
         assertThat(client.call("down", REQUEST)).succeedsWithin(Duration.ofSeconds(10));
+    }
+
+    /** The cursor may have moved on, and a second try would skip that batch. */
+    @Test
+    void aRequestForMoreIsNotRepeatedWhenItsReplyIsLost() {
+        AtomicInteger asked = new AtomicInteger();
+        link.listen(
+                "a",
+                (group, request) -> request instanceof NodeRequest.Inspect
+                        ? completedFuture(new NodeRequest.Hosting(true, true, true, true, 0))
+                        : asked.incrementAndGet() == 1
+                                ? failedFuture(ErrorCode.HOST_UNREACHABLE.error("the connection broke"))
+                                : completedFuture(Done.DONE));
+        assertThat(client.call("shard", new ReadRequest.ReadMore(1, 1, 1, 0))).failsWithin(Duration.ofSeconds(10));
+        assertThat(asked).hasValue(1);
+        asked.set(0);
+        assertThat(client.call("shard", REQUEST)).succeedsWithin(Duration.ofSeconds(10));
+        assertThat(asked).hasValue(2);
     }
 }
