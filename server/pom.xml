@@ -179,7 +179,8 @@
                   <excludedGroups>org\.ostraca</excludedGroups>
                   <force>true</force>
                   <failOnMissing>true</failOnMissing>
-                  <overrideUrl>file:${project.basedir}/src/main/distribution/licences.properties</overrideUrl>
+                  <useMissingFile>true</useMissingFile>
+                  <missingFile>src/main/distribution/licences.properties</missingFile>
                 </configuration>
               </execution>
             </executions>
