@@ -197,7 +197,7 @@
                 <configuration>
                   <target>
                     <copy todir="${project.build.directory}/docs" overwrite="true">
-                      <fileset dir="${project.parent.basedir}/docs"/>
+                      <fileset dir="${project.basedir}/../docs"/>
                     </copy>
                     <replace dir="${project.build.directory}/docs" includes="*.md" encoding="UTF-8">
                       <replacefilter token="scripts/ostraca" value="bin/ostraca"/>
