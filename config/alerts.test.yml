@@ -44,6 +44,8 @@ tests:
       - {series: 'ostraca_transactions_total{job="bad", outcome="committed"}', values: 0+60x20}
       - {series: 'ostraca_certificate_expiry_timestamp_seconds{job="bad"}', values: 86400x20}
       - {series: 'ostraca_certificate_expiry_timestamp_seconds{job="good"}', values: 8640000x20}
+      - {series: 'ostraca_backup_last_change_timestamp_seconds{job="bad"}', values: 60x20}
+      - {series: 'ostraca_backup_last_change_timestamp_seconds{job="good"}', values: 0+60x20}
       - {series: 'ostraca_group_replicas{job="good", group="config"}', values: 3x20}
       - {series: 'ostraca_group_replicas_up{job="good", group="config"}', values: 3x20}
       - {series: 'ostraca_replica_lag_entries{job="good", group="config", node="n"}', values: 2x20}
@@ -72,3 +74,4 @@ tests:
           - {labels: '{alertname="OstracaWritesBlocked", job="bad"}', value: 1}
           - {labels: '{alertname="OstracaWriteConflicts", job="bad"}', value: 1}
           - {labels: '{alertname="OstracaCertificateExpiring", job="bad"}', value: 1}
+          - {labels: '{alertname="OstracaBackupBehind", job="bad"}', value: 1}

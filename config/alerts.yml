@@ -139,3 +139,10 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The TLS certificate of {{ $labels.instance }} ends in {{ $value | humanizeDuration }}. Replace its file.
+
+      - alert: OstracaBackupBehind
+        expr: time() - max by (job) (ostraca_backup_last_change_timestamp_seconds) > 300
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: The last change that can be restored is {{ $value | humanizeDuration }} old. See the output of backup --follow.

@@ -11,6 +11,7 @@ import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.catalog.Announcement;
@@ -122,10 +123,7 @@ record CollectionTransfer(CatalogLeader catalogLeader, Job.Replacement job) impl
     public Transition flip(Job.Copy done) {
         // No recipient takes a write until every donor has stopped answering reads.
         List<Job.Assignment> swap = List.of(
-                new Job.Assignment(
-                        job.source(),
-                        Phase.RETIRED,
-                        isConversion() ? List.of(Announcement.drop(job.source())) : List.of()),
+                new Job.Assignment(job.source(), Phase.RETIRED, isConversion() ? conversionNews() : List.of()),
                 new Job.Assignment(job.target(), Phase.OPEN));
         return new Transition(
                 List.of(new CatalogChange.PutCollection(job.target())), new Job.Publish(swap, Outcome.OK));
@@ -140,5 +138,16 @@ record CollectionTransfer(CatalogLeader catalogLeader, Job.Replacement job) impl
         return Transition.to(new Job.Publish(
                 List.of(new Job.Assignment(source, Phase.OPEN), new Job.Assignment(target, Phase.DROPPED)),
                 Outcome.of(cause)));
+    }
+
+    /** The capped copy arrives without events for its documents, as a restored collection does. */
+    private List<Announcement> conversionNews() {
+        Namespace name = job.source().namespace();
+        return List.of(
+                Announcement.drop(job.source()),
+                Announcement.rename(
+                        job.source().withName(0, new Namespace(name.database(), "system.convertToCapped")),
+                        name,
+                        null));
     }
 }

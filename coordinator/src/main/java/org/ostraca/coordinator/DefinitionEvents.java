@@ -17,7 +17,7 @@ import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.IndexDefinition;
 import org.ostraca.cluster.placement.ShardKey;
 
-/** The events of {@code showExpandedEvents}, from how a step changes the catalog. Provisional collections and global indexes have none. */
+/** The events of {@code showExpandedEvents}, from how a step changes the catalog. Global indexes have none, nor do provisional collections other than those of {@code $out}. */
 final class DefinitionEvents {
     private final List<Announcement> events = new ArrayList<>();
 
@@ -36,9 +36,9 @@ final class DefinitionEvents {
                 }
             } else if (change instanceof CatalogChange.PutCollection put
                     && !removes
-                    && !marks
                     && put.collection().globalIndex() == null
-                    && catalog.provisional(put.collection().namespace()) == null) {
+                    && (put.collection().namespace().isOutput()
+                            || (!marks && catalog.provisional(put.collection().namespace()) == null))) {
                 found.compare(catalog.collection(put.collection().namespace()), put.collection());
             }
         }

@@ -10,6 +10,8 @@ import org.ostraca.base.error.OstracaException;
 
 /** A collection's full name. */
 public record Namespace(String database, String collection) {
+    private static final String OUTPUT = "tmp.agg_out.";
+
     public static final String VIEWS = "system.views";
 
     private static final int MAX_DATABASE_BYTES = 63;
@@ -111,5 +113,14 @@ public record Namespace(String database, String collection) {
     @Override
     public String toString() {
         return database + "." + collection;
+    }
+
+    /** The collection that an {@code $out} fills, before it takes its target's name. */
+    public static Namespace output(String database, UUID id) {
+        return new Namespace(database, OUTPUT + id);
+    }
+
+    public boolean isOutput() {
+        return collection.startsWith(OUTPUT);
     }
 }

@@ -71,6 +71,13 @@ public final class HybridClock {
         return (timestamp >>> Integer.SIZE) * 1000 + Math.min(999, (timestamp & (ONE_SECOND - 1)) >> COUNTER_BITS);
     }
 
+    /** The last timestamp that stands for this wall time. */
+    public static long lastOf(long millis) {
+        return (millis / 1000 << Integer.SIZE)
+                + (millis % 1000 == 999 ? ONE_SECOND : (millis % 1000 + 1) << COUNTER_BITS)
+                - 1;
+    }
+
     private long wallTime() {
         long millis = env.millis();
         return (millis / 1000) * ONE_SECOND + ((millis % 1000) << COUNTER_BITS);

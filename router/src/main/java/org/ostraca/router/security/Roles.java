@@ -110,7 +110,7 @@ public final class Roles {
                         .toList();
             case "backup" ->
                 List.of(
-                        on("", "collStats find listCollections listIndexes viewRole viewUser"),
+                        on("", "changeStream collStats find listCollections listIndexes viewRole viewUser"),
                         on("config", READ),
                         onCluster("exportCredentials getClusterParameter getParameter listDatabases serverStatus"));
             case "restore" ->

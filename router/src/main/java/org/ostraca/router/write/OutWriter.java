@@ -30,8 +30,7 @@ public record OutWriter(Cluster cluster, WriteOptions options) {
                 .isPresent()) {
             throw CAPPED_TARGET.error("$out cannot replace the capped collection " + target);
         }
-        Namespace draft =
-                new Namespace(target.database(), "tmp.agg_out." + cluster.env().newUuid());
+        Namespace draft = Namespace.output(target.database(), cluster.env().newUuid());
         cluster.env().await(cluster.change(new Ddl.CreateDraft(draft, target)));
         CompletableFuture<Void> ended = new CompletableFuture<>();
         Futures.repeat(() -> cluster.env().delay(KEEP_MILLIS).thenApply(later -> {

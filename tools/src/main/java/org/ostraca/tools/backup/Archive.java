@@ -43,7 +43,7 @@ import org.ostraca.base.name.Namespace;
  * manifest.sha256    its checksum
  * </pre>
  */
-final class Archive implements AutoCloseable {
+final class Archive implements Image, AutoCloseable {
     private static final String FORMAT_FILE = "format";
     private static final String FORMAT = "Ostraca backup 1";
     private static final String MANIFEST = "manifest.bson";
@@ -110,12 +110,14 @@ final class Archive implements AutoCloseable {
         }
     }
 
-    Manifest manifest() {
+    @Override
+    public Manifest manifest() {
         return manifest;
     }
 
     /** It checks them again, since the file may have changed since it was opened. */
-    void read(Manifest.Contents contents, Consumer<RawBsonDocument> reader) throws IOException {
+    @Override
+    public void read(Manifest.Contents contents, Consumer<RawBsonDocument> reader) throws IOException {
         try (DigestInputStream in = new DigestInputStream(open(contents.file()), sha256())) {
             for (long read = 0; read < contents.documents(); read++) {
                 byte[] head = Arrays.copyOf(in.readNBytes(Integer.BYTES), Integer.BYTES);

@@ -3,14 +3,26 @@ package org.ostraca.tools.backup;
 import com.mongodb.MongoCommandException;
 import com.mongodb.MongoException;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.nio.file.FileSystemException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import me.tongfei.progressbar.ProgressBar;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.tools.ProgressBars;
 import org.ostraca.tools.client.ConnectionOptions;
+import org.ostraca.tools.client.Selection;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -21,7 +33,7 @@ public abstract class ArchiveCommand implements Callable<Integer> {
     @Mixin
     ConnectionOptions cluster = new ConnectionOptions();
 
-    @Parameters(paramLabel = "FILE", description = "The archive.")
+    @Parameters(paramLabel = "PATH", description = "The archive, or the folder of a backup that follows.")
     Path file = Path.of("");
 
     private @Nullable ProgressBar bar;
@@ -71,10 +83,50 @@ public abstract class ArchiveCommand implements Callable<Integer> {
     @Command(
             name = "backup",
             description =
-                    "Writes one snapshot of a running cluster to a new file. A database in --uri limits it to that one.")
+                    "Writes one snapshot of a running cluster to a new file, or follows it into a folder. A database in --uri limits it to that one.")
     public static final class Save extends ArchiveCommand {
+        @Option(
+                names = "--follow",
+                description =
+                        "Write to a folder: a snapshot, and then every change until it is stopped. It goes on where an earlier run ended.")
+        private boolean follow;
+
+        @Option(
+                names = "--keep",
+                paramLabel = "DURATION",
+                description = "With --follow, how far back it can restore, such as 12h. Default: 7d")
+        private @Nullable String keep;
+
+        @Option(
+                names = "--metrics-port",
+                paramLabel = "PORT",
+                description = "With --follow, the port for /metrics. Default: none")
+        private @Nullable Integer metricsPort;
+
+        @Option(names = "--metrics-bind", paramLabel = "HOST", description = "Its interface. Default: ${DEFAULT-VALUE}")
+        private String metricsBind = "127.0.0.1";
+
+        @SuppressWarnings("try") // The metrics only have to be open.
+        private String follow() throws IOException {
+            try (Follower follower = new Follower(
+                            cluster.uri(), file, Times.duration(keep == null ? "7d" : keep), System.out::println);
+                    BackupMetrics metrics = metricsPort == null
+                            ? null
+                            : new BackupMetrics(new InetSocketAddress(metricsBind, metricsPort), follower)) {
+                System.out.println("Following into " + file);
+                follower.run();
+                return "Stopped";
+            }
+        }
+
         @Override
         String run(Progress progress) throws IOException {
+            if (follow) {
+                return follow();
+            }
+            if (keep != null || metricsPort != null) {
+                throw new IllegalArgumentException("--keep and --metrics-port need --follow");
+            }
             return "Wrote " + file + ": " + count(Backup.write(cluster.uri(), file, progress));
         }
     }
@@ -90,14 +142,69 @@ public abstract class ArchiveCommand implements Callable<Integer> {
                         "Replace the collections that the cluster has under the archive's names, once their new copies are whole.")
         private boolean drop;
 
+        @Option(
+                names = "--at",
+                paramLabel = "TIME",
+                description =
+                        "Of a folder: the time to restore, such as 2026-12-29T10:15:00Z, '2026-12-29 11:15' or '10 minutes ago'.")
+        private @Nullable String at;
+
+        @Option(names = "--list", description = "Of a folder: check its files, and show the times that it can restore.")
+        private boolean list;
+
+        @Option(
+                names = "--include",
+                paramLabel = "PATTERN",
+                description = "Only these collections, such as 'shop.*', and no users. It can be repeated.")
+        private List<String> included = new ArrayList<>();
+
+        @Option(
+                names = "--exclude",
+                paramLabel = "PATTERN",
+                description = "Not these collections, and no users. It can be repeated.")
+        private List<String> excluded = new ArrayList<>();
+
+        @Option(
+                names = "--rename",
+                paramLabel = "OLD=NEW",
+                description = "Restore a collection under another name, such as shop.orders=shop.orders_before.")
+        private Map<String, String> renames = new LinkedHashMap<>();
+
+        @Option(names = "--expire", description = "With --at, let TTL indexes delete at once what has expired since.")
+        private boolean expire;
+
+        private Restore.Report restore(Progress progress) throws IOException {
+            Map<Namespace, Namespace> names = new LinkedHashMap<>();
+            renames.forEach((old, fresh) -> names.put(Namespace.parse(old.strip()), Namespace.parse(fresh.strip())));
+            Choice choice = new Choice(new Selection(included, excluded), names, at != null && !expire);
+            if (at == null) {
+                if (Files.isDirectory(file)) {
+                    throw new IOException(
+                            file + " is a folder, so give the time to restore as --at. --list shows which it can");
+                }
+                return Restore.read(cluster.uri(), file, drop, choice, progress);
+            }
+            ZonedDateTime time =
+                    Times.moment(at, ZonedDateTime.now(ZoneId.systemDefault())).truncatedTo(ChronoUnit.MILLIS);
+            System.out.println("Restoring to " + time
+                    + (time.getZone().equals(ZoneOffset.UTC) ? "" : ", which is " + time.toInstant()));
+            return Restore.readAt(cluster.uri(), file, time.toInstant(), drop, choice, progress);
+        }
+
         @Override
         String run(Progress progress) throws IOException {
-            Restore.Report report = Restore.read(cluster.uri(), file, drop, progress);
+            if (list) {
+                return String.join("\n", new BackupFolder(file).list());
+            }
+            Restore.Report report = restore(progress);
             return "Restored " + count(report.manifest())
                     + (report.keptAsTheyWere().isEmpty()
                             ? ""
                             : "\nKept as the cluster had them: " + String.join(", ", report.keptAsTheyWere()))
-                    + (report.leftOut().isEmpty() ? "" : "\nLeft out: " + String.join(", ", report.leftOut()));
+                    + (report.leftOut().isEmpty() ? "" : "\nLeft out: " + String.join(", ", report.leftOut()))
+                    + (report.heldExpiries().isEmpty()
+                            ? ""
+                            : "\nNothing expires until you run:\n" + String.join("\n", report.heldExpiries()));
         }
     }
 }

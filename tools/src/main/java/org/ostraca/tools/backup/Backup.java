@@ -1,22 +1,21 @@
 package org.ostraca.tools.backup;
 
 import com.mongodb.MongoCommandException;
+import com.mongodb.MongoException;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.bson.BsonDocument;
 import org.bson.BsonTimestamp;
-import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.Deadline;
+import org.ostraca.tools.client.Failures;
 
 /**
  * Writes one snapshot of a live cluster to an archive. It opens a cursor on every collection at one time before it reads
@@ -24,6 +23,7 @@ import org.ostraca.base.time.Deadline;
  */
 public final class Backup {
     private static final int MAX_TRIES = 10;
+    private static final long PAUSE_MILLIS = 1_000;
     private static final long KEEP_ALIVE_MILLIS = 60_000;
 
     private final Connection cluster;
@@ -31,6 +31,7 @@ public final class Backup {
     private final Map<Namespace, RawBsonDocument> cursors = new LinkedHashMap<>();
     private final Deadline sinceKeptAlive = new Deadline(SystemEnv.INSTANCE, 0);
     private long clusterTime;
+    private long began;
     private long total;
     private long done;
 
@@ -39,7 +40,22 @@ public final class Backup {
         this.progress = progress;
     }
 
+    /** It begins anew if a node that it reads from stops, since a snapshot ends with its cursors. */
     public static Manifest write(String uri, Path file, Progress progress) throws IOException {
+        new Connection(uri).close();
+        for (int tries = 1; ; tries++) {
+            try {
+                return writeOnce(uri, file, progress);
+            } catch (MongoException e) {
+                if (tries == MAX_TRIES || !Failures.passes(e)) {
+                    throw e;
+                }
+                SystemEnv.INSTANCE.sleep(PAUSE_MILLIS);
+            }
+        }
+    }
+
+    private static Manifest writeOnce(String uri, Path file, Progress progress) throws IOException {
         try (Archive.Draft archive = new Archive.Draft(file);
                 Connection cluster = new Connection(uri)) {
             Backup backup = new Backup(cluster, progress);
@@ -47,7 +63,7 @@ public final class Backup {
             for (Map.Entry<Namespace, RawBsonDocument> cursor : backup.cursors.entrySet()) {
                 archive.add(cursor.getKey(), backup.counting(cluster.read(cursor.getValue())));
             }
-            return archive.finish(backup.clusterTime, definitions);
+            return archive.finish(backup.clusterTime != 0 ? backup.clusterTime : backup.began, definitions);
         }
     }
 
@@ -55,13 +71,14 @@ public final class Backup {
     private Manifest openSnapshot() throws IOException {
         for (int tries = 0; tries < MAX_TRIES; tries++) {
             try {
-                Manifest before = definitions();
+                began = cluster.time();
+                Manifest before = cluster.definitions();
                 String database = cluster.database();
                 if (database != null && before.collections().isEmpty()) {
                     throw Manifest.nothingIn(database, "the cluster");
                 }
                 openCursors(before);
-                if (before.equals(definitions())) {
+                if (before.equals(cluster.definitions())) {
                     return before;
                 }
             } catch (MongoCommandException e) {
@@ -103,43 +120,6 @@ public final class Backup {
                     reply.getDocument("cursor").getTimestamp("atClusterTime").getValue();
             cursors.put(name, reply);
         }
-    }
-
-    private Manifest definitions() {
-        List<Manifest.Collection> collections = new ArrayList<>();
-        for (BsonDocument entry : cluster.catalog()) {
-            Manifest.Collection bare = new Manifest.Collection(entry, List.of());
-            Namespace name = bare.namespace();
-            if (!name.listsViews()) {
-                // The first index is that on _id, which a collection has by itself.
-                collections.add(
-                        bare.isView()
-                                ? bare
-                                : new Manifest.Collection(
-                                        entry,
-                                        cluster
-                                                .list(name.database(), Doc.doc().add("listIndexes", name.collection()))
-                                                .stream()
-                                                .skip(1)
-                                                .toList()));
-            }
-        }
-        return new Manifest(
-                0,
-                collections,
-                access("usersInfo", "showCredentials", "users"),
-                access("rolesInfo", "showPrivileges", "roles"),
-                List.of());
-    }
-
-    private List<BsonDocument> access(String command, String option, String field) {
-        String database = cluster.database();
-        Doc which = database == null
-                ? Doc.doc().add(command, Doc.doc().add("forAllDBs", true))
-                : Doc.doc().add(command, 1);
-        return cluster.run(database == null ? "admin" : database, which.add(option, true)).getArray(field).stream()
-                .map(BsonValue::asDocument)
-                .toList();
     }
 
     private Iterator<RawBsonDocument> counting(Iterator<RawBsonDocument> documents) {

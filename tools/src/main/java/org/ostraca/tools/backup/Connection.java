@@ -7,9 +7,12 @@ import com.mongodb.MongoSocketException;
 import com.mongodb.ServerAddress;
 import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoClient;
+import com.mongodb.client.model.changestream.FullDocument;
+import com.mongodb.client.model.changestream.FullDocumentBeforeChange;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
@@ -17,6 +20,7 @@ import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.tools.client.ChangeFeed;
 import org.ostraca.tools.client.Endpoint;
 
 /** One session on one router. Cursors live on the router that opened them, so of several in a URI it takes the first. */
@@ -146,5 +150,60 @@ final class Connection implements AutoCloseable {
     public void close() {
         session.close();
         client.close();
+    }
+
+    /** Within the URI's limit, and without contents. */
+    Manifest definitions() {
+        List<Manifest.Collection> collections = new ArrayList<>();
+        for (BsonDocument entry : catalog()) {
+            Manifest.Collection bare = new Manifest.Collection(entry, List.of());
+            Namespace name = bare.namespace();
+            if (!name.listsViews()) {
+                // The first index is that on _id, which a collection has by itself.
+                collections.add(
+                        bare.isView()
+                                ? bare
+                                : new Manifest.Collection(
+                                        entry,
+                                        this.list(name.database(), Doc.doc().add("listIndexes", name.collection()))
+                                                .stream()
+                                                .skip(1)
+                                                .toList()));
+            }
+        }
+        return new Manifest(
+                0,
+                collections,
+                access("usersInfo", "showCredentials", "users"),
+                access("rolesInfo", "showPrivileges", "roles"),
+                List.of());
+    }
+
+    private List<BsonDocument> access(String command, String option, String field) {
+        Doc which = database == null
+                ? Doc.doc().add(command, Doc.doc().add("forAllDBs", true))
+                : Doc.doc().add(command, 1);
+        return run(database == null ? "admin" : database, which.add(option, true)).getArray(field).stream()
+                .map(BsonValue::asDocument)
+                .toList();
+    }
+
+    /** A time after all that this session has seen, and that its router has acknowledged. */
+    long time() {
+        return run("admin", Doc.doc().add("ping", 1))
+                .getTimestamp("operationTime")
+                .getValue();
+    }
+
+    /** Of all changes, with both versions of each document. */
+    ChangeFeed watch(@Nullable BsonDocument after) {
+        return new ChangeFeed(
+                client.watch(Stream.of("{$unset: 'updateDescription'}", "{$changeStreamSplitLargeEvent: {}}")
+                                .map(BsonDocument::parse)
+                                .toList())
+                        .fullDocument(FullDocument.REQUIRED)
+                        .fullDocumentBeforeChange(FullDocumentBeforeChange.REQUIRED)
+                        .showExpandedEvents(true),
+                after);
     }
 }

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.function.Predicate;
 import org.bson.BsonDocument;
+import org.ostraca.base.bson.Doc;
 import org.ostraca.base.name.Namespace;
 
 /**
@@ -21,6 +22,17 @@ public record Manifest(
     public record Collection(BsonDocument definition, List<BsonDocument> indexes) {
         Namespace namespace() {
             return Namespace.parse(definition.getString("ns").getValue());
+        }
+
+        /** With a definition of its own, which can be changed. */
+        Collection named(Namespace name) {
+            return new Collection(
+                    Doc.doc()
+                            .addAll(definition)
+                            .add("ns", name.toString())
+                            .add("db", name.database())
+                            .build(),
+                    indexes);
         }
 
         boolean isView() {

@@ -6,8 +6,8 @@ import com.mongodb.MongoCommandException;
 import com.mongodb.MongoException;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,9 +19,9 @@ import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 import org.ostraca.base.bson.Doc;
-import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.tools.client.AccessCopy;
 
 /** Puts an archive into a cluster of any shape. It fills {@link Drafts}, and changes nothing else until all are whole. */
 public final class Restore {
@@ -29,12 +29,10 @@ public final class Restore {
     private static final int BATCH_DOCUMENTS = 10_000;
 
     private final Connection cluster;
-    private final Archive archive;
+    private final Image image;
     private final Manifest manifest;
     private final Drafts drafts;
     private final Progress progress;
-    private final List<String> keptAsTheyWere = new ArrayList<>();
-    private final List<String> leftOut = new ArrayList<>();
 
     /** Of the collections that it replaces. */
     private final Map<Namespace, BsonArray> zones = new HashMap<>();
@@ -48,32 +46,53 @@ public final class Restore {
      *
      * @param keptAsTheyWere the users and roles that the cluster had already: one of them is running the restore
      * @param leftOut the users who hold a role of another database, which neither this restore nor the cluster has
+     * @param heldExpiries the commands that let TTL deletes begin
      */
-    public record Report(Manifest manifest, List<String> keptAsTheyWere, List<String> leftOut) {}
+    public record Report(
+            Manifest manifest, List<String> keptAsTheyWere, List<String> leftOut, List<String> heldExpiries) {}
 
-    private Restore(Connection cluster, Archive archive, Drafts drafts, Progress progress) throws IOException {
+    private Restore(Connection cluster, Image image, Drafts drafts, Progress progress) {
         this.cluster = cluster;
-        this.archive = archive;
+        this.image = image;
         this.progress = progress;
         this.drafts = drafts;
-        String database = cluster.database();
-        manifest = database == null ? archive.manifest() : archive.manifest().of(database);
-        if (database != null && manifest.collections().isEmpty()) {
-            throw Manifest.nothingIn(
-                    database, "this archive of " + archive.manifest().databases());
-        }
+        manifest = image.manifest();
     }
 
     /** With {@code drop}, it replaces the collections that have the archive's names. */
     public static Report read(String uri, Path file, boolean drop, Progress progress) throws IOException {
-        try (Archive archive = Archive.open(file);
-                Connection cluster = new Connection(uri);
+        return read(uri, file, drop, Choice.ALL, progress);
+    }
+
+    public static Report read(String uri, Path file, boolean drop, Choice choice, Progress progress)
+            throws IOException {
+        try (Archive archive = Archive.open(file)) {
+            return read(uri, archive, drop, choice, progress);
+        }
+    }
+
+    /** Restores a folder that a follower has written, as the cluster was at that time. */
+    public static Report readAt(String uri, Path folder, Instant time, boolean drop, Choice choice, Progress progress)
+            throws IOException {
+        try (Replay replay = Replay.until(new BackupFolder(folder), time)) {
+            return read(uri, replay, drop, choice, progress);
+        }
+    }
+
+    private static Report read(String uri, Image whole, boolean drop, Choice choice, Progress progress)
+            throws IOException {
+        try (Connection cluster = new Connection(uri);
                 Drafts drafts = new Drafts(cluster)) {
-            Restore restore = new Restore(cluster, archive, drafts, progress);
+            Restore restore = new Restore(cluster, choice.of(whole, cluster.database()), drafts, progress);
             restore.checkRoom(drop);
             restore.restoreCollections(drop);
-            restore.restoreAccess();
-            return new Report(restore.manifest, restore.keptAsTheyWere, restore.leftOut);
+            AccessCopy access = new AccessCopy(cluster::run);
+            access.make(restore.manifest.roles(), restore.manifest.users());
+            return new Report(
+                    restore.manifest,
+                    access.keptAsTheyWere(),
+                    access.leftOut(),
+                    choice.heldBack(whole.manifest(), restore.manifest));
         }
     }
 
@@ -130,7 +149,7 @@ public final class Restore {
                 .forEach(this::create);
         for (Manifest.Contents contents : manifest.contents()) {
             Manifest.Collection collection = requireNonNull(byName.get(contents.namespace()));
-            archive.read(contents, document -> add(collection, document));
+            image.read(contents, document -> add(collection, document));
             flush(collection);
         }
         manifest.collections().stream()
@@ -233,48 +252,5 @@ public final class Restore {
         progress.reached(done, manifest.documents());
         batch.clear();
         batchBytes = 0;
-    }
-
-    /** Each role is made whole in one command, since a restore that is repeated keeps those that it finds. */
-    private void restoreAccess() {
-        // A role inherits more roles than any of those does, so it comes after them.
-        manifest.roles().stream()
-                .sorted(Comparator.comparingInt(
-                        role -> role.getArray("inheritedRoles").size()))
-                .forEach(role -> createUnlessThere(
-                        "role",
-                        role,
-                        Doc.doc()
-                                .add("createRole", role.get("role"))
-                                .add("privileges", role.get("privileges"))
-                                .add("roles", role.get("roles"))));
-        for (BsonDocument user : manifest.users()) {
-            createUnlessThere(
-                    "user",
-                    user,
-                    Doc.doc()
-                            .add("createUser", user.get("user"))
-                            .add("credentials", user.get("credentials"))
-                            .add("roles", user.get("roles"))
-                            .add("customData", user.get("customData")));
-        }
-    }
-
-    private void createUnlessThere(String kind, BsonDocument saved, Doc command) {
-        String database = saved.getString("db").getValue();
-        if (!cluster.run(database, Doc.doc().add(kind + "sInfo", saved.get(kind)))
-                .getArray(kind + "s")
-                .isEmpty()) {
-            keptAsTheyWere.add(kind + " " + saved.getString("_id").getValue());
-            return;
-        }
-        try {
-            cluster.run(database, command);
-        } catch (MongoCommandException e) {
-            if (e.getCode() != ErrorCode.ROLE_NOT_FOUND.code()) {
-                throw e;
-            }
-            leftOut.add(kind + " " + saved.getString("_id").getValue() + " (" + e.getErrorMessage() + ")");
-        }
     }
 }

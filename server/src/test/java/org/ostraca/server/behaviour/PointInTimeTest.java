@@ -1,0 +1,235 @@
+package org.ostraca.server.behaviour;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.ostraca.server.harness.Json.all;
+import static org.ostraca.server.harness.Json.doc;
+import static org.ostraca.server.harness.Json.docs;
+
+import com.mongodb.MongoNamespace;
+import com.mongodb.client.MongoCollection;
+import com.mongodb.client.MongoDatabase;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.IntStream;
+import org.bson.Document;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.ostraca.base.name.Namespace;
+import org.ostraca.server.harness.Damage;
+import org.ostraca.server.harness.LocalCluster;
+import org.ostraca.server.harness.Shards;
+import org.ostraca.storage.EngineKind;
+import org.ostraca.tools.backup.Choice;
+import org.ostraca.tools.backup.Follower;
+import org.ostraca.tools.backup.Progress;
+import org.ostraca.tools.backup.Restore;
+import org.ostraca.tools.client.Selection;
+
+class PointInTimeTest {
+    private static final Progress QUIET = (done, total) -> {};
+
+    @AutoClose
+    private final LocalCluster source = new LocalCluster(EngineKind.MEMORY, 2);
+
+    @AutoClose
+    private final LocalCluster target = new LocalCluster(EngineKind.MEMORY, 3);
+
+    private final MongoDatabase shop = source.client().getDatabase("shop");
+    private final MongoCollection<Document> orders = shop.getCollection("orders");
+    private final Map<Instant, Map<String, Object>> history = new LinkedHashMap<>();
+    private final List<String> said = new CopyOnWriteArrayList<>();
+
+    @TempDir
+    private Path folder;
+
+    private Follower follower;
+    private CompletableFuture<Void> following;
+
+    private void follow() throws IOException {
+        follower = new Follower(source.uri(), folder, Duration.ofDays(1), said::add);
+        following = CompletableFuture.runAsync(
+                () -> {
+                    try {
+                        follower.run();
+                    } catch (IOException e) {
+                        throw new UncheckedIOException(e);
+                    }
+                },
+                task -> new Thread(task).start());
+        catchUp();
+    }
+
+    private void catchUp() {
+        Instant now = Instant.now();
+        Shards.await(() -> {
+            following.getNow(null);
+            return follower.backedUpUntil() != null && follower.backedUpUntil().isAfter(now);
+        });
+    }
+
+    @AfterEach
+    void stop() throws IOException {
+        follower.close();
+        following.join();
+    }
+
+    private static Map<String, Object> contents(LocalCluster cluster) {
+        Map<String, Object> all = new TreeMap<>();
+        MongoDatabase database = cluster.client().getDatabase("shop");
+        for (Document entry : database.aggregate(
+                docs("[{$listClusterCatalog: {}}, {$project: {ns: 1, type: 1, options: 1, shardKey: 1}}]"))) {
+            MongoCollection<Document> collection =
+                    database.getCollection(entry.getString("ns").substring("shop.".length()));
+            if (entry.getString("type").equals("collection")
+                    && !entry.getString("ns").contains("system.")) {
+                entry.append("indexes", all(collection.listIndexes()))
+                        .append(
+                                "documents",
+                                all(collection
+                                        .find()
+                                        .sort(doc(
+                                                entry.get("options", Document.class)
+                                                                .containsKey("capped")
+                                                        ? "{$natural: 1}"
+                                                        : "{_id: 1, k: 1}"))));
+            }
+            all.put(entry.getString("ns"), entry);
+        }
+        return all;
+    }
+
+    /** Remembers the contents after a step, under a millisecond that no other step has. */
+    private Instant after(Runnable step) {
+        step.run();
+        Instant time = Instant.ofEpochMilli(System.currentTimeMillis() + 1);
+        history.put(time, contents(source));
+        Shards.await(() -> System.currentTimeMillis() > time.toEpochMilli());
+        return time;
+    }
+
+    private void run(String command) {
+        shop.runCommand(doc(command));
+    }
+
+    private void assertRestoresEveryStep() throws IOException {
+        catchUp();
+        for (Map.Entry<Instant, Map<String, Object>> step : history.entrySet()) {
+            target.client().getDatabase("shop").drop();
+            Restore.readAt(target.uri(), folder, step.getKey(), false, Choice.ALL, QUIET);
+            assertThat(contents(target))
+                    .as("step %d", List.copyOf(history.keySet()).indexOf(step.getKey()))
+                    .isEqualTo(step.getValue());
+        }
+    }
+
+    @Test
+    void everyStepIsRestoredAsItWas() throws IOException {
+        source.client().getDatabase("admin").runCommand(doc("{shardCollection: 'shop.orders', key: {k: 'hashed'}}"));
+        orders.insertMany(IntStream.range(0, 20)
+                .mapToObj(i -> doc("{_id: %d, k: %d, n: %d}", i, i, i))
+                .toList());
+        run("{create: 'log', capped: true, size: 4096, max: 3}");
+        shop.getCollection("log").insertMany(docs("[{_id: 9}, {_id: 2}]"));
+        follow();
+        after(() -> {
+            orders.updateMany(doc("{n: {$lt: 9}}"), doc("{$inc: {n: 100}}"));
+            orders.deleteMany(doc("{n: {$in: [100, 10]}}"));
+            orders.insertOne(doc("{_id: 3, k: 'twin'}"));
+            orders.updateOne(doc("{_id: 4}"), doc("{$set: {k: 'moved'}}"));
+            shop.getCollection("log").insertMany(docs("[{_id: 7}, {_id: 1}]"));
+            shop.getCollection("log").updateOne(doc("{_id: 2}"), doc("{$set: {seen: true}}"));
+            run("{createIndexes: 'orders', indexes: [{key: {n: 1}, name: 'n'}]}");
+        });
+        after(() -> {
+            orders.deleteOne(doc("{k: 'twin'}"));
+            source.reshard(orders, "n");
+            orders.updateMany(doc("{}"), doc("{$set: {late: true}}"));
+            run("{collMod: 'orders', index: {name: 'n', hidden: true}}");
+            run("{create: 'cheap', viewOn: 'orders', pipeline: [{$limit: 1}]}");
+        });
+        stop();
+        after(() -> {
+            run("{aggregate: 'orders', pipeline: [{$limit: 3}, {$out: 'top'}], cursor: {}}");
+            shop.getCollection("log").renameCollection(new MongoNamespace("shop.old"));
+            run("{collMod: 'top', validator: {n: {$exists: true}}}");
+        });
+        source.restartNode();
+        follow();
+        after(() -> {
+            orders.drop();
+            orders.insertOne(doc("{_id: 'again'}"));
+            run("{drop: 'cheap'}");
+        });
+        assertRestoresEveryStep();
+        assertThat(said).filteredOn(line -> line.startsWith("Took a snapshot")).hasSize(1);
+    }
+
+    @Test
+    void oneCollectionComesBackUnderAnotherNameWithoutExpiring() throws IOException {
+        run("{createIndexes: 'orders', indexes: [{key: {at: 1}, name: 'ttl', expireAfterSeconds: 86400}]}");
+        follow();
+        Instant before = after(() -> {
+            orders.insertMany(docs("[{_id: 1}, {_id: 2}]"));
+            shop.getCollection("other").insertOne(doc("{}"));
+        });
+        Instant converted = after(() -> {
+            orders.deleteMany(doc("{}"));
+            run("{convertToCapped: 'other', size: 4096}");
+        });
+        Shards.await(() ->
+                said.stream().filter(line -> line.startsWith("Took a snapshot")).count() == 2);
+        history.clear();
+        after(() -> run("{createUser: 'clerk', pwd: 'p', roles: []}"));
+        Choice choice = new Choice(
+                new Selection(List.of("shop.ord*"), List.of()),
+                Map.of(Namespace.parse("shop.orders"), Namespace.parse("kept.before")),
+                true);
+        Restore.Report report = Restore.readAt(target.uri(), folder, before, false, choice, QUIET);
+        MongoCollection<Document> restored = target.client().getDatabase("kept").getCollection("before");
+        assertThat(restored.countDocuments()).isEqualTo(2);
+        assertThat(all(restored.listIndexes()).get(1)).containsEntry("expireAfterSeconds", Integer.MAX_VALUE);
+        assertThat(report.heldExpiries())
+                .singleElement()
+                .asString()
+                .contains("getSiblingDB(\"kept\")", "\"collMod\": \"before\"", "86400");
+        assertRestoresEveryStep();
+        Shards.await(() -> {
+            catchUp();
+            Restore.readAt(target.uri(), folder, follower.backedUpUntil().minusMillis(1), true, Choice.ALL, QUIET);
+            return !target.client()
+                    .getDatabase("shop")
+                    .runCommand(doc("{usersInfo: 1}"))
+                    .getList("users", Document.class)
+                    .isEmpty();
+        });
+
+        stop();
+        assertThatThrownBy(
+                        () -> Restore.readAt(target.uri(), folder, converted.plusSeconds(999), true, Choice.ALL, QUIET))
+                .hasMessageContaining("reach only to");
+        assertThatThrownBy(
+                        () -> Restore.readAt(target.uri(), folder, before.minusSeconds(999), true, Choice.ALL, QUIET))
+                .hasMessageContaining("begins at");
+        for (Path changes : Damage.files(folder, "changes-.*")) {
+            byte[] bytes = Files.readAllBytes(changes);
+            bytes[bytes.length / 8] ^= 1;
+            Files.write(changes, bytes);
+        }
+        assertThatThrownBy(() -> Restore.readAt(target.uri(), folder, before, true, Choice.ALL, QUIET))
+                .hasMessageContaining("Nothing was restored")
+                .hasMessageContaining(".log is damaged");
+    }
+}
