@@ -8,6 +8,7 @@ import org.ostraca.server.secret.SecretsCommand;
 import org.ostraca.tools.backup.ArchiveCommand;
 import org.ostraca.tools.client.StatusCommand;
 import org.ostraca.tools.demo.DemoCommand;
+import org.ostraca.tools.migrate.MigrateCommand;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.ArgSpec;
@@ -34,6 +35,7 @@ import picocli.CommandLine.ScopeType;
             DemoCommand.class,
             ArchiveCommand.Save.class,
             ArchiveCommand.Load.class,
+            MigrateCommand.class,
             Main.Version.class
         })
 public final class Main {

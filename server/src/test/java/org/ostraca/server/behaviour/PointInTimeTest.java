@@ -90,11 +90,11 @@ class PointInTimeTest {
         Map<String, Object> all = new TreeMap<>();
         MongoDatabase database = cluster.client().getDatabase("shop");
         for (Document entry : database.aggregate(
-                docs("[{$listClusterCatalog: {}}, {$project: {ns: 1, type: 1, options: 1, shardKey: 1}}]"))) {
+                docs(
+                        "[{$listClusterCatalog: {}}, {$match: {ns: {$ne: 'shop.system.views'}}}, {$project: {ns: 1, type: 1, options: 1, shardKey: 1}}]"))) {
             MongoCollection<Document> collection =
                     database.getCollection(entry.getString("ns").substring("shop.".length()));
-            if (entry.getString("type").equals("collection")
-                    && !entry.getString("ns").contains("system.")) {
+            if (entry.getString("type").equals("collection")) {
                 entry.append("indexes", all(collection.listIndexes()))
                         .append(
                                 "documents",

@@ -1,0 +1,132 @@
+package org.ostraca.server.behaviour;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.ostraca.server.harness.Errors.assertFails;
+import static org.ostraca.server.harness.Json.all;
+import static org.ostraca.server.harness.Json.doc;
+
+import com.mongodb.MongoNamespace;
+import com.mongodb.client.MongoCollection;
+import com.mongodb.client.MongoDatabase;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.bson.Document;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.ostraca.cluster.protocol.WriteRequest;
+import org.ostraca.server.harness.LocalCluster;
+import org.ostraca.server.harness.Shards;
+import org.ostraca.storage.EngineKind;
+import org.ostraca.tools.migrate.MigrateCommand;
+import picocli.CommandLine;
+
+/** From one Ostraca to another. {@code .ci/steps/migration} begins at MongoDB. */
+class MigrationTest {
+    @AutoClose
+    private final LocalCluster source = new LocalCluster(EngineKind.MEMORY, 2);
+
+    @AutoClose
+    private final LocalCluster target = new LocalCluster(EngineKind.MEMORY, 3);
+
+    private final MongoDatabase from = source.client().getDatabase("shop");
+    private final MongoDatabase to = target.client().getDatabase("shop");
+    private final MongoCollection<Document> orders = from.getCollection("orders");
+    private final StringWriter output = new StringWriter();
+
+    private int migrate(String... options) {
+        return new CommandLine(new MigrateCommand())
+                .setOut(new PrintWriter(output, true))
+                .setErr(new PrintWriter(output, true))
+                .execute(Stream.concat(Stream.of("--from", source.uri(), "--to", target.uri()), Stream.of(options))
+                        .toArray(String[]::new));
+    }
+
+    private void run(String command) {
+        from.runCommand(doc(command));
+    }
+
+    private static List<Document> contents(MongoDatabase database, String name) {
+        return all(database.getCollection(name).find().sort(doc(name.equals("log") ? "{$natural: 1}" : "{_id: 1}")));
+    }
+
+    @Test
+    void aLiveSourceIsCopiedFollowedAndCompared() {
+        source.client().getDatabase("admin").runCommand(doc("{shardCollection: 'shop.orders', key: {k: 'hashed'}}"));
+        orders.insertMany(IntStream.range(0, 200)
+                .mapToObj(i -> doc("{_id: %d, k: %d, mail: %d}", i, i % 2, i))
+                .toList());
+        run(
+                "{createIndexes: 'orders', indexes: [{key: {mail: 1}, name: 'mail', unique: true}, {key: {at: 1}, name: 'ttl', expireAfterSeconds: 3600}]}");
+        run("{create: 'log', capped: true, size: 4096, max: 3}");
+        run("{insert: 'log', documents: [{_id: 9}, {_id: 2}]}");
+        run("{insert: 'old', documents: [{_id: 1, t: {$timestamp: {t: 0, i: 0}}}], bypassEmptyTsReplacement: true}");
+        run("{create: 'some', viewOn: 'orders', pipeline: [{$match: {k: 1}}]}");
+        run("{createUser: 'clerk', pwd: 'p', roles: ['read']}");
+        source.client().getDatabase("other").getCollection("c").insertOne(doc("{}"));
+        assertThat(migrate("--assess")).isZero();
+        assertThat(output.toString()).contains("shop.orders: 200 documents", "one value has 50%");
+        assertThat(all(target.client().listDatabaseNames())).doesNotContain("shop", "ostraca_migration");
+
+        LocalCluster.Held copying = target.holdFirst((shard, request) -> request instanceof WriteRequest.Write write
+                && write.statements().size() > 20);
+        CompletableFuture<Integer> following = CompletableFuture.supplyAsync(
+                () -> migrate("--include", "shop.*", "--shard", "shop.orders={mail: 'hashed'}"),
+                task -> new Thread(task).start());
+        copying.arrived().orTimeout(30, TimeUnit.SECONDS).join();
+        orders.deleteMany(doc("{_id: {$lt: 50}}"));
+        orders.updateMany(doc("{_id: {$gte: 150}}"), doc("{$inc: {mail: -150}}"));
+        Shards.await(() -> target.client()
+                        .getDatabase("ostraca_migration")
+                        .getCollection("changed")
+                        .countDocuments()
+                == 100);
+        copying.released().complete(null);
+        Shards.await(() -> output.toString().contains("changes follow"));
+        assertThat(contents(to, "orders")).isEqualTo(contents(from, "orders"));
+        assertThat(all(to.getCollection("orders").listIndexes()))
+                .noneMatch(index -> index.containsKey("unique") || index.getInteger("expireAfterSeconds", 0) == 3600);
+
+        run("{insert: 'log', documents: [{_id: 7}, {_id: 1}]}");
+        run("{update: 'log', updates: [{q: {_id: 2}, u: {$set: {seen: true}}}]}");
+        from.getCollection("old").renameCollection(new MongoNamespace("shop.renamed"));
+        run("{collMod: 'orders', validator: {k: {$exists: true}}}");
+        to.getCollection("orders").updateOne(doc("{_id: 60}"), doc("{$set: {spoilt: true}}"));
+        assertThat(migrate("--finish")).isOne();
+        assertThat(following.join()).isZero();
+        assertThat(output.toString()).contains("shop.orders {\"_id\": 60} differs", "1 documents differ");
+        orders.updateOne(doc("{_id: 60}"), doc("{$set: {mended: true}}"));
+        assertThat(migrate("--finish")).as(output::toString).isZero();
+
+        assertThat(all(to.listCollectionNames())).isEqualTo(all(from.listCollectionNames()));
+        assertThat(List.of("orders", "log", "renamed", "some"))
+                .allSatisfy(name -> assertThat(contents(to, name)).isNotEmpty().isEqualTo(contents(from, name)));
+        assertThat(all(to.getCollection("orders").listIndexes()))
+                .containsExactlyInAnyOrderElementsOf(all(orders.listIndexes()));
+        assertFails(121, "", () -> to.getCollection("orders").insertOne(doc("{mail: -1}")));
+        assertThat(target.definitionOf(to.getCollection("orders")).placement())
+                .hasFieldOrPropertyWithValue("paths", List.of("mail"));
+        assertThat(to.runCommand(doc("{usersInfo: 'clerk'}")).getList("users", Document.class))
+                .hasSize(1);
+        assertThat(all(target.client().listDatabaseNames())).doesNotContain("other");
+        assertThat(migrate("--finish")).isOne();
+    }
+
+    @Test
+    void aTargetWithDocumentsOfItsOwnIsLeftAlone() {
+        orders.insertOne(doc("{_id: 1}"));
+        to.getCollection("orders").insertOne(doc("{_id: 2}"));
+        assertThat(List.of(
+                        migrate("--assess"),
+                        migrate("--finish"),
+                        migrate("--include", "shoq.*"),
+                        migrate("--shard", "shop.orders=customer")))
+                .containsOnly(1);
+        assertThat(output.toString()).contains("did not put there", "is like 'shoq.*'", "is no document");
+        assertThat(contents(to, "orders")).containsExactly(doc("{_id: 2}"));
+    }
+}

@@ -1,0 +1,113 @@
+package org.ostraca.tools.migrate;
+
+import com.mongodb.MongoClientException;
+import com.mongodb.MongoException;
+import com.mongodb.ReadConcern;
+import com.mongodb.ReadPreference;
+import com.mongodb.WriteConcern;
+import com.mongodb.client.FindIterable;
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoCollection;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonValue;
+import org.bson.RawBsonDocument;
+import org.ostraca.base.bson.Doc;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.name.Namespace;
+import org.ostraca.tools.client.Endpoint;
+
+/** The source or the target. Reads are of the primary's committed data, which has all that a change stream has told of. */
+record Side(MongoClient client) implements AutoCloseable {
+    private static final int BATCH_BYTES = 4 * 1024 * 1024;
+
+    static Side connect(String role, String uri) {
+        try {
+            Endpoint endpoint = new Endpoint(uri.strip());
+            return new Side(endpoint.connect(settings -> settings.readPreference(ReadPreference.primary())
+                    .readConcern(ReadConcern.MAJORITY)
+                    .writeConcern(WriteConcern.MAJORITY)));
+        } catch (MongoClientException | IllegalArgumentException e) {
+            throw new IllegalArgumentException(
+                    role + ": " + String.valueOf(e.getMessage()).replace("--uri", role), e);
+        }
+    }
+
+    BsonDocument run(String database, Doc command) {
+        return client.getDatabase(database).runCommand(command.build(), RawBsonDocument.class);
+    }
+
+    BsonDocument run(Namespace name, String command, Doc fields) {
+        return run(name.database(), Doc.doc().add(command, name.collection()).addAll(fields.build()));
+    }
+
+    MongoCollection<RawBsonDocument> collection(Namespace name) {
+        return client.getDatabase(name.database()).getCollection(name.collection(), RawBsonDocument.class);
+    }
+
+    /** The documents of a part, from an {@code _id} on. */
+    FindIterable<RawBsonDocument> read(Namespace name, Part part) {
+        FindIterable<RawBsonDocument> all = collection(name).find().batchSize(Part.DOCUMENTS / 10);
+        if (part.natural()) {
+            return all.sort(new BsonDocument("$natural", new BsonInt32(1)));
+        }
+        BsonDocument byId = new BsonDocument("_id", new BsonInt32(1));
+        return all.hint(byId).sort(byId).min(part.from()).max(part.to());
+    }
+
+    /** Inserts the documents as they are, but for those that are there already. The consumer hears of each batch once it is stored. */
+    void insert(Namespace name, Iterator<RawBsonDocument> documents, Consumer<List<RawBsonDocument>> stored) {
+        List<RawBsonDocument> batch = new ArrayList<>();
+        long bytes = 0;
+        while (documents.hasNext()) {
+            RawBsonDocument document = documents.next();
+            if (bytes + document.getByteBuffer().remaining() > BATCH_BYTES || batch.size() == Part.DOCUMENTS / 10) {
+                flush(name, batch, stored);
+                bytes = 0;
+            }
+            batch.add(document);
+            bytes += document.getByteBuffer().remaining();
+        }
+        flush(name, batch, stored);
+    }
+
+    private void flush(Namespace name, List<RawBsonDocument> batch, Consumer<List<RawBsonDocument>> stored) {
+        if (!batch.isEmpty()) {
+            write(name, "insert", Doc.doc().addArray("documents", batch).add("ordered", false));
+            stored.accept(batch);
+            batch.clear();
+        }
+    }
+
+    void write(Namespace name, String command, Doc fields) {
+        BsonDocument reply = run(
+                name,
+                command,
+                fields.add("bypassDocumentValidation", true)
+                        .add("bypassEmptyTsReplacement", true)
+                        .add("writeConcern", Doc.doc().add("w", "majority")));
+        Stream.concat(
+                        reply.getArray("writeErrors", new BsonArray()).stream(),
+                        Stream.ofNullable(reply.get("writeConcernError")))
+                .map(BsonValue::asDocument)
+                .filter(error -> error.getNumber("code").intValue() != ErrorCode.DUPLICATE_KEY.code())
+                .findFirst()
+                .ifPresent(error -> {
+                    throw new MongoException(
+                            error.getNumber("code").intValue(),
+                            "The target refuses a document of " + name + ": "
+                                    + error.getString("errmsg").getValue());
+                });
+    }
+
+    @Override
+    public void close() {
+        client.close();
+    }
+}
