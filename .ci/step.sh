@@ -24,6 +24,23 @@ start_server() {
   done
 }
 
+# start_mongodb VERSION: a replica set of one member, whose URI is then in $reference.
+start_mongodb() {
+  .ci/clients/install
+  mongodb=$root/.ci/mongodb/$1
+  if [ ! -x "$mongodb/bin/mongod" ]; then
+    micromamba create --yes --prefix "$mongodb" --override-channels --channel conda-forge "mongodb=$1" >/dev/null
+  fi
+  mkdir "$scratch/mongodb"
+  "$mongodb/bin/mongod" --bind_ip 127.0.0.1 --port $((port + 2)) --nounixsocket --replSet reference \
+    --dbpath "$scratch/mongodb" --wiredTigerCacheSizeGB 1 >"$scratch/mongodb.out" 2>&1 &
+  servers="$! $servers"
+  reference=mongodb://127.0.0.1:$((port + 2))
+  .ci/clients/environment/bin/python -c \
+    'import sys, pymongo; pymongo.MongoClient(sys.argv[1], directConnection=True).admin.command("replSetInitiate")' "$reference"
+  reference="$reference/?replicaSet=reference"
+}
+
 stop_servers() {
   for server in $servers; do
     kill -9 "$server" || true

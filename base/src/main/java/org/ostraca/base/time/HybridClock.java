@@ -73,7 +73,7 @@ public final class HybridClock {
 
     /** The last timestamp that stands for this wall time. */
     public static long lastOf(long millis) {
-        return (millis / 1000 << Integer.SIZE)
+        return ((millis / 1000) << Integer.SIZE)
                 + (millis % 1000 == 999 ? ONE_SECOND : (millis % 1000 + 1) << COUNTER_BITS)
                 - 1;
     }

@@ -81,6 +81,14 @@ final class FaultRun {
                 .map(kind -> kind.setUp(cluster.driver()))
                 .toList();
         workloads.forEach(workload -> histories.addAll(workload.histories()));
+        try (Restores restores = new Restores(cluster.uri(0), folder.resolve("backup"), this::log)) {
+            exercise(cluster, workloads);
+            note("Restores", restores.check(workloads, seeds));
+            log("Restored the backup to " + Restores.TIMES + " times");
+        }
+    }
+
+    private void exercise(FaultyCluster cluster, List<Workload> workloads) throws IOException {
         List<Runnable> clients = new ArrayList<>(workloads.stream()
                 .flatMap(workload -> workload.clients().stream())
                 .toList());

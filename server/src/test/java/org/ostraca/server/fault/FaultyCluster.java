@@ -166,4 +166,8 @@ final class FaultyCluster implements AutoCloseable {
         processes.close();
         network.close();
     }
+
+    String uri(int router) {
+        return processes.uri(router);
+    }
 }

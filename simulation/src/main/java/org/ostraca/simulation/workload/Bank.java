@@ -8,6 +8,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
@@ -126,6 +127,14 @@ final class Bank extends Workload {
                                 .sorted(Comparator.comparingInt(account -> intOf(account, "_id")))
                                 .toList(),
                         "balance"));
+    }
+
+    @Override
+    public List<String> checkRestored(Function<String, List<BsonDocument>> restored) {
+        return new BankChecker(ACCOUNTS, OPENING)
+                .checkBackup(
+                        transfers.ops(),
+                        new Backup(intsOf(restored.apply(ledger), "_id"), intsOf(restored.apply(accounts), "balance")));
     }
 
     @Override

@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
@@ -52,6 +53,11 @@ public abstract class Workload {
     }
 
     abstract List<String> checkResults();
+
+    /** Returns the anomalies of a restore to some time of the run. The function gives a collection's documents in the order of {@code _id}. */
+    public List<String> checkRestored(Function<String, List<BsonDocument>> restored) {
+        return List.of();
+    }
 
     public List<String> collections() {
         return collections;

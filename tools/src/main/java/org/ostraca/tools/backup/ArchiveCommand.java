@@ -106,7 +106,8 @@ public abstract class ArchiveCommand implements Callable<Integer> {
         @Option(names = "--metrics-bind", paramLabel = "HOST", description = "Its interface. Default: ${DEFAULT-VALUE}")
         private String metricsBind = "127.0.0.1";
 
-        @SuppressWarnings("try") // The metrics only have to be open.
+        @SuppressWarnings({"try", "ClosingStandardOutputStreams"
+        }) // The metrics only have to be open, and the follower only prints.
         private String follow() throws IOException {
             try (Follower follower = new Follower(
                             cluster.uri(), file, Times.duration(keep == null ? "7d" : keep), System.out::println);

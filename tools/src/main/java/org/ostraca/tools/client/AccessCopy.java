@@ -4,7 +4,6 @@ import com.mongodb.MongoCommandException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.function.BiFunction;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.ostraca.base.bson.Doc;
@@ -12,12 +11,15 @@ import org.ostraca.base.error.ErrorCode;
 
 /** Makes users and roles as {@code usersInfo} and {@code rolesInfo} showed them. */
 public final class AccessCopy {
-    private final BiFunction<String, Doc, BsonDocument> cluster;
+    private final Commands cluster;
     private final List<String> keptAsTheyWere = new ArrayList<>();
     private final List<String> leftOut = new ArrayList<>();
 
-    /** The function runs a command on a database. */
-    public AccessCopy(BiFunction<String, Doc, BsonDocument> cluster) {
+    public interface Commands {
+        BsonDocument run(String database, Doc command);
+    }
+
+    public AccessCopy(Commands cluster) {
         this.cluster = cluster;
     }
 
@@ -49,7 +51,7 @@ public final class AccessCopy {
     private void createUnlessThere(String kind, BsonDocument saved, Doc command) {
         String database = saved.getString("db").getValue();
         String label = kind + " " + database + "." + saved.getString(kind).getValue();
-        if (!cluster.apply(database, Doc.doc().add(kind + "sInfo", saved.get(kind)))
+        if (!cluster.run(database, Doc.doc().add(kind + "sInfo", saved.get(kind)))
                 .getArray(kind + "s")
                 .isEmpty()) {
             keptAsTheyWere.add(label);
@@ -60,7 +62,7 @@ public final class AccessCopy {
             return;
         }
         try {
-            cluster.apply(database, command);
+            cluster.run(database, command);
         } catch (MongoCommandException e) {
             if (e.getCode() != ErrorCode.ROLE_NOT_FOUND.code() && e.getCode() != ErrorCode.BAD_VALUE.code()) {
                 throw e;

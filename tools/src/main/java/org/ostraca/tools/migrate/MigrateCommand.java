@@ -99,7 +99,7 @@ public final class MigrateCommand implements Callable<Integer> {
                             : "--threads must be from 1 to " + MAX_THREADS);
         }
         ExecutorService pool = Executors.newFixedThreadPool(threads);
-        Meter meter = new Meter(command.getOut(), System.console() != null);
+        Meter meter = new Meter(command.getOut(), hasTerminal());
         try (Side source = Side.connect("--from", from);
                 Side target = Side.connect("--to", to)) {
             if (!target.run("admin", Doc.doc().add("buildInfo", 1)).containsKey("ostracaVersion")) {
@@ -117,6 +117,12 @@ public final class MigrateCommand implements Callable<Integer> {
         } finally {
             pool.shutdownNow();
         }
+    }
+
+    /** From Java 22 to 24 there is a console without a terminal too, and lines then overwrite each other in a log. */
+    @SuppressWarnings("SystemConsoleNull")
+    private static boolean hasTerminal() {
+        return System.console() != null;
     }
 
     /** By the options, or else by those that the migration was given last. */

@@ -72,7 +72,8 @@ final class Mirror implements AutoCloseable {
             if (each.isGlobalIndex()) {
                 continue;
             }
-            Journal.Entry entry = knows(each.name()) ? entries.get(each.name()) : make(each.provisional(), since);
+            Journal.Entry entry =
+                    knows(each.name()) ? requireNonNull(entries.get(each.name())) : make(each.provisional(), since);
             if (entry.phase() == Journal.Phase.FOLLOWING) {
                 redefine(each.provisional());
             } else if (!copies.containsKey(each.name())) {
