@@ -21,6 +21,7 @@
     <module>base</module>
     <module>wire</module>
     <module>link</module>
+    <module>script</module>
     <module>query</module>
     <module>index</module>
     <module>planner</module>
@@ -104,6 +105,11 @@
         <groupId>org.apache.lucene</groupId>
         <artifactId>lucene-analysis-common</artifactId>
         <version>9.12.3</version>
+      </dependency>
+      <dependency>
+        <groupId>io.roastedroot</groupId>
+        <artifactId>quickjs4j</artifactId>
+        <version>0.1.0</version>
       </dependency>
       <dependency>
         <groupId>org.rocksdb</groupId>

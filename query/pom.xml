@@ -14,7 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>org.ostraca</groupId>
-      <artifactId>ostraca-base</artifactId>
+      <artifactId>ostraca-script</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -7,7 +7,7 @@ server_jar=$root/server/target/ostraca.jar
 simulation_jar=$root/simulation/target/ostraca-simulation.jar
 class_archive=$root/server/target/ostraca.jsa
 jvm_options=$root/server/src/main/distribution/jvm.options
-cluster_modules='base wire link query index planner execution storage replication cluster-config coordinator shard-node router'
+cluster_modules='base wire link script query index planner execution storage replication cluster-config coordinator shard-node router'
 
 fail() {
   printf '%s\n' "$*" >&2

@@ -29,6 +29,8 @@ class ArchitectureTest {
         "com.hazelcast.., org.ostraca.cluster.membership.hazelcast",
         "org.apache.lucene.., org.ostraca.query.text",
         "org.bouncycastle.., org.ostraca.*.secret",
+        "io.roastedroot.., org.ostraca.script",
+        "run.endive.., org.ostraca.script",
         "org.rocksdb.., org.ostraca.storage.engine.rocksdb",
         "com.google.common.jimfs.., org.ostraca.simulation.replica",
         "org.mapdb.., org.ostraca.storage.engine.mapdb"

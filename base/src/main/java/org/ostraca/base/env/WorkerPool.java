@@ -108,12 +108,22 @@ public final class WorkerPool implements Executor, AutoCloseable {
     }
 
     /** The pool that this thread works for. */
-    static @Nullable WorkerPool current() {
+    public static @Nullable WorkerPool current() {
         return CURRENT.get();
     }
 
     /** Runs a wait of the calling task, while other tasks have its place. */
     void aside(Runnable wait) {
+        Runnable rejoin = stepAside();
+        try {
+            wait.run();
+        } finally {
+            rejoin.run();
+        }
+    }
+
+    /** Gives the calling task's place to other tasks, until it runs what this returns. */
+    public Runnable stepAside() {
         synchronized (this) {
             if (setAside == MAX_SET_ASIDE) {
                 throw overloaded();
@@ -125,15 +135,19 @@ public final class WorkerPool implements Executor, AutoCloseable {
             if (next != null) {
                 start(next);
             }
-            wait.run();
-        } catch (RejectedExecutionException e) {
-            throw stopping();
-        } finally {
-            synchronized (this) {
-                setAside--;
-                running++;
+            return this::rejoin;
+        } catch (RuntimeException | Error e) {
+            rejoin();
+            if (e instanceof RejectedExecutionException) {
+                throw stopping();
             }
+            throw e;
         }
+    }
+
+    private synchronized void rejoin() {
+        setAside--;
+        running++;
     }
 
     static OstracaException stopping() {

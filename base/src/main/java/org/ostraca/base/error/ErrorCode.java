@@ -60,6 +60,7 @@ public enum ErrorCode implements Coded {
     DOCUMENT_VALIDATION_FAILURE(121, "DocumentValidationFailure"),
     FAILED_TO_SATISFY_READ_PREFERENCE(133, "FailedToSatisfyReadPreference"),
     CAPPED_POSITION_LOST(136, "CappedPositionLost"),
+    JS_INTERPRETER_FAILURE(139, "JSInterpreterFailure"),
     CURSOR_IN_USE(143, "CursorInUse"),
     INVALID_SSL_CONFIGURATION(140, "InvalidSSLConfiguration"),
     EXCEEDED_MEMORY_LIMIT(146, "ExceededMemoryLimit"),

@@ -1,0 +1,177 @@
+package org.ostraca.script;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.awaitility.Awaitility;
+import org.bson.BsonArray;
+import org.bson.BsonBoolean;
+import org.bson.BsonDocument;
+import org.bson.BsonDouble;
+import org.bson.BsonInt32;
+import org.bson.BsonValue;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.env.Env;
+import org.ostraca.base.env.SystemEnv;
+import org.ostraca.base.env.WorkerPool;
+import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.memory.MemoryTree;
+import org.ostraca.base.memory.Workspace;
+import org.ostraca.base.time.Deadline;
+
+class ScriptTest {
+    private static final Env ENV = SystemEnv.INSTANCE;
+    private static final WorkerPool POOL = new WorkerPool(ENV, "test", 1);
+    private static final String EVERY_TYPE = """
+        {z: 1, '2': 2.0, '1': {$numberLong: '1152921504606846977'}, __proto__: {a: [1, 2.0, -0.0, [{b: 3}]]}, e: {}, ea: [],
+         m: {$numberDecimal: '1.50'}, o: {$oid: '000102030405060708090a0b'}, d: {$date: 1000}, far: {$date: {$numberLong: '9223372036854775807'}},
+         t: {$timestamp: {t: 4000000000, i: 1}}, b: {$binary: {base64: 'YWJj', subType: '80'}}, n: null, u: {$undefined: true},
+         r: {$regularExpression: {pattern: 'a/b', options: 'i'}}, pcre: {$regularExpression: {pattern: '(?i)a++', options: 'x'}},
+         low: {$minKey: 1}, high: {$maxKey: 1}, c: {$code: 'f()'}, y: {$symbol: 'y'}, nan: {$numberDouble: 'NaN'}, big: 1e20,
+         s: 'é😀\\u0000"\\\\;.', yes: true}""";
+
+    private final MemoryTree memory = MemoryTree.ofHeap(256 << 20, () -> {
+        throw new UnsupportedOperationException();
+    });
+
+    private BsonValue call(long millis, boolean stored, String source, BsonValue... arguments) {
+        try (Workspace workspace = memory.queries().open(1)) {
+            return ENV.await(POOL.submit(() -> {
+                Interpreter.boot();
+                Host host = new Host(ENV, workspace, new Deadline(ENV, millis)::check, null);
+                return new Script(source, stored).call(host, List.of(arguments), RawDocument.EMPTY);
+            }));
+        } finally {
+            assertThat(memory.queries().reservedBytes()).isZero();
+        }
+    }
+
+    private BsonValue call(String source, BsonValue... arguments) {
+        return call(0, true, source, arguments);
+    }
+
+    private static BsonValue value(String json) {
+        return BsonDocument.parse("{v: " + json + "}").get("v");
+    }
+
+    private void assertFails(int code, String message, long millis, String source) {
+        assertThatThrownBy(() -> call(millis, true, source))
+                .isInstanceOfSatisfying(
+                        OstracaException.class,
+                        error -> assertThat(error.code()).as(error.getMessage()).isEqualTo(code))
+                .hasMessageContaining(message);
+    }
+
+    @Test
+    void everyTypeAndTheOrderOfFieldsSurvive() {
+        BsonDocument document = BsonDocument.parse(EVERY_TYPE);
+        assertThat(RawDocument.of(call("x => x", document).asDocument()).toBytes())
+                .isEqualTo(RawDocument.of(document).toBytes());
+    }
+
+    @Test
+    void aChangedNumberKeepsItsTypeIfItCan() {
+        assertThat(call(
+                        "x => { x.i++; x.d += 0.5; x.l++; x.h /= 2; x.n = 1; return x }",
+                        value("{i: 1, d: 1.5, l: {$numberLong: '1'}, h: 1}")))
+                .isEqualTo(value("{i: 2, d: 2.0, l: {$numberLong: '2'}, h: 0.5, n: 1}"));
+        assertThat(call(0, false, "function () { return 1 }")).isEqualTo(new BsonDouble(1));
+    }
+
+    @Test
+    void theShellsConstructorsMakeTheirTypes() {
+        assertThat(
+                        call(
+                                "() => [NumberLong('9007199254740993'), new NumberInt(3), NumberDecimal('0.10'), ISODate('1970-01-01T01:00:01+01'), HexData(0, '61'), ObjectId().str.length]"))
+                .isEqualTo(
+                        value(
+                                "[{$numberLong: '9007199254740993'}, 3, {$numberDecimal: '0.10'}, {$date: 1000}, {$binary: {base64: 'YQ==', subType: '00'}}, 24]"));
+    }
+
+    @Test
+    void noCallSeesAnother() {
+        String counter = "function () { Object.prototype.n = ({}.n ?? 0) + 1; return [({}).n, Math.random()] }";
+        BsonArray first = call(counter).asArray();
+        BsonArray second = call(counter).asArray();
+        assertThat(second.get(0)).isEqualTo(new BsonInt32(1));
+        assertThat(second.get(1)).isNotEqualTo(first.get(1));
+    }
+
+    @Test
+    void nothingLeadsOutside() {
+        assertThat(
+                        call(
+                                "() => ['Java', 'Javy', 'java_invoke', 'require', 'std', 'os', 'fetch', 'process', 'load'].filter(name => name in globalThis)"))
+                .isEqualTo(new BsonArray());
+    }
+
+    @Test
+    void errorsSayWhere() {
+        assertFails(139, "(line 2, column 11)", 0, "function () {\n  var a = ;\n}");
+        assertFails(139, "Error: no (line 3,", 0, "function () {\n\n  throw new Error('no');\n}");
+    }
+
+    @Test
+    void memoryIsCopiedRightAcrossPages() {
+        assertThat(call("""
+            () => [[1, 0], [0, 1], [5000, 3], [3, 5000]].every(([to, from]) => {
+              const bytes = new Uint8Array(15000);
+              for (let i = 0; i < 15000; i += 97) bytes[i] = i;
+              const wanted = bytes.slice(from, from + 9000).join();
+              return bytes.copyWithin(to, from, from + 9000).subarray(to, to + 9000).join() === wanted;
+            })""")).isEqualTo(BsonBoolean.TRUE);
+    }
+
+    @Test
+    void ordinaryRecursionFits() {
+        assertThat(call("function f(n = 300) { return n && 1 + f(n - 1) }")).isEqualTo(new BsonInt32(300));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '#', textBlock = """
+        50    | maxTimeMS    | () => { for (;;) try { for (;;); } catch {} }
+        50    | maxTimeMS    | () => /^(a+)+$/.test('a'.repeat(60) + 'b')
+        50    | maxTimeMS    | () => Array.prototype.indexOf.call({length: 2 ** 50}, 1)
+        50    | maxTimeMS    | (() => { for (;;); })()
+        50    | maxTimeMS    | () => ({get a() { for (;;); }})
+        50    | maxTimeMS    | () => { throw {toJSON() {}, toString() { for (;;); }} }
+        139   | memory limit | () => { try { new ArrayBuffer(1e9) } catch {} }
+        139   | memory limit | () => { for (const all = []; ; ) all.push(new Uint8Array(1 << 20).fill(1)) }
+        139   | stack limit  | function f() { try { f() } catch { f() } }
+        139   | stack limit  | () => JSON.parse('['.repeat(1e5))
+        139   | stack limit  | () => eval('('.repeat(1e5))
+        17279 | itself       | () => { const a = {}; a.a = a.b = a; return a }
+        16985 | null byte    | () => ({'a\\0': 1})
+        139   | invalid      | () => NumberDecimal('x')
+        139   | invalid      | () => Object.assign(ObjectId(), {str: '000102030405060708090a0b'.slice(1) + ';[9;'})
+        139   | asynchronous | async () => 1
+        139   | function     | 5
+        139   | no code      | (Math.random(), () => 1)
+        """)
+    void aHostileScriptEndsWithAnError(int code, String message, String source) {
+        assertFails(code, message, code == 50 ? 30 : 0, source);
+        assertThat(call("() => 1 + 1")).isEqualTo(new BsonInt32(2));
+    }
+
+    @Test
+    @Tag("long")
+    void anEndlessScriptGivesUpItsPlaceAndThenEnds() {
+        CompletableFuture<Void> endless =
+                CompletableFuture.runAsync(() -> assertFails(139, "time limit of 5 s", 0, "() => { for (;;); }"));
+        Awaitility.await().until(() -> POOL.load() == 1);
+        assertThat(ENV.await(POOL.submit(endless::isDone))).isFalse();
+        endless.join();
+    }
+
+    @Test
+    void itRunsOnlyOnAWorker() {
+        assertThatThrownBy(() -> new Script("() => 1", true).check(new Host(ENV, Workspace.UNSHARED, () -> {}, null)))
+                .hasMessageContaining("cannot run");
+    }
+}
