@@ -47,6 +47,9 @@ final class DdlPlanner implements Ddl.Visitor<Transition> {
         if (!(ddl instanceof Ddl.OfCluster || ddl instanceof Ddl.CommitDrafts)) {
             drafts.checkNotRevived(ddl);
         }
+        if (!(ddl instanceof Ddl.ChangeRoutine)) {
+            ddl.namespace().checkNotProcedures();
+        }
         return ddl.accept(this);
     }
 
@@ -173,7 +176,7 @@ final class DdlPlanner implements Ddl.Visitor<Transition> {
     @Override
     public Transition convertToCapped(Ddl.ConvertToCapped ddl) {
         globalIndexes.checkNotFollowed(ddl.namespace());
-        return placements.convertToCapped(existing(ddl).writable(), ddl.maxBytes());
+        return placements.convertToCapped(existing(ddl).writable().withoutTriggers("convertToCapped"), ddl.maxBytes());
     }
 
     @Override
@@ -194,6 +197,16 @@ final class DdlPlanner implements Ddl.Visitor<Transition> {
     @Override
     public Transition giveFirstBucket(Ddl.GiveFirstBucket ddl) {
         return cluster.giveFirstBucket(ddl.shard());
+    }
+
+    @Override
+    public Transition changeRoutine(Ddl.ChangeRoutine ddl) {
+        CollectionDefinition changed = new RoutinePlanner(catalogLeader, newCollections).plan(ddl);
+        if (ddl.namespace().holdsProcedures() && changed.routines().isEmpty()) {
+            globalIndexes.checkNotFollowed(ddl.namespace());
+            return drop(List.of(changed), List.of());
+        }
+        return Transition.redefine(changed, Outcome.OK);
     }
 
     private CollectionDefinition existing(Ddl ddl) {
@@ -240,6 +253,9 @@ final class DdlPlanner implements Ddl.Visitor<Transition> {
 
     private Transition createLike(Ddl.CreateDraft like) {
         CollectionDefinition model = catalog.collection(like.model());
+        if (model != null) {
+            model.withoutTriggers("$out");
+        }
         CollectionDefinition created = model != null && model.isSharded()
                 ? newCollections.placed(like.namespace(), model.placement(), model.options())
                 : newCollections.unsharded(
@@ -255,6 +271,7 @@ final class DdlPlanner implements Ddl.Visitor<Transition> {
 
     private static boolean areAlike(CollectionDefinition one, CollectionDefinition other) {
         return one.options().equals(other.options())
+                && one.routines().equals(other.routines())
                 && one.indexSpecs().equals(other.indexSpecs())
                 && (one.placement().equals(other.placement()) || !(one.isSharded() || other.isSharded()));
     }

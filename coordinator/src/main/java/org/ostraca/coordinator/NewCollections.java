@@ -96,7 +96,8 @@ final class NewCollections {
                 Quota.NONE,
                 null,
                 0,
-                RangeMap.NONE);
+                RangeMap.NONE,
+                List.of());
     }
 
     String claimLeastLoaded(Topology topology) {

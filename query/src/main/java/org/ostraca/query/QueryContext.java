@@ -15,6 +15,8 @@ import org.ostraca.base.memory.Workspace;
 import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.Values;
 import org.ostraca.query.value.PathSet;
+import org.ostraca.script.Host;
+import org.ostraca.script.Script;
 
 /** What one command fixes for all of its filters and expressions. Immutable. */
 public final class QueryContext {
@@ -34,6 +36,7 @@ public final class QueryContext {
     private final Supplier<? extends List<? extends SearchIndex>> indexes;
     private final Workspace workspace;
     private final DecodingMemory decoding;
+    private final Runnable onScript;
 
     private QueryContext(
             Env env,
@@ -42,7 +45,9 @@ public final class QueryContext {
             Runnable interruptCheck,
             Supplier<? extends List<? extends SearchIndex>> indexes,
             Workspace workspace,
-            DecodingMemory decoding) {
+            DecodingMemory decoding,
+            Runnable onScript) {
+        this.onScript = onScript;
         this.env = env;
         this.collation = collation;
         this.variables = variables;
@@ -55,7 +60,7 @@ public final class QueryContext {
     /** The variables are the evaluated {@code let} values, and system variables such as {@code NOW}. */
     public static QueryContext of(Env env, Collation collation, BsonDocument variables, Runnable interruptCheck) {
         return new QueryContext(
-                env, collation, variables, interruptCheck, List::of, Workspace.UNSHARED, Workspace.UNSHARED);
+                env, collation, variables, interruptCheck, List::of, Workspace.UNSHARED, Workspace.UNSHARED, () -> {});
     }
 
     /** For parsing, and for evaluating what reads no clock and no random numbers. It has no time limit. */
@@ -98,22 +103,44 @@ public final class QueryContext {
     public QueryContext withVariables(BsonDocument more) {
         BsonDocument all = Values.shallowCopy(variables);
         all.putAll(more);
-        return new QueryContext(env, collation, all, interruptCheck, indexes, workspace, decoding);
+        return new QueryContext(env, collation, all, interruptCheck, indexes, workspace, decoding, onScript);
     }
 
     /** A context on a collection with these finished indexes, which give {@code $text} and {@code $geoNear} their fields. */
     public QueryContext withIndexes(Supplier<? extends List<? extends SearchIndex>> finished) {
-        return new QueryContext(env, collation, variables, interruptCheck, finished, workspace, decoding);
+        return new QueryContext(env, collation, variables, interruptCheck, finished, workspace, decoding, onScript);
     }
 
     /** A context whose operators reserve in this memory, and spill to its disk if it has one. */
     public QueryContext withWorkspace(Workspace shared) {
-        return new QueryContext(env, collation, variables, interruptCheck, indexes, shared, shared);
+        return new QueryContext(env, collation, variables, interruptCheck, indexes, shared, shared, onScript);
     }
 
     /** A context that makes room elsewhere for the documents that it {@link #examine}s. */
     public QueryContext withDecoding(DecodingMemory memory) {
-        return new QueryContext(env, collation, variables, interruptCheck, indexes, workspace, memory);
+        return new QueryContext(env, collation, variables, interruptCheck, indexes, workspace, memory, onScript);
+    }
+
+    /** A context that also does this for each script that is parsed in it. It throws to refuse the script. */
+    public QueryContext whenScripted(Runnable action) {
+        return new QueryContext(env, collation, variables, interruptCheck, indexes, workspace, decoding, () -> {
+            onScript.run();
+            action.run();
+        });
+    }
+
+    /** The script with this source, which is a string or code. It is compiled only when it runs. */
+    public Script script(BsonValue source) {
+        onScript.run();
+        return new Script(
+                source.isString()
+                        ? source.asString().getValue()
+                        : source.asJavaScript().getCode(),
+                false);
+    }
+
+    public Host scriptHost() {
+        return new Host(env, workspace, this::checkInterrupt, null);
     }
 
     public Workspace workspace() {

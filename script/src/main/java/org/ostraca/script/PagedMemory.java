@@ -16,6 +16,7 @@ import run.endive.wasm.types.DataSegment;
  * The engine's address space. It shares the pages of an image until it writes to them. The engine cannot loop, recurse or
  * allocate without coming here, even inside a built-in, so this is also where its limits are kept.
  */
+@SuppressWarnings("removal") // The interface still demands its deprecated methods.
 final class PagedMemory implements Memory {
     /** The engine's stack lies at the bottom, and grows down from here. */
     static final int STACK_TOP = 1024 * 1024;

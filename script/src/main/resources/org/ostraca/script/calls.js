@@ -85,7 +85,8 @@ function build(head, source, tail) {
 
 /** MongoDB also takes a function's body, whose last expression is its result. */
 function buildBody(source) {
-  if (failureOf(`(function () { return (\n${source}\n) })`) === undefined) return evaluate(`(function () { return (\n${source}\n) })`);
+  const expression = `(function () { return (\n${source.trimEnd().replace(/;$/, '')}\n) })`;
+  if (failureOf(expression) === undefined) return evaluate(expression);
   const whole = build('(function () {\n', source, '\n})');
   const returns = failureOf(`throw 0;\n${source}`) !== 0;
   return returns ? whole : evaluate(`(function () { return eval(${JSON.stringify('\n' + source)}) })`);
@@ -94,10 +95,9 @@ function buildBody(source) {
 let script;
 
 const calls = {
-  compile(text, stored) {
-    const source = text.trimEnd().replace(/;$/, '');
+  compile(source, stored) {
     const declared = /^(\s|\/\/.*\n|\/\*[^]*?\*\/)*function\b/.test(source);
-    script = stored || declared ? build('(\n', source, '\n)') : buildBody(source);
+    script = stored || declared ? build('(\n', source.trimEnd().replace(/;$/, ''), '\n)') : buildBody(source);
     if (typeof script !== 'function') throw new TypeError('The script must be a function');
     if (stored) globalThis.db = db;
     received = [];

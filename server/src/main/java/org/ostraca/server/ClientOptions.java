@@ -74,6 +74,9 @@ final class ClientOptions {
             description = "The most clients' connections at a time. Default: ${DEFAULT-VALUE}")
     private int maxConnections = ClientPort.DEFAULT_MAX_CONNECTIONS;
 
+    @Option(names = "--no-scripting", order = 39, description = "Refuse all that runs JavaScript.")
+    private boolean noScripting;
+
     private @Nullable ClientTls tls;
 
     /** The options that it lacks to be safe on a network. */
@@ -110,7 +113,8 @@ final class ClientOptions {
         return new Authentication(
                 required,
                 user.isEmpty() ? null : new Authentication.Root(user, password),
-                auditLog == null ? null : new AuditFile(auditLog));
+                auditLog == null ? null : new AuditFile(auditLog),
+                !noScripting);
     }
 
     private String password() throws IOException {

@@ -14,12 +14,16 @@ public record Namespace(String database, String collection) {
 
     public static final String VIEWS = "system.views";
 
+    /** Has no documents. Its definition holds its database's procedures, and it is sharded so that every shard has that. */
+    public static final String PROCEDURES = "system.procedures";
+
     private static final int MAX_DATABASE_BYTES = 63;
     private static final int MAX_BYTES = 255;
     private static final String NOT_IN_DATABASE_NAMES = "/\\. \"\0";
 
     /** Dumps of MongoDB can hold these. Here they are collections like any other. */
-    private static final Set<String> SYSTEM_COLLECTIONS = Set.of("system.js", "system.profile", "system.users", VIEWS);
+    private static final Set<String> SYSTEM_COLLECTIONS =
+            Set.of("system.js", "system.profile", "system.users", VIEWS, PROCEDURES);
 
     private static final String DRAFTS = "system.draft.";
     private static final Pattern DRAFT = Pattern.compile("system\\.draft\\.[0-9a-f-]{36}\\.\\d{1,10}");
@@ -76,8 +80,19 @@ public record Namespace(String database, String collection) {
     /** Throws unless a client may put documents under this name. */
     public void checkWritable() {
         checkCreatable();
+        checkNotProcedures();
         if (listsViews()) {
             throw ErrorCode.INVALID_NAMESPACE.error(this + " is read-only: use createView, collMod and drop");
+        }
+    }
+
+    public boolean holdsProcedures() {
+        return collection.equals(PROCEDURES);
+    }
+
+    public void checkNotProcedures() {
+        if (holdsProcedures()) {
+            throw ErrorCode.INVALID_NAMESPACE.error(this + " is read-only: use createProcedure and dropProcedure");
         }
     }
 

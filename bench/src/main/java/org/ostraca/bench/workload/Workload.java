@@ -72,6 +72,13 @@ public record Workload(String name, BiFunction<Trial, Shop, List<Figure>> body) 
             new Workload("reshard", Reshaping::reshard),
             new Workload("add-shard", Reshaping::addShard));
 
+    /** To be compared with each other, on Ostraca. */
+    private static final List<Workload> TRANSFERS = List.of(
+            new Workload("transfer-client", trial -> Transfers.run(trial, false, false)),
+            new Workload("transfer-procedure", trial -> Transfers.run(trial, true, false)),
+            new Workload("hot-transfer-client", trial -> Transfers.run(trial, false, true)),
+            new Workload("hot-transfer-procedure", trial -> Transfers.run(trial, true, true)));
+
     /** The workload or the set of this name. */
     public static List<Workload> named(String name) {
         List<Workload> named = SETS.getOrDefault(
@@ -87,6 +94,6 @@ public record Workload(String name, BiFunction<Trial, Shop, List<Figure>> body) 
     }
 
     private static Stream<Workload> all() {
-        return Stream.of(SPEED, SHOP, SCALE).flatMap(List::stream);
+        return Stream.of(SPEED, SHOP, SCALE, TRANSFERS).flatMap(List::stream);
     }
 }

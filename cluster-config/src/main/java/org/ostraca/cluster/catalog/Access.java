@@ -46,7 +46,13 @@ public record Access(long version, List<User> users, List<Role> roles) {
         }
     }
 
-    public record Privilege(Resource resource, List<String> actions) {}
+    public record Privilege(Resource resource, List<String> actions) {
+        public static final String ANY_ACTION = "anyAction";
+
+        public boolean allows(String action, Resource wanted) {
+            return resource.covers(wanted) && (actions.contains(action) || actions.contains(ANY_ACTION));
+        }
+    }
 
     /** An empty name stands for every database but config and local, or for a database and all its collections. */
     public record Resource(Kind kind, String database, String collection) {

@@ -25,6 +25,7 @@ import org.ostraca.index.IndexSpec;
  * @param indexes all but the one on {@code _id}
  * @param origin the id that it had before its first copy, or zero if it is no copy
  * @param ranges change without the version, since each shard checks that it owns what it is asked for
+ * @param routines its triggers, or for {@link Namespace#PROCEDURES} the procedures, by name
  */
 public record CollectionDefinition(
         long id,
@@ -37,7 +38,8 @@ public record CollectionDefinition(
         Quota quota,
         @Nullable GlobalIndex globalIndex,
         long origin,
-        RangeMap ranges) {
+        RangeMap ranges,
+        List<Routine> routines) {
     /** Format 1 has no ranges. */
     public CollectionDefinition {
         ranges = requireNonNullElse(ranges, RangeMap.NONE);
@@ -129,32 +131,112 @@ public record CollectionDefinition(
 
     public CollectionDefinition withIndexes(long newVersion, List<IndexDefinition> newIndexes) {
         return new CollectionDefinition(
-                id, newVersion, uuid, namespace, placement, options, newIndexes, quota, globalIndex, origin, ranges);
+                id,
+                newVersion,
+                uuid,
+                namespace,
+                placement,
+                options,
+                newIndexes,
+                quota,
+                globalIndex,
+                origin,
+                ranges,
+                routines);
     }
 
     public CollectionDefinition withOptions(long newVersion, BsonDocument newOptions) {
         return new CollectionDefinition(
-                id, newVersion, uuid, namespace, placement, newOptions, indexes, quota, globalIndex, origin, ranges);
+                id,
+                newVersion,
+                uuid,
+                namespace,
+                placement,
+                newOptions,
+                indexes,
+                quota,
+                globalIndex,
+                origin,
+                ranges,
+                routines);
     }
 
     public CollectionDefinition withName(long newVersion, Namespace newName) {
         return new CollectionDefinition(
-                id, newVersion, uuid, newName, placement, options, indexes, quota, globalIndex, origin, ranges);
+                id,
+                newVersion,
+                uuid,
+                newName,
+                placement,
+                options,
+                indexes,
+                quota,
+                globalIndex,
+                origin,
+                ranges,
+                routines);
     }
 
     public CollectionDefinition withQuota(long newVersion, Quota newQuota) {
         return new CollectionDefinition(
-                id, newVersion, uuid, namespace, placement, options, indexes, newQuota, globalIndex, origin, ranges);
+                id,
+                newVersion,
+                uuid,
+                namespace,
+                placement,
+                options,
+                indexes,
+                newQuota,
+                globalIndex,
+                origin,
+                ranges,
+                routines);
     }
 
     public CollectionDefinition withRanges(RangeMap newRanges) {
         return new CollectionDefinition(
-                id, version, uuid, namespace, placement, options, indexes, quota, globalIndex, origin, newRanges);
+                id,
+                version,
+                uuid,
+                namespace,
+                placement,
+                options,
+                indexes,
+                quota,
+                globalIndex,
+                origin,
+                newRanges,
+                routines);
+    }
+
+    public CollectionDefinition withRoutines(long newVersion, List<Routine> newRoutines) {
+        return new CollectionDefinition(
+                id,
+                newVersion,
+                uuid,
+                namespace,
+                placement,
+                options,
+                indexes,
+                quota,
+                globalIndex,
+                origin,
+                ranges,
+                newRoutines);
+    }
+
+    /** Throws if it has triggers, which this change would not keep or fire. */
+    public CollectionDefinition withoutTriggers(String change) {
+        if (!routines.isEmpty()) {
+            throw ErrorCode.COMMAND_NOT_SUPPORTED.error(
+                    change + " cannot replace " + namespace + ", which has triggers");
+        }
+        return this;
     }
 
     public CollectionDefinition asGlobalIndex(GlobalIndex of) {
         return new CollectionDefinition(
-                id, version, uuid, namespace, placement, options, indexes, quota, of, origin, ranges);
+                id, version, uuid, namespace, placement, options, indexes, quota, of, origin, ranges, routines);
     }
 
     /** An empty collection like this one, to copy it into. */
@@ -170,6 +252,7 @@ public record CollectionDefinition(
                 quota,
                 globalIndex,
                 lineage(),
-                newRanges);
+                newRanges,
+                routines);
     }
 }

@@ -85,6 +85,8 @@ public final class Transaction {
             boolean followed,
             @Nullable Effort effort) {}
 
+    private record Destination(String shard, long collection, long version) {}
+
     public Transaction(ClusterClient cluster, TransactionId id, long at, boolean own) {
         this.cluster = cluster;
         this.id = id;
@@ -158,6 +160,11 @@ public final class Transaction {
                     entangled(reply.followUps()),
                     !reply.followUps().isEmpty(),
                     reply.effort());
+            if (reply.spoiled()) {
+                Result last = reply.results().get(reply.results().size() - 1);
+                written.refused.put(last.id(), last);
+                written.entangled.add(last.id());
+            }
             return follow(reply.followUps(), request, buckets, written);
         });
     }
@@ -234,12 +241,13 @@ public final class Transaction {
         List<CompletableFuture<WriteRequest.Results>> replies = new ArrayList<>();
         due.stream()
                 .collect(Collectors.groupingBy(
-                        next -> owners.apply(next.token()),
+                        next -> new Destination(
+                                owners.apply(next.token()), next.collectionOr(cause), next.versionOr(cause)),
                         Collectors.mapping(WriteRequest.FollowUp::statement, Collectors.toList())))
-                .forEach((shard, statements) -> replies.add(send(
-                        shard,
+                .forEach((to, statements) -> replies.add(send(
+                        to.shard,
                         new WriteRequest.Write(
-                                cause.collection(), cause.version(), statements, false, true, cause.operation()))));
+                                to.collection, to.version, statements, false, true, cause.operation()))));
         return Futures.all(replies).exceptionallyCompose(this::halfDone).thenCompose(all -> {
             if (all.stream().mapToInt(reply -> reply.results().size()).sum() < due.size()) {
                 // A shard stopped short of some, and nobody would send those again.

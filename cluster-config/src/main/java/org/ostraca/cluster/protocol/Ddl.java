@@ -10,6 +10,7 @@ import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.cluster.catalog.GlobalIndex;
 import org.ostraca.cluster.catalog.Job;
+import org.ostraca.cluster.catalog.Routine;
 import org.ostraca.cluster.catalog.Setting;
 import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.placement.ShardKey;
@@ -61,6 +62,8 @@ public sealed interface Ddl {
         T setQuota(SetQuota ddl);
 
         T createGlobalIndex(CreateGlobalIndex ddl);
+
+        T changeRoutine(ChangeRoutine ddl);
 
         T changeAccess(ChangeAccess ddl);
 
@@ -327,6 +330,15 @@ public sealed interface Ddl {
         @Override
         public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
             return visitor.createGlobalIndex(this);
+        }
+    }
+
+    /** Defines a trigger of the collection, or a procedure in {@link Namespace#PROCEDURES}. Without a routine, it drops one. */
+    record ChangeRoutine(
+            Namespace namespace, String name, @Nullable Routine routine, boolean replace) implements Ddl {
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.changeRoutine(this);
         }
     }
 

@@ -6,6 +6,8 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.env.Env;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.value.Collation;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.query.QueryContext;
@@ -18,6 +20,7 @@ import org.ostraca.query.QueryContext;
  * @param operation names the client's command, so that it can be killed; zero for none
  * @param diskUseRefused whether the client sent {@code allowDiskUse: false}
  * @param explained whether each batch is to come with the plan, and with what it has taken so far
+ * @param scriptsRefused whether the router has JavaScript turned off
  * @param steering the indexes that the planner may choose from, by namespace or by a collection's lineage
  */
 public record Evaluation(
@@ -28,23 +31,41 @@ public record Evaluation(
         boolean diskUseRefused,
         boolean explained,
         List<Joined> joined,
-        BsonDocument steering) {
+        BsonDocument steering,
+        boolean scriptsRefused) {
 
     /** A collection that the shard's stages read too, as it was at the time of the read. */
     public record Joined(String name, long collection, long version, List<Long> indexes) {}
 
     public Evaluation(@Nullable BsonDocument collation, BsonDocument variables, long timeLimitMillis, long operation) {
-        this(collation, variables, timeLimitMillis, operation, false, false, List.of(), RawDocument.EMPTY);
+        this(collation, variables, timeLimitMillis, operation, false, false, List.of(), RawDocument.EMPTY, false);
     }
 
     public Evaluation joining(List<Joined> collections) {
         return new Evaluation(
-                collation, variables, timeLimitMillis, operation, diskUseRefused, explained, collections, steering);
+                collation,
+                variables,
+                timeLimitMillis,
+                operation,
+                diskUseRefused,
+                explained,
+                collections,
+                steering,
+                scriptsRefused);
     }
 
     public QueryContext context(Env env, Collation collectionDefault, Runnable interruptCheck) {
-        return QueryContext.of(
+        QueryContext context = QueryContext.of(
                 env, collation == null ? collectionDefault : Collation.parse(collation), variables, interruptCheck);
+        return scriptsRefused
+                ? context.whenScripted(() -> {
+                    throw scriptingIsOff();
+                })
+                : context;
+    }
+
+    public static OstracaException scriptingIsOff() {
+        return ErrorCode.BAD_VALUE.error("JavaScript is turned off: this router was started with --no-scripting");
     }
 
     /** Names and key patterns, or null if the planner has a free hand. */

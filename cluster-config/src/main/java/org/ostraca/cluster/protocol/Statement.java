@@ -7,8 +7,11 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.value.FieldPath;
+import org.ostraca.cluster.catalog.Access;
 import org.ostraca.cluster.placement.Placement;
 import org.ostraca.cluster.placement.Scope;
+import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.execution.operator.PreparedQuery;
 import org.ostraca.planner.Query;
@@ -29,6 +32,8 @@ public sealed interface Statement {
         T guard(Guard statement);
 
         T reindex(Reindex statement);
+
+        T call(Call statement);
     }
 
     /** Its index in the client's command. */
@@ -75,6 +80,40 @@ public sealed interface Statement {
         @Override
         public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
             return visitor.reindex(this);
+        }
+    }
+
+    /**
+     * Calls a procedure in the logical shard that the key names. Its result is the field {@code result} of the image.
+     *
+     * @param privileges the caller's, unless that is unrestricted
+     */
+    record Call(
+            int id,
+            String procedure,
+            BsonDocument key,
+            List<BsonValue> arguments,
+            boolean unrestricted,
+            List<Access.Privilege> privileges,
+            Evaluation evaluation)
+            implements Statement {
+        public Token tokenIn(Placement placement) {
+            BsonDocument document = new BsonDocument();
+            for (String path : placement instanceof ShardKey sharded ? sharded.paths() : List.<String>of()) {
+                BsonValue value = key.containsKey(path)
+                        ? key.get(path)
+                        : FieldPath.of(path).get(key);
+                if (value == null) {
+                    throw ErrorCode.SHARD_KEY_NOT_FOUND.error("The key of a call needs a value for '" + path + "'");
+                }
+                document = FieldPath.of(path).with(document, value);
+            }
+            return placement.tokenOf(document);
+        }
+
+        @Override
+        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+            return visitor.call(this);
         }
     }
 

@@ -29,6 +29,22 @@ public sealed interface WriteRequest<R extends Record> extends ShardRequest<R> {
         CompletableFuture<Results> forgo(Forgo request);
     }
 
+    /** Who a write comes from. */
+    enum Author {
+        CLIENT,
+        PROCEDURE,
+        TRIGGER,
+        CLUSTER;
+
+        public boolean firesTriggers() {
+            return this == CLIENT || this == PROCEDURE;
+        }
+
+        public boolean isScript() {
+            return this == PROCEDURE || this == TRIGGER;
+        }
+    }
+
     /**
      * Runs statements in order. The shard may stop after any of them: the router sends the rest again.
      *
@@ -42,8 +58,10 @@ public sealed interface WriteRequest<R extends Record> extends ShardRequest<R> {
             boolean bypassValidation,
             @Nullable TransactionId retry,
             TransactionRequest.@Nullable Ref transaction,
-            long operation)
+            long operation,
+            Author author)
             implements WriteRequest<Results> {
+        /** A write of the cluster's own. */
         public Write(
                 long collection,
                 long version,
@@ -51,7 +69,7 @@ public sealed interface WriteRequest<R extends Record> extends ShardRequest<R> {
                 boolean ordered,
                 boolean bypassValidation,
                 long operation) {
-            this(collection, version, statements, ordered, bypassValidation, null, null, operation);
+            this(collection, version, statements, ordered, bypassValidation, null, null, operation, Author.CLUSTER);
         }
 
         @Override
@@ -60,11 +78,13 @@ public sealed interface WriteRequest<R extends Record> extends ShardRequest<R> {
         }
 
         public Write with(List<Statement> others) {
-            return new Write(collection, version, others, ordered, bypassValidation, retry, transaction, operation);
+            return new Write(
+                    collection, version, others, ordered, bypassValidation, retry, transaction, operation, author);
         }
 
         public Write in(TransactionRequest.Ref joined) {
-            return new Write(collection, version, statements, ordered, bypassValidation, retry, joined, operation);
+            return new Write(
+                    collection, version, statements, ordered, bypassValidation, retry, joined, operation, author);
         }
 
         @Override
@@ -78,14 +98,22 @@ public sealed interface WriteRequest<R extends Record> extends ShardRequest<R> {
      *
      * @param followUps what the transaction must also do, on the shards of their tokens
      * @param term of the leader that holds the transaction
+     * @param spoiled the last statement failed after it had written, so the transaction must abort
      */
     record Results(
             List<Result> results,
             List<FollowUp> followUps,
             long term,
-            @Nullable Effort effort) {
+            @Nullable Effort effort,
+            boolean spoiled) {
+        public Results(List<Result> results, List<FollowUp> followUps, long term, @Nullable Effort effort) {
+            this(results, followUps, term, effort, false);
+        }
+
         public Results plus(@Nullable Effort more) {
-            return more == null || more.isNone() ? this : new Results(results, followUps, term, more.plus(effort));
+            return more == null || more.isNone()
+                    ? this
+                    : new Results(results, followUps, term, more.plus(effort), spoiled);
         }
 
         public long units() {
@@ -101,11 +129,34 @@ public sealed interface WriteRequest<R extends Record> extends ShardRequest<R> {
         }
     }
 
-    /** A guard, or the insertion of a document whose shard key changed, with the name under which its ranges are found. */
+    /**
+     * A guard, or the insertion of a document whose shard key changed, with the name under which its ranges are found.
+     *
+     * @param collection with its version, if a script wrote to it; zero for that of the request
+     */
     record FollowUp(
-            Token token, Statement statement, @Nullable Namespace ranged) {
+            Token token, Statement statement, @Nullable Namespace ranged, long collection, long version) {
         public static FollowUp of(Statement.Guard guard) {
-            return new FollowUp(guard.token(), guard, null);
+            return new FollowUp(guard.token(), guard, null, 0, 0);
+        }
+
+        /** The same guard as a part of another statement, which has run the request that it follows from. */
+        public FollowUp onBehalfOf(int id, Write cause) {
+            Statement.Guard guard = (Statement.Guard) statement;
+            return new FollowUp(
+                    token,
+                    new Statement.Guard(id, guard.index(), guard.key(), guard.owner(), guard.keyValue()),
+                    null,
+                    collectionOr(cause),
+                    versionOr(cause));
+        }
+
+        public long collectionOr(Write cause) {
+            return collection == 0 ? cause.collection() : collection;
+        }
+
+        public long versionOr(Write cause) {
+            return collection == 0 ? cause.version() : version;
         }
     }
 

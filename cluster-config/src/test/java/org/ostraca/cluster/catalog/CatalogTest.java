@@ -47,7 +47,8 @@ class CatalogTest {
                 Quota.NONE,
                 null,
                 0,
-                RangeMap.NONE));
+                RangeMap.NONE,
+                List.of()));
         CatalogChange hide = new CatalogChange.PutProvisional(new Provisional(name, null, null));
         catalog.apply(new CatalogChange.Batch(name.collection().equals("hidden") ? List.of(put, hide) : List.of(put)));
     }

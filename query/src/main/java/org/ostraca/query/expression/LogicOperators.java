@@ -16,7 +16,7 @@ import org.ostraca.base.value.Values;
 import org.ostraca.query.value.Arguments;
 import org.ostraca.query.value.Operands;
 
-/** Comparisons, boolean and conditional operators, {@code $literal}, {@code $let} and the refused {@code $function}. */
+/** Comparisons, boolean and conditional operators, {@code $literal} and {@code $let}. */
 final class LogicOperators {
 
     private LogicOperators() {}
@@ -41,9 +41,6 @@ final class LogicOperators {
         operators.add("$literal", (name, spec, parser) -> new Node.Constant(spec));
         operators.add("$const", (name, spec, parser) -> new Node.Constant(spec));
         operators.add("$let", LogicOperators::let);
-        operators.add("$function", (name, spec, parser) -> {
-            throw ErrorCode.NOT_IMPLEMENTED.error("$function needs server-side JavaScript, which is not supported");
-        });
     }
 
     private static void comparison(Operators operators, String name, IntPredicate test) {

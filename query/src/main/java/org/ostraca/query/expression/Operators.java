@@ -19,6 +19,7 @@ final class Operators {
 
     static {
         LogicOperators.register(ALL);
+        ScriptOperators.register(ALL);
         ArithmeticOperators.register(ALL);
         MathOperators.register(ALL);
         ArrayOperators.register(ALL);

@@ -51,6 +51,8 @@ public sealed interface Term {
         public static final String ARRAY = "[]";
         public static final String OBJECT = "{}";
 
+        private static final Set<String> VARYING = Set.of("$rand", "$function", "$_emit", "$_call");
+
         /** These accept operands of any type. */
         private static final Set<String> TOTAL = Set.of(
                 ARRAY,
@@ -80,7 +82,8 @@ public sealed interface Term {
                     || (operator.equals("$in")
                             && operands.get(1) instanceof Constant list
                             && list.value() instanceof BsonArray);
-            return new Effects(operator.equals("$meta") ? PathSet.ALL : PathSet.NONE, operator.equals("$rand"), !total)
+            return new Effects(
+                            operator.equals("$meta") ? PathSet.ALL : PathSet.NONE, VARYING.contains(operator), !total)
                     .plus(Effects.ofAll(operands.stream().map(Term::effects).toList()));
         }
     }

@@ -22,7 +22,9 @@ import org.ostraca.query.text.TextFields;
 import org.ostraca.query.text.TextSearch;
 import org.ostraca.query.value.Effects;
 import org.ostraca.query.value.Metadata;
+import org.ostraca.query.value.Operands;
 import org.ostraca.query.value.PathSet;
+import org.ostraca.script.Script;
 
 /** Reads the level of a filter that holds field names and operators such as {@code $or}. */
 final class ClauseParser {
@@ -67,14 +69,17 @@ final class ClauseParser {
 
     Clause parse(BsonDocument filter) {
         List<Clause> clauses = new ArrayList<>(2);
+        // A script sees only the documents that pass the rest.
+        List<Clause> last = new ArrayList<>(0);
         for (Map.Entry<String, BsonValue> field : filter.entrySet()) {
             String name = field.getKey();
             if (FieldPath.isOperator(name)) {
-                clauses.add(operator(name, field.getValue()));
+                (name.equals("$where") ? last : clauses).add(operator(name, field.getValue()));
             } else {
                 clauses.add(new OperatorParser(context, place, path(name)).condition(field.getValue()));
             }
         }
+        clauses.addAll(last);
         return Clause.allOf(clauses);
     }
 
@@ -97,14 +102,28 @@ final class ClauseParser {
             case "$expr" -> expression(operand);
             case "$jsonSchema" -> schema(operand);
             case "$sampleRate" -> sample(operand);
-            case "$where" ->
-                throw (place == Place.FIND ? ErrorCode.NOT_IMPLEMENTED : ErrorCode.BAD_VALUE)
-                        .error("$where runs JavaScript, which Ostraca does not have: use $expr");
+            case "$where" -> where(operand);
             case "$text" -> text(operand);
             default ->
                 throw ErrorCode.BAD_VALUE.error("Unknown top-level operator " + name
                         + ": for a field whose name starts with '$', use $getField in $expr");
         };
+    }
+
+    private Clause where(BsonValue operand) {
+        if (place != Place.FIND) {
+            throw ErrorCode.BAD_VALUE.error("$where is not allowed in this kind of filter: use $expr");
+        }
+        Script script = context.script(Operands.code(
+                operand,
+                operand.isJavaScriptWithScope() ? FilterError.WHERE_WITH_SCOPE : ErrorCode.BAD_VALUE,
+                "$where"));
+        if (script.source().isEmpty()) {
+            throw ErrorCode.BAD_VALUE.error("$where cannot be empty");
+        }
+        return new Clause.Whole(
+                new Effects(PathSet.ALL, true, true),
+                document -> script.test(context.scriptHost(), Metadata.without(document)));
     }
 
     private Clause text(BsonValue operand) {

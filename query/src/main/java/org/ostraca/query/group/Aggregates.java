@@ -52,9 +52,8 @@ public final class Aggregates {
             case "$top", "$bottom", "$topN", "$bottomN" -> ranked(name, spec, context);
             case "$mergeObjects" -> new Aggregate(spec, key -> Accumulators.mergedObjects());
             case "$percentile", "$median" -> Percentiles.parse(name, spec, p -> Expression.foldOrNull(p, context));
-            case "$accumulator" ->
-                throw ErrorCode.NOT_IMPLEMENTED.error(
-                        "$accumulator needs server-side JavaScript, which is not supported");
+            case "$accumulator" -> ScriptAccumulator.parse(spec, context);
+            case "$_reduce" -> Reducer.parse(spec, context);
             default ->
                 Accumulators.isPlain(name)
                         ? new Aggregate(spec, key -> Accumulators.plain(name, context.collation()))

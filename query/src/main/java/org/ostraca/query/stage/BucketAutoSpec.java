@@ -3,8 +3,10 @@ package org.ostraca.query.stage;
 import java.util.ArrayList;
 import java.util.List;
 import org.bson.BsonDocument;
+import org.bson.BsonNull;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.Coded;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.expression.Expression;
@@ -12,6 +14,7 @@ import org.ostraca.query.group.GroupField;
 import org.ostraca.query.group.Grouping;
 import org.ostraca.query.value.Arguments;
 import org.ostraca.query.value.Operands;
+import org.ostraca.query.value.PathSet;
 
 /** A parsed {@code $bucketAuto}. */
 public record BucketAutoSpec(
@@ -47,6 +50,17 @@ public record BucketAutoSpec(
                         Problem.OUTPUT_TYPE,
                         arguments.describe("output"))
                 .forEach((name, field) -> fields.add(GroupField.parse(name, field, context)));
+        for (BsonValue field :
+                arguments.fields().getDocument("output", RawDocument.EMPTY).values()) {
+            if (field.asDocument().get("$accumulator") instanceof BsonDocument script
+                    && !Expression.parse(script.get("initArgs", BsonNull.VALUE), context)
+                            .term()
+                            .effects()
+                            .reads()
+                            .equals(PathSet.NONE)) {
+                throw Problem.READS_KEY.error("A bucket has no key yet for 'initArgs' of $accumulator to read");
+            }
+        }
         if (fields.isEmpty()) {
             fields.add(GroupField.parse("count", Shorthands.counter(), context));
         }
@@ -66,7 +80,8 @@ public record BucketAutoSpec(
         OUTPUT_TYPE(40244),
         UNKNOWN(40245),
         INCOMPLETE(40246),
-        GRANULARITY_TYPE(40261);
+        GRANULARITY_TYPE(40261),
+        READS_KEY(4544714);
 
         private final int code;
 

@@ -49,6 +49,13 @@ public final class Operands {
         return Values.isNullish(value) ? null : string(value, code, what);
     }
 
+    public static BsonValue code(@Nullable BsonValue value, Coded code, String what) {
+        if (value != null && (value.isString() || value.isJavaScript())) {
+            return value;
+        }
+        throw mismatch(code, what, "a string or code", value);
+    }
+
     public static boolean bool(@Nullable BsonValue value, Coded code, String what) {
         if (value instanceof BsonBoolean bool) {
             return bool.getValue();

@@ -97,9 +97,10 @@ final class WindowFunctions {
         if (call.name().equals("$count") && !call.argument().equals(new BsonDocument())) {
             throw ErrorCode.FAILED_TO_PARSE.error("$count takes no arguments: write {$count: {}}");
         }
-        Aggregate aggregate = call.name().equals("$mergeObjects")
-                ? null
-                : Aggregates.parse(call.name(), call.argument(), call.context());
+        Aggregate aggregate =
+                List.of("$mergeObjects", "$accumulator", "$_reduce").contains(call.name())
+                        ? null
+                        : Aggregates.parse(call.name(), call.argument(), call.context());
         if (aggregate == null) {
             throw ErrorCode.FAILED_TO_PARSE.error("There is no window function '" + call.name() + "'");
         }

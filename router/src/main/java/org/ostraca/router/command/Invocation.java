@@ -180,7 +180,8 @@ public record Invocation(
                 cost,
                 ReadPreferences.of(command, arguments, cluster().zone()),
                 null,
-                steering.allowedIndexes());
+                steering.allowedIndexes(),
+                !cluster().allowsScripts());
         BsonDocument let = arguments.nonEmpty("let");
         if (let == null) {
             return operation;

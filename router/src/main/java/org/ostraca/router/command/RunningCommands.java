@@ -9,9 +9,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
+import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.env.Env;
@@ -40,13 +43,25 @@ public final class RunningCommands {
     /** Runs the command's handler. */
     CompletableFuture<BsonDocument> track(Invocation invocation) {
         running.put(invocation.id(), invocation);
+        Supplier<CompletableFuture<BsonDocument>> handler =
+                () -> invocation.command().handler().run(invocation);
+        // The handler evaluates the variables at once, and a script must not run on this thread.
         CompletableFuture<BsonDocument> work =
-                Futures.attempt(() -> invocation.command().handler().run(invocation));
+                callsFunction(invocation.arguments().value("let"))
+                        ? invocation.services().pool().submit(handler).thenCompose(Function.identity())
+                        : Futures.attempt(handler);
         return invocation.bound(work).whenComplete((reply, failure) -> {
             running.remove(invocation.id());
             invocation.memory().closeUnlessKept();
             account(invocation, reply, failure);
         });
+    }
+
+    private static boolean callsFunction(@Nullable BsonValue expression) {
+        if (expression instanceof BsonDocument fields) {
+            return fields.containsKey("$function") || fields.values().stream().anyMatch(RunningCommands::callsFunction);
+        }
+        return expression instanceof BsonArray operands && operands.stream().anyMatch(RunningCommands::callsFunction);
     }
 
     private static void account(Invocation ended, @Nullable BsonDocument reply, @Nullable Throwable failure) {

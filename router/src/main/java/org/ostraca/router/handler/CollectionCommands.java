@@ -129,8 +129,10 @@ final class CollectionCommands {
     }
 
     private static List<BsonDocument> entries(String database, List<CollectionDefinition> collections) {
-        List<BsonDocument> entries = new ArrayList<>(
-                collections.stream().map(CollectionCommands::describe).toList());
+        List<BsonDocument> entries = new ArrayList<>(collections.stream()
+                .filter(collection -> !collection.namespace().holdsProcedures())
+                .map(CollectionCommands::describe)
+                .toList());
         if (database.equals("config")) {
             ConfigCollections.NAMES.forEach(name -> entries.add(readOnly(name, "collection", RawDocument.EMPTY)));
         }

@@ -238,7 +238,13 @@ final class CollectionOptions {
                 throw ErrorCode.QUERY_FEATURE_NOT_ALLOWED.error(
                         "A validator that demands encryption cannot be moderate, or only warn");
             }
-            Filter.parse(validator, QueryContext.simple().withVariables(new BsonDocument("NOW", QueryContext.UNBOUND)));
+            Filter.parse(
+                    validator,
+                    QueryContext.simple()
+                            .withVariables(new BsonDocument("NOW", QueryContext.UNBOUND))
+                            .whenScripted(() -> {
+                                throw Problem.SCRIPT_IN_VALIDATOR.error("A validator cannot run JavaScript");
+                            }));
         }
     }
 
@@ -329,6 +335,7 @@ final class CollectionOptions {
 
     private enum Problem implements Coded {
         NO_ID_INDEX(50001),
+        SCRIPT_IN_VALIDATOR(4660800),
         NOT_UNIQUE(5979700),
         NOT_A_DOCUMENT(5979703),
         VERSION(5979704),

@@ -39,6 +39,8 @@ public final class CommandTable {
                     TransactionCommands.rows(),
                     ReadCommands.rows(),
                     CursorCommands.rows(),
+                    MapReduceCommand.rows(),
+                    RoutineCommands.rows(),
                     WriteCommands.rows(),
                     BulkWriteCommand.rows(),
                     OperationCommands.rows(),

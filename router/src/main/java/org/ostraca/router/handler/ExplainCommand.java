@@ -63,6 +63,8 @@ final class ExplainCommand {
                                 ReadCommands.aggregated(invocation),
                                 operation,
                                 ReadCommands.aggregation(invocation, operation));
+                    case "mapReduce" ->
+                        explainer.aggregation(invocation.namespace(), operation, MapReduceCommand.spec(invocation));
                     case "update" ->
                         explainer.write(
                                 invocation.namespace(),

@@ -11,6 +11,7 @@ import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.GlobalIndex;
 import org.ostraca.cluster.catalog.Quota;
+import org.ostraca.cluster.catalog.Routine;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.router.routing.Cluster;
@@ -97,6 +98,12 @@ public final class SourceStages {
         Doc options = Doc.doc().add("uuid", new BsonBinary(collection.uuid()));
         if (collection.placement() instanceof ShardKey key) {
             options.add("hierarchical", key.hierarchical()).add("globalId", key.globalId());
+        }
+        if (!collection.routines().isEmpty()) {
+            options.add(
+                    collection.namespace().holdsProcedures() ? "procedures" : "triggers",
+                    Doc.strings(
+                            collection.routines().stream().map(Routine::name).toList()));
         }
         GlobalIndex index = collection.globalIndex();
         if (index != null) {

@@ -24,6 +24,7 @@ import org.ostraca.cluster.catalog.ReplicaGroup;
 import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.ClusterClient;
+import org.ostraca.cluster.client.Contention;
 import org.ostraca.cluster.client.Transaction;
 import org.ostraca.cluster.membership.Member;
 import org.ostraca.cluster.membership.Role;
@@ -62,6 +63,10 @@ public final class Cluster {
 
     public String zone() {
         return zone;
+    }
+
+    public boolean allowsScripts() {
+        return process.scripting();
     }
 
     public MemoryTree memory() {

@@ -39,7 +39,8 @@ public record Operation(
         Cost cost,
         ReadPreference preference,
         @Nullable Trace trace,
-        BsonDocument steering) {
+        BsonDocument steering,
+        boolean scriptsRefused) {
     public Env env() {
         return deadline.env();
     }
@@ -64,7 +65,8 @@ public record Operation(
                 !workspace.hasDisk(),
                 trace != null,
                 List.of(),
-                steering);
+                steering,
+                scriptsRefused);
     }
 
     public QueryContext context(@Nullable Route route) {
@@ -86,7 +88,8 @@ public record Operation(
                 cost,
                 preference,
                 trace,
-                steering);
+                steering,
+                scriptsRefused);
     }
 
     public Operation tracedBy(Trace other) {
@@ -102,7 +105,8 @@ public record Operation(
                 cost,
                 preference,
                 other,
-                steering);
+                steering,
+                scriptsRefused);
     }
 
     /** Adds variables, which hide those of the same name. */
@@ -119,7 +123,8 @@ public record Operation(
                 cost,
                 preference,
                 trace,
-                steering);
+                steering,
+                scriptsRefused);
     }
 
     /** The operation of a pipeline within a pipeline. */
@@ -136,6 +141,7 @@ public record Operation(
                 cost,
                 preference,
                 trace,
-                steering);
+                steering,
+                scriptsRefused);
     }
 }

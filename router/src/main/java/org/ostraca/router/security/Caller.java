@@ -24,9 +24,7 @@ public record Caller(Access.@Nullable User user, List<Access.Privilege> privileg
             return true;
         }
         for (Access.Privilege privilege : privileges) {
-            if (privilege.resource().covers(need.resource())
-                    && (privilege.actions().contains(need.action())
-                            || privilege.actions().contains(Roles.ANY_ACTION))) {
+            if (privilege.allows(need.action(), need.resource())) {
                 return true;
             }
         }

@@ -15,15 +15,19 @@ import org.ostraca.cluster.catalog.Access;
 
 /** MongoDB's built-in roles, and what a set of roles adds up to. */
 public final class Roles {
-    static final String ANY_ACTION = "anyAction";
+    static final String ANY_ACTION = Access.Privilege.ANY_ACTION;
 
     private static final String ADMIN = "admin";
     private static final String READ =
-            "changeStream collStats dbHash dbStats find killCursors listCollections listIndexes listSearchIndexes planCacheRead";
+            "callProcedure changeStream collStats dbHash dbStats find killCursors listCollections listIndexes listProcedures listTriggers listSearchIndexes planCacheRead";
     private static final String READ_WRITE = READ
             + " convertToCapped createCollection createIndex createSearchIndexes dropCollection dropIndex dropSearchIndex insert remove renameCollectionSameDB update updateSearchIndex";
     private static final String DB_ADMIN =
             "analyze bypassDocumentValidation collMod collStats compact convertToCapped createCollection createIndex dbStats dropCollection dropDatabase dropIndex enableProfiler indexStats listCollections listIndexes planCacheIndexFilter planCacheRead planCacheWrite reIndex renameCollectionSameDB validate";
+    /** A trigger may use all of its database, and a procedure whatever its caller may. So only an owner defines them. */
+    private static final String DEFINING =
+            "createProcedure createTrigger dropProcedure dropTrigger listProcedures listTriggers";
+
     private static final String USER_ADMIN =
             "changeCustomData changePassword createRole createUser dropRole dropUser grantRole revokeRole setAuthenticationRestriction viewRole viewUser";
     private static final String SHARDING =
@@ -42,6 +46,7 @@ public final class Roles {
             " ",
             READ_WRITE,
             DB_ADMIN,
+            DEFINING,
             USER_ADMIN,
             SHARDING,
             MONITORING,
@@ -85,7 +90,11 @@ public final class Roles {
             case "dbAdmin" -> List.of(on(database, DB_ADMIN));
             case "userAdmin" -> List.of(on(database, USER_ADMIN));
             case "enableSharding" -> List.of(on(database.equals(ADMIN) ? "" : database, SHARDING));
-            case "dbOwner" -> allOf("readWrite dbAdmin userAdmin", database);
+            case "dbOwner" ->
+                Stream.concat(
+                                allOf("readWrite dbAdmin userAdmin", database).stream(),
+                                Stream.of(on(database, DEFINING)))
+                        .toList();
             case "readAnyDatabase" -> List.of(on("", READ), onCluster("listDatabases"));
             case "readWriteAnyDatabase" -> List.of(on("", READ_WRITE), onCluster("listDatabases"));
             case "dbAdminAnyDatabase" -> List.of(on("", DB_ADMIN), onCluster("listDatabases"));
@@ -110,12 +119,15 @@ public final class Roles {
                         .toList();
             case "backup" ->
                 List.of(
-                        on("", "changeStream collStats find listCollections listIndexes viewRole viewUser"),
+                        on(
+                                "",
+                                "changeStream collStats find listCollections listIndexes listProcedures listTriggers viewRole viewUser"),
                         on("config", READ),
                         onCluster("exportCredentials getClusterParameter getParameter listDatabases serverStatus"));
             case "restore" ->
                 List.of(
                         on("", RESTORING),
+                        on("", DEFINING),
                         on("config", USER_ADMIN),
                         on("local", USER_ADMIN),
                         onCluster("addShard getParameter listDatabases"));

@@ -19,6 +19,7 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.placement.Scope;
+import org.ostraca.cluster.protocol.Evaluation;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.query.QueryContext;
@@ -121,6 +122,9 @@ public final class BatchWrite {
             }
             idle.add(statement.id());
         }
+        if (idle.isEmpty() && pending.firstEntry().getValue() instanceof Statement.Call) {
+            throw options.namespace().notFound();
+        }
         return idle.isEmpty()
                 ? options.createCollection(cluster).thenAccept(created -> {})
                 : refusals.retried(() ->
@@ -132,18 +136,25 @@ public final class BatchWrite {
         options.operation().deadline().check();
         try {
             route.collection().writable();
+            if (options.operation().scriptsRefused()
+                    && !route.collection().routines().isEmpty()) {
+                throw Evaluation.scriptingIsOff();
+            }
         } catch (OstracaException readOnly) {
             // No shard would say that the cached route is stale, so only the catalog can confirm it.
             return cluster.lookup(options.namespace()).thenAccept(current -> {
-                if (current.filter(found ->
-                                found.collection().id() == route.collection().id())
+                if (current.filter(found -> found.collection().version()
+                                == route.collection().version())
                         .isPresent()) {
                     List.copyOf(pending.values()).forEach(statement -> fail(statement, readOnly));
                 }
             });
         }
-        Map<String, List<Statement>> window =
-                pending.size() > 1 && route.collection().isSharded() ? window(route) : Map.of();
+        Map<String, List<Statement>> window = pending.size() > 1
+                        && route.collection().isSharded()
+                        && route.collection().routines().isEmpty()
+                ? window(route)
+                : Map.of();
         if (!window.isEmpty()) {
             return windows.run(route, window).handle((done, failure) -> {
                 if (failure == null) {
@@ -209,6 +220,9 @@ public final class BatchWrite {
             if (statement instanceof Statement.Insert insert) {
                 return new Placed(route.owner(route.collection().placement().tokenOf(insert.document())), insert);
             }
+            if (statement instanceof Statement.Call call) {
+                return new Placed(route.owner(call.tokenIn(route.collection().placement())), call);
+            }
             Statement.Modification modification = ((Statement.Modify) statement).modification();
             if (modification.multi() || misplaced.contains(statement.id())) {
                 return null;
@@ -222,7 +236,7 @@ public final class BatchWrite {
                     : null;
         } catch (OstracaException e) {
             // The route may be stale, so a shard must be the one to say what is wrong with a document.
-            return statement instanceof Statement.Insert
+            return !(statement instanceof Statement.Modify)
                     ? new Placed(route.owners().keySet().iterator().next(), statement)
                     : null;
         }

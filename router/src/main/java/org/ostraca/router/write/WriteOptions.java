@@ -68,7 +68,8 @@ public record WriteOptions(
                 bypassValidation,
                 retry,
                 null,
-                operation.id());
+                operation.id(),
+                WriteRequest.Author.CLIENT);
     }
 
     /** Asks a shard within the command's time limit, and notes it as one that the write concern is about. */

@@ -71,7 +71,8 @@ final class FakeCluster {
             new Cost(),
             ReadPreference.PRIMARY,
             null,
-            RawDocument.EMPTY);
+            RawDocument.EMPTY,
+            false);
     volatile boolean exists = true;
     private volatile long copy = 1;
 
@@ -180,7 +181,8 @@ final class FakeCluster {
                 Quota.NONE,
                 null,
                 0,
-                RangeMap.NONE);
+                RangeMap.NONE,
+                List.of());
     }
 
     WriteOptions options(boolean ordered, TransactionId retry) {

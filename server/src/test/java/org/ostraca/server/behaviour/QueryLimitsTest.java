@@ -72,17 +72,6 @@ class QueryLimitsTest {
                 .first());
     }
 
-    @ParameterizedTest
-    @ValueSource(
-            strings = {
-                "{find: 'c', filter: {$where: 'true'}}",
-                "{find: 'c', filter: {$expr: {$function: {body: 'function() {}', args: [], lang: 'js'}}}}",
-                "{aggregate: 'c', pipeline: [{$group: {_id: 1, a: {$accumulator: {}}}}], cursor: {}}"
-            })
-    void javaScriptIsRefused(String command) {
-        assertFails(238, "JavaScript", () -> CLUSTER.newDatabase().runCommand(doc(command)));
-    }
-
     @Test
     void aCursorPastTheLimitIsRefused() {
         MongoCollection<Document> collection = CLUSTER.newDatabase().getCollection("c");

@@ -162,8 +162,16 @@ public final class LocalCluster implements AutoCloseable {
         return startRouter(authenticates, ClientPort.DEFAULT_MAX_CONNECTIONS);
     }
 
+    public String startRouterWithoutScripting() throws IOException {
+        return startRouter(process.withScripting(false), false, ClientPort.DEFAULT_MAX_CONNECTIONS);
+    }
+
     public String startRouter(boolean authenticates, int maxConnections) throws IOException {
-        Router router = parts.add(new Router(process, authenticates, ""));
+        return startRouter(process, authenticates, maxConnections);
+    }
+
+    private String startRouter(ProcessContext own, boolean authenticates, int maxConnections) throws IOException {
+        Router router = parts.add(new Router(own, authenticates, ""));
         router.awaitCluster();
         int port = parts.add(router.listen(
                         loops, new ClientPort(new InetSocketAddress("127.0.0.1", 0), null, maxConnections)))

@@ -201,7 +201,7 @@ public final class Chores {
         Statement.Modification delete = Statement.Modification.delete(filter, null, true, evaluation);
         Scope scope = state.ownership().partOf(collection);
         List<Statement> statements = List.of(new Statement.Modify(0, delete, Statement.Reach.of(scope)));
-        Futures.attempt(() -> searchedWrites.run(
+        Futures.attempt(() -> searchedWrites.runOwn(
                 new WriteRequest.Write(collection.id(), collection.definition().version(), statements, true, true, 0)));
     }
 

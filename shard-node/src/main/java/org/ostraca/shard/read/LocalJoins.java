@@ -83,7 +83,8 @@ final class LocalJoins implements Environment {
                         false,
                         false,
                         List.of(),
-                        evaluation.steering()),
+                        evaluation.steering(),
+                        evaluation.scriptsRefused()),
                 new ReadPoint(time, new ReadTime(ReadTime.Kind.PINNED, time, joined.indexes()), null));
         DocumentStream results = reading.results();
         return new DocumentStream() {

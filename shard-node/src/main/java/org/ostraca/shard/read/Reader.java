@@ -132,6 +132,7 @@ public final class Reader {
     private static boolean isCheap(Query query) {
         return query.stages().isEmpty()
                 && query.projection() == null
+                && !query.filter().containsKey("$where")
                 && query.filter().values().stream()
                         .noneMatch(value -> value.isDocument() || value.isArray() || value.isRegularExpression());
     }

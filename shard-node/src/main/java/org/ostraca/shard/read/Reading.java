@@ -231,7 +231,7 @@ public final class Reading {
     }
 
     /** It reads nothing, not even to choose a plan, until its first document is asked for. */
-    DocumentStream results() {
+    public DocumentStream results() {
         return Streams.closing(scan, Streams.deferred(() -> query.finish(scan, scan.plan())));
     }
 

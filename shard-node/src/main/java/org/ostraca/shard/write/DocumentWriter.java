@@ -146,7 +146,9 @@ public final class DocumentWriter {
         transaction.follow(new WriteRequest.FollowUp(
                 token,
                 new Statement.Insert(statement, after),
-                token.isRanged() ? collection.definition().namespace() : null));
+                token.isRanged() ? collection.definition().namespace() : null,
+                0,
+                0));
     }
 
     private void write(Write write, boolean fresh, ChangeNote note) {

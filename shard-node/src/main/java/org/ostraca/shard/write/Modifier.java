@@ -43,6 +43,14 @@ final class Modifier {
     private final boolean mayMove;
     private long stepsLeft = Long.MAX_VALUE;
     private boolean moved;
+    private boolean scripted;
+
+    /** What becomes of a document, and what the client gets back. A deletion has no document after it. */
+    record Revision(
+            @Nullable RawDocument after,
+            boolean modified,
+            ChangeNote note,
+            @Nullable RawDocument image) {}
 
     /** The document must be looked for off the writer's thread. */
     static final class LongSearch extends RuntimeException {
@@ -75,6 +83,7 @@ final class Modifier {
                 .evaluation()
                 .context(draft.env(), collection.collation(), this::step)
                 .withDecoding(draft.memory())
+                .whenScripted(() -> scripted = true)
                 .withIndexes(collection::readyIndexes);
         update = modification.parseUpdate(context);
         query = modification.prepareQuery(context);
@@ -139,9 +148,35 @@ final class Modifier {
         }
         Update.Outcome outcome = update == null ? null : update.apply(before, query.filter());
         RawDocument after = outcome == null ? null : outcome.document();
-        RawDocument image = image(before, after);
+        RawDocument image = image(modification, query, before, after);
         boolean modified = outcome != null && outcome.modified();
-        if (outcome == null || modified) {
+        return store(
+                match,
+                new Revision(
+                        after,
+                        modified,
+                        outcome == null || !modified ? ChangeNote.PLAIN : ChangeNote.of(outcome),
+                        image));
+    }
+
+    /** Stores what was worked out off this thread. Null if the document has changed since. */
+    @Nullable
+    Result storeIfUnchanged(DocumentScan.@Nullable Match match, Revision revision) {
+        if (match == null) {
+            return insertUpserted(requireNonNull(revision.after), revision.image);
+        }
+        byte[] current = draft.viewOf(transaction).get(match.key());
+        if (current == null || !new RawDocument(current, 0).sameBytes(match.document())) {
+            return null;
+        }
+        draft.memory().edit(match.document(), 1, revision.image != null);
+        return store(new DocumentScan.Match(match.key(), new RawDocument(current, 0)), revision);
+    }
+
+    private Result store(DocumentScan.Match match, Revision revision) {
+        RawDocument before = match.document();
+        RawDocument after = revision.after;
+        if (after == null || revision.modified) {
             validate(before, after);
             // It would come into the part of a write that another shard has yet to do.
             if (after != null
@@ -155,11 +190,10 @@ final class Modifier {
                     && !Arrays.equals(documents.keyOf(after), match.key())) {
                 move(match, after);
             } else {
-                documents.change(
-                        match.key(), before, after, outcome == null ? ChangeNote.PLAIN : ChangeNote.of(outcome));
+                documents.change(match.key(), before, after, revision.note);
             }
         }
-        return new Result(statement.id(), 1, modified ? 1 : 0, null, image, null, false);
+        return new Result(statement.id(), 1, revision.modified ? 1 : 0, null, revision.image, null, false);
     }
 
     private void move(DocumentScan.Match match, RawDocument after) {
@@ -171,6 +205,11 @@ final class Modifier {
         }
         documents.move(match.key(), match.document(), after);
         moved = true;
+    }
+
+    /** Whether it has JavaScript, and so can only {@link #storeIfUnchanged}. */
+    boolean isScripted() {
+        return scripted;
     }
 
     boolean hasMoved() {
@@ -197,13 +236,20 @@ final class Modifier {
                 .equals(statement.reach().scope().onlyToken())) {
             return Result.missed(statement.id());
         }
-        RawDocument image = image(null, document);
+        return insertUpserted(document, image(modification, query, null, document));
+    }
+
+    private Result insertUpserted(RawDocument document, @Nullable RawDocument image) {
         validate(null, document);
         documents.insert(documents.keyOf(document), document);
         return new Result(statement.id(), 0, 0, LocalCollection.idOf(document), image, null, false);
     }
 
-    private @Nullable RawDocument image(@Nullable RawDocument before, @Nullable RawDocument after) {
+    static @Nullable RawDocument image(
+            Statement.Modification modification,
+            PreparedQuery query,
+            @Nullable RawDocument before,
+            @Nullable RawDocument after) {
         RawDocument wanted =
                 switch (modification.image()) {
                     case NONE -> null;

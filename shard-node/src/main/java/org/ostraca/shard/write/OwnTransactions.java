@@ -5,15 +5,18 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
+import java.util.function.Supplier;
 import org.ostraca.base.async.Backoff;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.ClusterClient;
+import org.ostraca.cluster.client.Contention;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.client.Transaction;
 import org.ostraca.cluster.protocol.Effort;
@@ -22,7 +25,7 @@ import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.WriteRequest;
 
 /** Runs a write that no client's transaction covers, but that reaches other shards, in a transaction of its own. */
-public record OwnTransactions(String shard, ClusterClient cluster, HybridClock clock) {
+public record OwnTransactions(String shard, ClusterClient cluster, HybridClock clock, Contention contention) {
     /** After this the write goes back to its router, which keeps its time limit and sends it again. */
     private static final Duration PATIENCE = Duration.ofSeconds(1);
 
@@ -36,6 +39,22 @@ public record OwnTransactions(String shard, ClusterClient cluster, HybridClock c
 
     private CompletableFuture<WriteRequest.Results> attempt(
             WriteRequest.Write request, Backoff patience, int tries, long began) {
+        Supplier<CompletableFuture<Supplier<CompletableFuture<WriteRequest.Results>>>> once =
+                () -> tryOnce(request, patience, tries, began);
+        if (tries > 1 && request.statements().get(0) instanceof Statement.Call call) {
+            // A script is too dear to run again and again, so the calls that have conflicted in a logical shard take
+            // turns.
+            long place = request.collection()
+                    ^ Arrays.hashCode(RawDocument.of(call.key()).toBytes());
+            contention.note(place);
+            return contention.inTurn(place, once).thenCompose(Supplier::get);
+        }
+        return once.get().thenCompose(Supplier::get);
+    }
+
+    /** Yields what follows once its transaction has ended. */
+    private CompletableFuture<Supplier<CompletableFuture<WriteRequest.Results>>> tryOnce(
+            WriteRequest.Write request, Backoff patience, int tries, long began) {
         Effort waited = tries == 1 ? Effort.NONE : Effort.waiting(cluster.env().nanoTime() - began);
         Transaction transaction =
                 new Transaction(cluster, new TransactionId(cluster.env().newUuid(), 0), clock.next(), true);
@@ -43,7 +62,7 @@ public record OwnTransactions(String shard, ClusterClient cluster, HybridClock c
                 .thenCompose(topology -> transaction.write(shard, request, topology.buckets()))
                 .thenCompose(written -> (written.refused().isEmpty() ? transaction.commit() : transaction.abort())
                         .thenApply(ended -> written))
-                .handle((written, failure) -> {
+                .handle((written, failure) -> () -> {
                     if (failure != null) {
                         return transaction
                                 .abort()
@@ -56,8 +75,7 @@ public record OwnTransactions(String shard, ClusterClient cluster, HybridClock c
                                             .toList())
                                     .plus(waited.plus(written.effort())))
                             : afterRefusal(request, written);
-                })
-                .thenCompose(Function.identity());
+                });
     }
 
     private CompletableFuture<WriteRequest.Results> afterFailure(

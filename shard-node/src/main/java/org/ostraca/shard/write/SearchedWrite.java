@@ -10,6 +10,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.bson.RawDocument;
@@ -39,6 +40,7 @@ final class SearchedWrite {
     private final WriteRegistry all;
     private final Statement.Modify statement;
     private final Reading reading;
+    private final Function<WriteRequest.Write, CompletableFuture<WriteRequest.Results>> scripted;
     private final Deque<DocumentScan.Match> chunk = new ArrayDeque<>();
     private final List<WriteRequest.FollowUp> followUps = new ArrayList<>();
     private WriteRequest.Write request;
@@ -50,7 +52,12 @@ final class SearchedWrite {
     private record Turn(
             Result result, long version, @Nullable RuntimeException obstacle) {}
 
-    SearchedWrite(WriteRegistry all, WriteRequest.Write request, Reading reading) {
+    SearchedWrite(
+            WriteRegistry all,
+            WriteRequest.Write request,
+            Reading reading,
+            Function<WriteRequest.Write, CompletableFuture<WriteRequest.Results>> scripted) {
+        this.scripted = scripted;
         this.all = all;
         this.request = request;
         this.reading = reading;
@@ -138,7 +145,7 @@ final class SearchedWrite {
             }
             return turn.obstacle == null
                     ? completedFuture(null)
-                    : all.pool.submit(this::headOfChunk).thenCompose(head -> changeInTransaction(head, turn.version));
+                    : all.pool.submit(this::headOfChunk).thenCompose(head -> changeInTransaction(head, turn));
         });
     }
 
@@ -172,6 +179,9 @@ final class SearchedWrite {
                     transaction,
                     statement,
                     false);
+            if (!chunk.isEmpty() && (modifier.isScripted() || Triggers.mayFire(request, collection, statement))) {
+                throw new ScriptedWrite.Needed();
+            }
             while (!chunk.isEmpty() && draft.changes().bytes() < end) {
                 DocumentScan.Match found = chunk.element();
                 boolean current = transaction == null && draft.isUnchanged(found.key(), reading.time());
@@ -179,7 +189,7 @@ final class SearchedWrite {
                         () -> modifier.apply(current ? found : modifier.recheck(found.key(), found.document())))));
                 chunk.remove();
             }
-        } catch (Locked | DocumentWriter.NeedsTransaction e) {
+        } catch (Locked | ScriptedWrite.Needed | DocumentWriter.NeedsTransaction e) {
             obstacle = e;
         } catch (OstracaException e) {
             result = result.plus(Result.failed(statement.id(), e));
@@ -207,12 +217,23 @@ final class SearchedWrite {
         return statements;
     }
 
-    /** For documents whose guards lie on other shards. */
-    private CompletableFuture<Void> changeInTransaction(List<Statement> head, long version) {
-        return all.own
-                .write(new WriteRequest.Write(
-                        request.collection(), version, head, true, request.bypassValidation(), request.operation()))
+    /** For documents whose guards lie on other shards, or that a script has a say in. */
+    private CompletableFuture<Void> changeInTransaction(List<Statement> head, Turn turn) {
+        WriteRequest.Write singles = new WriteRequest.Write(
+                request.collection(),
+                turn.version,
+                head,
+                true,
+                request.bypassValidation(),
+                null,
+                request.transaction(),
+                request.operation(),
+                request.author());
+        return Futures.attempt(() -> turn.obstacle instanceof ScriptedWrite.Needed
+                        ? scripted.apply(singles)
+                        : all.own.write(singles))
                 .thenAccept(reply -> {
+                    reply.followUps().forEach(guard -> followUps.add(guard.onBehalfOf(statement.id(), singles)));
                     waitedNanos += TimeUnit.MICROSECONDS.toNanos(
                             Effort.NONE.plus(reply.effort()).waitedMicros());
                     for (Result result : reply.results()) {

@@ -19,6 +19,7 @@ import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.scan.DocumentScan;
 import org.ostraca.shard.transaction.LocalTransaction;
 import org.ostraca.shard.transaction.Locked;
+import org.ostraca.shard.transaction.TransactionTable;
 import org.ostraca.storage.engine.EngineException;
 
 /** Decides as many of a request's single-document statements as one turn on the writer allows. */
@@ -35,6 +36,7 @@ final class WriteDecision {
     private final List<Result> results = new ArrayList<>();
     private @Nullable RuntimeException obstacle;
     private boolean moved;
+    private boolean first = true;
 
     /** What a turn decided, and what stopped it if that was something that the writer's thread cannot do. */
     record Turn(WriteRequest.Results decided, @Nullable RuntimeException obstacle) {}
@@ -92,6 +94,60 @@ final class WriteDecision {
         return finish();
     }
 
+    /** The request goes on from statements that were decided before. */
+    WriteDecision continuing() {
+        first = false;
+        return this;
+    }
+
+    /** Inserts a document that its triggers have seen. */
+    Turn decideInsert(Statement.Insert statement) {
+        return decideScripted(statement, () -> {
+            draft.checkRoom();
+            return insert(statement);
+        });
+    }
+
+    /** No result means: work it out again. */
+    Turn decideRevised(Statement.Modify statement, DocumentScan.@Nullable Match match, Modifier.Revision revision) {
+        return decideScripted(statement, () -> {
+            if (revision.after() != null) {
+                draft.checkRoom();
+            }
+            return modifier(statement).storeIfUnchanged(match, revision);
+        });
+    }
+
+    /** Records the result of a statement that has nothing more to write. */
+    Turn decideDone(Statement statement, Result result) {
+        return decideScripted(statement, () -> result);
+    }
+
+    private Turn decideScripted(Statement statement, Attempt attempt) {
+        // Another try has done the statement while the script ran, so what the script wrote must not commit.
+        if (transaction != null && retries != null && retries.recorded(statement.id(), roundOf(statement)) != null) {
+            throw TransactionTable.conflict();
+        }
+        decide(statement, () -> {
+            if (request.retry() != null) {
+                draft.transactions().checkNotPrepared(request.retry());
+            }
+            return attempt.run();
+        });
+        return finish();
+    }
+
+    private static int roundOf(Statement statement) {
+        return statement instanceof Statement.Modify modify ? modify.reach().round() : 0;
+    }
+
+    /** The obstacle for a statement that runs a script. Only a transaction can undo what a script writes. */
+    private RuntimeException needsScript(boolean writes) {
+        return transaction == null && (writes || !collection.definition().kind().keepsInsertionOrder())
+                ? new DocumentWriter.NeedsTransaction()
+                : new ScriptedWrite.Needed();
+    }
+
     private long bytesWritten() {
         return transaction == null ? draft.changes().bytes() : transaction.bytes();
     }
@@ -102,8 +158,7 @@ final class WriteDecision {
     }
 
     private @Nullable Result decide(Statement statement, Attempt attempt) {
-        int round =
-                statement instanceof Statement.Modify modify ? modify.reach().round() : 0;
+        int round = roundOf(statement);
         Result result = retries == null ? null : retries.recorded(statement.id(), round);
         if (result != null) {
             draft.env().reached(RarePath.RETRY_FOUND);
@@ -128,7 +183,7 @@ final class WriteDecision {
         try {
             Result result = draft.stamped(attempt::run);
             return result == null || result.units() >= RequestUnits.ONE ? result : result.costing(RequestUnits.ONE);
-        } catch (Modifier.LongSearch | Locked | DocumentWriter.NeedsTransaction e) {
+        } catch (Modifier.LongSearch | Locked | ScriptedWrite.Needed | DocumentWriter.NeedsTransaction e) {
             obstacle = e;
             return null;
         } catch (RuntimeException | StackOverflowError e) {
@@ -170,6 +225,9 @@ final class WriteDecision {
                     @Override
                     public Optional<Result> insert(Statement.Insert statement) {
                         draft.checkRoom();
+                        if (Triggers.mayFire(request, collection, statement)) {
+                            throw needsScript(true);
+                        }
                         return Optional.ofNullable(WriteDecision.this.insert(statement));
                     }
 
@@ -181,13 +239,22 @@ final class WriteDecision {
                         if (statement.modification().multi()) {
                             return Optional.empty();
                         }
+                        Modifier modifier = modifier(statement);
+                        boolean triggered = Triggers.mayFire(request, collection, statement);
+                        if (triggered || modifier.isScripted()) {
+                            throw needsScript(triggered);
+                        }
                         draft.usage(collection.id())
                                 .heat()
                                 .count(statement.reach().scope().onlyToken());
-                        Modifier modifier = modifier(statement);
                         Result result = modifier.searchAndApply();
                         moved = modifier.hasMoved();
                         return Optional.of(result);
+                    }
+
+                    @Override
+                    public Optional<Result> call(Statement.Call statement) {
+                        throw needsScript(true);
                     }
 
                     @Override
@@ -206,7 +273,7 @@ final class WriteDecision {
     }
 
     private Modifier modifier(Statement.Modify statement) {
-        return new Modifier(draft, collection, validation, transaction, statement, results.isEmpty());
+        return new Modifier(draft, collection, validation, transaction, statement, first && results.isEmpty());
     }
 
     private @Nullable Result insert(Statement.Insert insert) {

@@ -40,7 +40,8 @@ public record WriteHandler(
         ReadPoints points,
         WorkerPool pool,
         WriteRegistry searchedWrites,
-        OwnTransactions own) {
+        OwnTransactions own,
+        WorkerPool scriptPool) {
     public CompletableFuture<WriteRequest.Chosen> choose(WriteRequest.Choose request) {
         return writer.submit(draft -> choose(draft, request));
     }
@@ -48,7 +49,7 @@ public record WriteHandler(
     public CompletableFuture<WriteRequest.Results> write(WriteRequest.Write request) {
         if (request.statements().get(0) instanceof Statement.Modify modify
                 && modify.modification().multi()) {
-            return searchedWrites.run(request);
+            return searchedWrites.run(request, this::write);
         }
         TransactionRequest.Ref transaction = request.transaction();
         if (transaction != null && transaction.batch() && transaction.at() == 0) {
@@ -67,9 +68,15 @@ public record WriteHandler(
 
     /** A client's or a batch's transaction reads its snapshot and buffers its writes. Only an error can tell of a batch in flight. */
     private static boolean isOnlyBuffered(WriteRequest.Write request, WriteDecision.Turn turn) {
+        if (turn.obstacle() instanceof ScriptedWrite.Needed
+                && turn.decided().results().isEmpty()) {
+            return true;
+        }
         TransactionRequest.Ref transaction = request.transaction();
         return transaction != null
-                && (transaction.batch() || (!transaction.own() && request.retry() == null))
+                && (transaction.batch()
+                        || request.author().isScript()
+                        || (!transaction.own() && request.retry() == null))
                 && turn.obstacle() == null
                 && turn.decided().results().stream().allMatch(result -> result.error() == null);
     }
@@ -124,6 +131,17 @@ public record WriteHandler(
         }
         if (turn.obstacle() instanceof DocumentWriter.NeedsTransaction) {
             return own.write(request);
+        }
+        if (turn.obstacle() instanceof ScriptedWrite.Needed) {
+            TransactionRequest.Ref ref = request.transaction();
+            // A window gives way, and the statement then runs alone.
+            return ref != null && ref.batch()
+                    ? completedFuture(turn.decided())
+                    : scriptPool.submit(new ScriptedWrite(
+                            this,
+                            ref == null
+                                    ? request
+                                    : request.in(ref.withTerm(turn.decided().term())))::run);
         }
         if (turn.obstacle() instanceof OstracaException || turn.obstacle() instanceof EngineException) {
             throw turn.obstacle();

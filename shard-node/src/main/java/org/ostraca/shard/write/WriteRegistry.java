@@ -5,6 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.env.WorkerPool;
@@ -41,8 +42,15 @@ public final class WriteRegistry {
         this.own = own;
     }
 
-    /** Runs the request's first statement. */
-    public CompletableFuture<WriteRequest.Results> run(WriteRequest.Write request) {
+    /** Runs a write of the shard's own, which has no script. */
+    public CompletableFuture<WriteRequest.Results> runOwn(WriteRequest.Write request) {
+        return run(request, own::write);
+    }
+
+    /** Runs the request's first statement. The function runs those for one document each that need a script. */
+    CompletableFuture<WriteRequest.Results> run(
+            WriteRequest.Write request,
+            Function<WriteRequest.Write, CompletableFuture<WriteRequest.Results>> scripted) {
         Statement.Modify statement = (Statement.Modify) request.statements().get(0);
         if (statement.modification().update() != null) {
             points.state().checkRoom();
@@ -63,8 +71,8 @@ public final class WriteRegistry {
                                     statement.modification().evaluation(),
                                     point);
                         })
-                        .thenCompose(reading ->
-                                reader.open().until(reading, new SearchedWrite(this, request, reading)::run))));
+                        .thenCompose(reading -> reader.open()
+                                .until(reading, new SearchedWrite(this, request, reading, scripted)::run))));
     }
 
     private synchronized CompletableFuture<WriteRequest.Results> start(

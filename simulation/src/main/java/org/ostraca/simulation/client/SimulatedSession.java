@@ -196,6 +196,11 @@ record SimulatedSession(Commands commands) implements Session {
     }
 
     @Override
+    public BsonDocument runRetryable(Doc command) {
+        return commands.retryableWrite(command);
+    }
+
+    @Override
     public void startTransaction() {
         commands.startTransaction();
     }

@@ -34,6 +34,11 @@ public interface Session {
     /** Runs a command once. */
     BsonDocument run(String database, Doc command);
 
+    /** Runs a command as a retryable write, if the driver can. Real ones send it once. */
+    default BsonDocument runRetryable(Doc command) {
+        return run(DATABASE, command);
+    }
+
     void insert(String collection, List<BsonDocument> documents, boolean ordered);
 
     /** Returns whether a document matched. */

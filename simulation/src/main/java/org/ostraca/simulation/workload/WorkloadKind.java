@@ -11,7 +11,8 @@ public enum WorkloadKind {
     INCREMENTS,
     ORDERED_BATCHES,
     CAUSAL_READS,
-    PRODUCTS;
+    PRODUCTS,
+    PROCEDURE_BANK;
 
     /** Creates the workload's collections, with their first documents. */
     public Workload setUp(Driver driver) {
@@ -26,6 +27,7 @@ public enum WorkloadKind {
             case ORDERED_BATCHES -> new OrderedBatches(driver);
             case CAUSAL_READS -> new CausalReads(driver);
             case PRODUCTS -> new Products(driver);
+            case PROCEDURE_BANK -> new ProcedureBank(driver);
         };
     }
 }

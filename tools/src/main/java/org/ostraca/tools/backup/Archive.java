@@ -196,7 +196,12 @@ final class Archive implements Image, AutoCloseable {
 
         Manifest finish(long clusterTime, Manifest definitions) throws IOException {
             Manifest manifest = new Manifest(
-                    clusterTime, definitions.collections(), definitions.users(), definitions.roles(), contents);
+                    clusterTime,
+                    definitions.collections(),
+                    definitions.users(),
+                    definitions.roles(),
+                    contents,
+                    definitions.procedures());
             byte[] bytes = Records.toBytes(manifest);
             add(MANIFEST, bytes);
             add(MANIFEST_CHECKSUM, sha256().digest(bytes));

@@ -141,6 +141,7 @@ final class ChangeRecorder {
         BsonDocument rest = Doc.doc()
                 .addArray("users", reading.definitions.users())
                 .addArray("roles", reading.definitions.roles())
+                .addArray("procedures", reading.definitions.procedures())
                 .add(
                         "globalIndexes",
                         Doc.strings(all.stream()

@@ -30,7 +30,7 @@ public record Choice(Selection selection, Map<Namespace, Namespace> renames, boo
 
     private static final String EXPIRY = "expireAfterSeconds";
 
-    /** Users and roles come only with whole databases. */
+    /** Users, roles and procedures come only with whole databases. */
     Image of(Image whole, @Nullable String database) throws IOException {
         Manifest all = database == null ? whole.manifest() : whole.manifest().of(database);
         if (database != null && all.collections().isEmpty()) {
@@ -62,7 +62,8 @@ public record Choice(Selection selection, Map<Namespace, Namespace> renames, boo
                                 each.getValue().file(),
                                 each.getValue().documents(),
                                 each.getValue().checksum()))
-                        .toList());
+                        .toList(),
+                access ? all.procedures() : List.of());
         return new Image() {
             @Override
             public Manifest manifest() {

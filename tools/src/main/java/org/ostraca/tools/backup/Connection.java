@@ -155,10 +155,27 @@ final class Connection implements AutoCloseable {
     /** Within the URI's limit, and without contents. */
     Manifest definitions() {
         List<Manifest.Collection> collections = new ArrayList<>();
-        for (BsonDocument entry : catalog()) {
+        List<BsonDocument> procedures = new ArrayList<>();
+        for (BsonDocument listed : catalog()) {
+            Namespace name = Namespace.parse(listed.getString("ns").getValue());
+            BsonDocument entry = !listed.containsKey("triggers")
+                    ? listed
+                    : Doc.doc()
+                            .addAll(listed)
+                            .addArray(
+                                    "triggers",
+                                    list(
+                                            name.database(),
+                                            Doc.doc().add("listTriggers", 1).add("collection", name.collection())))
+                            .build();
             Manifest.Collection bare = new Manifest.Collection(entry, List.of());
-            Namespace name = bare.namespace();
-            if (!name.listsViews()) {
+            if (name.holdsProcedures()) {
+                list(name.database(), Doc.doc().add("listProcedures", 1))
+                        .forEach(procedure -> procedures.add(Doc.doc()
+                                .add("db", name.database())
+                                .addAll(procedure)
+                                .build()));
+            } else if (!name.listsViews()) {
                 // The first index is that on _id, which a collection has by itself.
                 collections.add(
                         bare.isView()
@@ -176,7 +193,8 @@ final class Connection implements AutoCloseable {
                 collections,
                 access("usersInfo", "showCredentials", "users"),
                 access("rolesInfo", "showPrivileges", "roles"),
-                List.of());
+                List.of(),
+                procedures);
     }
 
     private List<BsonDocument> access(String command, String option, String field) {

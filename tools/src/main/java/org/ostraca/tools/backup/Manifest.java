@@ -11,14 +11,16 @@ import org.ostraca.base.name.Namespace;
  * What an archive holds.
  *
  * @param users as {@code usersInfo} shows them with their credentials, and the roles as {@code rolesInfo} does
+ * @param procedures as {@code listProcedures} shows them, with their {@code db}
  */
 public record Manifest(
         long clusterTime,
         List<Collection> collections,
         List<BsonDocument> users,
         List<BsonDocument> roles,
-        List<Contents> contents) {
-    /** The definition is the collection's entry in {@code $listClusterCatalog}. */
+        List<Contents> contents,
+        List<BsonDocument> procedures) {
+    /** The definition is the collection's entry in {@code $listClusterCatalog}, with its {@code triggers} in full. */
     public record Collection(BsonDocument definition, List<BsonDocument> indexes) {
         Namespace namespace() {
             return Namespace.parse(definition.getString("ns").getValue());
@@ -72,7 +74,8 @@ public record Manifest(
                 roles.stream().filter(within).toList(),
                 contents.stream()
                         .filter(each -> each.namespace.startsWith(database + "."))
-                        .toList());
+                        .toList(),
+                procedures.stream().filter(within).toList());
     }
 
     /** Those that have collections. */

@@ -34,6 +34,7 @@ final class Replay implements Image, AutoCloseable {
     private final long until;
     private List<BsonDocument> users;
     private List<BsonDocument> roles;
+    private List<BsonDocument> procedures;
 
     /** @param unseenSince when documents arrived in it without events, or zero */
     private record State(
@@ -54,6 +55,7 @@ final class Replay implements Image, AutoCloseable {
         Manifest first = snapshot.manifest();
         users = first.users();
         roles = first.roles();
+        procedures = first.procedures();
         Map<String, Manifest.Contents> contents =
                 first.contents().stream().collect(Collectors.toMap(Manifest.Contents::namespace, Function.identity()));
         first.collections()
@@ -154,6 +156,7 @@ final class Replay implements Image, AutoCloseable {
         } else {
             users = documents(entry, "users");
             roles = documents(entry, "roles");
+            procedures = documents(entry, "procedures");
             collections
                     .values()
                     .removeIf(state -> state.definition.isGlobalIndex()
@@ -189,7 +192,8 @@ final class Replay implements Image, AutoCloseable {
                                 "",
                                 (state.base == null ? 0 : state.base.documents()) + state.overlay.growth(),
                                 new byte[0]))
-                        .toList());
+                        .toList(),
+                procedures);
     }
 
     private State stateOf(Manifest.Contents contents) {

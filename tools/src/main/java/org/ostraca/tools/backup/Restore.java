@@ -14,11 +14,13 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 import org.ostraca.base.bson.Doc;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.tools.client.AccessCopy;
@@ -44,7 +46,7 @@ public final class Restore {
     /**
      * What was restored.
      *
-     * @param keptAsTheyWere the users and roles that the cluster had already: one of them is running the restore
+     * @param keptAsTheyWere the users, roles and procedures that the cluster had already: one of the users is running the restore
      * @param leftOut the users who hold a role of another database, which neither this restore nor the cluster has
      * @param heldExpiries the commands that let TTL deletes begin
      */
@@ -86,11 +88,13 @@ public final class Restore {
             Restore restore = new Restore(cluster, choice.of(whole, cluster.database()), drafts, progress);
             restore.checkRoom(drop);
             restore.restoreCollections(drop);
+            List<String> keptProcedures = restore.restoreProcedures(drop);
             AccessCopy access = new AccessCopy(cluster::run);
             access.make(restore.manifest.roles(), restore.manifest.users());
             return new Report(
                     restore.manifest,
-                    access.keptAsTheyWere(),
+                    Stream.concat(keptProcedures.stream(), access.keptAsTheyWere().stream())
+                            .toList(),
                     access.leftOut(),
                     choice.heldBack(whole.manifest(), restore.manifest));
         }
@@ -140,7 +144,7 @@ public final class Restore {
         }
     }
 
-    /** Limits come last, so that they do not hold up or refuse the documents that were within them. */
+    /** Triggers and limits come last, so that they do not hold up or refuse the documents that were within them. */
     private void fillDrafts() throws IOException {
         Map<String, Manifest.Collection> byName = manifest.collections().stream()
                 .collect(Collectors.toMap(collection -> collection.namespace().toString(), Function.identity()));
@@ -163,6 +167,7 @@ public final class Restore {
                         Doc.doc().add("createIndexes", name.collection()).addArray("indexes", collection.indexes()));
             }
         }
+        manifest.collections().forEach(this::createTriggers);
         for (Manifest.Collection collection : manifest.collections()) {
             if (collection.definition().get("quota") instanceof BsonDocument quota) {
                 cluster.run(
@@ -203,6 +208,44 @@ public final class Restore {
                                     drafts.of(collection.namespace()).toString())
                             .addAll(zone.asDocument()));
         }
+    }
+
+    private void createTriggers(Manifest.Collection collection) {
+        Namespace name = drafts.of(collection.namespace());
+        for (BsonValue listed : collection.definition().getArray("triggers", new BsonArray())) {
+            BsonDocument trigger = listed.asDocument();
+            cluster.run(
+                    name.database(),
+                    Doc.doc()
+                            .add("createTrigger", trigger.get("name"))
+                            .add("collection", name.collection())
+                            .add("when", trigger.get("when"))
+                            .add("on", trigger.get("on"))
+                            .add("body", trigger.get("body")));
+        }
+    }
+
+    /** Returns those that the cluster had already, and keeps. */
+    private List<String> restoreProcedures(boolean replace) {
+        List<String> kept = new ArrayList<>();
+        for (BsonDocument procedure : manifest.procedures()) {
+            String database = procedure.getString("db").getValue();
+            try {
+                cluster.run(
+                        database,
+                        Doc.doc()
+                                .add("createProcedure", procedure.get("name"))
+                                .add("body", procedure.get("body"))
+                                .add("replace", replace));
+            } catch (MongoCommandException e) {
+                if (e.getCode() != ErrorCode.NAMESPACE_EXISTS.code()) {
+                    throw e;
+                }
+                kept.add("procedure " + database + "."
+                        + procedure.getString("name").getValue());
+            }
+        }
+        return kept;
     }
 
     private void createGlobalIndex(Manifest.Collection index) {
