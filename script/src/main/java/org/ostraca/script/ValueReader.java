@@ -131,6 +131,9 @@ final class ValueReader {
     private BsonDocument document(@Nullable BsonValue origin, int depth) {
         BsonDocument before =
                 origin instanceof BsonDocument document ? Values.shallowCopy(document) : new BsonDocument();
+        // A script can empty a large document and name it many times, so the copy counts whatever is left of it.
+        memory.require(
+                (long) MEMBER_BYTES * before.size() + (origin instanceof RawDocument raw ? raw.byteLength() : 0));
         BsonDocument fields = new BsonDocument();
         while (hasMember()) {
             at++;

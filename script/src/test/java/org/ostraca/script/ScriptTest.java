@@ -5,12 +5,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 import org.bson.BsonArray;
 import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonDouble;
 import org.bson.BsonInt32;
+import org.bson.BsonNull;
 import org.bson.BsonValue;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -126,6 +128,15 @@ class ScriptTest {
               const wanted = bytes.slice(from, from + 9000).join();
               return bytes.copyWithin(to, from, from + 9000).subarray(to, to + 9000).join() === wanted;
             })""")).isEqualTo(BsonBoolean.TRUE);
+    }
+
+    @Test
+    void anEmptiedDocumentCannotBeNamedForFree() {
+        BsonDocument wide = new BsonDocument();
+        IntStream.range(0, 2_000).forEach(field -> wide.put("f" + field, BsonNull.VALUE));
+        assertThatThrownBy(() -> call("x => { for (const f in x) delete x[f]; return Array(1000).fill(x) }", wide))
+                .isInstanceOfSatisfying(OstracaException.class, error -> assertThat(error.code())
+                        .isEqualTo(146));
     }
 
     @Test
