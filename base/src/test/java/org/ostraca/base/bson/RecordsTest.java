@@ -88,6 +88,11 @@ public class RecordsTest {
     }
 
     @Test
+    void aValueThatNamesNoRecordIsOfTheFirst() {
+        assertThat(read("{shapes: [{}]}")).isEqualTo(read("{shapes: [{_t: 'Dot'}]}"));
+    }
+
+    @Test
     void unknownFieldsAreSkippedAtAnyDepth() {
         assertThat(read("{later: [1], nested: {side: 2, later: 'x'}, shapes: [{_t: 'Dot', later: {}}]}"))
                 .isEqualTo(read("{nested: {side: 2}, shapes: [{_t: 'Dot'}]}"));
@@ -100,7 +105,7 @@ public class RecordsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"{small: 'x'}", "{large: 1.5}", "{flag: 1}", "{nested: []}", "{shapes: [{side: 1}]}"})
+    @ValueSource(strings = {"{small: 'x'}", "{large: 1.5}", "{flag: 1}", "{nested: []}", "{shapes: [{_t: 1}]}"})
     void aFieldOfTheWrongShapeIsRefused(String json) {
         assertThatThrownBy(() -> read(json)).isInstanceOf(BsonInvalidOperationException.class);
     }
