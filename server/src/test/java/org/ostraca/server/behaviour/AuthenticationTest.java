@@ -114,6 +114,7 @@ class AuthenticationTest {
                 "whatsmyuri",
                 "connectionStatus",
                 "logout",
+                "authenticate",
                 "saslStart",
                 "saslContinue");
         try (MongoClient stranger = MongoClients.create(uri)) {
