@@ -18,9 +18,10 @@ import org.ostraca.cluster.catalog.Phase;
 import org.ostraca.cluster.catalog.Provisional;
 import org.ostraca.cluster.catalog.Quota;
 import org.ostraca.cluster.protocol.Ddl;
+import org.ostraca.cluster.protocol.DdlVisitor;
 
 /** Checks a client's change against the catalog and turns it into a job's first step. It holds the job's locks. */
-final class DdlPlanner implements Ddl.Visitor<Transition> {
+final class DdlPlanner implements DdlVisitor<Transition> {
     private final CatalogLeader catalogLeader;
     private final Catalog catalog;
     private final NewCollections newCollections;

@@ -23,71 +23,11 @@ public sealed interface Ddl {
     /** The lock of a move of a range, since a shard takes part in one move at a time. */
     String MOVES = "$cluster.moves";
 
-    <T extends @Nullable Object> T accept(Visitor<T> visitor);
+    <T extends @Nullable Object> T accept(DdlVisitor<T> visitor);
 
     /** Whether it reads no documents, and so can pass a move that has only its cleanup left. */
     default boolean isLight() {
         return false;
-    }
-
-    interface Visitor<T extends @Nullable Object> {
-        T create(Create ddl);
-
-        T createDraft(CreateDraft ddl);
-
-        T modify(Modify ddl);
-
-        T inTransaction(InTransaction ddl);
-
-        T beginCommit(BeginCommit ddl);
-
-        T settle(Settle ddl);
-
-        T drop(Drop ddl);
-
-        T dropDatabase(DropDatabase ddl);
-
-        T rename(Rename ddl);
-
-        T commitDrafts(CommitDrafts ddl);
-
-        T createIndexes(CreateIndexes ddl);
-
-        T dropIndexes(DropIndexes ddl);
-
-        T shard(Shard ddl);
-
-        T gather(Gather ddl);
-
-        T setQuota(SetQuota ddl);
-
-        T createGlobalIndex(CreateGlobalIndex ddl);
-
-        T changeRoutine(ChangeRoutine ddl);
-
-        T changeAccess(ChangeAccess ddl);
-
-        T addShard(AddShard ddl);
-
-        T removeShard(RemoveShard ddl);
-
-        T drainNode(DrainNode ddl);
-
-        T setParameter(SetParameter ddl);
-
-        T steer(Steer ddl);
-
-        T reshard(Reshard ddl);
-
-        T refine(Refine ddl);
-
-        T convertToCapped(ConvertToCapped ddl);
-
-        T changeRanges(ChangeRanges ddl);
-
-        T setShardZone(SetShardZone ddl);
-
-        T giveFirstBucket(GiveFirstBucket ddl);
     }
 
     /** The collection that it changes. */
@@ -106,7 +46,7 @@ public sealed interface Ddl {
         }
 
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.create(this);
         }
 
@@ -124,7 +64,7 @@ public sealed interface Ddl {
         }
 
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.createDraft(this);
         }
     }
@@ -146,7 +86,7 @@ public sealed interface Ddl {
         }
 
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.modify(this);
         }
     }
@@ -169,7 +109,7 @@ public sealed interface Ddl {
         }
 
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.inTransaction(this);
         }
 
@@ -195,7 +135,7 @@ public sealed interface Ddl {
         }
 
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.beginCommit(this);
         }
 
@@ -208,7 +148,7 @@ public sealed interface Ddl {
     /** Confirms the collection if this transaction made it and has committed. If it made it and has not, it never will. */
     record Settle(Namespace namespace, @Nullable TransactionId transaction) implements Ddl {
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.settle(this);
         }
 
@@ -220,7 +160,7 @@ public sealed interface Ddl {
 
     record Drop(Namespace namespace) implements Ddl {
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.drop(this);
         }
 
@@ -237,7 +177,7 @@ public sealed interface Ddl {
         }
 
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.dropDatabase(this);
         }
 
@@ -255,7 +195,7 @@ public sealed interface Ddl {
         }
 
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.rename(this);
         }
     }
@@ -277,14 +217,14 @@ public sealed interface Ddl {
         }
 
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.commitDrafts(this);
         }
     }
 
     record CreateIndexes(Namespace namespace, List<BsonDocument> specs, boolean blocking) implements Ddl {
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.createIndexes(this);
         }
     }
@@ -292,14 +232,14 @@ public sealed interface Ddl {
     /** The selector is a name, an array of names, a key pattern or "*". */
     record DropIndexes(Namespace namespace, BsonValue selector) implements Ddl {
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.dropIndexes(this);
         }
     }
 
     record Shard(Namespace namespace, ShardKey key, boolean unique) implements Ddl {
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.shard(this);
         }
     }
@@ -307,7 +247,7 @@ public sealed interface Ddl {
     /** Puts a whole collection on one shard: the named one, or the least loaded. It must be sharded, or must not. */
     record Gather(Namespace namespace, @Nullable String shard, boolean sharded) implements Ddl {
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.gather(this);
         }
     }
@@ -315,7 +255,7 @@ public sealed interface Ddl {
     /** Changes those of a collection's {@link Quota} options that are given. */
     record SetQuota(Namespace namespace, BsonDocument options) implements Ddl {
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.setQuota(this);
         }
     }
@@ -328,7 +268,7 @@ public sealed interface Ddl {
         }
 
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.createGlobalIndex(this);
         }
     }
@@ -337,7 +277,7 @@ public sealed interface Ddl {
     record ChangeRoutine(
             Namespace namespace, String name, @Nullable Routine routine, boolean replace) implements Ddl {
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.changeRoutine(this);
         }
     }
@@ -355,14 +295,14 @@ public sealed interface Ddl {
     /** Fails with WriteConflict unless the users and roles are still at this version. */
     record ChangeAccess(long version, Access.Change change) implements OfCluster {
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.changeAccess(this);
         }
     }
 
     record AddShard() implements OfCluster {
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.addShard(this);
         }
     }
@@ -370,7 +310,7 @@ public sealed interface Ddl {
     /** Starts to drain a shard, or reports how far that is. */
     record RemoveShard(String shard) implements OfCluster {
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.removeShard(this);
         }
     }
@@ -378,7 +318,7 @@ public sealed interface Ddl {
     /** Starts to move all replicas off the node with this name or id, reports how far that is, or cancels it. */
     record DrainNode(String node, boolean cancel) implements OfCluster {
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.drainNode(this);
         }
     }
@@ -389,7 +329,7 @@ public sealed interface Ddl {
         }
 
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.setParameter(this);
         }
     }
@@ -397,7 +337,7 @@ public sealed interface Ddl {
     /** Changes query settings or index filters. */
     record Steer(List<String> removed, BsonDocument added) implements OfCluster {
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.steer(this);
         }
     }
@@ -415,7 +355,7 @@ public sealed interface Ddl {
             @Nullable Zones zones)
             implements Ddl {
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.reshard(this);
         }
     }
@@ -423,14 +363,14 @@ public sealed interface Ddl {
     /** Adds fields at the end of the shard key. */
     record Refine(Namespace namespace, BsonDocument pattern) implements Ddl {
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.refine(this);
         }
     }
 
     record ChangeRanges(Namespace namespace, RangeChange change) implements Ddl {
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.changeRanges(this);
         }
 
@@ -445,7 +385,7 @@ public sealed interface Ddl {
     /** Puts a shard into a zone, or takes it out. */
     record SetShardZone(String shard, String zone, boolean member) implements OfCluster {
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.setShardZone(this);
         }
     }
@@ -453,7 +393,7 @@ public sealed interface Ddl {
     /** Lets a shard take ranges before the balancer has given it any buckets. */
     record GiveFirstBucket(String shard) implements OfCluster {
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.giveFirstBucket(this);
         }
 
@@ -465,7 +405,7 @@ public sealed interface Ddl {
 
     record ConvertToCapped(Namespace namespace, long maxBytes) implements Ddl {
         @Override
-        public <T extends @Nullable Object> T accept(Visitor<T> visitor) {
+        public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.convertToCapped(this);
         }
     }

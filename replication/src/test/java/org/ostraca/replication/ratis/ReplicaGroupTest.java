@@ -131,6 +131,7 @@ class ReplicaGroupTest {
     }
 
     @Test
+    @Tag("long")
     void aPairThatLosesAReplicaWhileItIsReplacedGoesOn() throws IOException {
         addNode();
         addNode();
@@ -343,6 +344,7 @@ class ReplicaGroupTest {
     }
 
     @Test
+    @Tag("long")
     void aRecoveredReplicaAndItsOldGroupDoNotHearEachOther() throws IOException {
         TestNode leader = startThree();
         TestNode survivor = others(leader).get(0);

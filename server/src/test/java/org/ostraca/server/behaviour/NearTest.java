@@ -104,7 +104,7 @@ class NearTest {
 
     @Test
     void aSearchNeedsItsIndexAndTheFirstPlace() {
-        assertFails(291, "needs an index", () -> stops.find(doc("{other: {$near: [0, 0]}}"))
+        assertFails(291, "unable to find index", () -> stops.find(doc("{other: {$near: [0, 0]}}"))
                 .first());
         assertFails(40603, "first stage", () -> stops.aggregate(
                         docs("[{$limit: 1}, {$geoNear: {near: [0, 0], distanceField: 'd'}}]"))

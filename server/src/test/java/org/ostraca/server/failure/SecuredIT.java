@@ -21,6 +21,7 @@ import javax.net.ssl.HttpsURLConnection;
 import org.bson.Document;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.ostraca.server.Main;
@@ -202,6 +203,7 @@ class SecuredIT {
         return connection;
     }
 
+    @Tag("long")
     @Test
     void commandsSayWhatIsWrongInOneLine() {
         Checkout.Result status = ostraca("status", "--uri", asRoot(), "--tlsAllowInvalidCertificates");
