@@ -6,7 +6,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import batched
 from random import Random
 from typing import Any
@@ -25,8 +25,11 @@ def load(source: Client, documents: int) -> None:
         {
             "_id": number,
             "customer": random.randrange(50_000),
-            "at": datetime(2026, 1, 1) + timedelta(seconds=number),
-            "lines": [{"item": random.randrange(999), "price": random.random()} for _ in range(3)],
+            "at": datetime(2026, 1, 1, tzinfo=UTC) + timedelta(seconds=number),
+            "lines": [
+                {"item": random.randrange(999), "price": random.random()}
+                for _ in range(3)
+            ],
             "note": random.randbytes(40).hex(),
         }
         for number in range(documents)
@@ -34,29 +37,42 @@ def load(source: Client, documents: int) -> None:
     for batch in batched(orders, 10_000):
         source.shop.orders.insert_many(batch)
     source.shop.orders.create_index("customer")
-    source.shop.accounts.insert_many({"_id": number, "owner": number, "balance": 100} for number in range(ACCOUNTS))
+    source.shop.accounts.insert_many(
+        {"_id": number, "owner": number, "balance": 100} for number in range(ACCOUNTS)
+    )
     source.shop.accounts.create_index("owner", unique=True)
 
 
-def write(source: Client, documents: int, stop: threading.Event, rounds: list[int]) -> None:
+def write(
+    source: Client, documents: int, stop: threading.Event, rounds: list[int]
+) -> None:
     random = Random(2)
 
     def transfer(session: ClientSession) -> None:
-        for account, amount in zip(random.sample(range(ACCOUNTS), 2), (7, -7), strict=True):
-            source.shop.accounts.update_one({"_id": account}, {"$inc": {"balance": amount}}, session=session)
+        for account, amount in zip(
+            random.sample(range(ACCOUNTS), 2), (7, -7), strict=True
+        ):
+            source.shop.accounts.update_one(
+                {"_id": account}, {"$inc": {"balance": amount}}, session=session
+            )
         source.shop.ledger.insert_one({"round": rounds[0]}, session=session)
 
     with source.start_session() as session:
         while not stop.wait(0.01):
             session.with_transaction(transfer)
-            source.shop.orders.update_one({"_id": random.randrange(documents)}, {"$set": {"customer": rounds[0]}})
+            source.shop.orders.update_one(
+                {"_id": random.randrange(documents)}, {"$set": {"customer": rounds[0]}}
+            )
             source.shop.orders.delete_one({"_id": random.randrange(documents)})
             source.shop.orders.insert_one({"customer": rounds[0]})
             rounds[0] += 1
 
 
 def run_until(command: list[str], condition: Callable[[str], bool]) -> None:
-    with tempfile.NamedTemporaryFile("w+") as output, subprocess.Popen(command, stdout=output) as tool:
+    with (
+        tempfile.NamedTemporaryFile("w+") as output,
+        subprocess.Popen(command, stdout=output) as tool,
+    ):
         try:
             with open(output.name) as reader:
                 said = ""
@@ -77,9 +93,13 @@ def clear(target: Client) -> None:
     target.drop_database("ostraca_migration")
 
 
-def migrate_under_writes(source: Client, target: Client, command: list[str], documents: int) -> None:
+def migrate_under_writes(
+    source: Client, target: Client, command: list[str], documents: int
+) -> None:
     stop, rounds = threading.Event(), [0]
-    writer = threading.Thread(target=write, args=(source, documents, stop, rounds), daemon=True)
+    writer = threading.Thread(
+        target=write, args=(source, documents, stop, rounds), daemon=True
+    )
     writer.start()
     first = [*command, "--shard", "shop.orders={customer: 'hashed'}"]
     for kill in range(1, KILLS):
@@ -93,7 +113,9 @@ def migrate_under_writes(source: Client, target: Client, command: list[str], doc
     total = sum(account["balance"] for account in target.shop.accounts.find())
     if total != 100 * ACCOUNTS or target.shop.ledger.count_documents({}) != rounds[0]:
         raise SystemExit("The accounts or the ledger are wrong")
-    print(f"Migrated under {rounds[0]} transactions and three times as many other writes")
+    print(
+        f"Migrated under {rounds[0]} transactions and three times as many other writes"
+    )
 
 
 def main() -> None:
@@ -105,15 +127,28 @@ def main() -> None:
     options = parser.parse_args()
     source: Client = MongoClient(options.source)
     target: Client = MongoClient(options.target)
-    command = [options.tool, "migrate", "--from", options.source, "--to", options.target]
+    command = [
+        options.tool,
+        "migrate",
+        "--from",
+        options.source,
+        "--to",
+        options.target,
+    ]
 
     load(source, options.documents)
     migrate_under_writes(source, target, command, options.documents)
 
     clear(target)
     began = time.monotonic()
-    with subprocess.Popen(["mongodump", "--quiet", "--archive", options.source], stdout=subprocess.PIPE) as dump:
-        subprocess.run(["mongorestore", "--quiet", "--archive", options.target], stdin=dump.stdout, check=True)
+    with subprocess.Popen(
+        ["mongodump", "--quiet", "--archive", options.source], stdout=subprocess.PIPE
+    ) as dump:
+        subprocess.run(
+            ["mongorestore", "--quiet", "--archive", options.target],
+            stdin=dump.stdout,
+            check=True,
+        )
     print(f"mongodump | mongorestore: {time.monotonic() - began:.1f} s")
     clear(target)
     began = time.monotonic()
