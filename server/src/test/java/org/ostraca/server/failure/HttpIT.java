@@ -109,7 +109,9 @@ class HttpIT {
             assertThat(Pattern.compile("ostraca_\\w+")
                             .matcher(Files.readString(Checkout.file("config/alerts.yml"))
                                     + Files.readString(Checkout.file("config/grafana.json")))
-                            .results())
+                            .results()
+                            // SecuredIT has those of a certificate and of a backup.
+                            .filter(used -> !used.group().matches("ostraca_(certificate|backup)_.*")))
                     .isNotEmpty()
                     .allSatisfy(used -> assertThat(metrics).containsPattern("(?m)^" + used.group() + "[ {]"));
             client.getDatabase("shop").drop();

@@ -14,6 +14,7 @@ import java.io.InputStream;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -26,6 +27,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.ostraca.server.Main;
 import org.ostraca.server.harness.Checkout;
+import org.ostraca.server.harness.Http;
 import org.ostraca.server.harness.ServerProcess;
 import org.ostraca.server.harness.Trust;
 import org.ostraca.server.secret.SecretsCommand;
@@ -70,7 +72,7 @@ class SecuredIT {
                         "--audit-log=" + file("audit.json"))
                 .with("OSTRACA_ROOT_USER", "root")
                 .with("OSTRACA_ROOT_PASSWORD", "hidden")
-                .with("OSTRACA_SHARD", "1")
+                .with("OSTRACA_SHRDS", "1")
                 .start()
                 .awaitReady();
     }
@@ -195,6 +197,30 @@ class SecuredIT {
         }
     }
 
+    @Tag("long")
+    @Test
+    void aBackupFollowsOverTlsAndSaysHowFarItIs() {
+        int port = ServerProcess.freePorts();
+        try (ServerProcess backup = new ServerProcess(
+                        folder,
+                        "backup",
+                        "backup",
+                        file("followed"),
+                        "--follow",
+                        "--metrics-port=" + port,
+                        "--tlsAllowInvalidCertificates")
+                .with("OSTRACA_URI", asRoot())
+                .start()) {
+            await().atMost(Duration.ofSeconds(60)).ignoreExceptions().untilAsserted(() -> assertThat(
+                            Http.get(port, "/metrics").body())
+                    .as(backup::output)
+                    .containsPattern("(?m)^ostraca_backup_last_change_timestamp_seconds [1-9]"));
+        }
+        assertThat(ostraca("restore", "followed", "--list").output()).startsWith("From 20");
+        assertThat(ostraca("restore", "followed", "--at", "2001-02-03 04:05").output())
+                .contains("Restoring to 2001-02-03T04:05", "the backup begins at");
+    }
+
     private static HttpsURLConnection metrics() throws Exception {
         HttpsURLConnection connection = (HttpsURLConnection)
                 URI.create("https://127.0.0.1:" + httpPort + "/metrics").toURL().openConnection();
@@ -222,6 +248,6 @@ class SecuredIT {
                 .hasMessageContaining("Cannot read the TLS certificate");
         assertThat(ostraca("up", "--in-memroy").output()).contains("Did you mean --in-memory?");
         assertThat(ostraca("version").output()).contains("compatible with MongoDB 8.0");
-        assertThat(server.output()).contains("ignores the variable OSTRACA_SHARD. Did you mean OSTRACA_SHARDS?");
+        assertThat(server.output()).contains("ignores the variable OSTRACA_SHRDS. Did you mean OSTRACA_SHARDS?");
     }
 }

@@ -40,6 +40,9 @@ final class FaultRun {
     private static final int MOVE_PAUSE_MILLIS = 1_500;
     private static final int ANOMALIES_SHOWN = 10;
 
+    /** A run of one round has time for only one. */
+    private static final int RESTORES = 20;
+
     private final Plan plan;
     private final Path folder;
     private final Random seeds;
@@ -83,8 +86,9 @@ final class FaultRun {
         workloads.forEach(workload -> histories.addAll(workload.histories()));
         try (Restores restores = new Restores(cluster.uri(0), folder.resolve("backup"), this::log)) {
             exercise(cluster, workloads);
-            note("Restores", restores.check(workloads, seeds));
-            log("Restored the backup to " + Restores.TIMES + " times");
+            int times = plan.length.isZero() ? 1 : RESTORES;
+            note("Restores", restores.check(workloads, times, seeds));
+            log("Restored the backup to " + times + " times");
         }
     }
 

@@ -22,7 +22,6 @@ import org.ostraca.tools.backup.Restore;
 
 /** A backup that follows the cluster through its faults, and is then restored to random times. */
 final class Restores implements AutoCloseable {
-    static final int TIMES = 20;
 
     private static final Duration CATCH_UP = Duration.ofSeconds(120);
 
@@ -60,11 +59,11 @@ final class Restores implements AutoCloseable {
                         until -> until != null && until.isAfter(now));
     }
 
-    List<String> check(List<Workload> workloads, Random random) throws IOException {
+    List<String> check(List<Workload> workloads, int times, Random random) throws IOException {
         Instant last = catchUp();
         List<String> anomalies = new ArrayList<>();
         try (LocalCluster target = new LocalCluster(EngineKind.MEMORY, 3)) {
-            for (int i = 0; i < TIMES; i++) {
+            for (int i = 0; i < times; i++) {
                 Instant time = Instant.ofEpochMilli(random.nextLong(first.toEpochMilli(), last.toEpochMilli()));
                 Restore.readAt(target.uri(), folder, time, true, Choice.ALL, (done, total) -> {});
                 MongoDatabase restored = target.client().getDatabase(Session.DATABASE);
