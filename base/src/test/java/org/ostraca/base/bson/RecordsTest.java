@@ -20,7 +20,7 @@ public class RecordsTest {
         BLUE
     }
 
-    public sealed interface Shape {}
+    public sealed interface Shape permits Dot, Square {}
 
     public record Dot() implements Shape {}
 
