@@ -43,14 +43,18 @@ final class SlowLog {
     private SlowLog() {}
 
     static void note(Invocation ended, Execution execution, @Nullable Throwable failure) {
-        if (ended.cost().shardsAsked() == 0
-                || TimeUnit.MICROSECONDS.toMillis(execution.micros()) < setting(ended, Setting.SLOW_MILLIS)) {
+        if (ended.cost().shardsAsked() == 0) {
             return;
         }
-        ended.services().activity().countSlow();
+        boolean slow = TimeUnit.MICROSECONDS.toMillis(execution.micros()) >= setting(ended, Setting.SLOW_MILLIS);
+        if (slow) {
+            ended.services().activity().countSlow();
+        }
         OstracaException error = failure == null ? null : OstracaException.from(failure);
         if (error == null || !(error.is(ErrorCode.INTERRUPTED) || error.is(ErrorCode.MAX_TIME_MS_EXPIRED))) {
-            write(ended, execution, error);
+            if (slow) {
+                write(ended, execution, error);
+            }
             return;
         }
         // No reply has said what the shards did for it.
@@ -67,7 +71,9 @@ final class SlowLog {
                     ended.services()
                             .queryStats()
                             .add(ended.database(), ended.request().body(), whole);
-                    write(ended, whole, error);
+                    if (slow) {
+                        write(ended, whole, error);
+                    }
                 });
     }
 
