@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -14,6 +15,7 @@ import org.ostraca.simulation.workload.Move;
 
 /** A short run of the fault suite. {@code -Dfaults.seed} repeats one. */
 @EnabledOnOs(value = OS.LINUX, disabledReason = "The proxies need /proc and more than one loopback address")
+@Tag("long")
 class FaultIT {
     @Test
     void noWorkloadSeesAnAnomaly() throws IOException {
