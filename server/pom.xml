@@ -179,8 +179,7 @@
                   <excludedGroups>org\.ostraca</excludedGroups>
                   <force>true</force>
                   <failOnMissing>true</failOnMissing>
-                  <useMissingFile>true</useMissingFile>
-                  <missingFile>src/main/distribution/licences.properties</missingFile>
+                  <overrideUrl>${project.baseUri}src/main/distribution/licences.properties</overrideUrl>
                 </configuration>
               </execution>
             </executions>
