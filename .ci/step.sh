@@ -24,13 +24,18 @@ start_server() {
   done
 }
 
-# start_mongodb VERSION: a replica set of one member, whose URI is then in $reference.
-start_mongodb() {
+# install_mongodb VERSION: into the folder that is then in $mongodb, and the tools beside it.
+install_mongodb() {
   .ci/clients/install
   mongodb=$root/.ci/mongodb/$1
   if [ ! -x "$mongodb/bin/mongod" ]; then
     micromamba create --yes --prefix "$mongodb" --override-channels --channel conda-forge "mongodb=$1" >/dev/null
   fi
+}
+
+# start_mongodb VERSION: a replica set of one member, whose URI is then in $reference.
+start_mongodb() {
+  install_mongodb "$1"
   mkdir "$scratch/mongodb"
   "$mongodb/bin/mongod" --bind_ip 127.0.0.1 --port $((port + 2)) --nounixsocket --replSet reference \
     --dbpath "$scratch/mongodb" --wiredTigerCacheSizeGB 1 >"$scratch/mongodb.out" 2>&1 &

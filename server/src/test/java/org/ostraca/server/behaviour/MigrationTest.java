@@ -10,6 +10,7 @@ import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoDatabase;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -17,10 +18,13 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bson.Document;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.Shards;
+import org.ostraca.shard.changestream.Retention;
 import org.ostraca.storage.EngineKind;
 import org.ostraca.tools.migrate.MigrateCommand;
 import picocli.CommandLine;
@@ -28,7 +32,8 @@ import picocli.CommandLine;
 /** From one Ostraca to another. {@code .ci/steps/migration} begins at MongoDB. */
 class MigrationTest {
     @AutoClose
-    private final LocalCluster source = new LocalCluster(EngineKind.MEMORY, 2);
+    private final LocalCluster source =
+            new LocalCluster(EngineKind.MEMORY, 2, new Retention(Duration.ofSeconds(30), 16 << 20), MemoryTree::of);
 
     @AutoClose
     private final LocalCluster target = new LocalCluster(EngineKind.MEMORY, 3);
@@ -128,5 +133,67 @@ class MigrationTest {
                 .containsOnly(1);
         assertThat(output.toString()).contains("did not put there", "is like 'shoq.*'", "is no document");
         assertThat(contents(to, "orders")).containsExactly(doc("{_id: 2}"));
+    }
+
+    @Test
+    void triggersBeginAtTheFinishAndProceduresComeAlong() {
+        orders.insertOne(doc("{_id: 1}"));
+        run(
+                "{createTrigger: 'count', collection: 'orders', when: 'before', on: ['insert', 'update'], body: 'function (e) { e.document.fired = (e.document.fired || 0) + 1; return e.document }'}");
+        run("{createProcedure: 'size', body: 'function () { return db.orders.countDocuments({}) }'}");
+        orders.insertOne(doc("{_id: 2}"));
+        source.client().getDatabase("admin").runCommand(doc("{shardCollection: 'shop.people', key: {k: 'hashed'}}"));
+        run("{createGlobalIndex: 'byMail', source: 'people', key: {mail: 'hashed'}}");
+        assertThat(migrate("--finish")).as(output::toString).isZero();
+
+        // As if it had been killed just before it noted its end, and the source written to since.
+        target.client()
+                .getDatabase("ostraca_migration")
+                .getCollection("run")
+                .updateOne(doc("{}"), doc("{$unset: {finished: 1}}"));
+        orders.insertOne(doc("{_id: 3}"));
+        assertThat(migrate("--finish")).as(output::toString).isZero();
+
+        to.getCollection("orders").insertOne(doc("{_id: 4}"));
+        assertThat(contents(to, "orders"))
+                .extracting(order -> order.get("fired") instanceof Number fired ? fired.intValue() : 0)
+                .containsExactly(0, 1, 1, 1);
+        assertThat(to.runCommand(doc("{callProcedure: 'size', collection: 'orders'}"))
+                        .get("result", Number.class)
+                        .intValue())
+                .isEqualTo(4);
+    }
+
+    @Test
+    @Tag("long")
+    void whatTheSourceHasForgottenIsCopiedAgain() {
+        orders.insertOne(doc("{_id: 1}"));
+        from.getCollection("other").insertOne(doc("{_id: 1}"));
+        CompletableFuture<Integer> following =
+                CompletableFuture.supplyAsync(this::migrate, task -> new Thread(task).start());
+        Shards.await(() -> output.toString().contains("changes follow"));
+        to.getCollection("other").insertOne(doc("{_id: 'stray'}"));
+        assertThat(migrate("--finish")).isOne();
+        following.join();
+
+        orders.insertOne(doc("{_id: 2}"));
+        source.forgetChanges();
+        assertThat(migrate("--finish")).as(output::toString).isZero();
+        assertThat(output.toString()).contains("is only in the target", "no longer has the changes");
+        assertThat(contents(to, "orders")).hasSize(2);
+    }
+
+    @Test
+    @Tag("long")
+    void aCollectionThatIsDroppedFromTheTargetIsCopiedAnew() {
+        orders.insertOne(doc("{_id: 1}"));
+        assertThat(migrate("--finish")).isZero();
+        target.client()
+                .getDatabase("ostraca_migration")
+                .getCollection("run")
+                .updateOne(doc("{}"), doc("{$unset: {finished: 1}}"));
+        to.getCollection("orders").drop();
+        assertThat(migrate("--finish")).as(output::toString).isZero();
+        assertThat(contents(to, "orders")).hasSize(1);
     }
 }

@@ -21,19 +21,25 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.bson.Document;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.server.harness.Damage;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.Shards;
+import org.ostraca.shard.changestream.Retention;
 import org.ostraca.storage.EngineKind;
+import org.ostraca.tools.backup.Backup;
 import org.ostraca.tools.backup.Choice;
 import org.ostraca.tools.backup.Follower;
+import org.ostraca.tools.backup.Manifest;
 import org.ostraca.tools.backup.Progress;
 import org.ostraca.tools.backup.Restore;
 import org.ostraca.tools.client.Selection;
@@ -42,7 +48,8 @@ class PointInTimeTest {
     private static final Progress QUIET = (done, total) -> {};
 
     @AutoClose
-    private final LocalCluster source = new LocalCluster(EngineKind.MEMORY, 2);
+    private final LocalCluster source =
+            new LocalCluster(EngineKind.MEMORY, 2, new Retention(Duration.ofSeconds(40), 16 << 20), MemoryTree::of);
 
     @AutoClose
     private final LocalCluster target = new LocalCluster(EngineKind.MEMORY, 3);
@@ -59,7 +66,11 @@ class PointInTimeTest {
     private CompletableFuture<Void> following;
 
     private void follow() throws IOException {
-        follower = new Follower(source.uri(), folder, Duration.ofDays(1), said::add);
+        follow(source.uri(), Duration.ofDays(1));
+    }
+
+    private void follow(String uri, Duration keep) throws IOException {
+        follower = new Follower(uri, folder, keep, said::add);
         following = CompletableFuture.runAsync(
                 () -> {
                     try {
@@ -192,7 +203,12 @@ class PointInTimeTest {
         Shards.await(() ->
                 said.stream().filter(line -> line.startsWith("Took a snapshot")).count() == 2);
         history.clear();
-        after(() -> run("{createUser: 'clerk', pwd: 'p', roles: []}"));
+        after(() -> {
+            run("{createProcedure: 'one', body: 'function () { return 1 }'}");
+            run(
+                    "{createTrigger: 'same', collection: 'orders', when: 'before', on: ['insert'], body: 'function (e) { return e.document }'}");
+            run("{createUser: 'clerk', pwd: 'p', roles: []}");
+        });
         Choice choice = new Choice(
                 new Selection(List.of("shop.ord*"), List.of()),
                 Map.of(Namespace.parse("shop.orders"), Namespace.parse("kept.before")),
@@ -215,6 +231,11 @@ class PointInTimeTest {
                     .getList("users", Document.class)
                     .isEmpty();
         });
+        MongoDatabase copy = target.client().getDatabase("shop");
+        assertThat(copy.runCommand(doc("{listProcedures: 1}")).toJson()).contains("return 1");
+        assertThat(copy.runCommand(doc("{listTriggers: 1, collection: 'orders'}"))
+                        .toJson())
+                .contains("return e.document");
 
         stop();
         assertThatThrownBy(
@@ -231,5 +252,67 @@ class PointInTimeTest {
         assertThatThrownBy(() -> Restore.readAt(target.uri(), folder, before, true, Choice.ALL, QUIET))
                 .hasMessageContaining("Nothing was restored")
                 .hasMessageContaining(".log is damaged");
+    }
+
+    @Test
+    @Tag("long")
+    void onlyWhatIsKeptStaysOnTheDisk() throws IOException {
+        follow(source.uri(), Duration.ofSeconds(2));
+        Instant first = after(() -> orders.insertOne(doc("{_id: 1}")));
+        Shards.await(() ->
+                said.stream().filter(line -> line.startsWith("Took a snapshot")).count() >= 5);
+        history.clear();
+        after(() -> orders.insertOne(doc("{_id: 2}")));
+        catchUp();
+        stop();
+        assertThat(Damage.files(folder, "snapshot-.*")).hasSizeBetween(2, 3);
+        assertThat(Damage.files(folder, "changes-.*")).hasSizeBetween(2, 5);
+        assertThatThrownBy(() -> Restore.readAt(target.uri(), folder, first, true, Choice.ALL, QUIET))
+                .hasMessageContaining("begins at");
+        Instant last = history.keySet().iterator().next();
+        Restore.readAt(target.uri(), folder, last.minusSeconds(1), true, Choice.ALL, QUIET);
+        Restore.readAt(target.uri(), folder, last, true, Choice.ALL, QUIET);
+        assertThat(contents(target)).isEqualTo(history.get(last));
+    }
+
+    @Test
+    @Tag("long")
+    void aTimeThatTheFollowerMissedIsRefusedAndLaterOnesAreNot() throws IOException {
+        follow();
+        after(() -> orders.insertOne(doc("{_id: 1}")));
+        catchUp();
+        stop();
+        Instant missed = after(() -> orders.insertOne(doc("{_id: 2}")));
+        history.remove(missed);
+        source.forgetChanges();
+        follow();
+        after(() -> orders.insertOne(doc("{_id: 3}")));
+        assertRestoresEveryStep();
+        assertThat(said).anyMatch(line -> line.contains("no longer has the changes"));
+        assertThatThrownBy(() -> Restore.readAt(target.uri(), folder, missed, true, Choice.ALL, QUIET))
+                .hasMessageContaining("there is a gap");
+    }
+
+    @Test
+    @Tag("long")
+    void itGoesOnThroughAnotherRouterAndASnapshotOutlastsANode() throws IOException {
+        orders.insertMany(IntStream.range(0, 40)
+                .mapToObj(i -> doc("{_id: %d}", i).append("text", "x".repeat(500_000)))
+                .toList());
+        String other = source.startRouter(false);
+        AtomicBoolean restarted = new AtomicBoolean();
+        Manifest whole = Backup.write(other, folder.resolve("whole.zip"), (done, total) -> {
+            if (!restarted.getAndSet(true)) {
+                source.restartNode();
+            }
+        });
+        assertThat(whole.documents()).isEqualTo(40);
+        Files.delete(folder.resolve("whole.zip"));
+        orders.drop();
+
+        follow(other + "," + source.uri().substring("mongodb://".length()), Duration.ofDays(1));
+        source.stopRouter(other);
+        after(() -> orders.insertOne(doc("{_id: 1}")));
+        assertRestoresEveryStep();
     }
 }

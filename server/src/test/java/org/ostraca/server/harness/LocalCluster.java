@@ -16,7 +16,9 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -24,7 +26,9 @@ import java.util.function.BiPredicate;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import org.assertj.core.api.Assertions;
 import org.awaitility.Awaitility;
+import org.bson.BsonTimestamp;
 import org.bson.Document;
 import org.bson.types.MinKey;
 import org.ostraca.base.env.SystemEnv;
@@ -54,6 +58,7 @@ import org.ostraca.shard.ShardNode;
 import org.ostraca.shard.changestream.Retention;
 import org.ostraca.storage.EngineKind;
 import org.ostraca.wire.ClientPort;
+import org.ostraca.wire.WireServer;
 
 /** Nodes and two routers in the test's JVM, joined by a link on which a test can hold, lose or watch messages. */
 public final class LocalCluster implements AutoCloseable {
@@ -64,6 +69,7 @@ public final class LocalCluster implements AutoCloseable {
     private final LocalLink link = new LocalLink();
     private final EventLoopGroup loops = new MultiThreadIoEventLoopGroup(1, NioIoHandler.newFactory());
     private final List<LocalNode> nodes = new ArrayList<>();
+    private final Map<String, WireServer> ports = new ConcurrentHashMap<>();
     private final ClusterPlan plan;
     private final Retention retention;
     private final ProcessContext process;
@@ -173,11 +179,17 @@ public final class LocalCluster implements AutoCloseable {
     private String startRouter(ProcessContext own, boolean authenticates, int maxConnections) throws IOException {
         Router router = parts.add(new Router(own, authenticates, ""));
         router.awaitCluster();
-        int port = parts.add(router.listen(
-                        loops, new ClientPort(new InetSocketAddress("127.0.0.1", 0), null, maxConnections)))
-                .port();
+        WireServer server = parts.add(
+                router.listen(loops, new ClientPort(new InetSocketAddress("127.0.0.1", 0), null, maxConnections)));
+        int port = server.port();
+        ports.put("mongodb://127.0.0.1:" + port, server);
         router.joinRouters("127.0.0.1:" + port);
         return "mongodb://127.0.0.1:" + port;
+    }
+
+    /** Closes its port, and its connections. */
+    public void stopRouter(String uri) {
+        ports.get(uri).close();
     }
 
     /** Stops the coordinator and every shard, and opens them again from their folder. */
@@ -252,6 +264,20 @@ public final class LocalCluster implements AutoCloseable {
         IntStream.range(0, seconds)
                 .forEach(second ->
                         nodes.forEach(node -> node.running.hurryChores().join()));
+    }
+
+    /** Lets time pass until the change log has lost the latest changes. It needs a short retention. */
+    public void forgetChanges() {
+        MongoCollection<Document> mark = client.getDatabase("marks").getCollection("c");
+        BsonTimestamp before =
+                client.getDatabase("admin").runCommand(Json.doc("{ping: 1}")).get("operationTime", BsonTimestamp.class);
+        mark.insertOne(new Document());
+        Awaitility.await().atMost(Duration.ofSeconds(60)).untilAsserted(() -> {
+            skipSeconds(5);
+            Assertions.assertThatThrownBy(() ->
+                            client.watch().startAtOperationTime(before).cursor().tryNext())
+                    .hasMessageContaining("286");
+        });
     }
 
     /** Waits until no shard holds an open or a prepared transaction. */

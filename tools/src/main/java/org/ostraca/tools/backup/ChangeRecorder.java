@@ -54,6 +54,16 @@ final class ChangeRecorder {
         return fragments != null;
     }
 
+    static boolean endsWithinEvent(ChangeFeed.Batch batch) {
+        return !batch.events().isEmpty()
+                && hasSequel(batch.events().get(batch.events().size() - 1));
+    }
+
+    private static boolean hasSequel(BsonDocument part) {
+        return part.get("splitEvent") instanceof BsonDocument split
+                && !split.getInt32("fragment").equals(split.getInt32("of"));
+    }
+
     /** Returns the event once it is whole. */
     @Nullable
     BsonDocument record(BsonDocument part, Segment.Writer out) throws IOException {
@@ -90,14 +100,14 @@ final class ChangeRecorder {
     }
 
     private @Nullable BsonDocument joined(BsonDocument part) {
-        if (!(part.get("splitEvent") instanceof BsonDocument split)) {
+        if (!part.containsKey("splitEvent")) {
             return part;
         }
         BsonDocument whole = Doc.doc()
                 .addAll(requireNonNullElse(fragments, new BsonDocument()))
                 .addAll(part)
                 .build();
-        fragments = split.getInt32("fragment").equals(split.getInt32("of")) ? null : whole;
+        fragments = hasSequel(part) ? whole : null;
         return fragments == null ? whole : null;
     }
 

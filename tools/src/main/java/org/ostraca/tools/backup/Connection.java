@@ -9,9 +9,12 @@ import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.model.changestream.FullDocument;
 import com.mongodb.client.model.changestream.FullDocumentBeforeChange;
+import com.mongodb.connection.ClusterDescription;
+import com.mongodb.connection.ServerDescription;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
@@ -21,13 +24,15 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.tools.client.ChangeFeed;
+import org.ostraca.tools.client.CommandCursor;
 import org.ostraca.tools.client.Endpoint;
 
-/** One session on one router. Cursors live on the router that opened them, so of several in a URI it takes the first. */
+/** One session on one router. Cursors live on the router that opened them, so of several in a URI it keeps to the first that answers. */
 final class Connection implements AutoCloseable {
     /** One for the session, and one for what must not wait behind it. */
     private static final int CONNECTIONS = 2;
 
+    private final AtomicReference<@Nullable ServerAddress> router = new AtomicReference<>();
     private final MongoClient client;
     private final ClientSession session;
     private final @Nullable String database;
@@ -42,10 +47,19 @@ final class Connection implements AutoCloseable {
         }
         client = endpoint.connect(settings -> settings.applyToConnectionPoolSettings(
                         pool -> pool.minSize(0).maxSize(CONNECTIONS))
-                .applyToClusterSettings(cluster ->
-                        cluster.hosts(List.of(new ServerAddress(given.getHosts().get(0))))));
+                .applyToClusterSettings(cluster -> cluster.serverSelector(this::keepToOne)));
         session = client.startSession(
                 ClientSessionOptions.builder().causallyConsistent(false).build());
+    }
+
+    private List<ServerDescription> keepToOne(ClusterDescription cluster) {
+        List<ServerDescription> answering = cluster.getServerDescriptions().stream()
+                .filter(ServerDescription::isOk)
+                .toList();
+        answering.forEach(each -> router.compareAndSet(null, each.getAddress()));
+        return answering.stream()
+                .filter(each -> each.getAddress().equals(router.get()))
+                .toList();
     }
 
     /** The one that the URI names, to which the work is limited. */
@@ -89,31 +103,7 @@ final class Connection implements AutoCloseable {
 
     /** All that a command's cursor gives, fetched as it is needed. */
     Iterator<RawBsonDocument> read(RawBsonDocument firstReply) {
-        Namespace namespace =
-                Namespace.parse(firstReply.getDocument("cursor").getString("ns").getValue());
-        return new Iterator<>() {
-            private BsonDocument cursor = firstReply.getDocument("cursor");
-            private Iterator<BsonValue> batch = cursor.getArray("firstBatch").iterator();
-
-            @Override
-            public boolean hasNext() {
-                while (!batch.hasNext() && cursor.getInt64("id").getValue() != 0) {
-                    cursor = run(
-                                    namespace.database(),
-                                    Doc.doc()
-                                            .add("getMore", cursor.get("id"))
-                                            .add("collection", namespace.collection()))
-                            .getDocument("cursor");
-                    batch = cursor.getArray("nextBatch").iterator();
-                }
-                return batch.hasNext();
-            }
-
-            @Override
-            public RawBsonDocument next() {
-                return (RawBsonDocument) batch.next();
-            }
-        };
+        return new CommandCursor(firstReply, this::run);
     }
 
     List<BsonDocument> list(String database, Doc command) {

@@ -126,6 +126,9 @@ public final class Follower implements AutoCloseable {
             Segment.Mark mark;
             if (extent == null) {
                 ChangeFeed.Batch first = feed.next();
+                while (ChangeRecorder.endsWithinEvent(first)) {
+                    first = feed.next();
+                }
                 mark = new Segment.Mark(first.time() + 1, first.token());
                 neededFrom = mark.time();
             } else {

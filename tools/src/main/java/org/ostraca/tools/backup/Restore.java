@@ -20,10 +20,10 @@ import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 import org.ostraca.base.bson.Doc;
-import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.tools.client.AccessCopy;
+import org.ostraca.tools.client.ScriptCopy;
 
 /** Puts an archive into a cluster of any shape. It fills {@link Drafts}, and changes nothing else until all are whole. */
 public final class Restore {
@@ -88,7 +88,7 @@ public final class Restore {
             Restore restore = new Restore(cluster, choice.of(whole, cluster.database()), drafts, progress);
             restore.checkRoom(drop);
             restore.restoreCollections(drop);
-            List<String> keptProcedures = restore.restoreProcedures(drop);
+            List<String> keptProcedures = ScriptCopy.makeProcedures(cluster::run, restore.manifest.procedures(), drop);
             AccessCopy access = new AccessCopy(cluster::run);
             access.make(restore.manifest.roles(), restore.manifest.users());
             return new Report(
@@ -213,39 +213,8 @@ public final class Restore {
     private void createTriggers(Manifest.Collection collection) {
         Namespace name = drafts.of(collection.namespace());
         for (BsonValue listed : collection.definition().getArray("triggers", new BsonArray())) {
-            BsonDocument trigger = listed.asDocument();
-            cluster.run(
-                    name.database(),
-                    Doc.doc()
-                            .add("createTrigger", trigger.get("name"))
-                            .add("collection", name.collection())
-                            .add("when", trigger.get("when"))
-                            .add("on", trigger.get("on"))
-                            .add("body", trigger.get("body")));
+            cluster.run(name.database(), ScriptCopy.createTrigger(name, listed.asDocument()));
         }
-    }
-
-    /** Returns those that the cluster had already, and keeps. */
-    private List<String> restoreProcedures(boolean replace) {
-        List<String> kept = new ArrayList<>();
-        for (BsonDocument procedure : manifest.procedures()) {
-            String database = procedure.getString("db").getValue();
-            try {
-                cluster.run(
-                        database,
-                        Doc.doc()
-                                .add("createProcedure", procedure.get("name"))
-                                .add("body", procedure.get("body"))
-                                .add("replace", replace));
-            } catch (MongoCommandException e) {
-                if (e.getCode() != ErrorCode.NAMESPACE_EXISTS.code()) {
-                    throw e;
-                }
-                kept.add("procedure " + database + "."
-                        + procedure.getString("name").getValue());
-            }
-        }
-        return kept;
     }
 
     private void createGlobalIndex(Manifest.Collection index) {

@@ -2,10 +2,12 @@ package org.ostraca.tools.client;
 
 import com.mongodb.MongoCommandException;
 import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
+import org.bson.BsonValue;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.ErrorCode;
 
@@ -15,27 +17,15 @@ public final class AccessCopy {
     private final List<String> keptAsTheyWere = new ArrayList<>();
     private final List<String> leftOut = new ArrayList<>();
 
-    public interface Commands {
-        BsonDocument run(String database, Doc command);
-    }
-
     public AccessCopy(Commands cluster) {
         this.cluster = cluster;
     }
 
     /** Each role is made whole in one command, since a copy that is repeated keeps those that it finds. */
     public void make(List<BsonDocument> roles, List<BsonDocument> users) {
-        // A role inherits more roles than any of those does, so it comes after them.
-        roles.stream()
-                .sorted(Comparator.comparingInt(
-                        role -> role.getArray("inheritedRoles").size()))
-                .forEach(role -> createUnlessThere(
-                        "role",
-                        role,
-                        Doc.doc()
-                                .add("createRole", role.get("role"))
-                                .add("privileges", role.get("privileges"))
-                                .add("roles", role.get("roles"))));
+        Map<List<BsonValue>, BsonDocument> waiting = new LinkedHashMap<>();
+        roles.forEach(role -> waiting.put(nameOf(role), role));
+        roles.forEach(role -> makeAfterItsRoles(role, waiting));
         for (BsonDocument user : users) {
             createUnlessThere(
                     "user",
@@ -45,6 +35,24 @@ public final class AccessCopy {
                             .add("credentials", user.get("credentials"))
                             .add("roles", user.get("roles"))
                             .add("customData", user.get("customData")));
+        }
+    }
+
+    private static List<BsonValue> nameOf(BsonDocument role) {
+        return List.of(role.getString("db"), role.getString("role"));
+    }
+
+    private void makeAfterItsRoles(BsonDocument named, Map<List<BsonValue>, BsonDocument> waiting) {
+        BsonDocument role = waiting.remove(nameOf(named));
+        if (role != null) {
+            role.getArray("roles").forEach(inherited -> makeAfterItsRoles(inherited.asDocument(), waiting));
+            createUnlessThere(
+                    "role",
+                    role,
+                    Doc.doc()
+                            .add("createRole", role.get("role"))
+                            .add("privileges", role.get("privileges"))
+                            .add("roles", role.get("roles")));
         }
     }
 

@@ -11,6 +11,7 @@ import org.bson.BsonString;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.tools.client.ScriptCopy;
 
 /** Gives the target's collections their definitions. Every step can be repeated. */
 record Builder(Side target) {
@@ -54,7 +55,9 @@ record Builder(Side target) {
                     .orElse(null);
             missing.remove(successor);
             if (successor == null) {
-                dropIndex(name, old);
+                drop(
+                        name.database(),
+                        Doc.doc().add("dropIndexes", name.collection()).add("index", old.get("name")));
             } else if (!successor.equals(old)) {
                 target.run(
                         name,
@@ -70,6 +73,14 @@ record Builder(Side target) {
         if (!missing.isEmpty()) {
             target.run(name, "createIndexes", Doc.doc().addArray("indexes", missing));
         }
+        for (BsonDocument old : built.triggers()) {
+            if (!wanted.triggers().contains(old)) {
+                drop(
+                        name.database(),
+                        Doc.doc().add("dropTrigger", old.get("name")).add("collection", name.collection()));
+            }
+        }
+        wanted.triggers().forEach(trigger -> target.run(name.database(), ScriptCopy.createTrigger(name, trigger)));
     }
 
     private static BsonDocument withoutExpiry(BsonDocument index) {
@@ -78,11 +89,11 @@ record Builder(Side target) {
         return rest;
     }
 
-    private void dropIndex(Namespace name, BsonDocument index) {
+    private void drop(String database, Doc command) {
         try {
-            target.run(name, "dropIndexes", Doc.doc().add("index", index.get("name")));
+            target.run(database, command);
         } catch (MongoCommandException e) {
-            if (e.getCode() != ErrorCode.INDEX_NOT_FOUND.code()) {
+            if (e.getCode() != ErrorCode.INDEX_NOT_FOUND.code() && e.getCode() != ErrorCode.NO_SUCH_KEY.code()) {
                 throw e;
             }
         }

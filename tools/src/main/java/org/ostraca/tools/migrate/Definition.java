@@ -23,7 +23,8 @@ record Definition(
         @Nullable BsonValue uuid,
         BsonDocument options,
         List<BsonDocument> indexes,
-        BsonDocument placement) {
+        BsonDocument placement,
+        List<BsonDocument> triggers) {
     static final String EXPIRY = "expireAfterSeconds";
 
     boolean isView() {
@@ -60,7 +61,7 @@ record Definition(
         return null;
     }
 
-    /** As the target has it until the end. A copy passes through states that never were, so nothing may be unique or expire. */
+    /** As the target has it until the end. A copy passes through states that never were, so nothing may be unique, expire or fire. */
     Definition provisional() {
         BsonDocument lasting = Doc.doc().addAll(options).build();
         lasting.remove(EXPIRY);
@@ -78,7 +79,8 @@ record Definition(
                                         .build()
                                 : index)
                         .toList(),
-                placement);
+                placement,
+                List.of());
     }
 
     private static boolean isSet(BsonDocument index, String option) {
@@ -87,7 +89,7 @@ record Definition(
     }
 
     Definition withIndexes(List<BsonDocument> others) {
-        return new Definition(name, type, uuid, options, others, placement);
+        return new Definition(name, type, uuid, options, others, placement, triggers);
     }
 
     BsonDocument toDocument() {
@@ -97,6 +99,7 @@ record Definition(
                 .add("options", options)
                 .addArray("indexes", indexes)
                 .add("placement", placement)
+                .addArray("triggers", triggers)
                 .build();
     }
 
@@ -107,6 +110,7 @@ record Definition(
                 stored.get("uuid"),
                 stored.getDocument("options"),
                 stored.getArray("indexes").stream().map(BsonValue::asDocument).toList(),
-                stored.getDocument("placement"));
+                stored.getDocument("placement"),
+                stored.getArray("triggers").stream().map(BsonValue::asDocument).toList());
     }
 }

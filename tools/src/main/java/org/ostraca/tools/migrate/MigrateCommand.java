@@ -102,7 +102,7 @@ public final class MigrateCommand implements Callable<Integer> {
         Meter meter = new Meter(command.getOut(), hasTerminal());
         try (Side source = Side.connect("--from", from);
                 Side target = Side.connect("--to", to)) {
-            if (!target.run("admin", Doc.doc().add("buildInfo", 1)).containsKey("ostracaVersion")) {
+            if (!target.isOstraca()) {
                 throw new IllegalArgumentException("--to is no Ostraca cluster. Are --from and --to swapped?");
             }
             SourceCatalog catalog = catalog(source, new Journal(target));

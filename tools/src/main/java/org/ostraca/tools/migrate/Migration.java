@@ -25,6 +25,7 @@ import org.ostraca.base.time.Timestamps;
 import org.ostraca.tools.client.AccessCopy;
 import org.ostraca.tools.client.ChangeFeed;
 import org.ostraca.tools.client.Failures;
+import org.ostraca.tools.client.ScriptCopy;
 
 /** One run of a migration, which goes on from where the journal says that the last one was. */
 final class Migration {
@@ -101,6 +102,7 @@ final class Migration {
                 mirror.discardAll();
                 journal.save(Doc.doc().add("token", feed.next().token()));
             }
+            mirror.discardDropped();
             Map<Namespace, Definition> wanted = refresh(mirror);
             if (feed == null) {
                 meter.say(
@@ -207,12 +209,16 @@ final class Migration {
             verdict.named().forEach(meter::say);
             meter.say(
                     verdict.differences()
-                            + " documents differ, so the migration is not finished. If the source is still written to, also by a TTL index, stop that and run this again");
+                            + " documents differ, so the migration is not finished. If the source is still written to, also by a TTL index, stop that and run this again. A collection that you drop from the target is copied anew");
             return false;
         }
         wanted.values().stream().filter(Definition::hasDocuments).forEach(mirror::redefine);
         wanted.values().forEach(new Builder(target)::complete);
-        copyAccess(wanted.keySet().stream().map(Namespace::database).collect(Collectors.toSet()));
+        Set<String> databases =
+                wanted.keySet().stream().map(Namespace::database).collect(Collectors.toSet());
+        ScriptCopy.makeProcedures(target::run, catalog.procedures(databases), false)
+                .forEach(kept -> meter.say("Kept as the target had it: " + kept));
+        copyAccess(databases);
         journal.save(Doc.doc().add("finished", true));
         meter.say(String.format(
                 Locale.ROOT,

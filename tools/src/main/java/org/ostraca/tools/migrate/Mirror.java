@@ -3,13 +3,16 @@ package org.ostraca.tools.migrate;
 import static java.util.Objects.requireNonNull;
 
 import com.mongodb.client.MongoCursor;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Executor;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
@@ -131,6 +134,21 @@ final class Mirror implements AutoCloseable {
 
     void discardAll() {
         List.copyOf(entries.keySet()).forEach(this::discard);
+    }
+
+    /** Forgets what somebody has dropped from the target, so that it is copied anew. */
+    void discardDropped() {
+        Set<Namespace> present = entries.keySet().stream()
+                .map(Namespace::database)
+                .distinct()
+                .flatMap(database ->
+                        target.client().getDatabase(database).listCollectionNames().into(new ArrayList<>()).stream()
+                                .map(name -> new Namespace(database, name)))
+                .collect(Collectors.toSet());
+        entries.keySet().stream()
+                .filter(name -> !present.contains(name))
+                .toList()
+                .forEach(this::discard);
     }
 
     private void discard(Namespace name) {

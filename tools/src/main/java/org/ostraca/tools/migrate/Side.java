@@ -5,9 +5,11 @@ import com.mongodb.MongoException;
 import com.mongodb.ReadConcern;
 import com.mongodb.ReadPreference;
 import com.mongodb.WriteConcern;
+import com.mongodb.client.ClientSession;
 import com.mongodb.client.FindIterable;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoCollection;
+import com.mongodb.client.MongoDatabase;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -21,6 +23,7 @@ import org.bson.RawBsonDocument;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.tools.client.CommandCursor;
 import org.ostraca.tools.client.Endpoint;
 
 /** The source or the target. Reads are of the primary's committed data, which has all that a change stream has told of. */
@@ -45,6 +48,24 @@ record Side(MongoClient client) implements AutoCloseable {
 
     BsonDocument run(Namespace name, String command, Doc fields) {
         return run(name.database(), Doc.doc().add(command, name.collection()).addAll(fields.build()));
+    }
+
+    boolean isOstraca() {
+        return run("admin", Doc.doc().add("buildInfo", 1)).containsKey("ostracaVersion");
+    }
+
+    /** All that a command's cursor gives. */
+    List<BsonDocument> list(String database, Doc command) {
+        try (ClientSession session = client.startSession()) {
+            List<BsonDocument> documents = new ArrayList<>();
+            MongoDatabase asked = client.getDatabase(database);
+            new CommandCursor(
+                            asked.runCommand(
+                                    session, command.add("cursor", Doc.doc()).build(), RawBsonDocument.class),
+                            (same, more) -> asked.runCommand(session, more.build(), RawBsonDocument.class))
+                    .forEachRemaining(documents::add);
+            return documents;
+        }
     }
 
     MongoCollection<RawBsonDocument> collection(Namespace name) {

@@ -6,7 +6,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.ostraca.base.bson.Doc;
@@ -35,7 +38,8 @@ record SourceCatalog(Side source, Selection selection, Map<Namespace, BsonDocume
     }
 
     Map<Namespace, Definition> read() {
-        Map<String, BsonDocument> placements = placements();
+        Map<String, BsonDocument> listed = ostracaCatalog();
+        Map<String, BsonDocument> placements = placements(listed);
         Map<Namespace, Definition> all = new LinkedHashMap<>();
         for (String database : databases()) {
             for (BsonDocument entry : source.client()
@@ -52,6 +56,7 @@ record SourceCatalog(Side source, Selection selection, Map<Namespace, BsonDocume
                                             && !index.getString("name")
                                                     .getValue()
                                                     .equals("_id_"))
+                                    .map(SourceCatalog::withoutCollationVersion)
                                     .toList();
                     all.put(
                             name,
@@ -59,30 +64,71 @@ record SourceCatalog(Side source, Selection selection, Map<Namespace, BsonDocume
                                     name,
                                     type,
                                     entry.getDocument("info").get("uuid"),
-                                    entry.getDocument("options"),
+                                    withoutCollationVersion(entry.getDocument("options")),
                                     indexes,
                                     keys.containsKey(name)
                                             ? new BsonDocument("key", keys.get(name))
-                                            : placements.getOrDefault(name.toString(), new BsonDocument())));
+                                            : placements.getOrDefault(name.toString(), new BsonDocument()),
+                                    listed.getOrDefault(name.toString(), new BsonDocument())
+                                                    .containsKey("triggers")
+                                            ? source.list(
+                                                    database,
+                                                    Doc.doc()
+                                                            .add("listTriggers", 1)
+                                                            .add("collection", name.collection()))
+                                            : List.of()));
                 }
             }
         }
         return all;
     }
 
-    private Map<String, BsonDocument> placements() {
+    /** It names the ICU of the source's build, and the target has its own. */
+    private static BsonDocument withoutCollationVersion(BsonDocument options) {
+        if (options.get("collation") instanceof BsonDocument collation) {
+            collation.remove("version");
+        }
+        return options;
+    }
+
+    /** The entries of {@code $listClusterCatalog} by their names, or none if the source is a MongoDB. */
+    private Map<String, BsonDocument> ostracaCatalog() {
+        return !source.isOstraca()
+                ? Map.of()
+                : source
+                        .list(
+                                "admin",
+                                Doc.doc()
+                                        .add("aggregate", 1)
+                                        .add("pipeline", BsonArray.parse("[{$listClusterCatalog: {}}]")))
+                        .stream()
+                        .collect(Collectors.toMap(entry -> entry.getString("ns").getValue(), Function.identity()));
+    }
+
+    /** With their {@code db}: of the given databases and, unless only some collections move, of all. */
+    List<BsonDocument> procedures(Set<String> databases) {
+        return ostracaCatalog().keySet().stream()
+                .map(Namespace::parse)
+                .filter(name -> name.holdsProcedures()
+                        && (selection.included().isEmpty() || databases.contains(name.database())))
+                .flatMap(name -> source.list(name.database(), Doc.doc().add("listProcedures", 1)).stream()
+                        .map(procedure -> Doc.doc()
+                                .add("db", name.database())
+                                .addAll(procedure)
+                                .build()))
+                .toList();
+    }
+
+    private Map<String, BsonDocument> placements(Map<String, BsonDocument> listed) {
         Map<String, BsonDocument> placements = new HashMap<>();
-        if (source.run("admin", Doc.doc().add("buildInfo", 1)).containsKey("ostracaVersion")) {
-            for (BsonDocument entry : source.client()
-                    .getDatabase("admin")
-                    .aggregate(List.of(BsonDocument.parse("{$listClusterCatalog: {}}")), BsonDocument.class)
-                    .into(new ArrayList<>())) {
-                Doc placement = Doc.doc().add("key", entry.get("shardKey"));
-                Stream.of("hierarchical", "globalId", "globalIndex", "quota")
-                        .forEach(field -> placement.add(field, entry.get(field)));
-                placements.put(entry.getString("ns").getValue(), placement.build());
-            }
-        } else if (source.run("admin", Doc.doc().add("isMaster", 1)).containsKey("msg")) {
+        listed.forEach((name, entry) -> {
+            Doc placement = Doc.doc().add("key", entry.get("shardKey"));
+            Stream.of("hierarchical", "globalId", "globalIndex", "quota")
+                    .forEach(field -> placement.add(field, entry.get(field)));
+            placements.put(name, placement.build());
+        });
+        if (listed.isEmpty()
+                && source.run("admin", Doc.doc().add("isMaster", 1)).containsKey("msg")) {
             for (BsonDocument entry : source.client()
                     .getDatabase("config")
                     .getCollection("collections", BsonDocument.class)
@@ -96,38 +142,29 @@ record SourceCatalog(Side source, Selection selection, Map<Namespace, BsonDocume
 
     /** With their credentials: of the given databases and, unless only some collections move, of all. Throws if the source does not show them. */
     List<BsonDocument> users(Set<String> databases) {
-        List<BsonDocument> users = new ArrayList<>();
-        for (BsonValue listed : source.run(
-                        "admin", Doc.doc().add("usersInfo", Doc.doc().add("forAllDBs", true)))
-                .getArray("users")) {
-            String database = listed.asDocument().getString("db").getValue();
-            if (selection.included().isEmpty() || databases.contains(database)) {
-                // Only a user who is asked for by name comes with restrictions.
-                source.run(
-                                database,
-                                Doc.doc()
-                                        .add("usersInfo", listed.asDocument().get("user"))
-                                        .add("showCredentials", true)
-                                        .add("showAuthenticationRestrictions", true))
-                        .getArray("users")
-                        .forEach(user -> users.add(user.asDocument()));
-            }
-        }
-        return users;
+        return access("users", "showCredentials", databases);
     }
 
     List<BsonDocument> roles(Set<String> databases) {
-        return Stream.concat(selection.included().isEmpty() ? Stream.of("admin") : Stream.empty(), databases.stream())
-                .flatMap(database -> source
-                        .run(
-                                database,
+        return access("roles", "showPrivileges", databases);
+    }
+
+    /** MongoDB's role {@code backup} may read the collections, but not run the commands. Ostraca has only the commands. */
+    private List<BsonDocument> access(String kind, String details, Set<String> databases) {
+        List<? extends BsonValue> all = source.isOstraca()
+                ? source.run(
+                                "admin",
                                 Doc.doc()
-                                        .add("rolesInfo", 1)
-                                        .add("showPrivileges", true)
-                                        .add("showAuthenticationRestrictions", true))
-                        .getArray("roles")
-                        .stream())
+                                        .add(kind + "Info", Doc.doc().add("forAllDBs", true))
+                                        .add(details, true))
+                        .getArray(kind)
+                : source.collection(new Namespace("admin", "system." + kind))
+                        .find()
+                        .into(new ArrayList<>());
+        return all.stream()
                 .map(BsonValue::asDocument)
+                .filter(each -> selection.included().isEmpty()
+                        || databases.contains(each.getString("db").getValue()))
                 .toList();
     }
 }
