@@ -177,7 +177,8 @@ final class DdlPlanner implements DdlVisitor<Transition> {
     @Override
     public Transition convertToCapped(Ddl.ConvertToCapped ddl) {
         globalIndexes.checkNotFollowed(ddl.namespace());
-        return placements.convertToCapped(existing(ddl).writable().withoutTriggers("convertToCapped"), ddl.maxBytes());
+        return placements.convertToCapped(
+                existing(ddl).writable().identified("a cap").withoutTriggers("convertToCapped"), ddl.maxBytes());
     }
 
     @Override
@@ -261,7 +262,7 @@ final class DdlPlanner implements DdlVisitor<Transition> {
                 ? newCollections.placed(like.namespace(), model.placement(), model.options())
                 : newCollections.unsharded(
                         like.namespace(),
-                        model == null ? RawDocument.EMPTY : model.stored().options());
+                        model == null ? like.options() : model.stored().options());
         return Transition.redefine(
                 model == null
                         ? created

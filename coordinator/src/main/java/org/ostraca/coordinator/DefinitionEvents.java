@@ -52,7 +52,7 @@ final class DefinitionEvents {
                     .addAll(after.options())
                     .add(
                             "idIndex",
-                            after.kind().isStored() && !after.options().containsKey("clusteredIndex")
+                            after.kind().hasIdIndex() && !after.options().containsKey("clusteredIndex")
                                     ? after.listedIndexes().get(0)
                                     : null);
             events.add(Announcement.of(

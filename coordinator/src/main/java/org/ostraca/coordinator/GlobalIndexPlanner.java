@@ -25,7 +25,12 @@ record GlobalIndexPlanner(CatalogLeader catalogLeader, NewCollections newCollect
         if (existing == null) {
             request.namespace().checkWritable();
             BsonDocument options = Doc.doc()
-                    .add("collation", source.writable().options().get("collation"))
+                    .add(
+                            "collation",
+                            source.writable()
+                                    .identified("global indexes")
+                                    .options()
+                                    .get("collation"))
                     .build();
             return Copier.begin(
                     catalogLeader.env,

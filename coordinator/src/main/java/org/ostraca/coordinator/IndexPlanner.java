@@ -36,6 +36,7 @@ record IndexPlanner(CatalogLeader catalogLeader, NewCollections newCollections) 
         int before = specs.size();
         for (BsonDocument given : create.specs()) {
             IndexSpec spec = IndexSpec.parse(given, collection.collation());
+            TimeSeriesRules.checkIndex(collection, spec);
             if (!spec.existsAmong(specs)) {
                 checkEnforceable(spec, collection.placement());
                 if (spec.refusesDuplicates() || spec.expireAfterSeconds() != null) {
@@ -70,8 +71,13 @@ record IndexPlanner(CatalogLeader catalogLeader, NewCollections newCollections) 
     Transition drop(BsonValue selector, CollectionDefinition collection) {
         List<IndexSpec> specs = collection.indexSpecs();
         Set<String> names = namesOf(selector, specs);
-        if (names.contains(collection.listedIndexes().get(0).getString("name").getValue())
-                || names.contains(IndexSpec.ID_INDEX_NAME)) {
+        if (collection.kind().hasIdIndex()
+                && (names.contains(collection
+                                .listedIndexes()
+                                .get(0)
+                                .getString("name")
+                                .getValue())
+                        || names.contains(IndexSpec.ID_INDEX_NAME))) {
             throw ErrorCode.INVALID_OPTIONS.error("The index on _id cannot be dropped");
         }
         for (String name : names) {
@@ -92,7 +98,10 @@ record IndexPlanner(CatalogLeader catalogLeader, NewCollections newCollections) 
             return Set.of(withPattern(pattern, specs).name());
         }
         if (selector.equals(new BsonString("*"))) {
-            return specs.stream().skip(1).map(IndexSpec::name).collect(Collectors.toSet());
+            return specs.stream()
+                    .filter(spec -> !spec.isId())
+                    .map(IndexSpec::name)
+                    .collect(Collectors.toSet());
         }
         List<BsonValue> names = selector instanceof BsonArray array ? array : List.of(selector);
         if (!names.stream().allMatch(BsonValue::isString)) {

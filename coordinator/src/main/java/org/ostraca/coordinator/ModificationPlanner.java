@@ -15,6 +15,7 @@ import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.CollectionKind;
 import org.ostraca.cluster.catalog.IndexDefinition;
 import org.ostraca.cluster.catalog.Outcome;
+import org.ostraca.cluster.catalog.TimeSeries;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.index.IndexSpec;
 
@@ -30,6 +31,14 @@ record ModificationPlanner(CatalogLeader catalogLeader, Ddl.Modify request, Coll
             checkApplies(name);
             if (value.isNull()) {
                 options.remove(name);
+            } else if (name.equals(TimeSeries.OPTION) && existing.kind() instanceof TimeSeries series) {
+                options.put(
+                        name,
+                        new TimeSeries(
+                                        series.timeField(),
+                                        series.metaField(),
+                                        series.bucketing().changedBy(value.asDocument()))
+                                .toOption());
             } else {
                 options.put(name, value);
             }
@@ -50,8 +59,14 @@ record ModificationPlanner(CatalogLeader catalogLeader, Ddl.Modify request, Coll
         boolean applies =
                 switch (option) {
                     case "size", "max" -> existing.kind() instanceof CollectionKind.Capped;
-                    case EXPIRY -> existing.options().containsKey("clusteredIndex");
-                    default -> FOR_VIEWS.contains(option) == (existing.kind() instanceof CollectionKind.View);
+                    case EXPIRY ->
+                        existing.options().containsKey("clusteredIndex") || existing.kind() instanceof TimeSeries;
+                    case TimeSeries.OPTION -> existing.kind() instanceof TimeSeries;
+                    case "index" -> existing.kind().isStored();
+                    default ->
+                        FOR_VIEWS.contains(option)
+                                ? existing.kind() instanceof CollectionKind.View
+                                : existing.kind().hasIdIndex();
                 };
         if (!applies) {
             throw ErrorCode.INVALID_OPTIONS.error(
@@ -89,6 +104,7 @@ record ModificationPlanner(CatalogLeader catalogLeader, Ddl.Modify request, Coll
         }
         IndexSpec parsed = IndexSpec.parse(spec, Collation.SIMPLE);
         IndexPlanner.checkEnforceable(parsed, collection.placement());
+        TimeSeriesRules.checkIndex(collection, parsed);
         List<IndexDefinition> indexes = collection.indexes().stream()
                 .map(other -> other.equals(index) ? new IndexDefinition(index.id(), parsed.toDocument(), true) : other)
                 .toList();
@@ -105,6 +121,7 @@ record ModificationPlanner(CatalogLeader catalogLeader, Ddl.Modify request, Coll
         }
         IndexSpec unique = IndexSpec.parse(spec.append("unique", BsonBoolean.TRUE), Collation.SIMPLE);
         IndexPlanner.checkEnforceable(unique, existing.placement());
+        TimeSeriesRules.checkIndex(existing, unique);
         List<IndexDefinition> indexes = new ArrayList<>(existing.indexes());
         indexes.add(new IndexDefinition(catalogLeader.nextIndexId(), unique.toDocument(), false));
         Outcome outcome = request.dryRun()

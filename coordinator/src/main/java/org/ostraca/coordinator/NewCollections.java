@@ -15,8 +15,11 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.CollectionDefinition;
+import org.ostraca.cluster.catalog.CollectionKind;
+import org.ostraca.cluster.catalog.IndexDefinition;
 import org.ostraca.cluster.catalog.Quota;
 import org.ostraca.cluster.catalog.ReplicaGroup;
+import org.ostraca.cluster.catalog.TimeSeries;
 import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.placement.BucketRange;
 import org.ostraca.cluster.placement.Placement;
@@ -24,6 +27,7 @@ import org.ostraca.cluster.placement.RangeMap;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.placement.Unsharded;
 import org.ostraca.cluster.protocol.ReadRequest;
+import org.ostraca.index.IndexSpec;
 
 /** Defines new collections, and puts each unsharded one on the least loaded shard. */
 final class NewCollections {
@@ -84,6 +88,12 @@ final class NewCollections {
     CollectionDefinition placed(Namespace namespace, Placement placement, BsonDocument options) {
         namespace.checkCreatable();
         checkDatabaseCase(namespace);
+        CollectionKind kind = CollectionKind.of(namespace, options);
+        TimeSeriesRules.checkPlacement(kind, placement);
+        IndexSpec order = kind instanceof TimeSeries series && series.metaField() != null ? series.order() : null;
+        List<IndexDefinition> indexes = order == null
+                ? List.of()
+                : List.of(new IndexDefinition(catalogLeader.nextIndexId(), order.toDocument(), true));
         long id = catalogLeader.nextNumber();
         return new CollectionDefinition(
                 id,
@@ -92,7 +102,7 @@ final class NewCollections {
                 namespace,
                 placement,
                 options,
-                List.of(),
+                indexes,
                 Quota.NONE,
                 null,
                 0,

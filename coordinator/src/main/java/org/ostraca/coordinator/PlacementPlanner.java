@@ -12,6 +12,7 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.Values;
 import org.ostraca.cluster.catalog.CollectionDefinition;
+import org.ostraca.cluster.catalog.CollectionKind;
 import org.ostraca.cluster.catalog.IndexDefinition;
 import org.ostraca.cluster.catalog.Job;
 import org.ostraca.cluster.catalog.Outcome;
@@ -27,10 +28,15 @@ import org.ostraca.index.IndexSpec;
 record PlacementPlanner(CatalogLeader catalogLeader, NewCollections newCollections) {
     Transition shard(Ddl.Shard shard, @Nullable CollectionDefinition existing) {
         if (existing == null) {
-            CollectionDefinition created = newCollections.placed(shard.namespace(), shard.key(), RawDocument.EMPTY);
+            CollectionDefinition created = newCollections.placed(shard.namespace(), shard.key(), shard.options());
             return Transition.redefine(
                     withKeyUnique(created.withRanges(rangesFor(null, shard.key(), List.of())), shard.unique()),
                     Outcome.OK);
+        }
+        if (!shard.options().isEmpty()
+                && !CollectionKind.of(shard.namespace(), shard.options()).equals(existing.kind())) {
+            throw ErrorCode.INVALID_OPTIONS.error(
+                    shard.namespace() + " exists, and is no time series with these options");
         }
         if (existing.writable().kind().keepsInsertionOrder()) {
             throw ErrorCode.INVALID_OPTIONS.error("A capped collection keeps one order, so it cannot be sharded");
@@ -130,6 +136,7 @@ record PlacementPlanner(CatalogLeader catalogLeader, NewCollections newCollectio
 
     /** A plain index on the key gives way to the unique one. The copier fills it with the others. */
     private CollectionDefinition withKeyUnique(CollectionDefinition collection, boolean unique) {
+        TimeSeriesRules.require(!unique || collection.kind().hasIdIndex(), "has no unique shard key");
         if (!unique || collection.hasUniqueKey()) {
             return collection;
         }
@@ -182,6 +189,7 @@ record PlacementPlanner(CatalogLeader catalogLeader, NewCollections newCollectio
 
     private Transition copy(CollectionDefinition source, Placement key, RangeMap ranges, UUID uuid, boolean unique) {
         source.indexes().forEach(index -> IndexPlanner.checkEnforceable(CollectionDefinition.specOf(index), key));
+        TimeSeriesRules.checkPlacement(source.kind(), key);
         source.quota().checkFits(catalogLeader.catalog.topology(), key);
         return Copier.begin(
                 catalogLeader.env,

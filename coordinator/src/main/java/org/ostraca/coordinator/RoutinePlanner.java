@@ -61,7 +61,7 @@ record RoutinePlanner(CatalogLeader catalogLeader, NewCollections newCollections
         if (existing == null) {
             throw namespace.notFound();
         }
-        if (existing.writable().kind().keepsInsertionOrder()) {
+        if (existing.writable().identified("triggers").kind().keepsInsertionOrder()) {
             throw ErrorCode.INVALID_OPTIONS.error(
                     "A trigger runs in a transaction, which cannot write to a capped collection");
         }

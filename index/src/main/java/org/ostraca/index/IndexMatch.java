@@ -182,4 +182,9 @@ public final class IndexMatch {
                 && index.spec().partialFilter() == null
                 && index.spec().fields().stream().anyMatch(field -> field.path().equals(path));
     }
+
+    /** A scan whose {@link IndexScan#seek} leads the way from any key, also from one outside its ranges. */
+    public IndexScan seekingScan(boolean reverse) {
+        return new IndexScan(this, new KeyBounds(columns).checkingAll(), reverse, IndexScan.NO_COLUMN);
+    }
 }

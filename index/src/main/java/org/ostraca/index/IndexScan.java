@@ -196,4 +196,9 @@ public final class IndexScan {
     public BsonDocument describeBounds() {
         return bounds.describe();
     }
+
+    /** Whether the filter lists the values of the first field. */
+    public boolean startsWithPoints() {
+        return bounds.columns().get(0).bounds().isPoints();
+    }
 }

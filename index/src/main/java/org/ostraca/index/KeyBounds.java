@@ -63,6 +63,18 @@ final class KeyBounds {
         checkedTo = 0;
     }
 
+    private KeyBounds(KeyBounds whole) {
+        columns = whole.columns;
+        ranges = whole.ranges;
+        checkedFrom = 0;
+        checkedTo = whole.checkedTo;
+    }
+
+    /** The same, for a scan that also meets keys outside the ranges. */
+    KeyBounds checkingAll() {
+        return new KeyBounds(this);
+    }
+
     private void addRanges(int position, byte[] prefix) {
         if (position == columns.size()) {
             ranges.add(KeyRange.ofKey(prefix));

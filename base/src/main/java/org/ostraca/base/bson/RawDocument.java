@@ -223,6 +223,11 @@ public final class RawDocument extends BsonDocument {
         return value + RawElements.valueLength(bytes, bytes[element], value);
     }
 
+    /** The length of the element that starts here, if it is well-formed. */
+    public static int elementLength(byte[] bytes, int element) {
+        return new RawDocument(bytes, 0).endOf(element) - element;
+    }
+
     private void addName(int element, Set<String> names) {
         if (bytes[element] != 0) {
             names.add(RawElements.name(bytes, element, RawElements.valueStart(bytes, element)));

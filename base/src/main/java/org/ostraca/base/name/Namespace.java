@@ -25,6 +25,7 @@ public record Namespace(String database, String collection) {
     private static final Set<String> SYSTEM_COLLECTIONS =
             Set.of("system.js", "system.profile", "system.users", VIEWS, PROCEDURES);
 
+    private static final String BUCKETS = "system.buckets.";
     private static final String DRAFTS = "system.draft.";
     private static final Pattern DRAFT = Pattern.compile("system\\.draft\\.[0-9a-f-]{36}\\.\\d{1,10}");
 
@@ -84,6 +85,20 @@ public record Namespace(String database, String collection) {
         if (listsViews()) {
             throw ErrorCode.INVALID_NAMESPACE.error(this + " is read-only: use createView, collMod and drop");
         }
+    }
+
+    /** Where MongoDB's tools look for the measurements of the time series with this name. */
+    public Namespace buckets() {
+        return new Namespace(database, BUCKETS + collection);
+    }
+
+    public boolean showsBuckets() {
+        return collection.startsWith(BUCKETS);
+    }
+
+    /** The time series whose buckets it shows, or else itself. */
+    public Namespace backing() {
+        return showsBuckets() ? new Namespace(database, collection.substring(BUCKETS.length())) : this;
     }
 
     public boolean holdsProcedures() {

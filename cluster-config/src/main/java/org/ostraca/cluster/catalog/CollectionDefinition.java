@@ -95,6 +95,15 @@ public record CollectionDefinition(
         return this;
     }
 
+    /** Throws for a time series, whose measurements the feature could not tell apart. */
+    public CollectionDefinition identified(String feature) {
+        if (kind() instanceof TimeSeries) {
+            throw ErrorCode.COMMAND_NOT_SUPPORTED_ON_VIEW.error(
+                    namespace + " is a time-series collection, which does not support " + feature);
+        }
+        return this;
+    }
+
     /** The indexes as {@code listIndexes} shows them. */
     public List<BsonDocument> listedIndexes() {
         List<BsonDocument> listed =
@@ -116,10 +125,10 @@ public record CollectionDefinition(
         return options.get("collation") instanceof BsonDocument given ? Collation.parse(given) : Collation.SIMPLE;
     }
 
-    /** The index on {@code _id}, then those that are ready. */
+    /** The index on {@code _id}, if it has one, then those that are ready. */
     public List<IndexSpec> indexSpecs() {
         Collation collation = collation();
-        List<IndexSpec> specs = new ArrayList<>(List.of(IndexSpec.id(collation)));
+        List<IndexSpec> specs = new ArrayList<>(kind().hasIdIndex() ? List.of(IndexSpec.id(collation)) : List.of());
         indexes.stream().filter(IndexDefinition::ready).forEach(index -> specs.add(specOf(index)));
         return specs;
     }

@@ -9,7 +9,8 @@ import org.bson.BsonValue;
 import org.ostraca.base.name.Namespace;
 
 /** What a collection's options make of it. Code asks for the property that it needs, so that a new kind must answer each. */
-public sealed interface CollectionKind {
+public sealed interface CollectionKind
+        permits CollectionKind.Plain, CollectionKind.Capped, CollectionKind.View, TimeSeries {
     CollectionKind PLAIN = new Plain();
 
     /** Reads the options as {@code listCollections} shows them. */
@@ -20,6 +21,9 @@ public sealed interface CollectionKind {
                     options.getArray("pipeline").stream()
                             .map(BsonValue::asDocument)
                             .toList());
+        }
+        if (options.get(TimeSeries.OPTION) instanceof BsonDocument option) {
+            return TimeSeries.of(option);
         }
         return options.containsKey("capped")
                 ? new Capped(
@@ -36,6 +40,9 @@ public sealed interface CollectionKind {
 
     /** Whether its documents lie in the order of their insertion, which leaves them on one shard and out of transactions. */
     boolean keepsInsertionOrder();
+
+    /** Whether every document has an {@code _id}, by which it is known. */
+    boolean hasIdIndex();
 
     /** The names of the collections that a read of it reads directly, beside itself. */
     Set<String> sources();
@@ -55,6 +62,11 @@ public sealed interface CollectionKind {
         @Override
         public boolean keepsInsertionOrder() {
             return false;
+        }
+
+        @Override
+        public boolean hasIdIndex() {
+            return true;
         }
 
         @Override
@@ -85,6 +97,11 @@ public sealed interface CollectionKind {
         }
 
         @Override
+        public boolean hasIdIndex() {
+            return true;
+        }
+
+        @Override
         public Set<String> sources() {
             return Set.of();
         }
@@ -104,6 +121,11 @@ public sealed interface CollectionKind {
 
         @Override
         public boolean keepsInsertionOrder() {
+            return false;
+        }
+
+        @Override
+        public boolean hasIdIndex() {
             return false;
         }
 

@@ -56,8 +56,8 @@ public sealed interface Ddl {
         }
     }
 
-    /** Makes an empty, {@link Provisional} collection with the options, indexes and shard key of the model, if that exists. */
-    record CreateDraft(Namespace namespace, Namespace model) implements Ddl {
+    /** Makes an empty, {@link Provisional} collection with the options, indexes and shard key of the model, or without one with these options. */
+    record CreateDraft(Namespace namespace, Namespace model, BsonDocument options) implements Ddl {
         @Override
         public List<String> locks() {
             return List.of(namespace.toString(), model.toString());
@@ -237,7 +237,8 @@ public sealed interface Ddl {
         }
     }
 
-    record Shard(Namespace namespace, ShardKey key, boolean unique) implements Ddl {
+    /** The options are those to create it with. A time series that exists must have the same. */
+    record Shard(Namespace namespace, ShardKey key, boolean unique, BsonDocument options) implements Ddl {
         @Override
         public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.shard(this);

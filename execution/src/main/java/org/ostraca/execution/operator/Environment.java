@@ -2,7 +2,6 @@ package org.ostraca.execution.operator;
 
 import java.util.List;
 import org.bson.BsonValue;
-import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.value.FieldPath;
@@ -39,7 +38,7 @@ public interface Environment {
     }
 
     /** Replaces a collection's documents. The caller closes the stream. */
-    default void out(@Nullable String database, String collection, DocumentStream documents) {
+    default void out(Stage.Out stage, DocumentStream documents) {
         throw unavailable();
     }
 

@@ -108,6 +108,7 @@ final class GroupStream implements DocumentStream {
         Accumulator[] states = null;
         long read = 0;
         FewGroups few = null;
+        GroupRun run = GroupRun.of(key.term());
         Function<BsonDocument, Accumulator[]> inTable = document -> statesOf(Values.orNull(key.evaluate(document)));
         for (BsonDocument document = input.next(); document != null; document = input.next()) {
             if (++read % DOCUMENTS_PER_INTERRUPT_CHECK == 0) {
@@ -116,10 +117,11 @@ final class GroupStream implements DocumentStream {
             }
             if (few != null && few.paysOff() && document instanceof RawDocument raw) {
                 states = few.statesOf(raw, inTable);
-            } else if (states == null || !key.isConstant()) {
+            } else if (!(run != null && run.paysOff() && run.continuesWith(document))
+                    && (states == null || !key.isConstant())) {
                 states = inTable.apply(document);
             }
-            memory.add(accumulate(document, states, phase == Phase.MERGE));
+            memory.add(accumulate(document, requireNonNull(states), phase == Phase.MERGE));
             if (!memory.fits() || (limitsStates && bytesOf(states) > MAX_STATE_BYTES)) {
                 return;
             }

@@ -222,8 +222,7 @@ record StageCompiler(ParseCache parsed, Environment environment, StageProfile pr
 
     @Override
     public UnaryOperator<DocumentStream> out(Stage.Out stage) {
-        return sink(input ->
-                environment.out(stage.target().database(), stage.target().collection(), input));
+        return sink(input -> environment.out(stage, input));
     }
 
     @Override

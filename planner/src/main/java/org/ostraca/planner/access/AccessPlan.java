@@ -33,7 +33,9 @@ public record AccessPlan(
         /** The one branch, of a text index, by the scores that its keys hold. */
         SCORED,
         /** The one branch in ever wider circles, until the nearest that are wanted have been found. */
-        NEAREST
+        NEAREST,
+        /** A time series in its stored order. The one branch passes over the series and the times that it does not want. */
+        SERIES
     }
 
     /** How the matches get the order that was asked for. */
@@ -45,8 +47,16 @@ public record AccessPlan(
         SORT_DOCUMENTS
     }
 
-    /** A scan, with the conditions that are tested on what its entries hold. */
-    public record Branch(IndexScan scan, @Nullable Clause keyFilter) {}
+    /**
+     * A scan, with the conditions that are tested on what its entries hold.
+     *
+     * @param wantedOfEach in a time series, so many matches of each series are enough; zero for all
+     */
+    public record Branch(IndexScan scan, @Nullable Clause keyFilter, long wantedOfEach) {
+        public Branch(IndexScan scan, @Nullable Clause keyFilter) {
+            this(scan, keyFilter, 0);
+        }
+    }
 
     static AccessPlan withoutIndex(Kind kind, AccessRequest request) {
         Clause filter = request.filter().root();
@@ -64,7 +74,7 @@ public record AccessPlan(
         if (kind == Kind.NEAREST) {
             return true;
         }
-        if (kind == Kind.SCORED) {
+        if (kind == Kind.SCORED || kind == Kind.SERIES) {
             return false;
         }
         for (Branch branch : branches) {
@@ -76,7 +86,8 @@ public record AccessPlan(
     }
 
     boolean jumps() {
-        return !branches.isEmpty() && branches.stream().allMatch(branch -> branch.scan.jumps());
+        return !branches.isEmpty()
+                && branches.stream().allMatch(branch -> branch.scan.jumps() || branch.wantedOfEach > 0);
     }
 
     /** Whether it follows the entries of indexes to the document of every candidate. */

@@ -1,5 +1,7 @@
 package org.ostraca.planner.access;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -7,6 +9,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
@@ -59,12 +62,19 @@ public final class AccessPlanner<T extends Trial> {
      * @param documents about how many it has
      * @param isNarrowed whether the shard key confines the scan to a few runs of them
      * @param allowed if given, the only indexes to choose from, whatever the hint, unless the filter needs another
+     * @param series given for a time series
      */
     public record Stored(
             List<AvailableIndex> indexes,
             long documents,
             boolean isNarrowed,
-            @Nullable List<BsonValue> allowed) {}
+            @Nullable List<BsonValue> allowed,
+            @Nullable SeriesOrder series) {
+        public Stored(
+                List<AvailableIndex> indexes, long documents, boolean isNarrowed, @Nullable List<BsonValue> allowed) {
+            this(indexes, documents, isNarrowed, allowed, null);
+        }
+    }
 
     /** The function begins a plan's work. The planner closes all that it begins but the one that it returns. */
     public AccessPlanner(AccessRequest request, Runnable interruptCheck, Function<AccessPlan, T> start) {
@@ -142,6 +152,12 @@ public final class AccessPlanner<T extends Trial> {
         if (!steered.isEmpty()) {
             return steered;
         }
+        AccessPlan inSeries = stored.series == null ? null : stored.series.plan(request);
+        if (stored.series != null
+                && stored.series.isHinted(request)
+                && required(request.filter().root().conjuncts()) < 0) {
+            return List.of(requireNonNullElse(inSeries, documents));
+        }
         AvailableIndex named = stored.allowed == null ? Hints.hinted(request.access(), indexes) : null;
         hinted = named != null;
         indexes = named == null ? indexes : List.of(named);
@@ -160,6 +176,11 @@ public final class AccessPlanner<T extends Trial> {
             }
             // As in MongoDB, the index of a $near also decides the documents that have a place.
             return request.filter().nearness() != null ? plans.subList(0, 1) : plans;
+        }
+        if (inSeries != null) {
+            return SeriesOrder.needsNoRace(inSeries, request)
+                    ? List.of(inSeries)
+                    : Stream.concat(Stream.of(inSeries), plans.stream()).toList();
         }
         boolean findsOne = plans.size() == 1
                 && plans.get(0).branches().stream()

@@ -11,6 +11,7 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.value.Values;
 import org.ostraca.index.AvailableIndex;
 import org.ostraca.index.IndexScan;
+import org.ostraca.index.IndexSpec;
 import org.ostraca.planner.Query;
 
 /** The client's say in which index is read. */
@@ -40,9 +41,13 @@ final class Hints {
     }
 
     static boolean names(BsonValue hint, AvailableIndex index) {
+        return names(hint, index.spec());
+    }
+
+    static boolean names(BsonValue hint, IndexSpec index) {
         return hint instanceof BsonDocument pattern
-                ? index.spec().hasKeyPattern(pattern)
-                : index.spec().name().equals(Values.text(hint));
+                ? index.hasKeyPattern(pattern)
+                : index.name().equals(Values.text(hint));
     }
 
     static boolean isBounded(Query.@Nullable Access access) {

@@ -41,7 +41,7 @@ public final class FilterBeforeGroup implements Rule {
     }
 
     /** One group has 1 and 1.0, null and missing, and under a collation several spellings. */
-    private static boolean tellsEqualsApart(Clause clause, Collation collation) {
+    public static boolean tellsEqualsApart(Clause clause, Collation collation) {
         if (clause instanceof Clause.Whole whole) {
             Clause.Field restated = whole.restated();
             return restated == null

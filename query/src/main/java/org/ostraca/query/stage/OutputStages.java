@@ -38,14 +38,16 @@ public final class OutputStages {
 
     private OutputStages() {}
 
-    static Foreign out(BsonValue spec) {
+    static Stage.Out out(BsonValue spec) {
         Foreign target;
+        BsonDocument timeSeries = null;
         if (spec instanceof BsonString name) {
             target = new Foreign(null, name.getValue());
         } else {
             Arguments arguments = Arguments.of("$out", spec, Problem.OUT_TYPE, List.of("db", "coll", "timeseries"));
             if (!Values.isNullish(arguments.get("timeseries"))) {
-                throw ErrorCode.NOT_IMPLEMENTED.error("Time-series collections are not supported");
+                timeSeries = Operands.document(
+                        arguments.get("timeseries"), ErrorCode.TYPE_MISMATCH, arguments.describe("timeseries"));
             }
             String database = optionalString(arguments, "db");
             String collection = optionalString(arguments, "coll");
@@ -55,7 +57,7 @@ public final class OutputStages {
             target = new Foreign(database, collection);
         }
         checkTarget(target, Problem.OUT_SYSTEM, Problem.OUT_INTERNAL);
-        return target;
+        return new Stage.Out(target, timeSeries);
     }
 
     public static MergeSpec merge(BsonValue spec, QueryContext context) {

@@ -204,7 +204,7 @@ public sealed interface Stage {
         }
     }
 
-    record Out(Foreign target) implements Sink {
+    record Out(Foreign target, @Nullable BsonDocument timeSeries) implements Sink {
         @Override
         public <R> R accept(Visitor<R> visitor) {
             return visitor.out(this);

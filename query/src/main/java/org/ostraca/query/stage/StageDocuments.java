@@ -173,7 +173,8 @@ public final class StageDocuments implements Stage.Visitor<List<BsonDocument>> {
                 "$out",
                 Doc.doc()
                         .add("db", text(stage.target().database()))
-                        .add("coll", stage.target().collection()));
+                        .add("coll", stage.target().collection())
+                        .add("timeseries", stage.timeSeries()));
     }
 
     @Override

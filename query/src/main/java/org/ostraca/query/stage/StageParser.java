@@ -221,7 +221,7 @@ public final class StageParser {
             case "$densify" -> checked(new Stage.Densify(spec), stage -> new Densify(spec, context));
             case "$geoNear" -> checked(new Stage.GeoNear(spec), stage -> new GeoNearSpec(spec, context));
             case "$merge" -> checked(new Stage.Merge(spec), stage -> OutputStages.merge(spec, context));
-            case "$out" -> new Stage.Out(OutputStages.out(spec));
+            case "$out" -> OutputStages.out(spec);
             case "$graphLookup" ->
                 new Stage.GraphLookup(
                         spec, GraphLookupSpec.parse(spec, context).as().toString());

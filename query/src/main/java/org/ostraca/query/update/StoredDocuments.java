@@ -89,7 +89,7 @@ public final class StoredDocuments {
         }
     }
 
-    static void checkDepth(RawDocument document) {
+    public static void checkDepth(RawDocument document) {
         if (!Values.nestsWithin(document, BsonLimits.MAX_STORED_DEPTH)) {
             throw ErrorCode.OVERFLOW.error(
                     "A stored document has at most " + BsonLimits.MAX_STORED_DEPTH + " levels of nesting");

@@ -132,10 +132,10 @@ final class BulkWriteCommand {
         for (Op op : run) {
             switch (op.kind) {
                 case INSERT ->
-                    write.add(
+                    write.addInsert(
                             op.id,
-                            () -> WriteCommands.insertion(
-                                    invocation.env(), op.id, op.arguments.documentOrEmpty("document"), command, ids));
+                            RawDocument.of(op.arguments.documentOrEmpty("document")),
+                            WriteCommands.preparation(invocation.env(), command, ids));
                 case UPDATE ->
                     write.addModification(op.id, () -> Modifications.bulkUpdate(op.arguments, command, operation));
                 case DELETE -> write.addModification(op.id, () -> Modifications.bulkDelete(op.arguments, operation));

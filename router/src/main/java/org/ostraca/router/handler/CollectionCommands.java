@@ -1,8 +1,12 @@
 package org.ostraca.router.handler;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
@@ -10,7 +14,9 @@ import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.base.value.Collation;
 import org.ostraca.cluster.catalog.CollectionDefinition;
+import org.ostraca.cluster.catalog.TimeSeries;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.index.IndexSpec;
 import org.ostraca.query.filter.Filter;
@@ -20,7 +26,9 @@ import org.ostraca.router.command.Requirement;
 import org.ostraca.router.insight.ConfigCollections;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
+import org.ostraca.router.routing.Cluster;
 import org.ostraca.router.security.Need;
+import org.ostraca.router.series.BucketListing;
 
 /** Creating, changing, listing, renaming and dropping collections, views and databases. */
 final class CollectionCommands {
@@ -33,18 +41,10 @@ final class CollectionCommands {
                 Command.ddl(
                                 "collMod",
                                 invocation -> DataNeeds.withView(invocation, "collMod"),
-                                invocation -> invocation
-                                        .cluster()
-                                        .change(CollectionOptions.forModify(
-                                                invocation.env(), invocation.namespace(), invocation.arguments()))
-                                        .thenCompose(
-                                                reply -> QuotaCommands.setIfGiven(invocation, invocation.namespace())
-                                                        .thenApply(set -> reply)),
+                                CollectionCommands::modify,
                                 CollectionOptions.ofModify())
                         .with(Command.Trait.QUOTES_DOCUMENTS),
-                Command.ddl("drop", Requirement.onCollection("dropCollection"), invocation -> invocation
-                        .cluster()
-                        .change(new Ddl.Drop(invocation.namespace()))),
+                Command.ddl("drop", Requirement.onCollection("dropCollection"), CollectionCommands::drop),
                 Command.ddl(
                         "dropDatabase",
                         Requirement.onDatabase("dropDatabase"),
@@ -70,15 +70,30 @@ final class CollectionCommands {
     }
 
     private static CompletableFuture<BsonDocument> create(Invocation invocation) {
-        Namespace namespace = invocation.namespace();
+        Namespace namespace = invocation.arguments().has(TimeSeries.OPTION)
+                ? invocation.namespace().backing()
+                : invocation.namespace();
         BsonDocument options = CollectionOptions.forCreate(invocation.env(), namespace, invocation.arguments());
         if (!invocation.arguments().has("autocommit")) {
             return invocation.cluster().change(new Ddl.Create(namespace, options, false));
         }
-        if (options.containsKey("viewOn")) {
-            throw ErrorCode.OPERATION_NOT_SUPPORTED_IN_TRANSACTION.error("A transaction cannot create a view");
+        if (options.containsKey("viewOn") || options.containsKey(TimeSeries.OPTION)) {
+            throw ErrorCode.OPERATION_NOT_SUPPORTED_IN_TRANSACTION.error(
+                    "A transaction cannot create a view or a time series");
         }
         return invocation.cluster().create(new Ddl.Create(namespace, options, false), invocation.operation());
+    }
+
+    private static CompletableFuture<BsonDocument> modify(Invocation invocation) {
+        Cluster cluster = invocation.cluster();
+        return cluster.behind(invocation.namespace()).thenCompose(name -> cluster.change(
+                        CollectionOptions.forModify(invocation.env(), name, invocation.arguments()))
+                .thenCompose(reply -> QuotaCommands.setIfGiven(invocation, name).thenApply(set -> reply)));
+    }
+
+    private static CompletableFuture<BsonDocument> drop(Invocation invocation) {
+        Cluster cluster = invocation.cluster();
+        return cluster.behind(invocation.namespace()).thenCompose(name -> cluster.change(new Ddl.Drop(name)));
     }
 
     private static CompletableFuture<BsonDocument> dropDatabase(Invocation invocation) {
@@ -106,7 +121,14 @@ final class CollectionCommands {
         boolean all = invocation.caller().may(Need.onDatabase("listCollections", database));
         return invocation
                 .cluster()
-                .list(database, wanted.get("name") instanceof BsonString name ? name.getValue() : null)
+                .list(
+                        database,
+                        wanted.get("name") instanceof BsonString name
+                                        && !name.getValue().equals(Namespace.VIEWS)
+                                ? new Namespace(database, name.getValue())
+                                        .backing()
+                                        .collection()
+                                : null)
                 .thenCompose(listing -> invocation
                         .services()
                         .pool()
@@ -131,8 +153,18 @@ final class CollectionCommands {
     private static List<BsonDocument> entries(String database, List<CollectionDefinition> collections) {
         List<BsonDocument> entries = new ArrayList<>(collections.stream()
                 .filter(collection -> !collection.namespace().holdsProcedures())
-                .map(CollectionCommands::describe)
+                .flatMap(CollectionCommands::describe)
                 .toList());
+        // MongoDB makes each time series a view, so its database has the collection that lists those.
+        if (collections.stream().anyMatch(collection -> collection.kind() instanceof TimeSeries)
+                && collections.stream()
+                        .noneMatch(collection -> collection.namespace().listsViews())) {
+            entries.add(stored(
+                    Namespace.VIEWS,
+                    RawDocument.EMPTY,
+                    UUID.nameUUIDFromBytes(database.getBytes(UTF_8)),
+                    Collation.SIMPLE));
+        }
         if (database.equals("config")) {
             ConfigCollections.NAMES.forEach(name -> entries.add(readOnly(name, "collection", RawDocument.EMPTY)));
         }
@@ -140,18 +172,35 @@ final class CollectionCommands {
         return entries;
     }
 
-    private static BsonDocument describe(CollectionDefinition collection) {
+    private static Stream<BsonDocument> describe(CollectionDefinition collection) {
         String name = collection.namespace().collection();
-        if (!collection.kind().isStored()) {
-            return readOnly(name, collection.kind().type(), collection.options());
+        if (collection.kind() instanceof TimeSeries series) {
+            return Stream.of(
+                    entry(name, series.type(), collection.options(), Doc.doc().add("readOnly", false))
+                            .build(),
+                    stored(
+                            collection.namespace().buckets().collection(),
+                            BucketListing.options(collection, series),
+                            collection.uuid(),
+                            collection.collation()));
         }
-        Doc info = Doc.doc().add("readOnly", false).add("uuid", new BsonBinary(collection.uuid()));
-        return entry(name, collection.kind().type(), collection.options(), info)
+        return Stream.of(
+                collection.kind().isStored()
+                        ? stored(name, collection.options(), collection.uuid(), collection.collation())
+                        : readOnly(name, collection.kind().type(), collection.options()));
+    }
+
+    private static BsonDocument stored(String name, BsonDocument options, UUID uuid, Collation collation) {
+        return entry(
+                        name,
+                        "collection",
+                        options,
+                        Doc.doc().add("readOnly", false).add("uuid", new BsonBinary(uuid)))
                 .add(
                         "idIndex",
-                        collection.options().containsKey("clusteredIndex")
+                        options.containsKey("clusteredIndex")
                                 ? null
-                                : IndexSpec.id(collection.collation()).toDocument())
+                                : IndexSpec.id(collation).toDocument())
                 .build();
     }
 

@@ -19,6 +19,7 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.base.value.Collation;
 import org.ostraca.cluster.catalog.Quota;
+import org.ostraca.cluster.catalog.TimeSeries;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.index.IndexSpec;
 import org.ostraca.query.QueryContext;
@@ -30,6 +31,7 @@ import org.ostraca.query.stage.StageParser;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.option.Fields;
+import org.ostraca.router.option.TimeSeriesOptions;
 
 /** Checks the options of {@code create} and {@code collMod}, and gives them the form that the catalog keeps. */
 final class CollectionOptions {
@@ -38,6 +40,18 @@ final class CollectionOptions {
     private static final String EXPIRY = "expireAfterSeconds";
     private static final List<String> VALIDATION = List.of("validator", "validationLevel", "validationAction");
 
+    private static final List<String> NOT_FOR_TIME_SERIES = List.of(
+            "validator",
+            "validationLevel",
+            "validationAction",
+            "viewOn",
+            "pipeline",
+            "size",
+            "max",
+            "idIndex",
+            "autoIndexId",
+            "clusteredIndex",
+            IMAGES);
     private static final Fields CLUSTERED = Fields.of(
             Field.document("key").required(), Field.flag("unique").required(), Field.string("name"), Field.number("v"));
 
@@ -56,7 +70,7 @@ final class CollectionOptions {
             Field.string("viewOn"),
             Field.array("pipeline", BsonType.DOCUMENT, true),
             Field.document(IMAGES).holding(Fields.of(Field.bool("enabled").required())),
-            Field.unsupported("timeseries"));
+            Field.document(TimeSeries.OPTION));
 
     private CollectionOptions() {}
 
@@ -100,6 +114,8 @@ final class CollectionOptions {
                         BsonType.DOUBLE,
                         BsonType.DECIMAL128),
                 Field.flag("dryRun"),
+                // A restore sets it. Measurements of any types can share a collection here.
+                Field.bool("timeseriesBucketsMayHaveMixedSchemaData"),
                 QuotaCommands.THROTTLE,
                 QuotaCommands.LOGICAL_SHARD_BYTES);
     }
@@ -111,6 +127,9 @@ final class CollectionOptions {
     static BsonDocument forCreate(Env env, Namespace namespace, Arguments arguments) {
         Collation collation = Collation.parse(arguments.documentOrEmpty("collation"));
         BsonDocument spelledOut = collation.isSimple() ? null : collation.toDocument();
+        if (arguments.has(TimeSeries.OPTION)) {
+            return forTimeSeries(env, arguments, spelledOut);
+        }
         BsonDocument clustered = clusteredIndex(arguments);
         boolean images =
                 BsonBoolean.TRUE.equals(arguments.documentOrEmpty(IMAGES).get("enabled"));
@@ -119,7 +138,7 @@ final class CollectionOptions {
                 "A capped collection needs both capped: true and a size");
         require(
                 clustered != null || !arguments.has(EXPIRY),
-                "Only a clustered collection takes " + EXPIRY + ": create a TTL index instead");
+                "Only a clustered or time-series collection takes " + EXPIRY + ": create a TTL index instead");
         if (arguments.has("viewOn")) {
             require(
                     !images
@@ -158,6 +177,21 @@ final class CollectionOptions {
                 .build();
     }
 
+    private static BsonDocument forTimeSeries(Env env, Arguments arguments, @Nullable BsonDocument collation) {
+        TimeSeries series = TimeSeriesOptions.parse(arguments.documentOrEmpty(TimeSeries.OPTION));
+        for (String option : NOT_FOR_TIME_SERIES) {
+            require(!arguments.has(option), "A time-series collection does not take the option " + option);
+        }
+        require(!arguments.flag("capped"), "A time-series collection cannot be capped: use " + EXPIRY);
+        return Doc.doc()
+                .add("storageEngine", arguments.nonEmpty("storageEngine"))
+                .add("indexOptionDefaults", arguments.nonEmpty("indexOptionDefaults"))
+                .add("collation", collation)
+                .add(EXPIRY, arguments.has(EXPIRY) ? lifetime(env, arguments) : null)
+                .add(TimeSeries.OPTION, series.toOption())
+                .build();
+    }
+
     static Ddl.Modify forModify(Env env, Namespace namespace, Arguments arguments) {
         checkValidator(namespace, arguments);
         Doc options = Doc.doc();
@@ -167,6 +201,9 @@ final class CollectionOptions {
         }
         if (arguments.has("pipeline")) {
             options.add("pipeline", pipeline(arguments, Collation.SIMPLE));
+        }
+        if (arguments.has(TimeSeries.OPTION)) {
+            options.add(TimeSeries.OPTION, TimeSeriesOptions.change(arguments.documentOrEmpty(TimeSeries.OPTION)));
         }
         if (arguments.has("cappedSize")) {
             options.addCount("size", arguments.number("cappedSize", 0));

@@ -2,16 +2,21 @@ package org.ostraca.router.handler;
 
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonType;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.cluster.catalog.CollectionDefinition;
+import org.ostraca.cluster.catalog.TimeSeries;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.index.IndexSpec;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
 import org.ostraca.router.command.Requirement;
 import org.ostraca.router.option.Field;
+import org.ostraca.router.routing.Cluster;
+import org.ostraca.router.series.BucketListing;
 
 /** Creating, listing and dropping indexes. */
 final class IndexCommands {
@@ -70,10 +75,10 @@ final class IndexCommands {
     }
 
     private static CompletableFuture<BsonDocument> drop(Invocation invocation) {
-        return invocation
-                .cluster()
-                .change(new Ddl.DropIndexes(
-                        invocation.namespace(), invocation.arguments().required("index")));
+        Cluster cluster = invocation.cluster();
+        return cluster.behind(invocation.namespace())
+                .thenCompose(name -> cluster.change(
+                        new Ddl.DropIndexes(name, invocation.arguments().required("index"))));
     }
 
     /** Only finished indexes are listed, so none has a build to describe. */
@@ -86,12 +91,23 @@ final class IndexCommands {
         Namespace namespace = invocation.namespace();
         return invocation
                 .cluster()
-                .existing(namespace)
+                .existing(namespace.backing())
                 .thenCompose(route -> CursorCommands.list(
                         invocation,
                         namespace.toString(),
-                        route.collection().stored().listedIndexes().stream()
+                        indexesOf(namespace, route.collection())
                                 .map(spec -> wrapped ? new BsonDocument("spec", spec) : spec)
                                 .toList()));
+    }
+
+    private static Stream<BsonDocument> indexesOf(Namespace asked, CollectionDefinition collection) {
+        Stream<BsonDocument> specs = collection.stored().listedIndexes().stream();
+        if (!asked.showsBuckets()) {
+            return specs;
+        }
+        if (!(collection.kind() instanceof TimeSeries series)) {
+            throw asked.notFound();
+        }
+        return specs.map(spec -> BucketListing.index(series, spec));
     }
 }

@@ -22,6 +22,7 @@ import org.bson.BsonNumber;
 import org.bson.BsonString;
 import org.bson.BsonType;
 import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.env.Env;
@@ -31,6 +32,8 @@ import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.CollectionDefinition;
+import org.ostraca.cluster.catalog.CollectionKind;
+import org.ostraca.cluster.catalog.TimeSeries;
 import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.protocol.ReadRequest;
@@ -159,8 +162,7 @@ final class IntegrityCommands {
         Doc uuids = Doc.doc();
         MessageDigest all = md5();
         for (CollectionDefinition collection : collections) {
-            Query inOrder = Query.matching(RawDocument.EMPTY)
-                    .sorted(collection.kind().keepsInsertionOrder() ? null : new BsonDocument("_id", new BsonInt32(1)));
+            Query inOrder = Query.matching(RawDocument.EMPTY).sorted(orderOf(collection.kind()));
             String hash =
                     hash(invocation, operation, collection.namespace(), inOrder, document -> RawDocument.of(document)
                             .toBytes());
@@ -179,6 +181,14 @@ final class IntegrityCommands {
                 .add("uuids", uuids)
                 .add("md5", HexFormat.of().formatHex(all.digest()))
                 .addCount("timeMillis", clock.elapsedMillis());
+    }
+
+    private static @Nullable BsonDocument orderOf(CollectionKind kind) {
+        Doc order = Doc.doc();
+        if (kind instanceof TimeSeries series) {
+            series.orderFields().forEach(field -> order.add(field, 1));
+        }
+        return kind.keepsInsertionOrder() ? null : order.add("_id", 1).build();
     }
 
     private static Namespace chunksOf(Invocation invocation) {

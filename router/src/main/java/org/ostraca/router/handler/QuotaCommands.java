@@ -94,7 +94,11 @@ final class QuotaCommands {
                             .cluster()
                             .change(
                                     key != null
-                                            ? new Ddl.Shard(ShardingCommands.shardable(namespace), key, false)
+                                            ? new Ddl.Shard(
+                                                    ShardingCommands.shardable(namespace),
+                                                    key,
+                                                    false,
+                                                    RawDocument.EMPTY)
                                             : new Ddl.Create(namespace, RawDocument.EMPTY, false));
                 })
                 .thenCompose(created -> setIfGiven(invocation, namespace));

@@ -11,6 +11,7 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.base.value.Collation;
 import org.ostraca.cluster.catalog.ReplicaGroup;
+import org.ostraca.cluster.catalog.TimeSeries;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.CatalogRequest;
 import org.ostraca.cluster.protocol.Ddl;
@@ -19,6 +20,7 @@ import org.ostraca.router.command.Invocation;
 import org.ostraca.router.command.Requirement;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
+import org.ostraca.router.option.TimeSeriesOptions;
 import org.ostraca.router.security.Need;
 
 /** Choosing and changing where a collection's documents lie. */
@@ -32,7 +34,7 @@ final class ShardingCommands {
                         ShardingCommands::shard,
                         Field.any("presplitHashedZones"),
                         QuotaCommands.LOGICAL_SHARD_BYTES,
-                        Field.unsupported("timeseries"))
+                        Field.document(TimeSeries.OPTION))
                 .with(Command.Trait.QUOTES_DOCUMENTS);
         Command enable = Command.immediate(
                         "enableSharding",
@@ -104,7 +106,8 @@ final class ShardingCommands {
                 .change(new Ddl.Shard(
                         namespace,
                         key(invocation.arguments()),
-                        invocation.arguments().flag("unique")))
+                        invocation.arguments().flag("unique"),
+                        TimeSeriesOptions.alone(invocation.arguments().document(TimeSeries.OPTION))))
                 .thenCompose(done -> QuotaCommands.setIfGiven(invocation, namespace))
                 .thenApply(done ->
                         Doc.doc().add("collectionsharded", namespace.toString()).build());

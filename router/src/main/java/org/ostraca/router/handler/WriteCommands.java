@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonBoolean;
@@ -30,6 +31,7 @@ import org.ostraca.router.command.Requirement;
 import org.ostraca.router.option.Arguments;
 import org.ostraca.router.option.Field;
 import org.ostraca.router.routing.Operation;
+import org.ostraca.router.series.BucketInsert;
 import org.ostraca.router.write.BatchWrite;
 import org.ostraca.router.write.GeneratedIds;
 import org.ostraca.router.write.WriteOptions;
@@ -101,27 +103,28 @@ final class WriteCommands {
         namespace.checkWritable();
     }
 
-    static Statement insertion(Env env, int id, BsonDocument document, Arguments command, Supplier<BsonValue> ids) {
-        RawDocument raw = RawDocument.of(document);
-        return new Statement.Insert(
-                id,
-                command.flag(Modifications.KEEP_EMPTY_TIMESTAMPS.name())
-                        ? StoredDocuments.withValidId(raw, ids)
-                        : StoredDocuments.prepareInsert(raw, ids, env));
+    /** How the command makes a document fit to be stored. */
+    static UnaryOperator<RawDocument> preparation(Env env, Arguments command, Supplier<BsonValue> ids) {
+        return command.flag(Modifications.KEEP_EMPTY_TIMESTAMPS.name())
+                ? document -> StoredDocuments.withValidId(document, ids)
+                : document -> StoredDocuments.prepareInsert(document, ids, env);
     }
 
     private static CompletableFuture<BsonDocument> insert(Invocation invocation) {
-        WriteOptions options = options(invocation);
         List<BsonDocument> documents = invocation.arguments().documents("documents");
         invocation.services().activity().countStatements("insert", documents.size());
+        WriteOptions options = options(invocation, invocation.namespace().backing(), invocation.operation());
+        if (invocation.namespace().showsBuckets()) {
+            return new BucketInsert(invocation.cluster(), invocation.services().pool(), options, documents)
+                    .run()
+                    .thenApply(results -> summary(results).build());
+        }
         return GeneratedIds.of(invocation.cluster(), options.retry(), documents)
                 .thenCompose(ids -> {
                     BatchWrite write = new BatchWrite(invocation.cluster(), options);
+                    UnaryOperator<RawDocument> prepare = preparation(invocation.env(), invocation.arguments(), ids);
                     for (int i = 0; i < documents.size(); i++) {
-                        int id = i;
-                        write.add(
-                                id,
-                                () -> insertion(invocation.env(), id, documents.get(id), invocation.arguments(), ids));
+                        write.addInsert(i, RawDocument.of(documents.get(i)), prepare);
                     }
                     return write.run();
                 })

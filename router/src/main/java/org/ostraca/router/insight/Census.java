@@ -26,7 +26,7 @@ public record Census(
     /** What one shard owns of one collection, and what a move has brought or left there besides. */
     public record Part(String shard, CollectionDefinition collection, Tally tally, Tally orphans) {
         long indexCount() {
-            return 1
+            return (collection.kind().hasIdIndex() ? 1 : 0)
                     + collection.indexes().stream()
                             .filter(IndexDefinition::ready)
                             .count();
@@ -78,7 +78,7 @@ public record Census(
     }
 
     public static Census ofCollection(Cluster cluster, Namespace namespace) {
-        Route route = cluster.env().await(cluster.existing(namespace));
+        Route route = cluster.env().await(cluster.behind(namespace).thenCompose(cluster::existing));
         return take(cluster, route.topology(), List.of(route.collection().stored()));
     }
 

@@ -9,6 +9,7 @@ import org.ostraca.base.bson.Doc;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.CollectionKind;
 import org.ostraca.cluster.catalog.IndexDefinition;
+import org.ostraca.cluster.catalog.TimeSeries;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.Tally;
 
@@ -20,11 +21,12 @@ public final class SizeReports {
     public static Doc collection(List<Census.Part> parts, long scale) {
         long count = Census.sum(parts, Tally::documents);
         long bytes = Census.sum(parts, Tally::bytes);
-        Doc indexSizes = Doc.doc()
-                .addCount(
-                        "_id_",
-                        Census.sum(parts, tally -> tally.of(Tally.ID_INDEX).bytes()) / scale);
         CollectionDefinition collection = parts.get(0).collection();
+        Doc indexSizes = Doc.doc();
+        if (collection.kind().hasIdIndex()) {
+            indexSizes.addCount(
+                    "_id_", Census.sum(parts, tally -> tally.of(Tally.ID_INDEX).bytes()) / scale);
+        }
         collection.indexes().stream()
                 .filter(IndexDefinition::ready)
                 .forEach(index -> indexSizes.addCount(
@@ -41,6 +43,15 @@ public final class SizeReports {
                                 .sum())
                 .addCount("storageSize", bytes / scale)
                 .addAll(cap(collection, scale))
+                .add(
+                        "timeseries",
+                        collection.kind() instanceof TimeSeries
+                                ? Doc.doc()
+                                        .add(
+                                                "bucketsNs",
+                                                collection.namespace().buckets().toString())
+                                        .build()
+                                : null)
                 .addCount("nindexes", parts.get(0).indexCount())
                 .addCount("totalIndexSize", Census.sum(parts, Tally::indexBytes) / scale)
                 .add("indexSizes", indexSizes)

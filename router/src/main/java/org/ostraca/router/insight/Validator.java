@@ -71,7 +71,9 @@ public final class Validator {
         this.route = route;
         this.deadline = deadline;
         name = "validate-" + cluster.env().newUuid();
-        indexes.put(Tally.ID_INDEX, IndexSpec.ID_INDEX_NAME);
+        if (route.collection().kind().hasIdIndex()) {
+            indexes.put(Tally.ID_INDEX, IndexSpec.ID_INDEX_NAME);
+        }
         route.collection().stored().indexes().stream()
                 .filter(IndexDefinition::ready)
                 .forEach(index -> indexes.put(index.id(), index.name()));

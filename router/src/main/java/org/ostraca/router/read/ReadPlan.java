@@ -8,6 +8,7 @@ import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.value.KeyEncoding;
+import org.ostraca.cluster.catalog.TimeSeries;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.placement.Token;
@@ -15,6 +16,7 @@ import org.ostraca.execution.operator.MergedStream;
 import org.ostraca.execution.operator.Streams;
 import org.ostraca.planner.Query;
 import org.ostraca.planner.plan.Optimizer;
+import org.ostraca.planner.plan.SeriesEnds;
 import org.ostraca.planner.plan.Split;
 import org.ostraca.planner.plan.Splitter;
 import org.ostraca.query.DocumentStream;
@@ -43,6 +45,9 @@ record ReadPlan(
         if (route == null && written.stages().stream().anyMatch(Stage.GeoNear.class::isInstance)) {
             throw ErrorCode.NAMESPACE_NOT_FOUND.error(
                     "$geoNear needs a geospatial index, and the collection does not exist");
+        }
+        if (route != null && route.collection().kind() instanceof TimeSeries series) {
+            written = new SeriesEnds(series.metaField(), series.timeField(), parsed).rewrite(written);
         }
         Query query = Optimizer.optimize(written, parsed);
         if (!query.readsCollection()) {

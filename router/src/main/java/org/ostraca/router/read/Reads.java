@@ -17,6 +17,7 @@ import java.util.function.Supplier;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.env.WorkerPool;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
@@ -25,6 +26,7 @@ import org.ostraca.base.memory.ValueSize;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.CollectionKind;
+import org.ostraca.cluster.catalog.TimeSeries;
 import org.ostraca.cluster.client.ReadPreference;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.ReadTime;
@@ -46,6 +48,7 @@ import org.ostraca.router.routing.QuerySnapshot;
 import org.ostraca.router.routing.Refusals;
 import org.ostraca.router.routing.Route;
 import org.ostraca.router.routing.Trace;
+import org.ostraca.router.series.BucketStream;
 
 /** Opens reads on the shards that their plans name. */
 public final class Reads {
@@ -100,6 +103,9 @@ public final class Reads {
 
     public CompletableFuture<Results> open(Namespace namespace, Operation operation, ReadSpec spec, FirstBatch first) {
         Refusals refusals = new Refusals(cluster, namespace, operation);
+        if (namespace.showsBuckets()) {
+            return onBuckets(namespace, operation, spec);
+        }
         if (namespace.isConfig() || namespace.listsViews()) {
             return refusals.retried(
                     () -> onRouter(operation, () -> local(namespace, operation, spec, () -> config.read(namespace))));
@@ -112,6 +118,33 @@ public final class Reads {
                 ? refusals.retried(
                         () -> read.apply(requireNonNull(taken.routes().get(namespace))))
                 : refusals.routed(read);
+    }
+
+    /** The router packs a time series into buckets, and runs the whole query on those. */
+    private CompletableFuture<Results> onBuckets(Namespace namespace, Operation operation, ReadSpec spec) {
+        return cluster.lookup(namespace.backing()).thenCompose(route -> {
+            if (route.isEmpty() || !(route.get().collection().kind() instanceof TimeSeries series)) {
+                return onRouter(operation, () -> local(namespace, operation, spec, List::of));
+            }
+            return open(
+                            namespace.backing(),
+                            operation,
+                            ReadSpec.of(Query.matching(RawDocument.EMPTY)),
+                            FirstBatch.STREAM)
+                    .thenApply(measurements -> {
+                        try {
+                            return local(
+                                    namespace,
+                                    operation,
+                                    spec,
+                                    () -> new BucketStream(series, route.get().collation(), measurements.stream()),
+                                    List.of(measurements));
+                        } catch (OstracaException badQuery) {
+                            measurements.close();
+                            throw badQuery;
+                        }
+                    });
+        });
     }
 
     /** Opens results that begin on no shard. Their stages may still read other collections. */
@@ -129,6 +162,15 @@ public final class Reads {
     /** Reads documents that the router makes itself. The supplier runs on the pool. */
     private Results local(
             Namespace namespace, Operation operation, ReadSpec spec, Supplier<List<BsonDocument>> documents) {
+        return local(namespace, operation, spec, () -> DocumentStream.of(documents.get()), List.of());
+    }
+
+    private Results local(
+            Namespace namespace,
+            Operation operation,
+            ReadSpec spec,
+            Supplier<DocumentStream> documents,
+            List<Results> inputs) {
         ReadPlan plan = ReadPlan.of(spec, null, operation);
         Split split = plan.split();
         PreparedQuery query = split == null
@@ -138,9 +180,9 @@ public final class Reads {
         return new StreamResults(
                 pool,
                 operation,
-                () -> rest.run(query == null ? () -> null : query.run(DocumentStream.of(documents.get()))),
+                () -> rest.run(query == null ? () -> null : query.run(documents.get())),
                 plan.limit(),
-                List.of());
+                inputs);
     }
 
     private Pipeline routerPart(

@@ -15,6 +15,7 @@ import org.ostraca.query.QueryContext;
 import org.ostraca.query.stage.Foreign;
 import org.ostraca.query.stage.MergeSpec;
 import org.ostraca.query.stage.Stage;
+import org.ostraca.router.option.TimeSeriesOptions;
 import org.ostraca.router.routing.Operation;
 import org.ostraca.router.routing.Route;
 import org.ostraca.router.routing.Trace;
@@ -49,7 +50,7 @@ record RouterEnvironment(Reads reads, Namespace namespace, Operation operation, 
         String name = path.toString();
         return collection == null
                 || !collection.kind().isStored()
-                || name.equals("_id")
+                || (name.equals("_id") && collection.kind().hasIdIndex())
                 || (collection.placement() instanceof ShardKey key
                         && (key.paths().equals(List.of(name))
                                 || key.orderedPaths().indexOf(name) == 0))
@@ -64,8 +65,15 @@ record RouterEnvironment(Reads reads, Namespace namespace, Operation operation, 
     }
 
     @Override
-    public void out(@Nullable String database, String collection, DocumentStream documents) {
-        new OutWriter(reads.cluster(), writingTo(resolve(database, collection), operation)).replaceWith(documents);
+    public void out(Stage.Out stage, DocumentStream documents) {
+        new OutWriter(
+                        reads.cluster(),
+                        writingTo(
+                                resolve(
+                                        stage.target().database(),
+                                        stage.target().collection()),
+                                operation))
+                .replaceWith(documents, TimeSeriesOptions.alone(stage.timeSeries()));
     }
 
     @Override

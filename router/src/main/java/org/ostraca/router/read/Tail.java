@@ -90,7 +90,7 @@ public final class Tail implements Results {
             return completedFuture(new ReadRequest.Tailed(List.of(), 0, true));
         }
         if (!route.collection().kind().keepsInsertionOrder()) {
-            throw (route.collection().kind().isStored() ? ErrorCode.BAD_VALUE : ErrorCode.INVALID_PIPELINE_OPERATOR)
+            throw (route.collection().kind().hasIdIndex() ? ErrorCode.BAD_VALUE : ErrorCode.INVALID_PIPELINE_OPERATOR)
                     .error("Only a capped collection can be tailed, and " + namespace + " is none");
         }
         Map.Entry<String, Scope> owner = route.owners().entrySet().iterator().next();

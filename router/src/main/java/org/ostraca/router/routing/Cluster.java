@@ -21,6 +21,7 @@ import org.ostraca.base.time.HybridClock;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.ProcessContext;
 import org.ostraca.cluster.catalog.ReplicaGroup;
+import org.ostraca.cluster.catalog.TimeSeries;
 import org.ostraca.cluster.catalog.Topology;
 import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.ClusterClient;
@@ -151,6 +152,18 @@ public final class Cluster {
     /** The same, for a collection that must exist. */
     public CompletableFuture<Route> existing(Namespace namespace) {
         return lookup(namespace).thenApply(route -> route.orElseThrow(namespace::notFound));
+    }
+
+    /** The collection that a command on this name is about: itself, or the time series whose buckets it names. */
+    public CompletableFuture<Namespace> behind(Namespace name) {
+        return !name.showsBuckets()
+                ? completedFuture(name)
+                : lookup(name.backing())
+                        .thenApply(route ->
+                                route.filter(found -> found.collection().kind() instanceof TimeSeries)
+                                                .isPresent()
+                                        ? name.backing()
+                                        : name);
     }
 
     public void forgetAll() {

@@ -17,7 +17,9 @@ public record Need(String action, Access.Resource resource) {
     }
 
     public static Need on(String action, Namespace namespace) {
-        return new Need(action, Access.Resource.of(namespace.database(), namespace.collection()));
+        return new Need(
+                action,
+                Access.Resource.of(namespace.database(), namespace.backing().collection()));
     }
 
     @Override

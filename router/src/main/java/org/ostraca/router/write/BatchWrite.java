@@ -12,11 +12,16 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
+import org.ostraca.base.bson.BsonOutput;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.env.Env;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.cluster.catalog.CollectionKind;
+import org.ostraca.cluster.catalog.TimeSeries;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.protocol.Evaluation;
@@ -47,6 +52,12 @@ public final class BatchWrite {
     /** Upserts whose new document turned out to belong elsewhere than their filter said. */
     private final Set<Integer> misplaced = new HashSet<>();
 
+    /** Inserts whose {@code _id} is the router's. A time series stores them without it. */
+    private final Set<Integer> unnamed = new HashSet<>();
+
+    /** Of the route of the present step. */
+    private CollectionKind kind = CollectionKind.PLAIN;
+
     private record Placed(String shard, Statement statement) {}
 
     private record Reply(
@@ -71,6 +82,14 @@ public final class BatchWrite {
             }
         }
         return this;
+    }
+
+    /** Adds an insert. The function gives the document its {@code _id}, and checks it. */
+    public BatchWrite addInsert(int id, RawDocument given, UnaryOperator<RawDocument> prepare) {
+        if (!given.containsKey("_id")) {
+            unnamed.add(id);
+        }
+        return add(id, () -> new Statement.Insert(id, prepare.apply(given)));
     }
 
     public BatchWrite addModification(int id, Supplier<Statement.Modification> given) {
@@ -150,6 +169,7 @@ public final class BatchWrite {
                 }
             });
         }
+        kind = route.collection().kind();
         Map<String, List<Statement>> window = pending.size() > 1
                         && route.collection().isSharded()
                         && route.collection().routines().isEmpty()
@@ -217,7 +237,8 @@ public final class BatchWrite {
     /** Null if the statement may touch more than one logical shard, or more than one document. */
     private @Nullable Placed place(Route route, Statement statement) {
         try {
-            if (statement instanceof Statement.Insert insert) {
+            if (statement instanceof Statement.Insert given) {
+                Statement.Insert insert = kind instanceof TimeSeries series ? measurement(series, given) : given;
                 return new Placed(route.owner(route.collection().placement().tokenOf(insert.document())), insert);
             }
             if (statement instanceof Statement.Call call) {
@@ -240,6 +261,13 @@ public final class BatchWrite {
                     ? new Placed(route.owners().keySet().iterator().next(), statement)
                     : null;
         }
+    }
+
+    private Statement.Insert measurement(TimeSeries series, Statement.Insert insert) {
+        RawDocument document = unnamed.contains(insert.id())
+                ? BsonOutput.splice(insert.document(), "_id"::equals, RawDocument.EMPTY)
+                : insert.document();
+        return new Statement.Insert(insert.id(), series.normalized(document));
     }
 
     private CompletableFuture<Void> take(List<Reply> replies) {

@@ -39,7 +39,7 @@ public final class MergeWriter {
         this.context = context;
         target = cluster.env()
                 .await(cluster.lookup(options.namespace()))
-                .map(route -> route.collection().stored())
+                .map(route -> route.collection().stored().identified("$merge"))
                 .orElse(null);
     }
 

@@ -5,7 +5,6 @@ import java.util.function.Consumer;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.cluster.protocol.Result;
-import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.execution.Batcher;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.update.StoredDocuments;
@@ -41,6 +40,6 @@ final class StreamWriter {
     }
 
     static void addInsert(BatchWrite batch, int id, RawDocument document) {
-        batch.add(id, () -> new Statement.Insert(id, StoredDocuments.withValidId(document, batch.env()::newObjectId)));
+        batch.addInsert(id, document, given -> StoredDocuments.withValidId(given, batch.env()::newObjectId));
     }
 }

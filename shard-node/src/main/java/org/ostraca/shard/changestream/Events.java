@@ -19,7 +19,6 @@ import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.protocol.ChangeRequest;
 import org.ostraca.query.update.UpdateDescription;
 import org.ostraca.shard.layout.ChangeNote;
-import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.layout.Naming;
 import org.ostraca.storage.versioned.Change;
 
@@ -85,6 +84,11 @@ final class Events {
                 }
             });
         }
-        return key.append("_id", LocalCollection.idOf(document));
+        for (String field : naming.identity()) {
+            if (document.containsKey(field)) {
+                key.put(field, document.get(field));
+            }
+        }
+        return Doc.doc().addAll(key).add("_id", document.get("_id")).build();
     }
 }

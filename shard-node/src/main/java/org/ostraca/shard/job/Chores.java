@@ -36,6 +36,7 @@ import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.layout.LocalIndex;
+import org.ostraca.shard.layout.MeasurementKeys;
 import org.ostraca.shard.read.OpenReadings;
 import org.ostraca.shard.read.ReadPoints;
 import org.ostraca.shard.transaction.TransactionTable;
@@ -181,17 +182,23 @@ public final class Chores {
         for (LocalIndex index : collection.indexes()) {
             Long seconds = index.spec().expireAfterSeconds();
             if (index.ready() && seconds != null) {
-                deleteOlder(collection, index.spec(), seconds);
+                deleteOlder(collection, index.spec().keyPattern().getFirstKey(), index.spec(), seconds);
             }
         }
         if (collection.definition().options().get("expireAfterSeconds") instanceof BsonNumber seconds) {
-            deleteOlder(collection, collection.idIndex(), seconds.longValue());
+            MeasurementKeys measurements = collection.measurements();
+            deleteOlder(
+                    collection,
+                    measurements == null ? "_id" : measurements.series().timeField(),
+                    collection.idIndex(),
+                    seconds.longValue());
         }
     }
 
-    private void deleteOlder(LocalCollection collection, IndexSpec index, long seconds) {
+    /** The index gives the collation, and may confine it to some documents. */
+    private void deleteOlder(LocalCollection collection, String path, IndexSpec index, long seconds) {
         BsonDateTime cutoff = new BsonDateTime(pool.env().millis() - TimeUnit.SECONDS.toMillis(seconds));
-        BsonDocument expired = new BsonDocument(index.keyPattern().getFirstKey(), new BsonDocument("$lt", cutoff));
+        BsonDocument expired = new BsonDocument(path, new BsonDocument("$lt", cutoff));
         BsonDocument filter = Doc.doc()
                 .addArray(
                         "$and",

@@ -13,6 +13,7 @@ import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.layout.LocalIndex;
+import org.ostraca.shard.layout.MeasurementKeys;
 import org.ostraca.shard.write.DocumentWriter;
 import org.ostraca.shard.write.Draft;
 import org.ostraca.storage.engine.EngineCursor;
@@ -24,9 +25,7 @@ record Recipient(Draft draft, LocalCollection collection, Placement origin) {
     void receive(JobRequest.Item item, boolean remove) {
         RawDocument document = item.document();
         DocumentWriter documents = new DocumentWriter(draft, collection);
-        byte[] key = collection.definition().kind().keepsInsertionOrder()
-                ? collection.cappedKey(LocalCollection.positionOf(item.key()))
-                : documents.keyOf(document);
+        byte[] key = keyOf(item, documents);
         PendingView.Slot slot = draft.view().slot(key);
         RawDocument held = slot.value() == null ? null : new RawDocument(slot.value(), 0);
         boolean same = held != null && origin.tokenOf(held).equals(origin.tokenOf(document));
@@ -39,6 +38,20 @@ record Recipient(Draft draft, LocalCollection collection, Placement origin) {
         } else {
             throw collision(held, document);
         }
+    }
+
+    /** What its key holds beside its fields goes with a document. */
+    private byte[] keyOf(JobRequest.Item item, DocumentWriter documents) {
+        MeasurementKeys measurements = collection.measurements();
+        if (measurements != null) {
+            long serial = MeasurementKeys.serialOf(item.key());
+            draft.observe(serial);
+            return measurements.of(
+                    collection.definition().placement().tokenOf(item.document()), item.document(), serial);
+        }
+        return collection.definition().kind().keepsInsertionOrder()
+                ? collection.cappedKey(LocalCollection.positionOf(item.key()))
+                : documents.keyOf(item.document());
     }
 
     /** Puts a document at the end of a capped collection, or takes it out. The oldest make room, which is no news. */

@@ -8,7 +8,7 @@ import org.ostraca.cluster.placement.Token;
 
 /**
  * A shard's keys. Numbers are big-endian, and a locator is a token followed by the encoded {@code _id}, or in a
- * capped collection by the time of insertion.
+ * capped collection by the time of insertion, or in a time series by a {@linkplain MeasurementKeys position}.
  *
  * <pre>
  * 'a' job number                          when that job made that announcement

@@ -7,11 +7,13 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
+import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Doc;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.value.Collation;
@@ -19,6 +21,7 @@ import org.ostraca.base.value.KeyEncoding;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.IndexDefinition;
 import org.ostraca.cluster.catalog.Phase;
+import org.ostraca.cluster.catalog.TimeSeries;
 import org.ostraca.cluster.guard.Guards;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.placement.Token;
@@ -35,7 +38,10 @@ public final class LocalCollection {
     private final IndexSpec idIndex;
     private final boolean ranged;
     private final @Nullable IndexSpec keyOrder;
+    private final @Nullable MeasurementKeys measurements;
+    private final @Nullable IndexSpec seriesOrder;
     private final Guards guards;
+    private final List<IndexSpec> orderIndexes = new ArrayList<>();
     private final List<LocalIndex> indexes = new ArrayList<>();
 
     public LocalCollection(Holding holding) {
@@ -45,10 +51,13 @@ public final class LocalCollection {
         ranged = definition.placement().isRanged();
         documentPrefix = Keys.prefix(id(), ranged ? Keys.RANGED_DOCUMENTS : Keys.DOCUMENTS);
         keyOrder = keyOrderOf(definition);
+        measurements =
+                definition.kind() instanceof TimeSeries series ? new MeasurementKeys(series, documentPrefix) : null;
+        seriesOrder = measurements == null ? null : measurements.series().order();
         idIndex = IndexSpec.id(collation);
         guards = new Guards(definition);
         // One logical shard is stored in _id order, which keeps _id unique in it. A capped collection is not.
-        if (definition.isSharded() || definition.kind().keepsInsertionOrder()) {
+        if (measurements == null && (definition.isSharded() || definition.kind().keepsInsertionOrder())) {
             indexes.add(new LocalIndex(
                     Tally.ID_INDEX,
                     idIndex,
@@ -58,6 +67,10 @@ public final class LocalCollection {
         }
         for (IndexDefinition index : definition.indexes()) {
             IndexSpec spec = CollectionDefinition.specOf(index);
+            if (measurements != null && measurements.series().standsInFor(spec, definition.placement())) {
+                orderIndexes.add(spec);
+                continue;
+            }
             indexes.add(new LocalIndex(
                     index.id(),
                     spec,
@@ -129,6 +142,21 @@ public final class LocalCollection {
         return keyOrder;
     }
 
+    /** Null unless it is a time series. */
+    public @Nullable MeasurementKeys measurements() {
+        return measurements;
+    }
+
+    /** The index that the measurements of each logical shard are by themselves. */
+    public @Nullable IndexSpec seriesOrder() {
+        return seriesOrder;
+    }
+
+    /** The indexes of a time series that have no entries, since its stored order stands in for them. */
+    public List<IndexSpec> orderIndexes() {
+        return orderIndexes;
+    }
+
     public List<TokenRange> ranges() {
         return holding.ranges();
     }
@@ -170,8 +198,19 @@ public final class LocalCollection {
         return documentPrefix;
     }
 
+    /** The locator of the document with this {@link #identityOf identity}. */
     public byte[] locator(Token token, BsonValue id) {
-        return token.followedBy(KeyEncoding.encode(id, collation));
+        return token.followedBy(
+                measurements == null
+                        ? KeyEncoding.encode(id, collation)
+                        : id.asBinary().getData());
+    }
+
+    /** What tells a stored document from the others of its logical shard: its {@code _id}, or a measurement's position. */
+    public BsonValue identityOf(byte[] key, RawDocument document) {
+        return measurements == null
+                ? idOf(document)
+                : new BsonBinary(Arrays.copyOfRange(key, idAt(key, Keys.PREFIX_BYTES), key.length));
     }
 
     public byte[] documentKey(byte[] locator) {

@@ -61,7 +61,7 @@ public final class DocumentScan implements DocumentStream {
         this.explained = explained;
         this.onChoice = onChoice;
         request = query.access();
-        byId = AccessPlanner.byId(request, target.idIndex());
+        byId = target.collection.measurements() != null ? null : AccessPlanner.byId(request, target.idIndex());
     }
 
     /** Whether this reads at most one key. */
@@ -96,7 +96,7 @@ public final class DocumentScan implements DocumentStream {
             begun.add(start(plan));
             return begun.get(begun.size() - 1);
         });
-        PlanRun winner = planner.choose(target.stored());
+        PlanRun winner = planner.choose(target.stored(query));
         if (winner.isWhole()) {
             begun.remove(winner);
         } else {
@@ -201,6 +201,13 @@ public final class DocumentScan implements DocumentStream {
         } finally {
             close();
         }
+    }
+
+    /** The document under the key, if it matches. */
+    public @Nullable Match matchAt(byte[] key) {
+        byte[] value = target.view.get(key);
+        RawDocument document = value == null ? null : new RawDocument(value, 0);
+        return document != null && query.filter().matches(document) ? new Match(key, document) : null;
     }
 
     /** Lets go of the engine. The scan goes on from here at the next call. */

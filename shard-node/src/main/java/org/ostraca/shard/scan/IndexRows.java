@@ -20,11 +20,6 @@ import org.ostraca.shard.layout.LocalIndex;
 
 /** The entries of one index scan that are within its bounds and the request's scope, and that pass its key filter. */
 final class IndexRows implements RowSource {
-    /** A seek costs about as much as reading this many keys in a row. */
-    private static final int KEYS_PER_SEEK = 4;
-
-    /** After reading on has not reached a place, so many places are sought at once before it is tried again. */
-    private static final int SEEKS_BETWEEN_TRIES = 32;
 
     private final IndexScan scan;
     private final @Nullable Clause keyFilter;
@@ -35,14 +30,10 @@ final class IndexRows implements RowSource {
     private final ScanCounts counts;
     private final boolean timed;
 
-    /** The place that it is reading on to. */
-    private byte @Nullable [] target;
+    private final Jumps jumps;
 
     private final Env env;
     private final LocalCollection collection;
-
-    private int patience;
-    private int seeksDue = SEEKS_BETWEEN_TRIES;
 
     /** {@code paths} are those that {@link #values} must give. A null test puts every entry in scope. */
     IndexRows(
@@ -63,6 +54,7 @@ final class IndexRows implements RowSource {
         byte[] prefix = from.prefixOf(index);
         offset = prefix.length;
         cursor = new SegmentCursor(from.view, from.segmentsOf(scan, prefix), scan.reverse());
+        jumps = new Jumps(cursor);
         PathSet read =
                 keyFilter == null ? paths : paths.plus(keyFilter.effects().reads());
         reader = index.clustered() || read.paths().isEmpty()
@@ -90,17 +82,12 @@ final class IndexRows implements RowSource {
         counts.keys++;
         boolean stored = scan.index().clustered();
         counts.bytes += stored ? value.length - Long.BYTES : 0;
-        if (target != null && cursor.isBefore(key, target)) {
-            if (--patience == 0) {
-                seeksDue = SEEKS_BETWEEN_TRIES;
-                cursor.seek(target);
-            }
+        if (jumps.passOver(key)) {
             return null;
         }
-        target = null;
         byte[] next = scan.seek(key, offset);
         if (next != null) {
-            jump(next);
+            jumps.to(next);
             return null;
         }
         int locatorAt = stored ? 0 : key.length - LocalIndex.locatorLength(value);
@@ -114,16 +101,6 @@ final class IndexRows implements RowSource {
         BsonDocument values = values(row);
         row.verified = values != null;
         return values == null || keyFilter.matches(values, null) ? row : null;
-    }
-
-    private void jump(byte[] place) {
-        if (seeksDue > 0) {
-            seeksDue--;
-            cursor.seek(place);
-        } else {
-            target = place;
-            patience = KEYS_PER_SEEK;
-        }
     }
 
     /** What the entry holds of the paths that the plan reads from entries, or null if the document must tell. */
@@ -159,7 +136,7 @@ final class IndexRows implements RowSource {
     void skipValueOf(Row row, BsonDocument document, boolean missingCounts) {
         byte[] place = scan.pastValue(row.key, offset);
         if (Arrays.equals(row.key, cursor.key()) && (missingCounts || scan.hasValue(row.key, offset, document))) {
-            jump(place);
+            jumps.to(place);
         }
     }
 

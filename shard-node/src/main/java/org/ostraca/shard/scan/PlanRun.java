@@ -76,6 +76,10 @@ final class PlanRun implements Trial {
                 new DocumentRows(
                         new SegmentCursor(target.view, target.documentSegments(), request.naturalDirection() < 0),
                         this::column);
+            case SERIES -> {
+                scans.add(new ScanCounts());
+                yield new SeriesRows(target, plan.branches().get(0), scans.get(0));
+            }
             case SAMPLE -> new SampleRows(target, request.sample(), input);
             case UNION -> {
                 if (IdRows.suits(plan, target.collection)) {
@@ -252,6 +256,7 @@ final class PlanRun implements Trial {
             source.found(document);
         }
         row.matched = true;
+        source.matched(row);
         fetch.returned++;
         if (row.origin != null && row.origin.jumps()) {
             boolean elements = requireNonNull(request.distinct()).elements();

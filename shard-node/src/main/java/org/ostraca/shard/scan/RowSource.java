@@ -14,6 +14,9 @@ interface RowSource {
     /** Tells it that the document of its last candidate matched. */
     default void found(BsonDocument document) {}
 
+    /** Tells it that a candidate is a match, which may be some time after it gave that. */
+    default void matched(Row row) {}
+
     /** Tells it that the query took the whole document of a candidate. */
     default void neededWhole() {}
 

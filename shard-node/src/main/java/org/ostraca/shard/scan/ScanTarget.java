@@ -9,6 +9,7 @@ import java.util.List;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.env.Env;
+import org.ostraca.cluster.catalog.TimeSeries;
 import org.ostraca.cluster.placement.BucketRange;
 import org.ostraca.cluster.placement.Prefix;
 import org.ostraca.cluster.placement.Scope;
@@ -16,15 +17,20 @@ import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.placement.TokenRange;
 import org.ostraca.cluster.protocol.Evaluation;
 import org.ostraca.cluster.protocol.Tally;
+import org.ostraca.execution.operator.PreparedQuery;
 import org.ostraca.index.AvailableIndex;
 import org.ostraca.index.IndexScan;
 import org.ostraca.index.IndexSpec;
 import org.ostraca.index.KeyRange;
 import org.ostraca.planner.access.AccessPlanner;
+import org.ostraca.planner.access.SeriesOrder;
+import org.ostraca.planner.plan.SeriesEnds;
+import org.ostraca.query.stage.ParseCache;
 import org.ostraca.shard.layout.KeySpans;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.layout.LocalIndex;
+import org.ostraca.shard.layout.MeasurementKeys;
 import org.ostraca.storage.versioned.StoreView;
 
 /** The part of a collection that one request may read, and where its documents and entries lie among a shard's keys. */
@@ -50,7 +56,8 @@ public final class ScanTarget {
         this.useIndexes = useIndexes;
         Token only = scope.onlyToken();
         token = only == null ? null : only.toBytes();
-        inIdOrder = !collection.definition().kind().keepsInsertionOrder();
+        inIdOrder = collection.measurements() == null
+                && !collection.definition().kind().keepsInsertionOrder();
     }
 
     /** Keeps the planner to the indexes that the client's query settings or an index filter allow. */
@@ -70,8 +77,9 @@ public final class ScanTarget {
         return new AvailableIndex(spec, multikeyFields, clustered, token, inIdOrder ? collection.collation() : null);
     }
 
-    AccessPlanner.Stored stored() {
-        List<AvailableIndex> available = new ArrayList<>(List.of(idIndex()));
+    AccessPlanner.Stored stored(PreparedQuery query) {
+        MeasurementKeys measurements = collection.measurements();
+        List<AvailableIndex> available = new ArrayList<>(measurements == null ? List.of(idIndex()) : List.of());
         for (LocalIndex index : collection.indexes()) {
             if (useIndexes && index.ready() && index.id() != Tally.ID_INDEX) {
                 available.add(available(index.spec(), tally.of(index.id()).multikeyFields(), false));
@@ -80,13 +88,32 @@ public final class ScanTarget {
         IndexSpec order = collection.keyOrder();
         // A hint must name one index.
         if (order != null
+                && measurements == null
                 && available.stream()
                         .map(AvailableIndex::spec)
                         .noneMatch(other ->
                                 other.name().equals(order.name()) || other.hasKeyPattern(order.keyPattern()))) {
             available.add(available(order, 0, true));
         }
-        return new AccessPlanner.Stored(available, documents(), isKeyed() || hasKeyPrefix(), allowed);
+        return new AccessPlanner.Stored(
+                available,
+                documents(),
+                isKeyed() || hasKeyPrefix(),
+                allowed,
+                measurements == null ? null : seriesOrder(measurements.series(), query));
+    }
+
+    private @Nullable SeriesOrder seriesOrder(TimeSeries series, PreparedQuery query) {
+        IndexSpec order = collection.seriesOrder();
+        return order == null
+                ? null
+                : new SeriesOrder(
+                        available(order, tally.of(Keys.DOCUMENTS).multikeyFields(), true),
+                        series.metaField(),
+                        series.timeField(),
+                        collection.orderIndexes(),
+                        new SeriesEnds(series.metaField(), series.timeField(), new ParseCache(query.context()))
+                                .orderOf(query.query()));
     }
 
     /** Whether the request fixes or bounds the first fields of the shard key. */

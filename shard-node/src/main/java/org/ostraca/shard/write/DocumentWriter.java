@@ -8,11 +8,13 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.Predicate;
 import org.bson.BsonDocument;
+import org.bson.BsonType;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.BsonLimits;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.value.BsonOrder;
 import org.ostraca.cluster.catalog.CollectionKind;
 import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.guard.Guards;
@@ -26,6 +28,7 @@ import org.ostraca.shard.layout.ChangeNote;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.layout.LocalIndex;
+import org.ostraca.shard.layout.MeasurementKeys;
 import org.ostraca.shard.transaction.LocalTransaction;
 import org.ostraca.shard.transaction.TransactionTable;
 import org.ostraca.storage.engine.EngineCursor;
@@ -87,13 +90,22 @@ public final class DocumentWriter {
         this.statement = statement;
     }
 
+    /** A measurement gets a key that no other has had. */
     public byte[] keyOf(RawDocument document) {
         Token token = collection.definition().placement().tokenOf(document);
-        return collection.documentKey(collection.locator(token, LocalCollection.idOf(document)));
+        MeasurementKeys measurements = collection.measurements();
+        return measurements != null
+                ? measurements.of(token, document, draft.nextTimestamp())
+                : collection.documentKey(collection.locator(token, LocalCollection.idOf(document)));
     }
 
     /** Inserts a document whose {@link #keyOf} is given. */
     void insert(byte[] key, RawDocument document) {
+        if (collection.measurements() != null) {
+            draft.transactions().lock(key, transaction);
+            write(new Write(key, null, document), true, ChangeNote.PLAIN);
+            return;
+        }
         if (collection.definition().kind() instanceof CollectionKind.Capped cap) {
             write(new Write(collection.cappedKey(draft.nextTimestamp()), null, document), true, ChangeNote.PLAIN);
             evictOldest(cap, true);
@@ -136,6 +148,23 @@ public final class DocumentWriter {
         write(new Write(key, before, after), false, note);
     }
 
+    /** Deletes a measurement and inserts it into another series of its logical shard, both at one time. */
+    void changeSeries(byte[] key, RawDocument before, RawDocument after) {
+        draft.claim(key, transaction);
+        Write removal = new Write(key, before, null);
+        Write insertion = new Write(keyOf(after), null, after);
+        draft.transactions().lock(insertion.key, transaction);
+        // Only the insertion can be refused.
+        checkSize(insertion, plan(insertion, true), ChangeNote.PLAIN);
+        LogicalSizes sizes = draft.logicalSizes(collection);
+        if (sizes != null) {
+            sizes.checkRoom(key, after, removal.growth() + insertion.growth(), null);
+        }
+        long timestamp = draft.nextTimestamp();
+        write(removal, false, ChangeNote.PLAIN, new LogPosition(timestamp, 0));
+        write(insertion, true, ChangeNote.PLAIN, new LogPosition(timestamp, 1));
+    }
+
     /** Changes a document's shard-key value: deletes it here, and leaves its insertion to the transaction's driver. */
     void move(byte[] key, RawDocument before, RawDocument after) {
         if (transaction == null) {
@@ -152,6 +181,11 @@ public final class DocumentWriter {
     }
 
     private void write(Write write, boolean fresh, ChangeNote note) {
+        write(write, fresh, note, null);
+    }
+
+    /** Outside a transaction it is logged at the position, or without one at a time of its own. */
+    private void write(Write write, boolean fresh, ChangeNote note, @Nullable LogPosition position) {
         List<Statement.Guard> guards = collection.guards().changes(statement, write.before, write.after);
         if (transaction == null && !guards.isEmpty()) {
             throw new NeedsTransaction();
@@ -169,15 +203,18 @@ public final class DocumentWriter {
         draft.charge(
                 RequestUnits.write(write.latest().byteLength(), write.before != null && write.after != null, entries));
         if (transaction == null) {
-            long timestamp = draft.nextTimestamp();
-            apply(write, changes, new Mutations.Stamp(timestamp, fresh), soleVersion(write, changes));
-            draft.log(new LogPosition(timestamp, 0), note);
+            LogPosition at = position != null ? position : new LogPosition(draft.nextTimestamp(), 0);
+            apply(write, changes, new Mutations.Stamp(at.timestamp(), fresh), soleVersion(write, changes));
+            draft.log(at, note);
             return;
         }
         transaction.reserve(1 + changes.stream().mapToInt(IndexChange::entries).sum(), bytes);
         transaction.write(write.key, write.after == null ? null : write.after.toBytes(), note);
         for (IndexChange change : changes) {
             change.buffer(transaction);
+        }
+        if (hasArrayAsMeta(write)) {
+            transaction.markMultikey(Keys.DOCUMENTS, 1);
         }
         for (Statement.Guard guard : guards) {
             transaction.follow(WriteRequest.FollowUp.of(guard));
@@ -252,6 +289,9 @@ public final class DocumentWriter {
                 change.apply(draft, collection.id(), stamp);
             }
         }
+        if (hasArrayAsMeta(write)) {
+            draft.addToIndex(collection.id(), Keys.DOCUMENTS, 0, 1);
+        }
         draft.noteWrite(write.key);
         draft.recount(collection.id()).replace(write.before, write.after);
         LogicalSizes sizes = draft.logicalSizes(collection);
@@ -265,6 +305,16 @@ public final class DocumentWriter {
         } else {
             draft.changes().put(write.key, write.after.array(), write.after.offset(), write.after.byteLength(), stamp);
         }
+    }
+
+    /** The stored order has such a series under the whole array, where a search for an element would miss it. */
+    private boolean hasArrayAsMeta(Write write) {
+        MeasurementKeys keys = collection.measurements();
+        return keys != null
+                && write.after != null
+                && keys.series().metaField() != null
+                && Byte.toUnsignedInt(write.key[collection.idAt(write.key, Keys.PREFIX_BYTES)])
+                        == BsonOrder.rankOf(BsonType.ARRAY);
     }
 
     private static ByteBuffer bytesOf(RawDocument document) {

@@ -85,6 +85,7 @@ record LogicalShard(ScriptSession session, Reading reading, Token token, int sta
         return anchor().placement() instanceof ShardKey own
                 && other.placement() instanceof ShardKey key
                 && other.globalIndex() == null
+                && other.kind().hasIdIndex()
                 && !own.isRanged()
                 && !key.isRanged()
                 && own.paths().size() == key.paths().size()

@@ -10,6 +10,7 @@ import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Deadline;
+import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.Tally;
@@ -17,7 +18,9 @@ import org.ostraca.execution.operator.PreparedQuery;
 import org.ostraca.query.QueryContext;
 import org.ostraca.query.update.Update;
 import org.ostraca.shard.layout.ChangeNote;
+import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
+import org.ostraca.shard.layout.MeasurementKeys;
 import org.ostraca.shard.scan.DocumentScan;
 import org.ostraca.shard.scan.ScanTarget;
 import org.ostraca.shard.transaction.LocalTransaction;
@@ -87,6 +90,7 @@ final class Modifier {
                 .withIndexes(collection::readyIndexes);
         update = modification.parseUpdate(context);
         query = modification.prepareQuery(context);
+        MeasurementUpdates.check(collection, statement, query.filter());
     }
 
     private void step() {
@@ -185,7 +189,9 @@ final class Modifier {
                             .equals(left.placement().tokenOf(after)))) {
                 throw changesManyKeys();
             }
-            if (after != null
+            if (after != null && collection.measurements() != null) {
+                relabel(match, after, revision.note);
+            } else if (after != null
                     && collection.definition().isSharded()
                     && !Arrays.equals(documents.keyOf(after), match.key())) {
                 move(match, after);
@@ -194,6 +200,20 @@ final class Modifier {
             }
         }
         return new Result(statement.id(), 1, revision.modified ? 1 : 0, null, revision.image, null, false);
+    }
+
+    private void relabel(DocumentScan.Match match, RawDocument after, ChangeNote note) {
+        MeasurementKeys keys = requireNonNull(collection.measurements());
+        RawDocument stored = keys.series().normalized(after);
+        Token token = collection.definition().placement().tokenOf(stored);
+        if (!token.equals(Keys.tokenOf(match.key()))) {
+            throw changesManyKeys();
+        }
+        if (Arrays.equals(match.key(), keys.of(token, stored, MeasurementKeys.serialOf(match.key())))) {
+            documents.change(match.key(), match.document(), stored, stored.sameBytes(after) ? note : ChangeNote.PLAIN);
+        } else {
+            documents.changeSeries(match.key(), match.document(), stored);
+        }
     }
 
     private void move(DocumentScan.Match match, RawDocument after) {

@@ -128,6 +128,7 @@ final class ScriptedWrite {
                         reading -> insert(insert, triggers(statement, token, reading)));
             }
             Statement.Call call = (Statement.Call) statement;
+            collection.definition().identified("procedures");
             Token token = call.tokenIn(placement);
             return session.read(
                     collection,
@@ -225,6 +226,11 @@ final class ScriptedWrite {
     }
 
     private DocumentScan.@Nullable Match pinned(Reading reading, Token token, BsonValue id) {
+        if (reading.collection().measurements() != null) {
+            return reading.scan()
+                    .matchAt(reading.collection()
+                            .documentKey(reading.collection().locator(token, id)));
+        }
         Query byId = Query.matching(new BsonDocument("_id", new BsonDocument("$eq", id)));
         DocumentScan.Match match = session.read(
                 reading.collection(),

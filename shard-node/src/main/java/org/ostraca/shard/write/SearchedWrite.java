@@ -81,6 +81,8 @@ final class SearchedWrite {
 
     private boolean begin() {
         statement.modification().parseUpdate(reading.query().context());
+        MeasurementUpdates.check(
+                reading.collection(), statement, reading.query().filter());
         if (!reading.collection().phase().servesWrites()) {
             throw LocalCollection.fenced();
         }
@@ -209,7 +211,7 @@ final class SearchedWrite {
             Statement.Reach reach = new Statement.Reach(
                     Scope.of(Keys.tokenOf(match.key())),
                     Statement.Reach.ONE_OF_MANY,
-                    LocalCollection.idOf(match.document()),
+                    reading.collection().identityOf(match.key(), match.document()),
                     true,
                     List.of());
             statements.add(new Statement.Modify(statements.size(), single, reach));

@@ -178,6 +178,10 @@ public record WriteHandler(
         TransactionId retry = probe.retry();
         return search(probe.collection(), probe.version(), probe.statement(), probe.transaction())
                 .thenCompose(found -> {
+                    MeasurementUpdates.check(
+                            found.reading.collection(),
+                            probe.statement(),
+                            found.reading.query().filter());
                     WriteRequest.Candidate candidate = candidate(found);
                     if (retry == null) {
                         return completedFuture(candidate);
@@ -203,7 +207,7 @@ public record WriteHandler(
         return new WriteRequest.Candidate(
                 null,
                 Keys.tokenOf(found.match.key()),
-                LocalCollection.idOf(document),
+                found.reading.collection().identityOf(found.match.key(), document),
                 sort == null ? null : sort.key(document),
                 found.reading.takeUnits(),
                 found.reading.takeEffort());
