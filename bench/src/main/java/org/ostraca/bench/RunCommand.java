@@ -18,6 +18,7 @@ import java.util.concurrent.Callable;
 import org.bson.Document;
 import org.bson.types.ObjectId;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.bench.workload.Sensors;
 import org.ostraca.bench.workload.Shop;
 import org.ostraca.bench.workload.Trial;
 import org.ostraca.bench.workload.Workload;
@@ -105,13 +106,14 @@ final class RunCommand implements Callable<Integer> {
         List<String> results = new ArrayList<>();
         Trial shared = newTrial(settings, client);
         Shop shop = new Shop(shared);
+        Sensors sensors = new Sensors(shared);
         for (Workload workload : selections.isEmpty()
                 ? Workload.SPEED
                 : selections.stream()
                         .flatMap(selection -> selection.workloads().stream())
                         .toList()) {
             Trial trial = newTrial(settings, client);
-            Outcome outcome = run(workload, trial, shop);
+            Outcome outcome = run(workload, trial, shop, sensors);
             Report.of(outcome).forEach(System.out::println);
             results.add(outcome.toJson());
             if (out != null) {
@@ -132,9 +134,9 @@ final class RunCommand implements Callable<Integer> {
                 scale);
     }
 
-    private Outcome run(Workload workload, Trial trial, Shop shop) {
+    private Outcome run(Workload workload, Trial trial, Shop shop, Sensors sensors) {
         try {
-            return new Outcome(workload.name(), workload.body().apply(trial, shop), null);
+            return new Outcome(workload.name(), workload.body().run(trial, shop, sensors), null);
         } catch (MongoServerException e) {
             return new Outcome(workload.name(), List.of(), "refused: " + e.getMessage());
         } catch (WrongAnswer e) {

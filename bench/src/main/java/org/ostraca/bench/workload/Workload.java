@@ -10,7 +10,16 @@ import java.util.stream.Stream;
 import org.ostraca.bench.measure.Figure;
 
 /** A named benchmark. Its body throws {@link WrongAnswer}, or the driver's exception if the server refuses. */
-public record Workload(String name, BiFunction<Trial, Shop, List<Figure>> body) {
+public record Workload(String name, Body body) {
+    /** The shop and the sensors are shared by all workloads of a run. */
+    public interface Body {
+        List<Figure> run(Trial trial, Shop shop, Sensors sensors);
+    }
+
+    Workload(String name, BiFunction<Trial, Shop, List<Figure>> body) {
+        this(name, (trial, shop, sensors) -> body.apply(trial, shop));
+    }
+
     /** One that loads data of its own. */
     Workload(String name, Function<Trial, List<Figure>> body) {
         this(name, (trial, shop) -> body.apply(trial));
@@ -57,13 +66,22 @@ public record Workload(String name, BiFunction<Trial, Shop, List<Figure>> body) 
             new Workload("update-many", (trial, shop) -> ShopUpkeep.updateMany(shop)),
             new Workload("delete-many", (trial, shop) -> ShopUpkeep.deleteMany(shop)));
 
+    /** Each gives one rate, and their ratios make a third mean. */
+    private static final List<Workload> SERIES = List.of(
+            new Workload("series-load", (trial, shop, sensors) -> sensors.load()),
+            new Workload("series-hour", (trial, shop, sensors) -> sensors.hourOfOne(trial)),
+            new Workload("series-last", (trial, shop, sensors) -> sensors.lastPoints(trial)),
+            new Workload("series-means", (trial, shop, sensors) -> sensors.hourlyMeans(trial)));
+
     /** The sets that can be named as a whole. */
-    public static final SortedMap<String, List<Workload>> SETS = new TreeMap<>(Map.of("speed", SPEED, "shop", SHOP));
+    public static final SortedMap<String, List<Workload>> SETS =
+            new TreeMap<>(Map.of("speed", SPEED, "shop", SHOP, "series", SERIES));
 
     public static final List<Workload> SCALE = List.of(
             new Workload("unordered-insert", (trial, shop) -> ShopUpkeep.insertMany(trial, shop, false)),
             new Workload("ordered-update", (trial, shop) -> ShopUpkeep.bulkUpdate(trial, shop, true)),
             new Workload("live-report", ShopReports::live),
+            new Workload("series-disk", (trial, shop, sensors) -> sensors.disk()),
             new Workload("data-growth", Growth::tenfold),
             new Workload("sort-group", Growth::sortAndGroup),
             new Workload("index-lookup", Growth::indexLookup),
@@ -94,6 +112,6 @@ public record Workload(String name, BiFunction<Trial, Shop, List<Figure>> body) 
     }
 
     private static Stream<Workload> all() {
-        return Stream.of(SPEED, SHOP, SCALE, TRANSFERS).flatMap(List::stream);
+        return Stream.of(SPEED, SHOP, SERIES, SCALE, TRANSFERS).flatMap(List::stream);
     }
 }

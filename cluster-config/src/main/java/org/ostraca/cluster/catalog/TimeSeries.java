@@ -92,10 +92,15 @@ public record TimeSeries(String timeField, @Nullable String metaField, Bucketing
                 Collation.SIMPLE);
     }
 
-    /** Whether the stored order does the work of the index, which then needs no entries. */
+    /** Whether the stored order does the work of the index, which then needs no entries. It does for the meta field or the shard key, with or without the time after it. */
     public boolean standsInFor(IndexSpec index, Placement placement) {
         List<String> fields = List.copyOf(index.keyPattern().keySet());
-        return (fields.equals(orderFields()) || fields.equals(orderFields().subList(0, 1)))
+        List<String> ofSeries =
+                fields.indexOf(timeField) == fields.size() - 1 ? fields.subList(0, fields.size() - 1) : fields;
+        boolean findsSeries =
+                ofSeries.equals(orderFields().subList(0, orderFields().size() - 1))
+                        || (placement instanceof ShardKey sharded && ofSeries.equals(sharded.paths()));
+        return findsSeries
                 && index.keyPattern().values().stream().allMatch(BsonValue::isNumber)
                 && index.partialFilter() == null
                 && !index.sparse()

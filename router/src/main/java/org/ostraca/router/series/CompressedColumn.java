@@ -23,10 +23,10 @@ import org.ostraca.base.bson.RawDocument;
 final class CompressedColumn {
     static final byte SUBTYPE = 7;
 
-    /** As {@link #DOCUMENTS}, but an array in the model counts as one scalar. */
+    /** The first of the three bytes that start a model. Under this one, an array in it counts as one scalar. */
     private static final byte FLAT_DOCUMENTS = (byte) 0xF0;
 
-    private static final byte DOCUMENTS = (byte) 0xF1;
+    /** The last of them, under which the model stands for an array. */
     private static final byte ARRAYS = (byte) 0xF2;
 
     private final ByteBuffer in;
