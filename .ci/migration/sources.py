@@ -42,19 +42,19 @@ class Source:
             (self.folder / str(port)).mkdir()
             options += ("--dbpath", str(self.folder / str(port)))
             options += ("--wiredTigerCacheSizeGB", "0.25")
-        process = self.running.enter_context(
-            subprocess.Popen(
-                [
-                    self.programs / program,
-                    *("--bind_ip", "localhost", "--port", str(port), "--nounixsocket"),
-                    *("--keyFile", self.folder / "key", "--tlsMode", "allowTLS"),
-                    *("--tlsCertificateKeyFile", self.folder / "identity.pem"),
-                    *("--tlsCAFile", self.secrets / "tls.crt"),
-                    "--tlsAllowConnectionsWithoutCertificates",
-                    *("--logpath", self.folder / f"{port}.log", *options),
-                ]
-            )
-        )
+        arguments: list[str | Path] = [self.programs / program, *options]
+        for name, value in {
+            "bind_ip": "localhost",
+            "port": port,
+            "logpath": self.folder / f"{port}.log",
+            "keyFile": self.folder / "key",
+            "tlsMode": "allowTLS",
+            "tlsCertificateKeyFile": self.folder / "identity.pem",
+            "tlsCAFile": self.secrets / "tls.crt",
+        }.items():
+            arguments += [f"--{name}", str(value)]
+        arguments += ["--nounixsocket", "--tlsAllowConnectionsWithoutCertificates"]
+        process = self.running.enter_context(subprocess.Popen(arguments))
         self.running.callback(process.kill)
 
     def replica_set(self, port: int, *role: str) -> str:
