@@ -4,6 +4,7 @@ import org.bson.BsonArray;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.env.Env;
+import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.memory.Workspace;
 
 /**
@@ -17,8 +18,23 @@ public record Host(
         Workspace workspace,
         Runnable interruptCheck,
         @Nullable Database database) {
-    /** What {@code db.collection.method(arguments)} does. An error ends the script, which cannot catch it. */
+    /** What {@code db.collection.method(arguments)} does. Any error but a {@link Refusal} ends the script. */
     public interface Database {
         BsonValue call(String collection, String method, BsonArray arguments);
+    }
+
+    /** An error that the script may catch. If it does not, it fails with that error. */
+    public static final class Refusal extends RuntimeException {
+        private static final long serialVersionUID = 1;
+        private final OstracaException error;
+
+        public Refusal(OstracaException error) {
+            super(null, null, false, false);
+            this.error = error;
+        }
+
+        OstracaException error() {
+            return error;
+        }
     }
 }

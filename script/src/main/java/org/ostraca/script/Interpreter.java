@@ -24,7 +24,14 @@ import run.endive.wasm.types.FunctionImport;
 
 /** One instance of the engine. It keeps nothing of a script between runs, and is used by one thread at a time. */
 final class Interpreter {
-    private static final int MAX_IDLE = 8;
+    private static final int MAX_IDLE = 32;
+
+    /** QuickJS's {@code JS_CallInternal}. The module exports only a way to load bytecode and run it, which is far slower. */
+    private static final int CALL_FUNCTION = 506;
+
+    /** Starts the name of a request whose value is in the mailbox. As an answer, it asks for that value as text. */
+    private static final String BY_MAILBOX = "?";
+
     private static final long[] SUCCESS = {0};
     private static final long[] BAD_FILE = {8};
     private static final Deque<Interpreter> IDLE = new ArrayDeque<>();
@@ -34,8 +41,9 @@ final class Interpreter {
     private final PagedMemory memory = new PagedMemory();
     private final Instance instance;
     private final ExportFunction allocate;
-    private final ExportFunction evaluate;
+
     private Outside outside = Outside.NONE;
+    private @Nullable EngineHeap heap;
 
     /** All that the engine can reach. */
     interface Outside extends PagedMemory.Meter {
@@ -53,8 +61,8 @@ final class Interpreter {
         }
     }
 
-    /** The engine with the shell's types defined, and where it has the bytecode that starts a run. */
-    record Boot(Image image, long entry, long entryBytes) {}
+    /** The engine with the shell's types defined, and where its mailbox is. */
+    record Boot(Image image, int mailbox) {}
 
     private Interpreter() {
         WasmModule module = JavyPluginModule.load();
@@ -73,7 +81,6 @@ final class Interpreter {
                 .withImportValues(imports.build())
                 .build();
         allocate = instance.export("cabi_realloc");
-        evaluate = instance.export("eval");
     }
 
     /** Loads the engine the first time. */
@@ -97,9 +104,8 @@ final class Interpreter {
         }
         instance.export("initialize_runtime").apply();
         int prelude = compile(resource("shell.js") + resource("values.js") + resource("calls.js"));
-        evaluate.apply(memory.readInt(prelude), memory.readInt(prelude + Integer.BYTES), 0, 0);
-        int entry = compile("ostracaRun()");
-        return new Boot(memory.snapshot(), memory.readInt(entry), memory.readInt(entry + Integer.BYTES));
+        instance.export("eval").apply(memory.readInt(prelude), memory.readInt(prelude + Integer.BYTES), 0, 0);
+        return new Boot(memory.snapshot(), EngineHeap.findMailbox(memory));
     }
 
     private static String resource(String name) {
@@ -130,9 +136,13 @@ final class Interpreter {
         memory.load(image, given);
         instance.global(0).setValue(PagedMemory.STACK_TOP);
         try {
-            evaluate.apply(booted.entry, booted.entryBytes, 0, 0);
+            heap = new EngineHeap(memory, booted.mailbox);
+            instance.getMachine().call(CALL_FUNCTION, new long[] {
+                heap.context(), heap.entry(), EngineHeap.UNDEFINED, EngineHeap.UNDEFINED, 0, 0, 0
+            });
             return memory.snapshot();
         } finally {
+            heap = null;
             outside = Outside.NONE;
             memory.load(Image.EMPTY, Outside.NONE);
             synchronized (IDLE) {
@@ -147,10 +157,7 @@ final class Interpreter {
     private long[] systemCall(String name, long[] arguments) {
         switch (name) {
             case "invoke" -> {
-                outside.expect((int) arguments[1]);
-                outside.expect((int) arguments[5]);
-                byte[] answer = outside.answer(text(arguments[0], arguments[1]), text(arguments[4], arguments[5]))
-                        .getBytes(UTF_8);
+                byte[] answer = answer(arguments).getBytes(UTF_8);
                 int start = put(answer);
                 int slice = put(new byte[2 * Integer.BYTES]);
                 memory.writeI32(slice, start);
@@ -170,6 +177,22 @@ final class Interpreter {
             }
         }
         return SUCCESS;
+    }
+
+    /** A request comes with a text, or is about the value in the mailbox. */
+    private String answer(long[] arguments) {
+        outside.expect((int) arguments[1]);
+        String request = text(arguments[0], arguments[1]);
+        if (!request.startsWith(BY_MAILBOX)) {
+            outside.expect((int) arguments[5]);
+            return outside.answer(request, text(arguments[4], arguments[5]));
+        }
+        String value = requireNonNull(heap).outgoing();
+        if (value == null) {
+            return BY_MAILBOX;
+        }
+        outside.expect(value.length());
+        return outside.answer(request.substring(BY_MAILBOX.length()), value);
     }
 
     private String text(long address, long length) {

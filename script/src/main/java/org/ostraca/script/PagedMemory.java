@@ -28,9 +28,10 @@ final class PagedMemory implements Memory {
     private static final int PAGE_BYTES = 1 << SHIFT;
     private static final int MASK = PAGE_BYTES - 1;
     private static final int ACCESSES_PER_TICK = 200_000;
-    private static final int MAX_SPARE_PAGES = 96;
+    private static final int MAX_SPARE_PAGES = 48;
     private static final byte[] ZEROS = new byte[PAGE_BYTES];
     private static final byte[][] NO_PAGES = {};
+    private static final VarHandle CHAR = MethodHandles.byteArrayViewVarHandle(char[].class, ByteOrder.LITTLE_ENDIAN);
     private static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
     private static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
@@ -168,12 +169,14 @@ final class PagedMemory implements Memory {
 
     @Override
     public short readShort(int address) {
-        return (short) readAcrossPages(address, Short.BYTES);
+        return (short) readU16(address);
     }
 
     @Override
     public long readU16(int address) {
-        return readAcrossPages(address, Short.BYTES);
+        return restOfPage(address) >= Short.BYTES
+                ? (char) CHAR.get(readable(address), address & MASK)
+                : readAcrossPages(address, Short.BYTES);
     }
 
     @Override
@@ -225,7 +228,11 @@ final class PagedMemory implements Memory {
 
     @Override
     public void writeShort(int address, short value) {
-        writeAcrossPages(address, value, Short.BYTES);
+        if (restOfPage(address) >= Short.BYTES) {
+            CHAR.set(writable(address), address & MASK, (char) value);
+        } else {
+            writeAcrossPages(address, value, Short.BYTES);
+        }
     }
 
     @Override

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
@@ -37,6 +38,9 @@ final class Run implements Interpreter.Outside {
 
     private static final int HEADROOM_FRAMES = 2_000;
 
+    /** An exception with its stack trace. */
+    private static final int REFUSAL_BYTES = 4_096;
+
     private final Interpreter.Boot boot = Interpreter.boot();
     private final Host host;
     private final boolean stored;
@@ -44,6 +48,7 @@ final class Run implements Interpreter.Outside {
     private final Reservation memory;
     private final Deadline age;
     private final ValueWriter writer;
+    private final List<OstracaException> refusals = new ArrayList<>();
     private boolean compiling;
     private long allocated;
     private long reserved;
@@ -66,7 +71,7 @@ final class Run implements Interpreter.Outside {
         this.request = request;
         memory = new Reservation("The script", host.workspace());
         age = new Deadline(host.env(), 0);
-        writer = new ValueWriter(memory);
+        writer = new ValueWriter(memory, stored);
     }
 
     Image compile() {
@@ -151,6 +156,7 @@ final class Run implements Interpreter.Outside {
             return switch (asked) {
                 case "request" -> writer.write(new BsonArray(request));
                 case "error" -> throw ErrorCode.JS_INTERPRETER_FAILURE.error(text);
+                case "refusal" -> throw refusals.get(Integer.parseInt(text));
                 case "tooDeep" -> throw ValueReader.tooDeep();
                 case "badEmit" -> throw BAD_EMIT.error("emit takes a key and a value");
                 case "hexToBase64" ->
@@ -161,7 +167,7 @@ final class Run implements Interpreter.Outside {
                     HexFormat.of().formatHex(MessageDigest.getInstance("MD5").digest(text.getBytes(UTF_8)));
                 default -> answerInCall(asked, text);
             };
-        } catch (IllegalArgumentException | NoSuchAlgorithmException e) {
+        } catch (IllegalArgumentException | IndexOutOfBoundsException | NoSuchAlgorithmException e) {
             throw ErrorCode.JS_INTERPRETER_FAILURE.error("The script made an invalid value: " + e.getMessage());
         } finally {
             // What was sent to the database may be kept there.
@@ -198,6 +204,14 @@ final class Run implements Interpreter.Outside {
             throw new IllegalArgumentException("a collection's name must be a string");
         }
         tick();
-        return writer.write(new BsonArray(List.of(database.call(collection.getValue(), method.getValue(), arguments))));
+        try {
+            return writer.write(database.call(collection.getValue(), method.getValue(), arguments));
+        } catch (Host.Refusal refusal) {
+            OstracaException error = refusal.error();
+            memory.require(REFUSAL_BYTES
+                    + (long) COPIES_OF_TEXT * error.toDocument().toJson().length());
+            refusals.add(error);
+            return "!" + writer.write(error.toDocument());
+        }
     }
 }

@@ -15,7 +15,9 @@ import org.ostraca.base.value.TypeNames;
  * than it runs code, so only what JSON lacks is left to code.
  *
  * <p>Every document, array and value of another type than JSON's is an element of {@code values}, with a null in its place.
- * For each but the first, {@code links} has its parent's position, its name there, and a letter for its type or a 0.
+ * For each but the first, {@code links} has its parent's position, its name there, and a letter for its type or a 0. Such a text starts with a space.
+ *
+ * <p>A small value that would come back the same without its position is written as bare JSON.
  */
 final class ValueWriter {
     private static final long MAX_DATE_MILLIS = 8_640_000_000_000_000L;
@@ -24,14 +26,17 @@ final class ValueWriter {
     private static final int BYTES_PER_CHARACTER = 8;
 
     private static final int STEP_CHARACTERS = 4_096;
+    private static final int MAX_BARE_CHARACTERS = 1_024;
 
     private final Reservation memory;
+    private final boolean stored;
     private final List<BsonValue> written = new ArrayList<>();
     private StringBuilder values = new StringBuilder();
     private StringBuilder links = new StringBuilder();
     private long reservedCharacters;
 
-    ValueWriter(Reservation memory) {
+    ValueWriter(Reservation memory, boolean stored) {
+        this.stored = stored;
         this.memory = memory;
     }
 
@@ -40,17 +45,65 @@ final class ValueWriter {
         return written;
     }
 
-    String write(BsonArray root) {
-        values = new StringBuilder("[[");
+    String write(BsonValue root) {
+        values = new StringBuilder();
         links = new StringBuilder();
         reservedCharacters = 0;
+        // Only a stored script's whole numbers are integers by themselves.
+        if (stored && bare(root)) {
+            return values.toString();
+        }
+        values.setLength(0);
+        values.append(" [[");
         int first = written.size();
-        written.add(root);
+        written.add(new BsonArray(List.of(root)));
         for (int at = first; at < written.size(); at++) {
             values.append(at == first ? "" : ",");
             element(written.get(at), at - first);
         }
         return values.append("],[").append(links).append("]]").toString();
+    }
+
+    static boolean mayBeIndex(String name) {
+        return !name.isEmpty() && name.charAt(0) >= '0' && name.charAt(0) <= '9';
+    }
+
+    private boolean bare(BsonValue value) {
+        switch (value.getBsonType()) {
+            case INT32, BOOLEAN, NULL -> member(value, 0, "");
+            case STRING -> {
+                if (value.asString().getValue().length() > MAX_BARE_CHARACTERS) {
+                    return false;
+                }
+                member(value, 0, "");
+            }
+            case DOCUMENT -> {
+                String separator = "{";
+                for (Map.Entry<String, BsonValue> field : value.asDocument().entrySet()) {
+                    quote(field.getKey(), values.append(separator)).append(':');
+                    if (mayBeIndex(field.getKey()) || !bare(field.getValue())) {
+                        return false;
+                    }
+                    separator = ",";
+                }
+                values.append(separator.equals("{") ? "{}" : "}");
+            }
+            case ARRAY -> {
+                String separator = "[";
+                for (BsonValue element : value.asArray()) {
+                    values.append(separator);
+                    if (!bare(element)) {
+                        return false;
+                    }
+                    separator = ",";
+                }
+                values.append(separator.equals("[") ? "[]" : "]");
+            }
+            default -> {
+                return false;
+            }
+        }
+        return values.length() <= MAX_BARE_CHARACTERS;
     }
 
     private void reserve(int more) {

@@ -1,7 +1,6 @@
 // Compiles the one script of an image, and calls it.
 
 const evaluate = eval;
-const ask = (collection, method, given) => receive(host('database', send([collection, method, given], 0)))[0];
 
 /** Reads all its documents when the first is wanted. */
 class Cursor {
@@ -34,18 +33,24 @@ class Cursor {
 class Collection {
   constructor(name) { this.name = name; }
   find(filter, projection, options) {
-    return new Cursor(more => ask(this.name, 'find', [filter, projection, { ...options, ...more }]));
+    return new Cursor(more => post('?database', [this.name, 'find', [filter, projection, { ...options, ...more }]]));
   }
   aggregate(pipeline, options) {
-    return new Cursor(more => ask(this.name, 'aggregate', [pipeline, { ...options, ...more }]));
+    return new Cursor(more => post('?database', [this.name, 'aggregate', [pipeline, { ...options, ...more }]]));
   }
 }
 for (const method of ['findOne', 'countDocuments', 'insertOne', 'insertMany', 'updateOne', 'updateMany', 'replaceOne',
   'deleteOne', 'deleteMany', 'findOneAndUpdate', 'findOneAndReplace', 'findOneAndDelete']) {
-  Collection.prototype[method] = function (...given) { return ask(this.name, method, given); };
+  Collection.prototype[method] = function (...given) { return post('?database', [this.name, method, given]); };
 }
 const getCollection = name => new Collection(name);
-const db = new Proxy({}, { get: (_, name) => (name === 'getCollection' ? getCollection : new Collection(name)) });
+
+/** The collections that the script names are made once, and any other when it is used. */
+function databaseFor(source) {
+  const named = source.matchAll(/\bdb\.(\w+)/g).map(([, name]) => [name, getCollection(name)]);
+  const others = new Proxy({}, { get: (_, name) => getCollection(name) });
+  return Object.setPrototypeOf({ ...Object.fromEntries(named), getCollection }, others);
+}
 
 // A script's text always starts on the second line of what is evaluated, so that its columns stay as they are.
 const POSITION = /<input>:(\d+):(\d+)/;
@@ -99,11 +104,11 @@ const calls = {
     const declared = /^(\s|\/\/.*\n|\/\*[^]*?\*\/)*function\b/.test(source);
     script = stored || declared ? build('(\n', source.trimEnd().replace(/;$/, ''), '\n)') : buildBody(source);
     if (typeof script !== 'function') throw new TypeError('The script must be a function');
-    if (stored) globalThis.db = db;
-    received = [];
+    if (stored) globalThis.db = databaseFor(source);
+    mailbox[3] = received = [];
   },
   call(given, scope) {
-    Object.assign(globalThis, scope);
+    if (scope) Object.assign(globalThis, scope);
     return script.apply({}, given);
   },
   test(document) {
@@ -133,14 +138,14 @@ function describe(error) {
   return text.slice(0, 2000) + (position ? ` (line ${position[1] - 1}, column ${position[2]})` : '');
 }
 
-Object.defineProperty(globalThis, 'ostracaRun', {
-  value() {
-    try {
-      const request = receive(host('request'));
-      const result = calls[request[0]](request[1], request[2]);
-      if (request[0] !== 'compile') host('result', send(result, 0));
-    } catch (error) {
-      host('error', describe(error));
-    }
-  },
-});
+mailbox[8] = function run() {
+  try {
+    const request = receive(invoke('request', '', ''));
+    const result = calls[request[0]](request[1], request[2]);
+    if (request[0] !== 'compile') post('?result', result);
+  } catch (error) {
+    const refusal = refusals.indexOf(error);
+    if (refusal >= 0) host('refusal', String(refusal));
+    host('error', describe(error));
+  }
+};

@@ -10,6 +10,12 @@ let received = [];
 const numbers = new Map();
 let numbered = 0;
 
+/** EngineHeap finds this by its first two elements, and reads the others in place. Its length must never change. */
+const mailbox = [0x4f535452, 0x41434121, null, received, Object.prototype, ObjectId.prototype, NumberLong.prototype, Math.abs, null];
+
+/** The database's errors in this call, in order. */
+const refusals = [];
+
 const revivers = {
   o(str) { return { __proto__: ObjectId.prototype, str }; },
   l(digits) { return { __proto__: NumberLong.prototype, exact: BigInt(digits) }; },
@@ -31,7 +37,29 @@ const revivers = {
   '=': Opaque,
 };
 
+/** Makes a request about a value. Its name starts with the question mark that also asks for the value as text. */
+function post(request, value) {
+  mailbox[2] = value;
+  let text = invoke(request, '', '');
+  if (text === '?') text = host(request.slice(1), send(value, 0));
+  return receive(text);
+}
+
 function receive(text) {
+  switch (text[0]) {
+    case ' ': return link(text);
+    case '!': return refuse(receive(text.slice(1)));
+    default: return parse(text);
+  }
+}
+
+function refuse({ errmsg, ...details }) {
+  const error = Object.assign(new Error(errmsg), details, { name: 'MongoServerError' });
+  refusals.push(error);
+  throw error;
+}
+
+function link(text) {
   const message = parse(text);
   const values = message[0];
   const links = message[1];
@@ -40,9 +68,9 @@ function receive(text) {
     if (kind) values[child] = revivers[kind](values[child]);
     values[links[at]][links[at + 1]] = values[child];
   }
-  if (received.length === 0) received = values;
+  if (received.length === 0) mailbox[3] = received = values;
   else for (let at = 0; at < values.length; at++) received.push(values[at]);
-  return values[0];
+  return values[0][0];
 }
 
 function numberOf(value) {

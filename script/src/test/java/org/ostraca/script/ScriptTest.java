@@ -18,6 +18,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.env.Env;
 import org.ostraca.base.env.SystemEnv;
@@ -184,5 +185,36 @@ class ScriptTest {
     void itRunsOnlyOnAWorker() {
         assertThatThrownBy(() -> new Script("() => 1", true).check(new Host(ENV, Workspace.UNSHARED, () -> {}, null)))
                 .hasMessageContaining("cannot run");
+    }
+
+    /** Only the engine can see through a proxy, so the second of each pair is not read from its heap. */
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "[0, -1, 2 ** 31, -0, 0.1, -1e300, NaN, Infinity, -Infinity, true, false, null, undefined]",
+                "['', 'é', '€😀', 'a' + 'b'.repeat(3), 'x'.repeat(5000).slice(3), 'y'.repeat(9000) + 'z'.repeat(9000)]",
+                "['é', '€😀', String.fromCharCode(0xfeff, 97)]",
+                "String.fromCharCode(0xd800, 97)",
+                "[5n, -5n, 2n ** 31n, -(2n ** 63n), 2n ** 63n - 1n, NumberLong(-7), NumberLong('9007199254740993')]",
+                "[new Date(5), new Date(-1e12), new Date(NaN), ObjectId('000102030405060708090a0b')]",
+                "{b: 1, 2: 1, 1: 1}",
+                "{b: 1, 4000000000: 1}",
+                "{a: 1, [Symbol()]: 2}",
+                "{a: 1, get b() { return 2 }}",
+                "Object.defineProperty({a: 1}, 'hidden', {value: 2})",
+                "(o => (delete o.b, o.d = {e: []}, o))({a: 1, b: 2, c: 3})",
+                "(a => (a.length = 3, a))([1])",
+                "(a => (a.pop(), a))([1, 2])",
+                "[1, , 3]",
+                "new (class { a = 1 })()",
+                "(x.d++, x.a[0]++, x.l++, [x, x.a, {...x}])"
+            })
+    void aValueIsReadFromTheHeapAsTheEngineWouldSendIt(String expression) {
+        BsonValue given = value("{d: 1.0, a: [2.0], l: {$numberLong: '3'}}");
+        assertThat(RawDocument.of(call("x => ({v: " + expression + "})", given).asDocument())
+                        .toBytes())
+                .isEqualTo(RawDocument.of(call("x => new Proxy({v: " + expression + "}, {})", given)
+                                .asDocument())
+                        .toBytes());
     }
 }
