@@ -8,6 +8,7 @@ import java.util.function.Supplier;
 import org.ostraca.base.env.WorkerPool;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.client.Contention;
+import org.ostraca.cluster.client.Transaction;
 import org.ostraca.cluster.protocol.DiagnosisRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.Statement;
@@ -63,13 +64,14 @@ final class ShardLeader implements WriteRequest.Handler, AutoCloseable {
     final Insights insights;
 
     ShardLeader(
-            String shard,
+            Transaction.Home home,
             Leadership leadership,
             VersionedStore store,
             AppliedState state,
             Reader reader,
             Signal applied,
             NodeServices node) {
+        String shard = home.name();
         this.state = state;
         this.reader = reader;
         gate = new WriteGate(node.env());
@@ -84,7 +86,7 @@ final class ShardLeader implements WriteRequest.Handler, AutoCloseable {
                 new Draft(store, state, transactions, clock, node.memory().newWriter(node.env())),
                 clock);
         points = new ReadPoints(leadership, store, state, writer, transactions, clock);
-        OwnTransactions own = new OwnTransactions(shard, node.cluster(), clock, new Contention(node.env()));
+        OwnTransactions own = new OwnTransactions(home, node.cluster(), points, writer, new Contention(node.env()));
         WriteRegistry searchedWrites = new WriteRegistry(writer, reader, points, node.pool(), own);
         writes = new WriteHandler(
                 writer,

@@ -15,6 +15,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.cluster.client.Transaction;
 import org.ostraca.cluster.protocol.ChangeRequest;
 import org.ostraca.cluster.protocol.DiagnosisRequest;
 import org.ostraca.cluster.protocol.InsightRequest;
@@ -47,7 +48,7 @@ import org.ostraca.storage.versioned.Reclaimer;
 import org.ostraca.storage.versioned.VersionedStore;
 
 /** One node's replica of one shard. It applies the log, and serves reads, and all else while it leads. */
-final class ShardReplica implements ReplicatedState, AutoCloseable {
+final class ShardReplica implements ReplicatedState, Transaction.Home, AutoCloseable {
     /** Of clients, in a second. */
     private static final int BUSY_OPERATIONS = 100;
 
@@ -111,7 +112,13 @@ final class ShardReplica implements ReplicatedState, AutoCloseable {
         return leader != null;
     }
 
-    <R extends Record> CompletableFuture<R> handle(ShardRequest<R> request) {
+    @Override
+    public String name() {
+        return name;
+    }
+
+    @Override
+    public <R extends Record> CompletableFuture<R> handle(ShardRequest<R> request) {
         try {
             return request.dispatch(handlers).exceptionally(failure -> {
                 throw explained(failure);
@@ -382,7 +389,7 @@ final class ShardReplica implements ReplicatedState, AutoCloseable {
     @Override
     public void leadershipGained(Leadership leadership) {
         leader = new ShardLeader(
-                name,
+                this,
                 node.zoned() ? DistantLeadership.over(leadership, node.clock()) : leadership,
                 store,
                 state,

@@ -34,6 +34,7 @@ import org.ostraca.cluster.placement.BucketMap;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.Effort;
 import org.ostraca.cluster.protocol.Result;
+import org.ostraca.cluster.protocol.ShardRequest;
 import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
 
@@ -61,6 +62,7 @@ public final class Transaction {
 
     private State state = State.OPEN;
     private int steps;
+    private @Nullable Home home;
     private @Nullable String decisionShard;
     private long commitTime;
 
@@ -85,6 +87,13 @@ public final class Transaction {
             boolean followed,
             @Nullable Effort effort) {}
 
+    /** The shard whose leader drives a transaction, and which it reaches without the link. */
+    public interface Home {
+        String name();
+
+        <R extends Record> CompletableFuture<R> handle(ShardRequest<R> request);
+    }
+
     private record Destination(String shard, long collection, long version) {}
 
     public Transaction(ClusterClient cluster, TransactionId id, long at, boolean own) {
@@ -98,6 +107,25 @@ public final class Transaction {
     /** For statements of an ordered command, which need no common snapshot. */
     public static Transaction ofBatch(ClusterClient cluster) {
         return new Transaction(cluster, new TransactionId(cluster.env().newUuid(), 0), 0, true);
+    }
+
+    /** For a write of a shard's own, whose leader has begun the transaction. */
+    public static Transaction begunAt(Home home, ClusterClient cluster, TransactionRequest.Ref begun) {
+        Transaction transaction = new Transaction(cluster, begun.id(), begun.at(), true);
+        transaction.home = home;
+        transaction.terms.put(home.name(), begun.term());
+        return transaction;
+    }
+
+    private <R extends Record> CompletableFuture<R> ask(String shard, ShardRequest<R> request) {
+        Home near = home;
+        return near == null || !near.name().equals(shard)
+                ? cluster.ask(shard, request)
+                : Futures.attempt(() -> near.handle(request))
+                        .exceptionallyCompose(
+                                failure -> OstracaException.from(failure).is(ErrorCode.NOT_WRITABLE_PRIMARY)
+                                        ? cluster.ask(shard, request)
+                                        : failedFuture(failure));
     }
 
     public static OstracaException aborted(String why) {
@@ -185,7 +213,7 @@ public final class Transaction {
                 firstWrites.put(shard, answered);
             }
         }
-        return cluster.ask(shard, request.in(refFor(shard)))
+        return ask(shard, request.in(refFor(shard)))
                 .thenApply(reply -> {
                     synchronized (this) {
                         terms.put(shard, reply.term());
@@ -352,7 +380,7 @@ public final class Transaction {
                 .mapToObj(i -> shards.get(i + 1))
                 .toList();
         long highest = Timestamps.max(times.stream().mapToLong(TransactionRequest.Time::value));
-        return cluster.ask(
+        return ask(
                         shards.get(0),
                         new TransactionRequest.Decide(refFor(shards.get(0)), highest, prepared, creations.created()))
                 .thenCompose(time -> conclude(time.value(), prepared));
@@ -385,8 +413,7 @@ public final class Transaction {
     private CompletableFuture<Void> tell(List<String> shards, long time) {
         TransactionRequest.Finish finish =
                 new TransactionRequest.Finish(List.of(new TransactionRequest.Ending(id, time)));
-        return Futures.all(
-                        shards.stream().map(shard -> cluster.ask(shard, finish)).toList())
+        return Futures.all(shards.stream().map(shard -> ask(shard, finish)).toList())
                 .handle((told, failure) -> null);
     }
 }

@@ -87,6 +87,7 @@ public sealed interface Statement {
      * Calls a procedure in the logical shard that the key names. Its result is the field {@code result} of the image.
      *
      * @param privileges the caller's, unless that is unrestricted
+     * @param retriedByRouter the request's session is the router's, and no client can repeat it
      */
     record Call(
             int id,
@@ -95,7 +96,8 @@ public sealed interface Statement {
             List<BsonValue> arguments,
             boolean unrestricted,
             List<Access.Privilege> privileges,
-            Evaluation evaluation)
+            Evaluation evaluation,
+            boolean retriedByRouter)
             implements Statement {
         public Token tokenIn(Placement placement) {
             BsonDocument document = new BsonDocument();

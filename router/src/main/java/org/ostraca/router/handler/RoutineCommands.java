@@ -29,6 +29,7 @@ import org.ostraca.router.option.Field;
 import org.ostraca.router.routing.Operation;
 import org.ostraca.router.security.Caller;
 import org.ostraca.router.write.BatchWrite;
+import org.ostraca.router.write.WriteOptions;
 import org.ostraca.script.Script;
 
 /** Defining, listing and dropping procedures and triggers, and calling procedures. */
@@ -182,6 +183,21 @@ final class RoutineCommands {
         if (operation.scriptsRefused()) {
             throw Evaluation.scriptingIsOff();
         }
+        WriteOptions options = WriteCommands.options(invocation, collection(invocation), operation);
+        // Drivers neither number nor retry what goes through runCommand.
+        return options.retry() != null || operation.transaction() != null
+                ? call(invocation, options, false)
+                : invocation
+                        .cluster()
+                        .spareSessions()
+                        .use(retry -> call(
+                                invocation,
+                                new WriteOptions(options.namespace(), operation, true, false, retry),
+                                true));
+    }
+
+    private static CompletableFuture<BsonDocument> call(
+            Invocation invocation, WriteOptions options, boolean retriedByRouter) {
         Caller caller = invocation.caller();
         Statement call = new Statement.Call(
                 0,
@@ -190,9 +206,9 @@ final class RoutineCommands {
                 invocation.arguments().value("args") instanceof BsonArray given ? given.getValues() : List.of(),
                 caller.unrestricted(),
                 caller.privileges(),
-                operation.evaluation());
-        return new BatchWrite(
-                        invocation.cluster(), WriteCommands.options(invocation, collection(invocation), operation))
+                options.operation().evaluation(),
+                retriedByRouter);
+        return new BatchWrite(invocation.cluster(), options)
                 .add(0, () -> call)
                 .run()
                 .thenApply(results -> {

@@ -12,6 +12,7 @@ import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.env.Env;
+import org.ostraca.base.env.WorkerPool;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.memory.MemoryTree;
@@ -40,6 +41,8 @@ import org.slf4j.LoggerFactory;
 
 /** The catalog and the shards, as a router reaches them. */
 public final class Cluster {
+    private static final int POOL_THREADS = 4;
+
     private static final Logger LOG = LoggerFactory.getLogger(Cluster.class);
     private static final long RETRY_MILLIS = 1_000;
     private static final long POLL_MILLIS = 20;
@@ -48,13 +51,17 @@ public final class Cluster {
     private final String zone;
     private final ClusterClient client;
     private final Contention contention;
+    private final WorkerPool pool;
+    private final SpareSessions spareSessions;
     private final Map<Namespace, Route> routes = new ConcurrentHashMap<>();
 
     /** The zone is this process's, or empty. */
     public Cluster(ProcessContext process, String zone) {
+        pool = new WorkerPool(process.env(), "routing", POOL_THREADS);
         this.zone = zone;
         this.process = process;
         contention = new Contention(process.env());
+        spareSessions = new SpareSessions(process.env());
         client = new ClusterClient(process.env(), process.link(), process.membership());
     }
 
@@ -298,5 +305,14 @@ public final class Cluster {
 
     public Contention contention() {
         return contention;
+    }
+
+    public SpareSessions spareSessions() {
+        return spareSessions;
+    }
+
+    /** For the rare step of routing that must not run on an event loop. */
+    public WorkerPool pool() {
+        return pool;
     }
 }

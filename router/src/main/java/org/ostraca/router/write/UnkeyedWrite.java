@@ -1,5 +1,6 @@
 package org.ostraca.router.write;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.util.ArrayList;
@@ -8,6 +9,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
@@ -91,7 +93,8 @@ final class UnkeyedWrite {
 
     private CompletableFuture<Result> round(Route route, int round) {
         QueryContext context = options.context(route, modification);
-        Update update = modification.parseUpdate(context);
+        // Whatever is wrong with the update is found before any shard is asked.
+        modification.parseUpdate(context);
         Filter filter = modification.prepareQuery(context).filter();
         CollectionDefinition collection = route.collection();
         List<CompletableFuture<WriteRequest.Candidate>> probes = new ArrayList<>();
@@ -118,11 +121,12 @@ final class UnkeyedWrite {
             List<WriteRequest.Candidate> found = candidates.stream()
                     .filter(candidate -> candidate.token() != null)
                     .toList();
-            Choice choice = found.isEmpty() ? withoutMatch(route, update, filter) : best(route, found);
+            CompletableFuture<Choice> choice =
+                    found.isEmpty() ? withoutMatch(route, filter) : completedFuture(best(route, found));
             // One _id that is on one shard at most leaves a retry nothing else to choose, unless it may insert.
             List<BsonValue> ids = filter.equalities("_id");
             boolean inevitable = ids != null && ids.size() == 1 && found.size() <= 1 && !modification.upsert();
-            return (inevitable ? completedFuture(choice) : agree(route, round, choice))
+            return (inevitable ? choice : choice.thenCompose(own -> agree(route, round, own)))
                     .thenCompose(agreed -> write(route, round, agreed));
         });
     }
@@ -133,16 +137,22 @@ final class UnkeyedWrite {
         return new Choice(best.token(), best.id(), true, route.collection().id());
     }
 
-    private Choice withoutMatch(Route route, @Nullable Update update, Filter filter) {
-        if (update == null || !modification.upsert()) {
-            return new Choice(null, null, false, 0);
+    private CompletableFuture<Choice> withoutMatch(Route route, Filter filter) {
+        if (modification.update() == null || !modification.upsert()) {
+            return completedFuture(new Choice(null, null, false, 0));
         }
-        BsonDocument document = modification.upserted(update, filter, cluster.env()::newObjectId);
-        return new Choice(
-                route.collection().placement().tokenOf(document),
-                document.get("_id"),
-                false,
-                route.collection().id());
+        Supplier<Choice> place = () -> {
+            Update update = requireNonNull(modification.parseUpdate(options.context(route, modification)
+                    .withWorkspace(options.operation().workspace())));
+            BsonDocument document = modification.upserted(update, filter, cluster.env()::newObjectId);
+            return new Choice(
+                    route.collection().placement().tokenOf(document),
+                    document.get("_id"),
+                    false,
+                    route.collection().id());
+        };
+        // A pipeline may run a script.
+        return modification.update().isArray() ? cluster.pool().submit(place) : completedFuture(place.get());
     }
 
     private CompletableFuture<Choice> agree(Route route, int round, Choice choice) {

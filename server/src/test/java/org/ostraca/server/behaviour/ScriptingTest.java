@@ -15,6 +15,7 @@ import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.IndexOptions;
 import com.mongodb.client.model.InsertManyOptions;
+import com.mongodb.client.model.UpdateOptions;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -134,6 +135,11 @@ class ScriptingTest {
         assertThat(run("{update: 'capped', updates: [{q: {$where: 'this.v'}, u: {$inc: {v: 1}}, multi: true}]}")
                         .getInteger("nModified"))
                 .isEqualTo(2);
+        assertFails(139, "SyntaxError", () -> ids("{v: -1, $or: [{v: -2}, {$where: 'function( {'}]}"));
+        assertFails(139, "SyntaxError", () -> c.deleteMany(doc("{v: -1, $where: 'function( {'}")));
+        c.updateOne(
+                doc("{_id: 20}"), docs("[{$set: {k: " + twice.formatted(10) + "}}]"), new UpdateOptions().upsert(true));
+        assertThat(ids("{k: 20}")).containsExactly(20);
         assertFails(4660800, "validator", () -> run("{collMod: 'c', validator: {$expr: %s}}", twice.formatted(1)));
         assertFails(50, "maxTimeMS", () -> run("{find: 'c', filter: {$where: 'for (;;);'}, maxTimeMS: 50}"));
     }
@@ -177,10 +183,11 @@ class ScriptingTest {
         assertFails(139, "Error: no (line 2,", () -> call(start + "throw new Error('no') }"));
         assertFails(72, "outside", () -> call(start + "db.c.insertOne({k: 2}) }"));
         assertFails(72, "outside", () -> call(start + "db.c.updateOne({}, {$set: {k: 2}}) }"));
+        assertFails(72, "outside", () -> call(start + "try { db.c.updateOne({}, {$set: {k: 2}}) } catch {} }"));
         assertFails(72, "outside", () -> call(start + "db.c.updateOne({k: 2}, {$set: {v: 2}}, {upsert: true}) }"));
         assertFails(72, "outside", () -> call(start + "db.plain.findOne() }"));
         assertFails(72, "another collection", () -> call(start + "db.c.aggregate([{$unionWith: 'log'}]).next() }"));
-        assertFails(11000, "duplicate", () -> call(start + "try { db.c.insertOne({_id: 1, k: 1}) } catch {} }"));
+        assertFails(11000, "duplicate", () -> call(start + "db.c.insertOne({_id: 1, k: 1}) }"));
         assertFails(11000, "duplicate", () -> call(start + "db.log.insertOne({k: 1, u: 0}) }"));
         assertFails(139, "line 2, column 9", () -> define(start + "var a = ; }"));
         assertFails(61, "'k'", () -> run("{callProcedure: 'p', collection: 'c'}"));
@@ -217,6 +224,41 @@ class ScriptingTest {
             undone.abortTransaction();
         }
         assertThat(c.find().first().get("v")).isEqualTo(calls + 1);
+    }
+
+    @Test
+    void aScriptCatchesTheErrorsThatLeaveNothingHalfDone() {
+        assertThat(call("""
+            () => [
+              () => db.c.insertMany([1, 1, 2].map(_id => ({_id, k: 1})), {ordered: false}),
+              () => db.c.insertMany([3, 3, 4].map(_id => ({_id, k: 1}))),
+              () => db.c.updateOne({_id: 1}, {$push: {k: 1}}),
+              () => db.c.findOne({$no: 1})
+            ].map(work => { try { work() } catch (error) { return error.keyValue?._id ?? error.codeName } })""")).isEqualTo(List.of(1, 3, "BadValue", "BadValue"));
+        assertThat(ids("{}")).containsExactly(1, 2, 3);
+        trigger("after", "['update']", "e => { throw 'no' }");
+        for (String method : List.of("updateOne", "updateMany")) {
+            assertFails(139, "no", () -> call("() => { try { db.c." + method + "({}, {$set: {v: 1}}) } catch {} }"));
+        }
+        assertThat(ids("{v: 1}")).isEmpty();
+    }
+
+    /** Each call finds its predecessor's document through a multikey index, while that may still be in flight. */
+    @Test
+    void callsBuildOnEachOther() {
+        c.createIndex(doc("{k: 1, n: 1}"));
+        define("""
+            () => {
+              const n = db.c.countDocuments({n: {$gte: 0}}, {hint: 'k_1_n_1'});
+              db.c.insertOne({_id: n, k: 1, n: [n, n + 0.5]});
+            }""");
+        long calls;
+        try (Background clients =
+                new Background(4, client -> run("{callProcedure: 'p', collection: 'c', key: {k: 1}}"))) {
+            clients.awaitMore(20);
+            calls = clients.finish();
+        }
+        assertThat(ids("{}")).isEqualTo(IntStream.range(0, (int) calls).boxed().toList());
     }
 
     @Test

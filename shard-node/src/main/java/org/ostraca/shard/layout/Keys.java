@@ -150,6 +150,20 @@ public final class Keys {
         return ByteBuffer.allocate(Long.BYTES).putLong(value).array();
     }
 
+    /** True of the documents of a logical shard, and of all index entries whose locators could be theirs. */
+    public static boolean mayBelongTo(byte[] key, byte[] token) {
+        if (key[0] != DATA || indexOf(key) < 0) {
+            return false;
+        }
+        int last = Math.min(key.length - token.length, isDocument(key) ? PREFIX_BYTES : key.length);
+        for (int at = PREFIX_BYTES; at <= last; at++) {
+            if (key[at] == token[0] && Arrays.equals(key, at, at + token.length, token, 0, token.length)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     public static long collectionOf(byte[] key) {
         return ByteBuffer.wrap(key).getLong(1);
     }

@@ -19,6 +19,7 @@ import org.ostraca.replication.Leadership;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.Holding;
 import org.ostraca.shard.layout.LocalCollection;
+import org.ostraca.shard.transaction.LocalTransaction;
 import org.ostraca.shard.transaction.TransactionTable;
 import org.ostraca.storage.versioned.VersionedStore;
 
@@ -48,7 +49,7 @@ public record ReadPoints(
             return latest(target);
         }
         ReadTime asked = ReadTime.of(ReadTime.Kind.EXACT, transaction.at());
-        return reachOnly(asked.at(), target.collection(), target.scope()::membership)
+        return reach(transaction, target.collection(), target.scope().onlyToken(), target.scope()::membership)
                 .thenApply(reached -> new ReadPoint(
                         asked.at(), asked, transaction.term() == 0 ? null : transactions.require(transaction)));
     }
@@ -95,10 +96,22 @@ public record ReadPoints(
         return close(time).thenCompose(closed -> settled(time, target));
     }
 
-    /** Completes when all that is ever written to these logical shards at or below the time is applied. */
-    public CompletableFuture<Void> reachOnly(long time, long collection, Supplier<Predicate<Token>> wanted) {
-        return close(time, () -> inFlight.applied(collection, wanted))
-                .thenCompose(closed -> transactions.settled(time, collection, wanted));
+    /**
+     * Completes when the transaction's snapshot has all that is ever written to these logical shards at or below its time.
+     *
+     * @param only the token of the logical shard, if there is just one
+     */
+    public CompletableFuture<Void> reach(
+            TransactionRequest.Ref transaction,
+            long collection,
+            @Nullable Token only,
+            Supplier<Predicate<Token>> wanted) {
+        LocalTransaction open = transactions.findWhole(transaction);
+        if (open != null && only != null && open.looksAheadIn(only)) {
+            return leaseUpTo(transaction.at());
+        }
+        return close(transaction.at(), () -> inFlight.applied(collection, wanted))
+                .thenCompose(closed -> transactions.settled(transaction.at(), collection, wanted));
     }
 
     /** A transaction that is prepared now may have been acknowledged already, whatever its time. */

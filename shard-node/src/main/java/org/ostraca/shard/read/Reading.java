@@ -63,6 +63,7 @@ public final class Reading {
     /** A document's size is known only once it is fetched, twice over. This is room for an average one, if that is large. */
     private final long fetchBytes;
 
+    private boolean scripted;
     private long workedNanos;
     private long unitsTaken;
     private Effort effortTaken = Effort.NONE;
@@ -89,6 +90,7 @@ public final class Reading {
                 wanted,
                 evaluation
                         .context(state.env(), collection.collation(), deadline::check)
+                        .whenScripted(() -> scripted = true)
                         .withIndexes(collection::readyIndexes)
                         .withWorkspace(evaluation.diskUseRefused() ? workspace.withoutDisk() : workspace),
                 joins,
@@ -286,6 +288,9 @@ public final class Reading {
             if (fetchBytes > 0) {
                 workspace.scratch().growTo(fetchBytes);
             }
+            if (first && scripted) {
+                compileWhere(query.query().filter());
+            }
             result = work.get();
         } finally {
             workedNanos += explained ? state.env().nanoTime() - began : 0;
@@ -298,6 +303,17 @@ public final class Reading {
             throw tooOld();
         }
         return result;
+    }
+
+    /** As in MongoDB, a {@code $where} that does not parse is refused even if no document reaches it. */
+    private void compileWhere(BsonDocument filter) {
+        filter.forEach((name, value) -> {
+            if (name.equals("$where")) {
+                query.context().script(value).check(query.context().scriptHost());
+            } else if (name.equals("$and") || name.equals("$or") || name.equals("$nor")) {
+                value.asArray().forEach(branch -> compileWhere(branch.asDocument()));
+            }
+        });
     }
 
     private static OstracaException tooOld() {

@@ -11,6 +11,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.RetryRecord;
 import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.cluster.protocol.TransactionRequest;
@@ -45,6 +46,7 @@ public final class LocalTransaction {
     private final TransactionTable table;
 
     private final WriteSet writeSet = new WriteSet();
+    private final WriteSet inFlight = new WriteSet();
     private final List<Change> changes = new ArrayList<>();
     private final Map<Long, Long> multikeyFields = new ConcurrentHashMap<>();
     private final List<WriteRequest.FollowUp> followUps = new ArrayList<>();
@@ -55,6 +57,7 @@ public final class LocalTransaction {
 
     long reserved;
 
+    private volatile @Nullable Token ahead;
     private long bytes;
     private int step;
     private int secondsOpen;
@@ -112,7 +115,25 @@ public final class LocalTransaction {
 
     /** The snapshot with the transaction's writes so far. */
     public StoreView over(StoreView snapshot) {
-        return writeSet.over(snapshot);
+        return writeSet.over(ahead == null ? snapshot : inFlight.over(snapshot));
+    }
+
+    /**
+     * Adds to its snapshot what the batches in flight write in one logical shard, so that it need not wait for them there.
+     * Nothing that it learns may then reach a client before they are applied.
+     */
+    public void lookAhead(Token token, Map<byte[], byte @Nullable []> writes) {
+        writes.forEach(inFlight::put);
+        ahead = token;
+    }
+
+    public boolean looksAheadIn(Token token) {
+        return token.equals(ahead);
+    }
+
+    /** Completes on the writer's thread, when its writes are decided or it has aborted. */
+    public CompletableFuture<Void> ended() {
+        return ended;
     }
 
     public boolean wrote(byte[] key) {

@@ -109,7 +109,7 @@ public final class TransactionTable {
         return transaction;
     }
 
-    private LocalTransaction begin(TransactionRequest.Ref ref) {
+    public LocalTransaction begin(TransactionRequest.Ref ref) {
         LocalTransaction current = open.get(ref.id().session());
         if (current != null) {
             long number = current.ref().id().txnNumber();
@@ -274,6 +274,13 @@ public final class TransactionTable {
             }
         }
         return null;
+    }
+
+    /** Whether a prepared transaction may yet commit in the logical shard, in any collection. */
+    public boolean isInDoubt(Token token) {
+        return prepared.values().stream()
+                .anyMatch(doubt -> !doubt.decided.get()
+                        && doubt.tokens.values().stream().anyMatch(tokens -> tokens.contains(token)));
     }
 
     /** Makes a statement wait while another try of its command may be about to commit it. */

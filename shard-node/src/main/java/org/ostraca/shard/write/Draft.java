@@ -10,6 +10,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Predicate;
@@ -21,6 +22,7 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.memory.WriterMemory;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.base.time.Timestamps;
+import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.Effort;
 import org.ostraca.cluster.protocol.Result;
@@ -49,6 +51,9 @@ import org.ostraca.storage.versioned.VersionedStore;
 
 /** The shard as it will be once all that has been decided is applied. Only the writer's thread touches it. */
 public final class Draft {
+    /** A transaction that looks ahead searches the batches in flight, and copies its part. */
+    private static final int MAX_LOOK_AHEAD_BYTES = 256 * 1024;
+
     private final HybridClock clock;
     private final AppliedState applied;
     private final VersionedStore store;
@@ -129,6 +134,30 @@ public final class Draft {
                     holding.definition().namespace() + " was changed after the transaction began: run it again");
         }
         return transactions.join(ref, collection.id());
+    }
+
+    /**
+     * Begins a transaction of the shard's own whose snapshot is all that has been decided in a logical shard. Empty if it must
+     * wait for its snapshot like any other.
+     */
+    Optional<LocalTransaction> beginAhead(TransactionId id, Token token) {
+        if (newestFirst.stream().mapToLong(Mutations::bytes).sum() > MAX_LOOK_AHEAD_BYTES
+                || transactions.isInDoubt(token)
+                || view.anyPending(key -> key[0] == Keys.OWNERSHIP || key[0] == Keys.DEFINITION)) {
+            return Optional.empty();
+        }
+        byte[] wanted = token.toBytes();
+        Map<byte[], byte @Nullable []> writes = view.allPending(key -> Keys.mayBelongTo(key, wanted));
+        LocalTransaction transaction = transactions.begin(
+                new TransactionRequest.Ref(id, nextTimestamp(), transactions.term(), 0, true, false));
+        transaction.lookAhead(token, writes);
+        // Those writes may have made an index multikey. The top bit is a wildcard index's flag, and no field.
+        writes.keySet().stream()
+                .map(Keys::collectionOf)
+                .distinct()
+                .flatMap(collection -> tally(collection).indexes().stream())
+                .forEach(index -> transaction.markMultikey(index.index(), index.multikeyFields() & Long.MAX_VALUE));
+        return Optional.of(transaction);
     }
 
     /** Makes sure that the key may be written: by a transaction only if nobody has written it since its snapshot. */

@@ -3,6 +3,7 @@ package org.ostraca.shard.write;
 import java.util.List;
 import java.util.function.BiPredicate;
 import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
@@ -11,13 +12,16 @@ import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.Access;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.Routine;
+import org.ostraca.cluster.placement.Placement;
 import org.ostraca.cluster.placement.ShardKey;
 import org.ostraca.cluster.placement.Token;
+import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.query.QueryContext;
 import org.ostraca.script.Host;
 import org.ostraca.script.Limits;
 import org.ostraca.script.Script;
+import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.read.Reading;
 
@@ -28,6 +32,28 @@ import org.ostraca.shard.read.Reading;
  * @param statement the id of the client's statement
  */
 record LogicalShard(ScriptSession session, Reading reading, Token token, int statement) {
+
+    /** That of the document or the call in a request with one statement. Null if it has more, or none that is valid. */
+    static @Nullable Token tokenOf(WriteRequest.Write request, AppliedState state) {
+        LocalCollection collection = state.collection(request.collection());
+        if (request.statements().size() > 1
+                || collection == null
+                || collection.definition().version() != request.version()) {
+            return null;
+        }
+        Statement statement = request.statements().get(0);
+        Placement placement = collection.definition().placement();
+        try {
+            return statement instanceof Statement.Modify modify
+                    ? modify.reach().scope().onlyToken()
+                    : statement instanceof Statement.Insert insert
+                            ? placement.tokenOf(insert.document())
+                            : statement instanceof Statement.Call call ? call.tokenIn(placement) : null;
+        } catch (OstracaException noValidKey) {
+            // The writer reports it.
+            return null;
+        }
+    }
 
     CollectionDefinition anchor() {
         return reading.collection().definition();
@@ -50,9 +76,19 @@ record LogicalShard(ScriptSession session, Reading reading, Token token, int sta
             BiPredicate<String, Access.Resource> allowed) {
         QueryContext context = reading.query().context();
         Deadline age = new Deadline(context.env(), 0);
-        Host.Database database = (collection, method, given) -> new ScriptCollection(
-                        this, collection(collection), author, allowed, Math.max(1, Limits.MILLIS - age.elapsedMillis()))
-                .call(method, given);
+        Host.Database database = (collection, method, given) -> {
+            try {
+                return new ScriptCollection(
+                                this,
+                                collection(collection),
+                                author,
+                                allowed,
+                                Math.max(1, Limits.MILLIS - age.elapsedMillis()))
+                        .call(method, given);
+            } catch (OstracaException e) {
+                throw session.survives(e) ? new Host.Refusal(e) : e;
+            }
+        };
         try {
             return new Script(routine.body(), true)
                     .call(

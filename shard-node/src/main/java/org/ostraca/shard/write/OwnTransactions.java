@@ -8,24 +8,29 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Backoff;
-import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
-import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.ClusterClient;
 import org.ostraca.cluster.client.Contention;
 import org.ostraca.cluster.client.GroupClient;
 import org.ostraca.cluster.client.Transaction;
+import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.Effort;
 import org.ostraca.cluster.protocol.Result;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.WriteRequest;
+import org.ostraca.shard.layout.LocalCollection;
+import org.ostraca.shard.read.ReadPoints;
+import org.ostraca.shard.transaction.LocalTransaction;
 
-/** Runs a write that no client's transaction covers, but that reaches other shards, in a transaction of its own. */
-public record OwnTransactions(String shard, ClusterClient cluster, HybridClock clock, Contention contention) {
+/** Runs a write that no client's transaction covers, but that has a script or reaches other shards, in a transaction of its own. */
+public record OwnTransactions(
+        Transaction.Home home, ClusterClient cluster, ReadPoints points, ShardWriter writer, Contention contention) {
     /** After this the write goes back to its router, which keeps its time limit and sends it again. */
     private static final Duration PATIENCE = Duration.ofSeconds(1);
 
@@ -37,45 +42,82 @@ public record OwnTransactions(String shard, ClusterClient cluster, HybridClock c
         return attempt(request, new Backoff(cluster.env(), PATIENCE), 1, began);
     }
 
+    /**
+     * A try that has begun.
+     *
+     * @param decided completes when the next try in its logical shard can see what it wrote
+     */
+    private record Try(CompletableFuture<?> decided, Supplier<CompletableFuture<WriteRequest.Results>> outcome) {}
+
     private CompletableFuture<WriteRequest.Results> attempt(
             WriteRequest.Write request, Backoff patience, int tries, long began) {
-        Supplier<CompletableFuture<Supplier<CompletableFuture<WriteRequest.Results>>>> once =
-                () -> tryOnce(request, patience, tries, began);
-        if (tries > 1 && request.statements().get(0) instanceof Statement.Call call) {
-            // A script is too dear to run again and again, so the calls that have conflicted in a logical shard take
-            // turns.
-            long place = request.collection()
-                    ^ Arrays.hashCode(RawDocument.of(call.key()).toBytes());
-            contention.note(place);
-            return contention.inTurn(place, once).thenCompose(Supplier::get);
+        Token token = runsRoutine(request) ? LogicalShard.tokenOf(request, points.state()) : null;
+        TransactionId id = new TransactionId(cluster.env().newUuid(), 0);
+        if (token == null) {
+            return tryOnce(request, id, null, patience, tries, began).outcome.get();
         }
-        return once.get().thenCompose(Supplier::get);
+        // A script is too dear to run again and again, so writes take turns in a logical shard where they keep
+        // conflicting.
+        long place = Arrays.hashCode(token.toBytes());
+        if (tries > 2) {
+            contention.note(place);
+        }
+        return contention
+                .inTurn(place, () -> writer.submit(draft -> draft.beginAhead(id, token), begun -> true)
+                        .thenCompose(ahead -> {
+                            Try once = tryOnce(request, id, ahead.orElse(null), patience, tries, began);
+                            return once.decided.handle((decided, failure) -> once.outcome);
+                        }))
+                .thenCompose(Supplier::get);
     }
 
-    /** Yields what follows once its transaction has ended. */
-    private CompletableFuture<Supplier<CompletableFuture<WriteRequest.Results>>> tryOnce(
-            WriteRequest.Write request, Backoff patience, int tries, long began) {
+    private boolean runsRoutine(WriteRequest.Write request) {
+        Statement first = request.statements().get(0);
+        LocalCollection collection = points.state().collection(request.collection());
+        return first instanceof Statement.Call || (collection != null && Triggers.mayFire(request, collection, first));
+    }
+
+    private Try tryOnce(
+            WriteRequest.Write request,
+            TransactionId id,
+            @Nullable LocalTransaction ahead,
+            Backoff patience,
+            int tries,
+            long began) {
         Effort waited = tries == 1 ? Effort.NONE : Effort.waiting(cluster.env().nanoTime() - began);
-        Transaction transaction =
-                new Transaction(cluster, new TransactionId(cluster.env().newUuid(), 0), clock.next(), true);
-        return cluster.knownTopology()
-                .thenCompose(topology -> transaction.write(shard, request, topology.buckets()))
-                .thenCompose(written -> (written.refused().isEmpty() ? transaction.commit() : transaction.abort())
-                        .thenApply(ended -> written))
-                .handle((written, failure) -> () -> {
-                    if (failure != null) {
-                        return transaction
-                                .abort()
-                                .thenCompose(aborted -> afterFailure(
-                                        OstracaException.from(failure), transaction, request, patience, tries, began));
-                    }
-                    return written.refused().isEmpty()
-                            ? completedFuture(WriteRequest.Results.of(written.results().stream()
-                                            .map(result -> result.at(transaction.commitTime()))
-                                            .toList())
-                                    .plus(waited.plus(written.effort())))
-                            : afterRefusal(request, written);
-                });
+        Transaction transaction = ahead == null
+                ? new Transaction(cluster, id, points.clock().next(), true)
+                : Transaction.begunAt(home, cluster, ahead.ref());
+        CompletableFuture<Transaction.Written> ended = cluster.knownTopology()
+                .thenCompose(topology -> transaction.write(home.name(), request, topology.buckets()))
+                .thenCompose(written -> written.refused().isEmpty()
+                        ? transaction.commit().thenApply(committed -> written)
+                        : completedFuture(written))
+                .exceptionallyCompose(
+                        failure -> abort(transaction, ahead).thenCompose(aborted -> failedFuture(failure)))
+                .thenCompose(written -> abort(transaction, ahead).thenApply(aborted -> written));
+        return new Try(ahead == null ? ended : CompletableFuture.anyOf(ended, ahead.ended()), () -> ended.handle(
+                        (written, failure) -> {
+                            if (failure != null) {
+                                return afterFailure(
+                                        OstracaException.from(failure), transaction, request, patience, tries, began);
+                            }
+                            return written.refused().isEmpty()
+                                    ? completedFuture(WriteRequest.Results.of(written.results().stream()
+                                                    .map(result -> result.at(transaction.commitTime()))
+                                                    .toList())
+                                            .plus(waited.plus(written.effort())))
+                                    : afterRefusal(request, written);
+                        })
+                .thenCompose(Function.identity()));
+    }
+
+    /** Aborts it unless its commit has begun. A commit waits for the batches that the transaction has read, and so must an error. */
+    private CompletableFuture<?> abort(Transaction transaction, @Nullable LocalTransaction ahead) {
+        CompletableFuture<Void> aborted = transaction.abort();
+        return ahead == null || transaction.state() != Transaction.State.ABORTED
+                ? aborted
+                : aborted.thenCompose(ended -> writer.perform(draft -> {}));
     }
 
     private CompletableFuture<WriteRequest.Results> afterFailure(

@@ -223,15 +223,26 @@ record ScriptCollection(
     }
 
     private BsonValue insertMany(Call call) {
-        // The first error ends the script, so the order makes no difference.
-        call.options(1, "ordered");
+        Arguments options = call.options(1, "ordered");
+        boolean ordered = !options.has("ordered") || flag(options, "ordered");
+        OstracaException first = null;
         BsonDocument ids = new BsonDocument();
         Deadline deadline = new Deadline(shard.reading().query().context().env(), millis);
         for (BsonValue document : Operands.array(call.get(0), ErrorCode.TYPE_MISMATCH, call.describe(0))) {
             deadline.check();
-            ids.put(
-                    Integer.toString(ids.size()),
-                    insert(Operands.document(document, ErrorCode.TYPE_MISMATCH, "What insertMany inserts")));
+            try {
+                ids.put(
+                        Integer.toString(ids.size()),
+                        insert(Operands.document(document, ErrorCode.TYPE_MISMATCH, "What insertMany inserts")));
+            } catch (OstracaException e) {
+                if (ordered || !shard.session().survives(e)) {
+                    throw e;
+                }
+                first = first == null ? e : first;
+            }
+        }
+        if (first != null) {
+            throw first;
         }
         return acknowledged().add("insertedIds", ids).build();
     }

@@ -14,9 +14,12 @@ import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
 import org.ostraca.base.env.Env;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.cluster.catalog.Phase;
+import org.ostraca.cluster.client.GroupClient;
+import org.ostraca.cluster.client.Transaction;
 import org.ostraca.cluster.placement.Scope;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.Evaluation;
@@ -38,6 +41,7 @@ final class ScriptSession {
     private final Map<Namespace, Optional<LocalCollection>> collections = new HashMap<>();
     private boolean written;
     private boolean moved;
+    private boolean halfDone;
     private long units;
 
     ScriptSession(WriteHandler handler, WriteRequest.Write request) {
@@ -100,14 +104,37 @@ final class ScriptSession {
         }
         Result result = reply.results().get(0);
         units += result.units();
+        reply.followUps().stream()
+                .filter(next -> next.statement() instanceof Statement.Guard)
+                .forEach(guard -> followUps.add(guard.onBehalfOf(id, write)));
+        // A write to many documents does not say whether a trigger has failed after one of them.
+        halfDone |= reply.spoiled()
+                || moves(reply)
+                || (result.error() != null
+                        && statement instanceof Statement.Modify modify
+                        && modify.modification().multi()
+                        && Triggers.mayFire(write, collection, statement));
         if (result.error() != null) {
             throw OstracaException.fromDocument(result.error());
         }
-        if (result.missed() || moves(reply)) {
-            return null;
-        }
-        reply.followUps().forEach(guard -> followUps.add(guard.onBehalfOf(id, write)));
-        return result;
+        return result.missed() || moves(reply) ? null : result;
+    }
+
+    /** Whether a script can go on after one of its statements has failed like this. */
+    boolean survives(OstracaException error) {
+        return !halfDone
+                && !endsTransaction(error)
+                && !error.is(ErrorCode.MAX_TIME_MS_EXPIRED)
+                && !error.is(ErrorCode.INTERRUPTED)
+                && !error.is(ErrorCode.EXCEEDED_MEMORY_LIMIT);
+    }
+
+    /** Whether the error is no result of a statement. */
+    static boolean endsTransaction(OstracaException error) {
+        return Transaction.isTransient(error)
+                || GroupClient.isRefusal(error)
+                || error.is(ErrorCode.TRANSACTION_TOO_LARGE)
+                || error.is(ErrorCode.INTERNAL_ERROR);
     }
 
     /** Notes what the writer did for one of the request's own statements. */

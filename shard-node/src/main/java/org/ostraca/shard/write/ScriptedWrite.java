@@ -16,7 +16,6 @@ import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.Routine;
 import org.ostraca.cluster.client.GroupClient;
-import org.ostraca.cluster.client.Transaction;
 import org.ostraca.cluster.placement.Placement;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.RequestUnits;
@@ -137,10 +136,7 @@ final class ScriptedWrite {
                     call.evaluation(),
                     reading -> call(call, token, reading));
         } catch (OstracaException e) {
-            if (Transaction.isTransient(e)
-                    || GroupClient.isRefusal(e)
-                    || e.is(ErrorCode.TRANSACTION_TOO_LARGE)
-                    || e.is(ErrorCode.INTERNAL_ERROR)) {
+            if (ScriptSession.endsTransaction(e)) {
                 throw e;
             }
             return Result.failed(statement.id(), e).costing(RequestUnits.ONE);
@@ -169,7 +165,10 @@ final class ScriptedWrite {
         if (image.byteLength() > BsonLimits.MAX_DOCUMENT_BYTES) {
             throw ErrorCode.BSON_OBJECT_TOO_LARGE.error("The procedure's result is larger than 16 MB");
         }
-        Result result = done(call, new Result(call.id(), 1, 0, null, image, null, false));
+        Result result = new Result(call.id(), 1, 0, null, image, null, false);
+        // Only a client's own retry must get the first result of a call that wrote nothing.
+        boolean recorded = request.retry() != null && (session.hasWritten() || !call.retriedByRouter());
+        result = recorded ? done(call, result) : result.costing(RequestUnits.ONE);
         if (result == null) {
             throw TransactionTable.conflict();
         }
@@ -258,14 +257,13 @@ final class ScriptedWrite {
     /** What a transaction only buffers tells of no batch in flight, so it waits for none. */
     private WriteDecision.Turn submit(Statement statement, Function<WriteDecision, WriteDecision.Turn> decide) {
         boolean first = results.isEmpty();
-        WriteDecision.Turn turn = env.await(handler.writer()
-                .submit(
-                        draft -> {
-                            WriteDecision decision = new WriteDecision(draft, request.with(List.of(statement)));
-                            return decide.apply(first ? decision : decision.continuing());
-                        },
-                        decided -> request.transaction() != null
-                                && decided.decided().results().stream().allMatch(result -> result.error() == null)));
+        WriteDecision.Turn turn = env.await(handler.decide(
+                draft -> {
+                    WriteDecision decision = new WriteDecision(draft, request.with(List.of(statement)));
+                    return decide.apply(first ? decision : decision.continuing());
+                },
+                decided -> request.transaction() != null
+                        && decided.decided().results().stream().allMatch(result -> result.error() == null)));
         session.add(turn.decided());
         return turn;
     }

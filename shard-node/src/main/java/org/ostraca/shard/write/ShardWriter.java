@@ -50,6 +50,7 @@ public final class ShardWriter implements ReadPoints.InFlight, AutoCloseable {
     private final SerialThread thread;
     private final AtomicBoolean woken = new AtomicBoolean();
     private final Queue<Runnable> queue = new LinkedBlockingQueue<>();
+    private final WriterSeat seat = new WriterSeat();
     private final GroupCommit groupCommit = new GroupCommit();
     private final Deque<Batch> inFlight = new ArrayDeque<>();
 
@@ -150,6 +151,40 @@ public final class ShardWriter implements ReadPoints.InFlight, AutoCloseable {
         return reply;
     }
 
+    /**
+     * The same for a worker that would wait for the answer. If the writer is idle, the worker decides in its place: a switch
+     * of threads and back takes longer than most decisions.
+     */
+    <R> CompletableFuture<R> submitAsGuest(Function<Draft, R> decision, Predicate<R> committedOnly) {
+        if (!seat.borrow()) {
+            return submit(decision, committedOnly);
+        }
+        CompletableFuture<R> reply = new CompletableFuture<>();
+        boolean settled = false;
+        try {
+            if (!mayDecide()) {
+                return submit(decision, committedOnly);
+            }
+            int earlier = unchanged.size();
+            decide(decision, committedOnly, reply);
+            if (!isFull()) {
+                draft.memory().release();
+            }
+            if (unchanged.size() > earlier && leadership.holdsLease(0)) {
+                unchanged.remove(earlier).deliver();
+                settled = true;
+            }
+        } catch (RuntimeException | Error e) {
+            giveUp(e);
+            reply.completeExceptionally(ReadPoints.notLeader());
+        } finally {
+            if (seat.leave() || !settled) {
+                wake();
+            }
+        }
+        return reply;
+    }
+
     private <R> void decide(Function<Draft, R> decision, Predicate<R> committedOnly, CompletableFuture<R> reply) {
         if (closed) {
             reply.completeExceptionally(ReadPoints.notLeader());
@@ -186,6 +221,9 @@ public final class ShardWriter implements ReadPoints.InFlight, AutoCloseable {
 
     private void step() {
         woken.set(false);
+        if (!seat.take()) {
+            return;
+        }
         try {
             do {
                 advance();
@@ -194,15 +232,20 @@ public final class ShardWriter implements ReadPoints.InFlight, AutoCloseable {
                 awaitReason();
             }
         } catch (RuntimeException | Error e) {
-            if (!closed) {
-                LOG.error("The writer failed, so this replica gives up the lead and all that it had not proposed", e);
-            }
-            closed = true;
-            leadership.abandon();
+            giveUp(e);
         }
         if (closed) {
             end();
         }
+        seat.leave();
+    }
+
+    private void giveUp(Throwable failure) {
+        if (!closed) {
+            LOG.error("The writer failed, so this replica gives up the lead and all that it had not proposed", failure);
+        }
+        closed = true;
+        leadership.abandon();
     }
 
     private void advance() {

@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -52,6 +53,9 @@ public record WriteHandler(
             return searchedWrites.run(request, this::write);
         }
         TransactionRequest.Ref transaction = request.transaction();
+        if (transaction == null && request.statements().get(0) instanceof Statement.Call) {
+            return own.write(request);
+        }
         if (transaction != null && transaction.batch() && transaction.at() == 0) {
             // A time after the commits that are under way sees every acknowledged write, and conflicts with none of
             // them.
@@ -61,9 +65,15 @@ public record WriteHandler(
                             write(request.in(transaction.withTime(points.clock().next()))));
         }
         return earlierWrites(request)
-                .thenCompose(seen -> writer.submit(
+                .thenCompose(seen -> decide(
                         draft -> new WriteDecision(draft, request).decideAll(), turn -> isOnlyBuffered(request, turn)))
                 .thenCompose(turn -> goOn(request, turn, false));
+    }
+
+    <R> CompletableFuture<R> decide(Function<Draft, R> decision, Predicate<R> committedOnly) {
+        return WorkerPool.current() == scriptPool
+                ? writer.submitAsGuest(decision, committedOnly)
+                : writer.submit(decision, committedOnly);
     }
 
     /** A client's or a batch's transaction reads its snapshot and buffers its writes. Only an error can tell of a batch in flight. */
@@ -85,26 +95,12 @@ public record WriteHandler(
     private CompletableFuture<Void> earlierWrites(WriteRequest.Write request) {
         TransactionRequest.Ref transaction = request.transaction();
 
-        return transaction == null
-                ? points.transactions().settled(Timestamps.LAST, request.collection(), () -> touched(request))
-                : points.reachOnly(transaction.at(), request.collection(), () -> touchedOrInserted(request));
-    }
-
-    /** The same as {@link #touched}, but also for one insert, which is often all that a transaction's request holds. */
-    private Predicate<Token> touchedOrInserted(WriteRequest.Write request) {
-        LocalCollection collection = points.state().collection(request.collection());
-        if (request.statements().size() > 1
-                || !(request.statements().get(0) instanceof Statement.Insert insert)
-                || collection == null
-                || collection.definition().version() != request.version()) {
-            return touched(request);
+        if (transaction == null) {
+            return points.transactions().settled(Timestamps.LAST, request.collection(), () -> touched(request));
         }
-        try {
-            return collection.definition().placement().tokenOf(insert.document())::equals;
-        } catch (OstracaException noValidKey) {
-            // The writer reports it.
-            return token -> true;
-        }
+        Token only = LogicalShard.tokenOf(request, points.state());
+        return points.reach(
+                transaction, request.collection(), only, () -> only == null ? touched(request) : only::equals);
     }
 
     /** A test for the logical shards that the statements touch. For a batch, it is not worth working out. */

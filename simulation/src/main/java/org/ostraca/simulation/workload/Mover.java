@@ -47,6 +47,7 @@ public final class Mover implements Runnable {
     private final Session session;
     private final List<String> collections;
     private final List<Move> moves;
+    private final List<Workload> workloads;
     private final Consumer<BsonDocument> done;
     private final List<Move> round = new ArrayList<>();
 
@@ -59,6 +60,7 @@ public final class Mover implements Runnable {
     public Mover(Driver driver, List<Workload> workloads, List<Move> moves, Consumer<BsonDocument> done) {
         this.driver = driver;
         this.moves = moves;
+        this.workloads = workloads;
         this.done = done;
         session = driver.patient();
         collections = workloads.stream()
@@ -75,7 +77,11 @@ public final class Mover implements Runnable {
         }
         String collection = pick(collections);
         String name = Session.DATABASE + "." + collection;
-        Doc key = Workload.pickKey(pick(Workload.SHARD_KEYS), driver.env().random());
+        Doc key = workloads.stream()
+                .filter(workload -> workload.collections().contains(collection))
+                .findFirst()
+                .orElseThrow()
+                .keyOn(pick(Workload.SHARD_KEYS), driver.env().random());
         subject = round.get(0) == Move.REPLACE_SHARD ? SHARDS : collection;
         switch (round.remove(0)) {
             case RESHARD ->

@@ -3,22 +3,26 @@ package org.ostraca.simulation.workload;
 import static org.ostraca.base.bson.Doc.doc;
 
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
 import org.bson.BsonValue;
 import org.ostraca.base.bson.Doc;
-import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.simulation.checker.BankChecker;
 import org.ostraca.simulation.checker.BankChecker.Transfer;
 
 /**
  * Transfers by a procedure, beside transfers by transactions, in a collection with triggers. Accounts and ledger entries
- * all have one {@code k}, so they are one logical shard for as long as that alone is the key.
+ * all have one {@code k}, and that alone is the key, so they are one logical shard.
  */
 final class ProcedureBank extends Workload {
     private static final int ACCOUNTS = 6;
@@ -33,9 +37,18 @@ final class ProcedureBank extends Workload {
           return db.branch.insertOne(entry).insertedId;
         }""";
 
+    /** It may read batches that are in flight, and must not tell of one that is lost, not even in an error. */
+    private static final String NEWEST = """
+        function (fail) {
+          const id = db.branch.find().sort({_id: -1}).limit(1).next()._id;
+          if (fail) throw `<${id}>`;
+          return id;
+        }""";
+
     private final String branch = collection("branch");
     private final History<Transfer> transfers = history("procedure bank transfers");
     private final History<List<Integer>> snapshots = history("procedure bank snapshots");
+    private final History<Integer> glimpses = history("procedure bank glimpses");
     private final AtomicInteger ids = new AtomicInteger(FIRST_ENTRY);
 
     ProcedureBank(Driver driver) {
@@ -53,6 +66,7 @@ final class ProcedureBank extends Workload {
             return ACCOUNTS;
         });
         patient.run(Session.DATABASE, doc().add("createProcedure", "transfer").add("body", TRANSFER));
+        patient.run(Session.DATABASE, doc().add("createProcedure", "newest").add("body", NEWEST));
         createTrigger("before", "update", "({document, previous}) => ({...document, changes: previous.changes + 1})");
         createTrigger(
                 "after", "insert", "({document}) => db.branch.updateOne({_id: document._id}, {$inc: {seals: 1}})");
@@ -60,6 +74,11 @@ final class ProcedureBank extends Workload {
             Transfer transfer = pick(random);
             transfers.record(number, transfer, () -> call(session, transfer));
         });
+        addClients(
+                1,
+                200,
+                false,
+                (number, session, random) -> glimpses.record(number, 0, () -> newest(session, random.nextBoolean())));
         addClients(1, 300, false, (number, session, random) -> {
             Transfer transfer = pick(random);
             transfers.record(number, transfer, () -> inTransaction(session, () -> transfer(session, transfer)));
@@ -115,18 +134,38 @@ final class ProcedureBank extends Workload {
                 new BsonInt32(transfer.from()),
                 new BsonInt32(transfer.to()),
                 new BsonInt32(transfer.amount()));
+        BsonDocument reply = session.runRetryable(doc().add("callProcedure", "transfer")
+                .add("collection", branch)
+                .add("key", doc().add("k", 0))
+                .addArray("args", arguments));
+        if (intOf(reply, "result") != transfer.id()) {
+            throw new AssertionError(transfer + " got " + reply.toJson());
+        }
+        return transfer;
+    }
+
+    /** Under any other key, no call could reach two accounts. */
+    @Override
+    Doc keyOn(String field, Random random) {
+        return random.nextBoolean() ? doc().add("k", 1) : doc().add("k", "hashed");
+    }
+
+    private int newest(Session session, boolean fail) {
         try {
-            BsonDocument reply = session.runRetryable(doc().add("callProcedure", "transfer")
-                    .add("collection", branch)
-                    .add("key", doc().add("k", 0))
-                    .addArray("args", arguments));
-            if (intOf(reply, "result") != transfer.id()) {
-                throw new AssertionError(transfer + " got " + reply.toJson());
-            }
-            return transfer;
+            return intOf(
+                    session.run(
+                            Session.DATABASE,
+                            doc().add("callProcedure", "newest")
+                                    .add("collection", branch)
+                                    .add("key", doc().add("k", 0))
+                                    .addArray("args", List.of(BsonBoolean.valueOf(fail)))),
+                    "result");
         } catch (OstracaException e) {
-            // The collection has another key now. An earlier try may still apply once that has changed back.
-            throw e.is(ErrorCode.SHARD_KEY_NOT_FOUND) ? ErrorCode.WRITE_CONFLICT.error(e.getMessage()) : e;
+            Matcher thrown = Pattern.compile("<(\\d+)>").matcher(e.getMessage());
+            if (!thrown.find()) {
+                throw e;
+            }
+            return Integer.parseInt(thrown.group(1));
         }
     }
 
@@ -146,6 +185,10 @@ final class ProcedureBank extends Workload {
         List<BsonDocument> ledger = all.subList(ACCOUNTS, all.size());
         List<String> anomalies = new ArrayList<>(new BankChecker(ACCOUNTS, OPENING)
                 .check(transfers.ops(), snapshots.ops(), intsOf(ledger, "_id"), intsOf(accounts, "balance")));
+        Set<Integer> kept = new HashSet<>(intsOf(all, "_id"));
+        glimpses.ops().stream()
+                .filter(op -> !kept.contains(op.value()))
+                .forEach(op -> anomalies.add("A call told of an entry that was lost: " + op));
         for (BsonDocument account : accounts) {
             long changes = ledger.stream()
                     .filter(entry -> intOf(entry, "from") == intOf(account, "_id")

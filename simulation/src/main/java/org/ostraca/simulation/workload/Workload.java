@@ -77,13 +77,13 @@ public abstract class Workload {
         patient.run(
                 "admin",
                 doc().add("shardCollection", Session.DATABASE + "." + name)
-                        .add("key", pickKey("k", driver.env().random())));
+                        .add("key", keyOn("k", driver.env().random())));
         collections.add(name);
         return name;
     }
 
     /** A ranged key with the field alone has the most odds, since those are what {@link Move#MOVE_RANGE} cuts. */
-    static Doc pickKey(String field, Random random) {
+    Doc keyOn(String field, Random random) {
         return switch (random.nextInt(8)) {
             case 0, 1, 2 -> doc().add(field, 1);
             case 3 -> doc().add(field, "hashed").add("_id", 1);

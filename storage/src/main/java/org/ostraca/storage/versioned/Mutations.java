@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -127,6 +128,10 @@ public final class Mutations {
 
     byte @Nullable [] newest(byte[] key) {
         return newest.get(new HashedKey(key));
+    }
+
+    void forEachTouched(BiConsumer<byte[], byte[]> action) {
+        newest.forEach((key, value) -> action.accept(key.bytes(), value));
     }
 
     boolean touchesAny(Predicate<byte[]> test) {

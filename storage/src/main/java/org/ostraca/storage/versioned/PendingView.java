@@ -72,6 +72,23 @@ public final class PendingView implements StoreView {
         return false;
     }
 
+    /** The versioned keys that pass the test and that the batches in flight write, with their bare values. Null is a deletion. */
+    public NavigableMap<byte[], byte @Nullable []> allPending(Predicate<byte[]> test) {
+        NavigableMap<byte[], byte @Nullable []> found = new TreeMap<>(Arrays::compareUnsigned);
+        for (Mutations batch : newestFirst) {
+            batch.forEachTouched((key, version) -> {
+                if (test.test(key) && !found.containsKey(key)) {
+                    found.put(
+                            key,
+                            Versions.live(version) == null
+                                    ? null
+                                    : Arrays.copyOf(version, version.length - Long.BYTES));
+                }
+            });
+        }
+        return found;
+    }
+
     /** Whether no snapshot can see an earlier version of the key than its newest, which was written at this time. */
     public boolean hasNoPast(byte[] key, long writtenAt, long horizon) {
         return !Timestamps.isAfter(writtenAt, horizon)
