@@ -20,10 +20,6 @@ public final class Generations {
         return Math.max(of(term) + 1, nowMillis / MILLIS_PER_GENERATION) << TERM_BITS;
     }
 
-    public static long startMillis(long generation) {
-        return generation * MILLIS_PER_GENERATION;
-    }
-
     /** A replica that has yet to meet a leader belongs to no generation. */
     public static boolean mayTalk(long ownTerm, long sendersTerm) {
         return ownTerm == 0 || of(ownTerm) == of(sendersTerm);

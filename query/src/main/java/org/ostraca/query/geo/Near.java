@@ -144,10 +144,6 @@ public final class Near implements Region {
         return max;
     }
 
-    public boolean isOnPlane() {
-        return unit == Unit.COORDINATES;
-    }
-
     private double perRadian() {
         return unit == Unit.METRES ? EARTH_RADIUS_METRES : 1;
     }
