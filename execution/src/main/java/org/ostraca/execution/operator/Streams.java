@@ -101,23 +101,15 @@ public final class Streams {
 
     /** Takes its documents from one stream, and closes another. */
     public static DocumentStream closing(DocumentStream input, DocumentStream output) {
-        return new DocumentStream() {
-            @Override
-            public @Nullable BsonDocument next() {
-                return output.next();
-            }
-
-            @Override
-            public void close() {
-                try (input) {
-                    output.close();
-                }
-            }
-        };
+        return thenClosing(output, input::close);
     }
 
     /** Closes the stream, and then the memory that it works in. */
     static DocumentStream closing(Workspace memory, DocumentStream output) {
+        return thenClosing(output, memory::close);
+    }
+
+    private static DocumentStream thenClosing(DocumentStream output, Runnable last) {
         return new DocumentStream() {
             @Override
             public @Nullable BsonDocument next() {
@@ -126,8 +118,10 @@ public final class Streams {
 
             @Override
             public void close() {
-                try (memory) {
+                try {
                     output.close();
+                } finally {
+                    last.run();
                 }
             }
         };

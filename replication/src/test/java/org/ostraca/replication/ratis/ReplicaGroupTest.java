@@ -133,12 +133,8 @@ class ReplicaGroupTest {
     @Test
     @Tag("long")
     void aPairThatLosesAReplicaWhileItIsReplacedGoesOn() throws IOException {
-        addNode();
-        addNode();
+        TestNode whole = leaderOfAPairThatHas("kept");
         List<Peer> pair = peers();
-        nodes.forEach(node -> node.host.host(TestNode.GROUP, pair));
-        TestNode whole = awaitLeader();
-        whole.write("kept");
         TestNode emptied = others(whole).get(0);
         TestNode successor = addNode();
         successor.host.host(TestNode.GROUP, List.of());
@@ -158,12 +154,7 @@ class ReplicaGroupTest {
     @Test
     @Tag("long")
     void anEmptiedReplicaElectsAJoiningOneThatIsItsOnlyPeer() throws IOException {
-        addNode();
-        addNode();
-        List<Peer> pair = peers();
-        nodes.forEach(node -> node.host.host(TestNode.GROUP, pair));
-        TestNode whole = awaitLeader();
-        whole.write("kept");
+        TestNode whole = leaderOfAPairThatHas("kept");
         TestNode emptied = others(whole).get(0);
         TestNode third = addNode();
         third.host.host(TestNode.GROUP, List.of());
@@ -389,5 +380,15 @@ class ReplicaGroupTest {
                     .hasMessageContaining(Integer.toString(taken.getLocalPort()));
         }
         assertThat(Thread.getDefaultUncaughtExceptionHandler()).isSameAs(handler);
+    }
+
+    private TestNode leaderOfAPairThatHas(String entry) throws IOException {
+        addNode();
+        addNode();
+        List<Peer> pair = peers();
+        nodes.forEach(node -> node.host.host(TestNode.GROUP, pair));
+        TestNode leader = awaitLeader();
+        leader.write(entry);
+        return leader;
     }
 }
