@@ -107,6 +107,11 @@
         <version>9.12.3</version>
       </dependency>
       <dependency>
+        <groupId>org.apache.lucene</groupId>
+        <artifactId>lucene-core</artifactId>
+        <version>9.12.3</version>
+      </dependency>
+      <dependency>
         <groupId>io.roastedroot</groupId>
         <artifactId>quickjs4j</artifactId>
         <version>0.1.0</version>

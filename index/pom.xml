@@ -13,6 +13,14 @@
 
   <dependencies>
     <dependency>
+      <groupId>com.dynatrace.hash4j</groupId>
+      <artifactId>hash4j</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.lucene</groupId>
+      <artifactId>lucene-core</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.ostraca</groupId>
       <artifactId>ostraca-query</artifactId>
       <version>${project.version}</version>

@@ -16,6 +16,7 @@ import org.ostraca.cluster.catalog.CatalogChange;
 import org.ostraca.cluster.catalog.CollectionDefinition;
 import org.ostraca.cluster.catalog.IndexDefinition;
 import org.ostraca.cluster.placement.ShardKey;
+import org.ostraca.index.VectorOptions;
 
 /** The events of {@code showExpandedEvents}, from how a step changes the catalog. Global indexes have none, nor do provisional collections other than those of {@code $out}. */
 final class DefinitionEvents {
@@ -72,11 +73,13 @@ final class DefinitionEvents {
         Map<String, BsonDocument> earlier = before == null ? new LinkedHashMap<>() : readyIndexes(before);
         for (Map.Entry<String, BsonDocument> index : readyIndexes(after).entrySet()) {
             BsonDocument old = earlier.remove(index.getKey());
+            // No collMod can say how a search index has changed.
+            if (old != null && old.containsKey(VectorOptions.ATLAS) && !old.equals(index.getValue())) {
+                indexEvent(Announcement.Kind.DROP_INDEXES, after, old);
+                old = null;
+            }
             if (old == null) {
-                events.add(Announcement.of(
-                        Announcement.Kind.CREATE_INDEXES,
-                        after,
-                        describe(Doc.doc().addArray("indexes", List.of(index.getValue())))));
+                indexEvent(Announcement.Kind.CREATE_INDEXES, after, index.getValue());
             } else if (before != null && !old.equals(index.getValue())) {
                 modified(
                         before,
@@ -90,11 +93,11 @@ final class DefinitionEvents {
                         difference(index.getValue(), old).build());
             }
         }
-        earlier.values()
-                .forEach(index -> events.add(Announcement.of(
-                        Announcement.Kind.DROP_INDEXES,
-                        after,
-                        describe(Doc.doc().addArray("indexes", List.of(index))))));
+        earlier.values().forEach(index -> indexEvent(Announcement.Kind.DROP_INDEXES, after, index));
+    }
+
+    private void indexEvent(Announcement.Kind kind, CollectionDefinition collection, BsonDocument index) {
+        events.add(Announcement.of(kind, collection, describe(Doc.doc().addArray("indexes", List.of(index)))));
     }
 
     private void compareKeys(@Nullable CollectionDefinition before, CollectionDefinition after, ShardKey key) {

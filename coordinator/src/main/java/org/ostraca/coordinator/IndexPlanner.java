@@ -99,7 +99,7 @@ record IndexPlanner(CatalogLeader catalogLeader, NewCollections newCollections) 
         }
         if (selector.equals(new BsonString("*"))) {
             return specs.stream()
-                    .filter(spec -> !spec.isId())
+                    .filter(spec -> !spec.isId() && !spec.isSearchIndex())
                     .map(IndexSpec::name)
                     .collect(Collectors.toSet());
         }

@@ -18,6 +18,7 @@ import org.ostraca.cluster.catalog.Outcome;
 import org.ostraca.cluster.catalog.TimeSeries;
 import org.ostraca.cluster.protocol.Ddl;
 import org.ostraca.index.IndexSpec;
+import org.ostraca.index.VectorOptions;
 
 /** Plans a {@code collMod}: its options and its index change together, or not at all. */
 record ModificationPlanner(CatalogLeader catalogLeader, Ddl.Modify request, CollectionDefinition existing) {
@@ -78,6 +79,12 @@ record ModificationPlanner(CatalogLeader catalogLeader, Ddl.Modify request, Coll
         checkApplies("index");
         IndexDefinition index = find(change);
         BsonDocument spec = index.spec().clone();
+        if (change.containsKey(VectorOptions.ATLAS)) {
+            return rebuild(
+                    IndexSpec.parse(
+                            spec.append(VectorOptions.ATLAS, change.get(VectorOptions.ATLAS)), Collation.SIMPLE),
+                    Outcome.OK);
+        }
         Doc reply = Doc.doc();
         for (String option : List.of(EXPIRY, "hidden", PREPARE_UNIQUE)) {
             BsonValue old = spec.get(option, option.equals(EXPIRY) ? null : BsonBoolean.FALSE);
@@ -111,7 +118,6 @@ record ModificationPlanner(CatalogLeader catalogLeader, Ddl.Modify request, Coll
         return Transition.redefine(collection.withIndexes(collection.version(), indexes), Outcome.of(reply.build()));
     }
 
-    /** Builds the unique index beside the old one, which it then replaces. */
     private Transition makeUnique(BsonDocument spec, Doc reply) {
         if (spec.remove(PREPARE_UNIQUE) == null && !request.dryRun()) {
             throw ErrorCode.INVALID_OPTIONS.error("Set prepareUnique on the index before making it unique");
@@ -122,11 +128,17 @@ record ModificationPlanner(CatalogLeader catalogLeader, Ddl.Modify request, Coll
         IndexSpec unique = IndexSpec.parse(spec.append("unique", BsonBoolean.TRUE), Collation.SIMPLE);
         IndexPlanner.checkEnforceable(unique, existing.placement());
         TimeSeriesRules.checkIndex(existing, unique);
+        return rebuild(
+                unique,
+                request.dryRun()
+                        ? Outcome.OK
+                        : Outcome.of(reply.add("unique_new", true).build()));
+    }
+
+    /** Builds the index beside the old one of its name, which it then replaces. */
+    private Transition rebuild(IndexSpec index, Outcome outcome) {
         List<IndexDefinition> indexes = new ArrayList<>(existing.indexes());
-        indexes.add(new IndexDefinition(catalogLeader.nextIndexId(), unique.toDocument(), false));
-        Outcome outcome = request.dryRun()
-                ? Outcome.OK
-                : Outcome.of(reply.add("unique_new", true).build());
+        indexes.add(new IndexDefinition(catalogLeader.nextIndexId(), index.toDocument(), false));
         return IndexBuilder.begin(
                 catalogLeader,
                 existing.withIndexes(catalogLeader.nextNumber(), indexes),

@@ -23,6 +23,7 @@ import org.ostraca.query.expression.Expression;
 import org.ostraca.query.text.TextFields;
 import org.ostraca.query.value.OperatorNames;
 import org.ostraca.query.value.Scripts;
+import org.ostraca.query.vector.VectorField;
 
 class AggregationScriptTest {
 
@@ -39,6 +40,16 @@ class AggregationScriptTest {
 
     /** Stands for a text index on {@code words} and a {@code 2dsphere} index on {@code at}. */
     private static final SearchIndex INDEX = new SearchIndex() {
+        @Override
+        public String name() {
+            return "search";
+        }
+
+        @Override
+        public List<VectorField> vectorFields() {
+            return List.of();
+        }
+
         @Override
         public boolean hidden() {
             return false;

@@ -7,11 +7,12 @@ import org.bson.BsonBoolean;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.query.text.TextFields;
 import org.ostraca.query.value.PathSet;
 
 /** A kind of index: the keys that it gives a document, and the scans of them that find a filter's documents. */
-sealed interface IndexMethod permits OrderedMethod, WildcardMethod, TextMethod, GeoMethod {
+sealed interface IndexMethod permits OrderedMethod, WildcardMethod, TextMethod, GeoMethod, VectorMethod {
     /** Throws if the index cannot hold the document. */
     IndexKeys keys(BsonDocument document);
 
@@ -29,12 +30,18 @@ sealed interface IndexMethod permits OrderedMethod, WildcardMethod, TextMethod, 
         return TypeBits.NONE;
     }
 
+    /** What follows the length of the locator in the value of each entry. */
+    default byte[] payload(RawDocument document) {
+        return typeBits().of(document);
+    }
+
     /** Null unless it can answer {@code $text}. */
     default @Nullable TextFields textFields() {
         return null;
     }
 
     static IndexMethod of(KeyFormat format, BsonDocument options) {
+        VectorOptions vectors = VectorOptions.parse(options);
         WildcardPaths wildcard = WildcardPaths.parse(format.fields(), options.get("wildcardProjection"));
         KeyField.Kind kind = format.fields().stream()
                 .map(KeyField::kind)
@@ -45,6 +52,7 @@ sealed interface IndexMethod permits OrderedMethod, WildcardMethod, TextMethod, 
             case ORDERED, HASHED -> new OrderedMethod(format, BsonBoolean.TRUE.equals(options.get("sparse")));
             case WILDCARD -> new WildcardMethod(format, requireNonNull(wildcard));
             case TEXT -> new TextMethod(format, new TextFields(options));
+            case VECTOR -> new VectorMethod(requireNonNull(vectors));
             case PLANE, SPHERE -> new GeoMethod(format);
         };
     }

@@ -68,6 +68,8 @@ final class IndexOptions {
         READERS.put("bucketSize", IndexOptions::unsupported);
         READERS.put("collation", IndexOptions::document);
         READERS.put("wildcardProjection", IndexOptions::document);
+        READERS.put(VectorOptions.AZURE, IndexOptions::document);
+        READERS.put(VectorOptions.ATLAS, IndexOptions::document);
         READERS.put("clustered", IndexOptions::unsupported);
         READERS.put("prepareUnique", (name, value) -> Values.isTruthy(flag(name, value)) ? BsonBoolean.TRUE : null);
         READERS.put("enableLargeIndexKeys", IndexOptions::flag);
@@ -92,6 +94,7 @@ final class IndexOptions {
                 given.put(name, kept);
             }
         });
+        VectorOptions.complete(given);
         if (!given.containsKey("key")) {
             throw ErrorCode.FAILED_TO_PARSE.error("An index needs a key, such as {key: {field: 1}}");
         }

@@ -22,6 +22,7 @@ import org.ostraca.query.SearchIndex;
 import org.ostraca.query.filter.Filter;
 import org.ostraca.query.text.TextFields;
 import org.ostraca.query.value.PathSet;
+import org.ostraca.query.vector.VectorField;
 
 /** The definition of an index. */
 public final class IndexSpec implements SearchIndex {
@@ -128,6 +129,7 @@ public final class IndexSpec implements SearchIndex {
         return options.clone();
     }
 
+    @Override
     public String name() {
         return options.getString("name").getValue();
     }
@@ -232,7 +234,7 @@ public final class IndexSpec implements SearchIndex {
 
     /** Whether it cannot be read from end to end, even with a hint. */
     public boolean needsCondition() {
-        return has(Kind.WILDCARD);
+        return has(Kind.WILDCARD) || has(Kind.VECTOR);
     }
 
     IndexMethod method() {
@@ -241,6 +243,26 @@ public final class IndexSpec implements SearchIndex {
 
     public TypeBits typeBits() {
         return method.typeBits();
+    }
+
+    /** What each of the document's entries carries besides its key. */
+    public byte[] payload(RawDocument document) {
+        return method.payload(document);
+    }
+
+    /** Null unless this is a vector index. */
+    public @Nullable VectorOptions vectors() {
+        return method instanceof VectorMethod vectors ? vectors.options() : null;
+    }
+
+    @Override
+    public List<VectorField> vectorFields() {
+        return method instanceof VectorMethod vectors ? vectors.options().fields() : List.of();
+    }
+
+    /** Whether it is one of Atlas's, which have commands of their own and are not listed with the others. */
+    public boolean isSearchIndex() {
+        return options.containsKey(VectorOptions.ATLAS);
     }
 
     private @Nullable WildcardPaths wildcard() {
@@ -260,7 +282,7 @@ public final class IndexSpec implements SearchIndex {
                 throw ErrorCode.INDEX_OPTIONS_CONFLICT.error(
                         "A collection has one text index, and this one has '" + other.name() + "'");
             }
-            if (holdsSameKeysAs(other)) {
+            if (!isSearchIndex() && holdsSameKeysAs(other)) {
                 throw ErrorCode.INDEX_OPTIONS_CONFLICT.error(
                         "Index already exists with a different name: " + other.name());
             }
@@ -283,6 +305,7 @@ public final class IndexSpec implements SearchIndex {
                 || !Objects.equals(expireAfterSeconds(), other.expireAfterSeconds())
                 || !Objects.equals(options.get("min"), other.options.get("min"))
                 || !Objects.equals(options.get("max"), other.options.get("max"))
+                || !Objects.equals(vectors(), other.vectors())
                 || TextOptions.OPTIONS.stream()
                         .anyMatch(name -> !Objects.equals(options.get(name), other.options.get(name)))
                 || format.allowsLargeKeys() != other.format.allowsLargeKeys()) {

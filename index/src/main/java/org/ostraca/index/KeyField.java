@@ -34,7 +34,8 @@ record KeyField(
         WILDCARD,
         PLANE,
         SPHERE,
-        TEXT
+        TEXT,
+        VECTOR
     }
 
     static List<KeyField> parseAll(BsonDocument options) {
@@ -58,7 +59,7 @@ record KeyField(
             throw (special.size() > 1 ? IndexError.SECOND_PLANE_FIELD : IndexError.PLANE_FIELD_NOT_FIRST)
                     .error("Only the first field of an index can be '2d'");
         }
-        if (special.size() > 1 && !special.contains(Kind.SPHERE)) {
+        if (special.size() > 1 && !special.contains(Kind.SPHERE) && !special.contains(Kind.VECTOR)) {
             throw (special.get(0) == Kind.HASHED ? IndexError.SECOND_HASHED_FIELD : IndexError.SECOND_WILDCARD_FIELD)
                     .error("An index has at most one hashed or wildcard field");
         }
@@ -85,6 +86,9 @@ record KeyField(
         if (named.equals("text")) {
             return new KeyField(path, Kind.TEXT, false, null);
         }
+        if (List.of(VectorOptions.AZURE_KEY, VectorOptions.ATLAS_KEY).contains(named) && !wildcard) {
+            return new KeyField(path, Kind.VECTOR, false, null);
+        }
         if (named.equals("2dsphere") && !wildcard) {
             return new KeyField(path, Kind.SPHERE, false, Grid.sphere());
         }
@@ -95,7 +99,7 @@ record KeyField(
             throw IndexError.WILDCARD_AS_TYPE.error("A wildcard index is written {'" + name + ".$**': 1}");
         }
         throw ErrorCode.CANNOT_CREATE_INDEX.error("Cannot index '" + name + "' as " + Values.show(type)
-                + ": Ostraca's indexes take 1, -1, 'hashed', 'text', '2d' or '2dsphere'");
+                + ": Ostraca's indexes take 1, -1, 'hashed', 'text', '2d', '2dsphere' or 'cosmosSearch'");
     }
 
     /** The option {@code bits} tunes MongoDB's grid and changes no result, so it is only checked. */

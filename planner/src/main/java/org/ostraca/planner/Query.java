@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.query.stage.Stage;
 import org.ostraca.query.value.Metadata;
+import org.ostraca.query.vector.VectorQuery;
 
 /**
  * A read of one collection. Its parts apply in this order: filter, sort, skip, limit, projection, stages, output.
@@ -39,11 +40,20 @@ public record Query(
     /** The field that holds the sort key of a {@link Output#KEYED} result. */
     public static final String SORT_KEY = "k";
 
-    /** The client's say in which index is read, and from where to where. */
+    /**
+     * The client's say in which index is read, and from where to where.
+     *
+     * @param nearest given if only the nearest matches are wanted, and in that order
+     */
     public record Access(
             @Nullable BsonValue hint,
             @Nullable BsonDocument min,
-            @Nullable BsonDocument max) {}
+            @Nullable BsonDocument max,
+            @Nullable VectorQuery nearest) {
+        public Access(@Nullable BsonValue hint, @Nullable BsonDocument min, @Nullable BsonDocument max) {
+            this(hint, min, max, null);
+        }
+    }
 
     public enum Output {
         DOCUMENTS,
@@ -79,6 +89,10 @@ public record Query(
         return stages.isEmpty() || !(stages.get(0) instanceof Stage.Source);
     }
 
+    public @Nullable VectorQuery nearest() {
+        return access == null ? null : access.nearest;
+    }
+
     public boolean hasWindow() {
         return skip != 0 || limit != 0;
     }
@@ -97,7 +111,10 @@ public record Query(
     }
 
     public Query using(@Nullable Access given) {
-        Access wanted = given == null || (given.hint == null && given.min == null && given.max == null) ? null : given;
+        Access wanted =
+                given == null || (given.hint == null && given.min == null && given.max == null && given.nearest == null)
+                        ? null
+                        : given;
         return new Query(
                 filter, wanted, sort, skip, limit, projection, stages, output, distinctPath, carried, keysOnly);
     }

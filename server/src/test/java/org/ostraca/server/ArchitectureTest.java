@@ -27,7 +27,8 @@ class ArchitectureTest {
     @CsvSource({
         "org.apache.ratis.., org.ostraca.replication.ratis",
         "com.hazelcast.., org.ostraca.cluster.membership.hazelcast",
-        "org.apache.lucene.., org.ostraca.query.text",
+        "org.apache.lucene.analysis.., org.ostraca.query.text",
+        "org.apache.lucene.util.hnsw.., org.ostraca.index.vector",
         "org.bouncycastle.., org.ostraca.*.secret",
         "io.roastedroot.., org.ostraca.script",
         "run.endive.., org.ostraca.script",

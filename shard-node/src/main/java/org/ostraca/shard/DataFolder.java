@@ -22,6 +22,9 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.file.AtomicFiles;
 import org.ostraca.base.file.DamagedFileException;
 import org.ostraca.cluster.catalog.ReplicaGroup;
+import org.ostraca.index.vector.HeapFolder;
+import org.ostraca.index.vector.MappedFolder;
+import org.ostraca.index.vector.VectorFolder;
 import org.ostraca.replication.RaftPort;
 import org.ostraca.replication.Replication;
 import org.ostraca.replication.ReplicationOptions;
@@ -251,6 +254,11 @@ public final class DataFolder implements Disk, AutoCloseable {
     @Override
     public Engine openStore(String shard) {
         return identity().engine().open(shard(shard));
+    }
+
+    @Override
+    public VectorFolder openVectors(String shard) {
+        return isDurable() ? new MappedFolder(shard(shard).resolve("vectors")) : new HeapFolder();
     }
 
     @Override

@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.SortedSet;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.index.vector.VectorFolder;
 import org.ostraca.shard.layout.DiskSpace;
 import org.ostraca.storage.engine.Engine;
 
@@ -46,6 +47,9 @@ public interface Disk {
     String refusal(String damage, String loss);
 
     Engine openStore(String shard);
+
+    /** Its files go with the store. */
+    VectorFolder openVectors(String shard);
 
     DiskSpace space();
 

@@ -10,11 +10,13 @@ import org.ostraca.shard.changestream.Retention;
 /**
  * What the replicas on one node share.
  *
+ * @param graphs for the long work of building vector graphs
  * @param zoned whether the node has a zone, and so may be far from the others
  */
 record NodeServices(
         HybridClock clock,
         WorkerPool pool,
+        WorkerPool graphs,
         MemoryTree memory,
         ClusterClient cluster,
         String linkAddress,

@@ -101,7 +101,7 @@ final class ShardLeader implements WriteRequest.Handler, AutoCloseable {
                 writer,
                 state,
                 searchedWrites,
-                new Backfiller(store, node.pool(), writer, own),
+                new Backfiller(store, reader.vectors(), node.pool(), writer, own),
                 new Donor(store, state, writer, node.pool(), points),
                 new MoveSteps(writer, searchedWrites, state));
         tailer = new Tailer(store, state, node.pool(), node.memory().queries(), applied);

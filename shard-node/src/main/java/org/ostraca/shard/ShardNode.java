@@ -44,6 +44,7 @@ import org.slf4j.LoggerFactory;
 public final class ShardNode implements RequestHandler, ClusterRequest.Receiver, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ShardNode.class);
     private static final int SCAN_THREADS = 64;
+    private static final int GRAPH_THREADS = 2;
 
     /** How far ahead a leader reserves timestamps. Its successor starts that far ahead of the wall clock. */
     public static final long CEILING_LEAD = HybridClock.ONE_SECOND;
@@ -95,6 +96,7 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
         services = new NodeServices(
                 process.clock(),
                 new WorkerPool(env, "scan", SCAN_THREADS),
+                new WorkerPool(env, "graphs", GRAPH_THREADS),
                 process.memory(),
                 new ClusterClient(env, process.link(), process.membership()),
                 self.linkAddress(),
@@ -342,5 +344,6 @@ public final class ShardNode implements RequestHandler, ClusterRequest.Receiver,
         orders.close();
         replicas.close();
         services.pool().close();
+        services.graphs().close();
     }
 }

@@ -39,6 +39,8 @@ import org.ostraca.shard.read.ReadPoints;
 import org.ostraca.shard.read.Reader;
 import org.ostraca.shard.read.SecondaryReads;
 import org.ostraca.shard.read.Signal;
+import org.ostraca.shard.vector.ReplicaVectors;
+import org.ostraca.shard.vector.VectorServices;
 import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineException;
 import org.ostraca.storage.engine.KeyRange;
@@ -60,6 +62,7 @@ final class ShardReplica implements ReplicatedState, Transaction.Home, AutoClose
     private final NodeServices node;
     private final Handlers handlers = new Handlers();
     private final AppliedState state;
+    private final ReplicaVectors vectors;
     private final Reader reader;
     private final Signal appliedEntry;
     private final SecondaryReads secondary;
@@ -78,13 +81,18 @@ final class ShardReplica implements ReplicatedState, Transaction.Home, AutoClose
         appliedEntry = new Signal(node.env());
         store = new VersionedStore(engine, node.memory().caches());
         reclaimer = new Reclaimer(engine, store);
-        reader = new Reader(store, state, node.pool(), node.memory(), node.linkAddress());
+        vectors = new ReplicaVectors(
+                new VectorServices(store, node.disk().openVectors(name), node.memory(), node.pool(), node.graphs()),
+                state);
+        store.watch(vectors);
+        reader = new Reader(store, state, vectors, node.pool(), node.memory(), node.linkAddress());
         secondary = new SecondaryReads(name, state, reader, appliedEntry, node.pool(), node.cluster());
         load();
     }
 
     private void load() {
         state.load(store);
+        vectors.loaded();
         byte[] stored = store.position();
         position = stored == null ? Position.START : Position.fromBytes(stored);
         secondary.load(store, position.index());
@@ -350,6 +358,7 @@ final class ShardReplica implements ReplicatedState, Transaction.Home, AutoClose
         state.setFullNode(fullNode);
         reader.open().closeAbandoned();
         store.tidy();
+        vectors.tick(isLeading());
         ShardLeader current = leader;
         if (current != null) {
             current.doChores();
@@ -369,6 +378,7 @@ final class ShardReplica implements ReplicatedState, Transaction.Home, AutoClose
     @Override
     public void apply(Position applied, ByteBuffer entry) {
         store.apply(entry, applied.toBytes(), secondary);
+        vectors.applied();
         position = applied;
         secondary.applied(applied.index(), store.time());
         appliedEntry.raise();
@@ -412,6 +422,7 @@ final class ShardReplica implements ReplicatedState, Transaction.Home, AutoClose
         closed = true;
         leadershipLost();
         reader.open().killAll();
+        vectors.close();
         store.close();
     }
 }

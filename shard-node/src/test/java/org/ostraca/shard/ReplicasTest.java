@@ -42,8 +42,8 @@ class ReplicasTest {
         folder = DataFolder.open(directory, EngineKind.ROCKSDB, "here");
         InetSocketAddress address = freeAddress();
         self = peer(folder.identity().nodeId(), address);
-        NodeServices services =
-                new NodeServices(new HybridClock(SystemEnv.INSTANCE), null, null, null, "here", folder, null, false);
+        NodeServices services = new NodeServices(
+                new HybridClock(SystemEnv.INSTANCE), null, null, null, null, "here", folder, null, false);
         replicas = new Replicas(
                 self.id(),
                 folder.replication(new RaftPort(address, null)),

@@ -17,6 +17,9 @@ public final class MemoryTree {
     /** The engine's cache and write buffers lie outside the heap, and it keeps to this limit by itself. */
     public static final long ENGINE_BYTES = HEAP_BYTES / 2;
 
+    /** What building one graph of a vector index may take of the memory for queries. */
+    public static final long GRAPH_BYTES = HEAP_BYTES / 12;
+
     /** Two transactions with a document of the largest size. */
     private static final long MIN_TRANSACTION_BYTES = 40L * 1024 * 1024;
 

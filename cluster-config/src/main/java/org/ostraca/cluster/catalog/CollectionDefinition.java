@@ -106,8 +106,10 @@ public record CollectionDefinition(
 
     /** The indexes as {@code listIndexes} shows them. */
     public List<BsonDocument> listedIndexes() {
-        List<BsonDocument> listed =
-                new ArrayList<>(indexSpecs().stream().map(IndexSpec::toDocument).toList());
+        List<BsonDocument> listed = new ArrayList<>(indexSpecs().stream()
+                .filter(index -> !index.isSearchIndex())
+                .map(IndexSpec::toDocument)
+                .toList());
         if (options.get("clusteredIndex") instanceof BsonDocument clustered) {
             listed.set(
                     0,

@@ -13,6 +13,11 @@ import org.jspecify.annotations.Nullable;
 public final class PipelineSources {
     private PipelineSources() {}
 
+    /** Whether it reads its own collection several times, as {@code $rankFusion} does. */
+    public static boolean rereadsInput(List<BsonDocument> stages) {
+        return !stages.isEmpty() && stages.get(0).containsKey("$rankFusion");
+    }
+
     public static Set<String> of(List<? extends BsonValue> stages) {
         Set<String> names = new HashSet<>();
         for (BsonValue stage : stages) {

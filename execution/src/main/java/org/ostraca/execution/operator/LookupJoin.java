@@ -114,6 +114,7 @@ final class LookupJoin {
             boolean second = !stages.isEmpty()
                     && (stages.get(0) instanceof Stage.Source
                             || stages.get(0) instanceof Stage.GeoNear
+                            || stages.get(0) instanceof Stage.VectorSearch
                             || stages.get(0) instanceof Stage.Match);
             stages.add(
                     second ? 1 : 0,

@@ -36,6 +36,9 @@ import org.ostraca.query.stage.Stage;
 import org.ostraca.query.text.TextSearch;
 import org.ostraca.query.value.Metadata;
 import org.ostraca.query.value.PathSet;
+import org.ostraca.query.vector.Nearest;
+import org.ostraca.query.vector.Similarity;
+import org.ostraca.query.vector.VectorQuery;
 
 /** A query, parsed and checked. Whoever finds the matching documents hands them to {@link #finish}. */
 public final class PreparedQuery {
@@ -51,6 +54,8 @@ public final class PreparedQuery {
     private final Pipeline pipeline;
     private final Set<Metadata> projected;
     private final @Nullable Map<Step, StageProfile> profiles;
+
+    private @Nullable Nearest nearest;
 
     /** What happens to the matches before the stages. */
     public enum Step {
@@ -93,6 +98,9 @@ public final class PreparedQuery {
     }
 
     private @Nullable SortOrder impliedSort() {
+        if (query.nearest() != null) {
+            return SortOrder.byDistance(document -> -requireNonNull(nearest()).closeness(document), context);
+        }
         boolean ordered = query.output() == Query.Output.DOCUMENTS || query.output() == Query.Output.KEYED;
         return ordered ? SortOrder.impliedBy(filter, context) : null;
     }
@@ -137,6 +145,15 @@ public final class PreparedQuery {
 
     public QueryContext context() {
         return context;
+    }
+
+    /** Null unless it is a vector search. Throws if the collection has no index for that. */
+    public @Nullable Nearest nearest() {
+        VectorQuery wanted = query.nearest();
+        if (nearest == null && wanted != null) {
+            nearest = Nearest.of(wanted, context.indexes());
+        }
+        return nearest;
     }
 
     public Filter filter() {
@@ -210,6 +227,7 @@ public final class PreparedQuery {
                 || query.keysOnly()
                 || !projected.isEmpty()
                 || !query.carried().isEmpty()
+                || query.nearest() != null
                 || filter.nearness() != null
                 || !Metadata.mentionedIn(query.sort()).isEmpty()) {
             return PathSet.ALL;
@@ -320,11 +338,9 @@ public final class PreparedQuery {
 
     private @Nullable BsonValue metadata(Metadata kind, BsonDocument document, @Nullable AccessPlan plan) {
         return switch (kind) {
-            case TEXT_SCORE ->
-                requireNonNull(filter.text()).score(document).stream()
-                        .mapToObj(BsonDouble::new)
-                        .findAny()
-                        .orElse(null);
+            case TEXT_SCORE -> textScore(document);
+            case SEARCH_SCORE, VECTOR_SEARCH_SCORE -> vectorScore(kind, document);
+            case SCORE -> filter.text() != null ? textScore(document) : vectorScore(kind, document);
             case GEO_NEAR_DISTANCE ->
                 new BsonDouble(requireNonNull(filter.nearness()).distance(document));
             case GEO_NEAR_POINT -> requireNonNull(filter.nearness()).place(document);
@@ -334,5 +350,23 @@ public final class PreparedQuery {
             case RECORD_ID -> new BsonBinary(KeyEncoding.encode(document.get("_id", BsonNull.VALUE), Collation.SIMPLE));
             default -> null;
         };
+    }
+
+    private @Nullable BsonValue textScore(BsonDocument document) {
+        return requireNonNull(filter.text()).score(document).stream()
+                .mapToObj(BsonDouble::new)
+                .findAny()
+                .orElse(null);
+    }
+
+    private @Nullable BsonValue vectorScore(Metadata kind, BsonDocument document) {
+        Nearest search = nearest();
+        if (search == null) {
+            return null;
+        }
+        Similarity similarity = search.field().similarity();
+        double closeness = search.closeness(document);
+        return new BsonDouble(
+                kind == Metadata.SEARCH_SCORE ? similarity.measure(closeness) : similarity.score(closeness));
     }
 }

@@ -210,6 +210,18 @@ record StageCompiler(ParseCache parsed, Environment environment, StageProfile pr
     }
 
     @Override
+    public UnaryOperator<DocumentStream> vectorSearch(Stage.VectorSearch stage) {
+        return input -> {
+            throw ErrorCode.ILLEGAL_OPERATION.error("A vector search must be the first stage on a collection");
+        };
+    }
+
+    @Override
+    public UnaryOperator<DocumentStream> rankFusion(Stage.RankFusion stage) {
+        return input -> Streams.closing(input, RankFusion.of(stage, this));
+    }
+
+    @Override
     public UnaryOperator<DocumentStream> documents(Stage.Documents stage) {
         Expression array = parsed.expression(stage.expression());
         return blocking(input -> DocumentStages.documentsOf(array));

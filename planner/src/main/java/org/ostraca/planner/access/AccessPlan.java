@@ -3,6 +3,8 @@ package org.ostraca.planner.access;
 import java.util.List;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.index.AvailableIndex;
+import org.ostraca.index.Conjunction;
 import org.ostraca.index.IndexScan;
 import org.ostraca.query.filter.Clause;
 
@@ -35,7 +37,9 @@ public record AccessPlan(
         /** The one branch in ever wider circles, until the nearest that are wanted have been found. */
         NEAREST,
         /** A time series in its stored order. The one branch passes over the series and the times that it does not want. */
-        SERIES
+        SERIES,
+        /** The one branch only names a vector index, whose graphs give the nearest matches. */
+        VECTOR
     }
 
     /** How the matches get the order that was asked for. */
@@ -62,6 +66,12 @@ public record AccessPlan(
         Clause filter = request.filter().root();
         return new AccessPlan(
                 kind, List.of(), filter, filter, request.sort() == null ? Order.GIVEN : Order.SORT_DOCUMENTS, false);
+    }
+
+    public static AccessPlan forVectors(AvailableIndex index, AccessRequest request) {
+        IndexScan whole = index.match(new Conjunction(List.of())).get(0).scan();
+        return new AccessPlan(
+                Kind.VECTOR, List.of(new Branch(whole, null)), request.filter().root(), null, Order.GIVEN, false);
     }
 
     /** Whether the scan itself sorts and skips. */

@@ -224,7 +224,7 @@ public final class AccessPlanner<T extends Trial> {
         }
         return ErrorCode.NO_QUERY_EXECUTION_PLANS.error(
                 hinted
-                        ? "The wildcard index '" + indexes.get(0).spec().name() + "' cannot answer this filter"
+                        ? "The index '" + indexes.get(0).spec().name() + "' cannot answer this filter"
                         : "$text needs a visible text index that holds every match, an equality on each"
                                 + " of its fields before the text, and an index for every other branch of an $or");
     }

@@ -171,6 +171,16 @@ public final class StageEffects implements Stage.Visitor<Effects> {
     }
 
     @Override
+    public Effects vectorSearch(Stage.VectorSearch stage) {
+        return reading(PathSet.ALL, stage);
+    }
+
+    @Override
+    public Effects rankFusion(Stage.RankFusion stage) {
+        return reading(PathSet.NONE, stage);
+    }
+
+    @Override
     public Effects documents(Stage.Documents stage) {
         return reading(PathSet.NONE, stage);
     }

@@ -45,6 +45,7 @@ public record JoinPlan(
                 ? Conjunct.allIn(match.filter(), parsed)
                 : List.of();
         if (lookup.from() == null
+                || pipeline.stream().anyMatch(Stage.VectorSearch.class::isInstance)
                 || !StageParser.metadataOf(pipeline).isEmpty()
                 || leading.stream()
                         .anyMatch(conjunct -> Filter.has(conjunct.clause(), Clause.Text.class::isInstance))) {

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.error.ErrorCode;
 import org.ostraca.planner.Query;
 import org.ostraca.planner.rule.DropEarlierSort;
 import org.ostraca.planner.rule.DropUnreadProjection;
@@ -85,12 +86,26 @@ public final class Optimizer {
     }
 
     public Query rewrite(Query written) {
-        Query query = searchNear(written.carrying(StageParser.metadataOf(written.stages())));
+        Query query = searchVectors(searchNear(written.carrying(StageParser.metadataOf(written.stages()))));
         query = query.then(rewrite(query.stages()));
         for (Query next = intoScan(query); next != null; next = intoScan(query)) {
             query = next;
         }
         return query;
+    }
+
+    /** The scan's limit keeps all later stages behind the search. */
+    private static Query searchVectors(Query query) {
+        if (query.stages().isEmpty() || !(query.stages().get(0) instanceof Stage.VectorSearch search)) {
+            return query;
+        }
+        if (query.access() != null) {
+            throw ErrorCode.BAD_VALUE.error("A vector search always reads its own index, so it takes no hint");
+        }
+        return query.filtered(search.filter())
+                .using(new Query.Access(null, null, null, search.query()))
+                .window(0, search.query().limit())
+                .withoutFirstStage();
     }
 
     /** Only filters without conditions can stand before a {@code $geoNear}. */

@@ -77,7 +77,8 @@ public final class Splitter {
         BsonDocument sort = query.sort();
         boolean ordered = sort != null
                 ? !sort.containsKey("$natural")
-                : Filter.forFind(query.filter(), parsed.context()).nearness() != null;
+                : query.nearest() != null
+                        || Filter.forFind(query.filter(), parsed.context()).nearness() != null;
         if (!ordered && !query.hasWindow()) {
             return atFirstWholeStage();
         }

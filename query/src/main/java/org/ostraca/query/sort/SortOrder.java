@@ -8,6 +8,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
+import java.util.function.ToDoubleFunction;
 import java.util.function.UnaryOperator;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
@@ -33,7 +34,7 @@ import org.ostraca.query.value.PathTuples;
 public final class SortOrder {
     private static final int MAX_FIELDS = 32;
     private static final Set<Metadata> SORTABLE =
-            Set.of(Metadata.TEXT_SCORE, Metadata.GEO_NEAR_DISTANCE, Metadata.RAND_VAL);
+            Set.of(Metadata.TEXT_SCORE, Metadata.GEO_NEAR_DISTANCE, Metadata.RAND_VAL, Metadata.SCORE);
 
     /** One path of the specification, with its direction. */
     public record Field(FieldPath path, boolean descending) {}
@@ -44,18 +45,18 @@ public final class SortOrder {
     /** Under a sort by {@code _id} alone, MongoDB compares an array as a whole. {@code $group} can put one there. */
     private final boolean wholeId;
 
-    private final @Nullable Nearness nearness;
+    private final @Nullable ToDoubleFunction<BsonDocument> distance;
     private final UnaryOperator<BsonDocument> annotate;
     private final QueryContext context;
 
     private SortOrder(
             List<Field> fields,
             boolean wholeId,
-            @Nullable Nearness nearness,
+            @Nullable ToDoubleFunction<BsonDocument> distance,
             UnaryOperator<BsonDocument> annotate,
             QueryContext context) {
         this.annotate = annotate;
-        this.nearness = nearness;
+        this.distance = distance;
         this.fields = fields;
         this.wholeId = wholeId;
         this.paths = fields.stream().map(Field::path).toList();
@@ -81,18 +82,23 @@ public final class SortOrder {
 
     /** The order of {@code $top} and {@code $bottom}, in which an array in {@code _id} counts as any other does. */
     public SortOrder byElements() {
-        return new SortOrder(fields, false, nearness, annotate, context);
+        return new SortOrder(fields, false, distance, annotate, context);
     }
 
     /** The same order, for documents that do not carry their metadata yet. */
     public SortOrder withMetadata(UnaryOperator<BsonDocument> adding) {
-        return new SortOrder(fields, wholeId, nearness, adding, context);
+        return new SortOrder(fields, wholeId, distance, adding, context);
     }
 
     /** Nearest first if the filter has a {@code $near}, otherwise null. That order has no fields. */
     public static @Nullable SortOrder impliedBy(Filter filter, QueryContext context) {
         Nearness nearness = filter.nearness();
-        return nearness == null ? null : new SortOrder(List.of(), false, nearness, UnaryOperator.identity(), context);
+        return nearness == null ? null : byDistance(nearness::distance, context);
+    }
+
+    /** The least first. That order has no fields. */
+    public static SortOrder byDistance(ToDoubleFunction<BsonDocument> distance, QueryContext context) {
+        return new SortOrder(List.of(), false, distance, UnaryOperator.identity(), context);
     }
 
     private static boolean isDescending(String name, BsonValue direction) {
@@ -141,8 +147,8 @@ public final class SortOrder {
 
     /** Bytes whose unsigned order is the sort order. An array counts as the element that would come first. */
     public byte[] key(BsonDocument document) {
-        if (nearness != null) {
-            return KeyEncoding.encode(new BsonDouble(nearness.distance(document)), Collation.SIMPLE);
+        if (distance != null) {
+            return KeyEncoding.encode(new BsonDouble(distance.applyAsDouble(document)), Collation.SIMPLE);
         }
         byte[] least = null;
         for (@Nullable BsonValue[] tuple : tuples(document)) {

@@ -14,6 +14,9 @@ import org.ostraca.query.value.Operands;
 
 /** The collection that a stage reads besides its input. A null database is that of the command. */
 public record Foreign(@Nullable String database, String collection) {
+    /** The collection of the pipeline itself. */
+    public static final Foreign OWN = new Foreign(null, "");
+
     /** Reads a name, or one of the few {@code {db, coll}} pairs that may be read across databases. */
     static Foreign parse(BsonValue spec, String what) {
         if (spec instanceof BsonDocument pair) {

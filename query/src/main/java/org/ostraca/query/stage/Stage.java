@@ -6,6 +6,7 @@ import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.query.value.PathSet;
+import org.ostraca.query.vector.VectorQuery;
 
 /** A step of a pipeline. */
 public sealed interface Stage {
@@ -181,6 +182,24 @@ public sealed interface Stage {
         }
     }
 
+    /** It comes first, and becomes the scan. */
+    record VectorSearch(VectorQuery query, BsonDocument filter) implements Stage {
+        @Override
+        public <R> R accept(Visitor<R> visitor) {
+            return visitor.vectorSearch(this);
+        }
+    }
+
+    /** One input of a {@link RankFusion}: a pipeline on the same collection, which gives documents as they are. */
+    record Ranking(String name, double weight, List<Stage> pipeline) {}
+
+    record RankFusion(List<Ranking> rankings, boolean details) implements Source {
+        @Override
+        public <R> R accept(Visitor<R> visitor) {
+            return visitor.rankFusion(this);
+        }
+    }
+
     /** Records what a {@link GeoNear} found. */
     record Distances(BsonValue spec) implements Mapping {
         @Override
@@ -303,6 +322,10 @@ public sealed interface Stage {
         R geoNear(GeoNear stage);
 
         R distances(Distances stage);
+
+        R vectorSearch(VectorSearch stage);
+
+        R rankFusion(RankFusion stage);
 
         R documents(Documents stage);
 

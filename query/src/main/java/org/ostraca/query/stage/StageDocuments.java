@@ -158,6 +158,27 @@ public final class StageDocuments implements Stage.Visitor<List<BsonDocument>> {
     }
 
     @Override
+    public List<BsonDocument> vectorSearch(Stage.VectorSearch stage) {
+        return one("$vectorSearch", stage.query().describe().add("filter", stage.filter()));
+    }
+
+    @Override
+    public List<BsonDocument> rankFusion(Stage.RankFusion stage) {
+        Doc pipelines = Doc.doc();
+        Doc weights = Doc.doc();
+        for (Stage.Ranking ranking : stage.rankings()) {
+            pipelines.addArray(ranking.name(), of(ranking.pipeline()));
+            weights.add(ranking.name(), ranking.weight());
+        }
+        return one(
+                "$rankFusion",
+                Doc.doc()
+                        .add("input", Doc.doc().add("pipelines", pipelines))
+                        .add("combination", Doc.doc().add("weights", weights))
+                        .add("scoreDetails", stage.details()));
+    }
+
+    @Override
     public List<BsonDocument> documents(Stage.Documents stage) {
         return one("$documents", stage.expression());
     }

@@ -37,16 +37,11 @@ public final class StageParser {
             "$listClusterCatalog",
             "$listCatalog",
             "$planCacheStats",
+            "$listSearchIndexes",
             "$querySettings");
 
-    private static final Set<String> UNSUPPORTED = Set.of(
-            "$search",
-            "$searchMeta",
-            "$vectorSearch",
-            "$listSearchIndexes",
-            "$changeStream",
-            "$changeStreamSplitLargeEvent",
-            "$listSampledQueries");
+    private static final Set<String> UNSUPPORTED =
+            Set.of("$searchMeta", "$changeStream", "$changeStreamSplitLargeEvent", "$listSampledQueries");
 
     private final ParseCache parsed;
 
@@ -124,6 +119,9 @@ public final class StageParser {
         if (stages.stream().anyMatch(Stage.GeoNear.class::isInstance)) {
             wanted.addAll(List.of(Metadata.GEO_NEAR_DISTANCE, Metadata.GEO_NEAR_POINT));
         }
+        if (!stages.isEmpty() && stages.get(0) instanceof Stage.RankFusion) {
+            wanted.add(Metadata.SCORE);
+        }
         return wanted;
     }
 
@@ -166,7 +164,7 @@ public final class StageParser {
     private void checkPlaces(List<Stage> stages) {
         for (int i = 0; i < stages.size(); i++) {
             Stage stage = stages.get(i);
-            if (stage instanceof Stage.Source && i > 0) {
+            if ((stage instanceof Stage.Source || stage instanceof Stage.VectorSearch) && i > 0) {
                 throw notFirst(stage);
             }
             if (stage instanceof Stage.GeoNear
@@ -220,6 +218,9 @@ public final class StageParser {
                 checked(new Stage.SetWindowFields(spec), stage -> new WindowFields(spec, context));
             case "$densify" -> checked(new Stage.Densify(spec), stage -> new Densify(spec, context));
             case "$geoNear" -> checked(new Stage.GeoNear(spec), stage -> new GeoNearSpec(spec, context));
+            case "$vectorSearch" -> SearchStages.vectorSearch(spec, context);
+            case "$search" -> SearchStages.search(spec, context);
+            case "$rankFusion" -> SearchStages.rankFusion(spec, this);
             case "$merge" -> checked(new Stage.Merge(spec), stage -> OutputStages.merge(spec, context));
             case "$out" -> OutputStages.out(spec);
             case "$graphLookup" ->
@@ -264,7 +265,9 @@ public final class StageParser {
     }
 
     static boolean isSourceOrSink(String name) {
-        return REPORTS.contains(name) || Set.of("$documents", "$out", "$merge").contains(name);
+        return REPORTS.contains(name)
+                || Set.of("$documents", "$vectorSearch", "$search", "$rankFusion", "$out", "$merge")
+                        .contains(name);
     }
 
     private enum Problem implements Coded {

@@ -30,7 +30,9 @@ public enum Metadata {
     SEARCH_HIGHLIGHTS("searchHighlights"),
     SEARCH_SCORE_DETAILS("searchScoreDetails"),
     SEARCH_SEQUENCE_TOKEN("searchSequenceToken"),
-    VECTOR_SEARCH_SCORE("vectorSearchScore");
+    VECTOR_SEARCH_SCORE("vectorSearchScore"),
+    SCORE("score"),
+    SCORE_DETAILS("scoreDetails");
 
     /** Starts with a character that Unicode keeps out of text, for uses like this. */
     private static final String FIELD = "\uFDD0metadata";
@@ -67,7 +69,7 @@ public enum Metadata {
                 switch (name) {
                     case "$meta" -> Optional.ofNullable(named(value)).ifPresent(kinds::add);
                     case "$lookup" -> collect(value instanceof BsonDocument join ? join.get("let") : null, kinds);
-                    case "$literal", "$const", "$unionWith" -> {}
+                    case "$literal", "$const", "$unionWith", "$rankFusion" -> {}
                     default -> collect(value, kinds);
                 }
             });

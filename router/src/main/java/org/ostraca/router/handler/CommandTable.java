@@ -54,6 +54,7 @@ public final class CommandTable {
                     QuotaCommands.rows(),
                     InsightCommands.rows(),
                     GlobalIndexCommands.rows(),
+                    SearchIndexCommands.rows(),
                     DraftCommands.rows(),
                     SizeCommands.rows(),
                     StorageCommands.rows(),

@@ -244,7 +244,7 @@ final class ReadCommands {
 
     static ReadSpec aggregation(Invocation invocation, Operation operation) {
         Namespace namespace = aggregated(invocation);
-        operation.snapshot().cover(namespace.database(), invocation.arguments().documents("pipeline"));
+        operation.snapshot().cover(namespace, invocation.arguments().documents("pipeline"));
         return ReadSpec.aggregate(
                         invocation.arguments().documents("pipeline"),
                         hint(invocation.arguments()),

@@ -39,6 +39,7 @@ public final class SourceStages {
             case "$currentOp", "$listSessions", "$listLocalSessions", "$queryStats" ->
                 operations.read(stage, spec, namespace, operation);
             case "$shardedDataDistribution" -> dataDistribution();
+            case "$listSearchIndexes" -> SearchIndexes.list(cluster, namespace, spec);
             case "$listCatalog" -> new CatalogStages(cluster, namespace).listCatalog(spec);
             case "$planCacheStats" -> new CatalogStages(cluster, namespace).planCache(spec);
             case "$querySettings" -> new CatalogStages(cluster, namespace).querySettings(spec);
@@ -104,6 +105,12 @@ public final class SourceStages {
                     collection.namespace().holdsProcedures() ? "procedures" : "triggers",
                     Doc.strings(
                             collection.routines().stream().map(Routine::name).toList()));
+        }
+        List<BsonDocument> searchIndexes = new SearchIndexes(collection).describe(null, null);
+        if (!searchIndexes.isEmpty()) {
+            options.addArray(
+                    "searchIndexes",
+                    searchIndexes.stream().map(index -> index.getString("name")).toList());
         }
         GlobalIndex index = collection.globalIndex();
         if (index != null) {

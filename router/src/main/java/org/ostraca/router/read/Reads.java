@@ -280,9 +280,13 @@ public final class Reads {
         }
         Operation operation = given.within(context);
         if (!spec.parser().apply(new ParseCache(context)).readsCollection()) {
+            // A $rankFusion reads the view's collection several times.
+            if (operation.snapshot().wanted().contains(view.namespace())) {
+                operation.snapshot().cover(kind.source());
+            }
             return onRouter(operation, () -> local(view.namespace(), operation, spec, List::of));
         }
-        operation.snapshot().cover(view.namespace().database(), kind.pipeline());
+        operation.snapshot().cover(kind.source(), kind.pipeline());
         return open(kind.source(), operation, Views.inline(kind, spec), first);
     }
 

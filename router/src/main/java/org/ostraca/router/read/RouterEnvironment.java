@@ -33,7 +33,7 @@ record RouterEnvironment(Reads reads, Namespace namespace, Operation operation, 
         return operation
                 .env()
                 .await(reads.open(
-                        resolve(from.database(), from.collection()),
+                        from.equals(Foreign.OWN) ? namespace : resolve(from.database(), from.collection()),
                         inner,
                         ReadSpec.of(Query.ofPipeline(stages)),
                         Reads.FirstBatch.STREAM))

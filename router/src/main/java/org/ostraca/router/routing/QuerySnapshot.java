@@ -50,12 +50,15 @@ public final class QuerySnapshot {
         return partial;
     }
 
-    /** Notes the other collections that these stages read. */
-    public synchronized void cover(String database, List<BsonDocument> stages) {
+    /** Notes the collections that these stages read besides their input. */
+    public synchronized void cover(Namespace input, List<BsonDocument> stages) {
+        if (taken == null && PipelineSources.rereadsInput(stages)) {
+            cover(input);
+        }
         Set<String> names = taken == null ? PipelineSources.of(stages) : Set.of();
         if (!names.isEmpty()) {
             wanted = new HashSet<>(wanted);
-            names.forEach(name -> wanted.add(new Namespace(database, name)));
+            names.forEach(name -> wanted.add(new Namespace(input.database(), name)));
         }
     }
 

@@ -67,6 +67,7 @@ public final class PipelineNeeds {
                                 : List.of(
                                         Need.onDatabase("listCollections", source.database()),
                                         Need.on("listIndexes", source));
+                    case "$listSearchIndexes" -> List.of(Need.on("listSearchIndexes", source));
                     case "$indexStats" -> List.of(Need.on("indexStats", source));
                     case "$shardedDataDistribution" -> List.of(Need.onCluster("shardedDataDistribution"));
                     case "$listClusterCatalog" ->

@@ -121,7 +121,7 @@ public final class Roles {
                 List.of(
                         on(
                                 "",
-                                "changeStream collStats find listCollections listIndexes listProcedures listTriggers viewRole viewUser"),
+                                "changeStream collStats find listCollections listIndexes listProcedures listSearchIndexes listTriggers viewRole viewUser"),
                         on("config", READ),
                         onCluster("exportCredentials getClusterParameter getParameter listDatabases serverStatus"));
             case "restore" ->

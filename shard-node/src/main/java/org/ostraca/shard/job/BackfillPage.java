@@ -69,6 +69,9 @@ final class BackfillPage {
         indexes = collection.indexes().stream().filter(index -> !index.ready()).toList();
         begun = collection.holding().indexesFrom();
         byte[] prefix = collection.documentPrefix();
+        if (position != null && Arrays.compareUnsigned(position, Keys.afterPrefix(prefix)) >= 0) {
+            return;
+        }
         long read = 0;
         try (EngineCursor cursor =
                 store.at(time).scan(position != null ? position : prefix, Keys.afterPrefix(prefix), false)) {

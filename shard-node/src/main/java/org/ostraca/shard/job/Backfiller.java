@@ -23,6 +23,7 @@ import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.layout.LocalIndex;
 import org.ostraca.shard.transaction.Locked;
+import org.ostraca.shard.vector.ReplicaVectors;
 import org.ostraca.shard.write.DocumentWriter;
 import org.ostraca.shard.write.Draft;
 import org.ostraca.shard.write.OwnTransactions;
@@ -34,10 +35,12 @@ import org.ostraca.storage.versioned.VersionedStore;
  * Fills the indexes that are being built, a page of documents at a time: their entries, and then their guards. The pool
  * reads and sorts a page. The writer takes over the entries of the documents that have not changed since.
  */
-public record Backfiller(VersionedStore store, WorkerPool pool, ShardWriter writer, OwnTransactions own) {
+public record Backfiller(
+        VersionedStore store, ReplicaVectors vectors, WorkerPool pool, ShardWriter writer, OwnTransactions own) {
     private static final int TURN_BYTES = 512 * 1024;
     private static final int TURN_READ_BYTES = 4 * 1024 * 1024;
     private static final int TURN_STEPS = 8_192;
+    private static final int GRAPH_WAIT_MILLIS = 500;
 
     CompletableFuture<JobRequest.Page> backfill(JobRequest.Backfill request) {
         return writer.submit(draft -> collectionOf(draft, request))
@@ -47,8 +50,19 @@ public record Backfiller(VersionedStore store, WorkerPool pool, ShardWriter writ
                     Filling filling = new Filling(request, page);
                     return Futures.repeat(() -> JobSteps.partly(writer, filling::turn))
                             .thenCompose(filled -> addGuards(request, page))
-                            .thenApply(guarded -> new JobRequest.Page(List.of(), page.next, 0));
+                            .thenCompose(guarded -> page.next != null
+                                    ? completedFuture(new JobRequest.Page(List.of(), page.next, 0))
+                                    : awaitGraphs(request));
                 });
+    }
+
+    /** Until the graphs of vector indexes are built, there is always one more page, which is empty. */
+    private CompletableFuture<JobRequest.Page> awaitGraphs(JobRequest.Backfill request) {
+        return pool.env()
+                .completeOnTimeout(
+                        vectors.build(request.collection()).thenApply(built -> new JobRequest.Page(List.of(), null, 0)),
+                        new JobRequest.Page(List.of(), Keys.afterPrefix(Keys.data(request.collection())), 0),
+                        GRAPH_WAIT_MILLIS);
     }
 
     private static LocalCollection collectionOf(Draft draft, JobRequest.Backfill request) {

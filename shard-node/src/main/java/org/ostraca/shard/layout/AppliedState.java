@@ -9,6 +9,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +35,8 @@ public final class AppliedState implements VersionedStore.PlainListener {
     private final Map<Long, UsageCounts> recentlyUsed = new ConcurrentHashMap<>();
 
     private final Map<Long, LocalCollection> notOpen = new ConcurrentHashMap<>();
+    private final Map<Long, LocalCollection> withVectors = new ConcurrentSkipListMap<>();
+    private final AtomicLong vectorDefinitions = new AtomicLong();
     private final Map<Long, Long> lastWrites = new ConcurrentHashMap<>();
     private final Map<Long, DocumentCount> counts = new ConcurrentHashMap<>();
     private final Map<Long, LogRemnant> remnants = new ConcurrentHashMap<>();
@@ -63,6 +66,8 @@ public final class AppliedState implements VersionedStore.PlainListener {
     public void load(VersionedStore store) {
         collections.clear();
         notOpen.clear();
+        withVectors.clear();
+        vectorDefinitions.incrementAndGet();
         removals.incrementAndGet();
         tallies.clear();
         counts.clear();
@@ -146,6 +151,25 @@ public final class AppliedState implements VersionedStore.PlainListener {
             collections.put(id, collection);
             notOpen.compute(id, (same, old) -> collection.phase() == Phase.OPEN ? null : collection);
         }
+        noteVectors(id, collections.get(id));
+    }
+
+    private void noteVectors(long id, @Nullable LocalCollection collection) {
+        boolean has = collection != null
+                && collection.indexes().stream().anyMatch(index -> index.spec().vectors() != null);
+        if (has || withVectors.containsKey(id)) {
+            withVectors.compute(id, (same, old) -> has ? collection : null);
+            vectorDefinitions.incrementAndGet();
+        }
+    }
+
+    public Collection<LocalCollection> collectionsWithVectors() {
+        return withVectors.values();
+    }
+
+    /** Grows whenever one of those is defined or goes. */
+    public long vectorDefinitions() {
+        return vectorDefinitions.get();
     }
 
     /** For a collection that this shard lacks, the counts go nowhere. */

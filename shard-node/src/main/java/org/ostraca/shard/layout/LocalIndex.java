@@ -19,7 +19,7 @@ public record LocalIndex(long id, IndexSpec spec, boolean ready, byte[] prefix, 
 
     /** The value of each of the document's entries. */
     public byte[] entryValue(byte[] locator, RawDocument document) {
-        return Keys.concat(Keys.int32(locator.length), spec.typeBits().of(document));
+        return Keys.concat(Keys.int32(locator.length), spec.payload(document));
     }
 
     public static int locatorLength(byte[] entryValue) {

@@ -22,6 +22,7 @@ import org.ostraca.query.stage.Stage;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.scan.DocumentScan;
+import org.ostraca.shard.vector.ReplicaVectors;
 import org.ostraca.storage.versioned.VersionedStore;
 
 /** Reads the other side of a join for one {@link Reading}, from the same logical shards and at the same time. */
@@ -29,6 +30,7 @@ final class LocalJoins implements Environment {
 
     private final VersionedStore store;
     private final AppliedState state;
+    private final ReplicaVectors vectors;
     private final Scope scope;
     private final Evaluation evaluation;
     private final long time;
@@ -40,12 +42,14 @@ final class LocalJoins implements Environment {
     LocalJoins(
             VersionedStore store,
             AppliedState state,
+            ReplicaVectors vectors,
             Scope scope,
             Evaluation evaluation,
             long time,
             Deadline deadline) {
         this.store = store;
         this.state = state;
+        this.vectors = vectors;
         this.scope = scope;
         this.evaluation = evaluation;
         this.time = time;
@@ -72,6 +76,7 @@ final class LocalJoins implements Environment {
         Reading reading = new Reading(
                 store,
                 state,
+                vectors,
                 context.workspace(),
                 new Target(joined.collection(), joined.version(), byKey.tokens().isEmpty() ? scope : byKey),
                 query,

@@ -25,6 +25,7 @@ import org.ostraca.planner.Query;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
+import org.ostraca.shard.vector.ReplicaVectors;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.versioned.VersionedStore;
 
@@ -35,18 +36,30 @@ public final class Reader {
 
     private final VersionedStore store;
     private final AppliedState state;
+    private final ReplicaVectors vectors;
     private final WorkerPool pool;
     private final MemoryTree memory;
     private final String linkAddress;
     private final OpenReadings open;
 
-    public Reader(VersionedStore store, AppliedState state, WorkerPool pool, MemoryTree memory, String linkAddress) {
+    public Reader(
+            VersionedStore store,
+            AppliedState state,
+            ReplicaVectors vectors,
+            WorkerPool pool,
+            MemoryTree memory,
+            String linkAddress) {
         this.store = store;
         this.state = state;
+        this.vectors = vectors;
         this.pool = pool;
         this.memory = memory;
         open = new OpenReadings(pool.env(), memory.queries());
         this.linkAddress = linkAddress;
+    }
+
+    public ReplicaVectors vectors() {
+        return vectors;
     }
 
     public OpenReadings open() {
@@ -57,7 +70,7 @@ public final class Reader {
     public Reading begin(Target target, Query query, Evaluation evaluation, ReadPoint point) {
         Workspace workspace = memory.queries().open(evaluation.operation());
         try {
-            return new Reading(store, state, workspace, target, query, evaluation, point);
+            return new Reading(store, state, vectors, workspace, target, query, evaluation, point);
         } catch (RuntimeException | StackOverflowError e) {
             workspace.close();
             throw e;

@@ -37,6 +37,7 @@ import org.ostraca.shard.scan.DocumentScan;
 import org.ostraca.shard.scan.PlanDescription;
 import org.ostraca.shard.scan.ScanTarget;
 import org.ostraca.shard.transaction.LocalTransaction;
+import org.ostraca.shard.vector.ReplicaVectors;
 import org.ostraca.storage.versioned.VersionedStore;
 
 /** One query's scan of one snapshot. Its methods are called one at a time, on any thread. */
@@ -72,6 +73,7 @@ public final class Reading {
     Reading(
             VersionedStore store,
             AppliedState state,
+            ReplicaVectors vectors,
             Workspace workspace,
             Target target,
             Query wanted,
@@ -85,7 +87,7 @@ public final class Reading {
         time = point.time();
         collection = point.isPinned() ? pinned(target, point) : current(target, point);
         deadline = new Deadline(state.env(), evaluation.timeLimitMillis());
-        joins = new LocalJoins(store, state, scope, evaluation, time, deadline);
+        joins = new LocalJoins(store, state, vectors, scope, evaluation, time, deadline);
         query = new PreparedQuery(
                 wanted,
                 evaluation
@@ -111,7 +113,10 @@ public final class Reading {
                         transaction.over(store.at(time)),
                         useIndexes);
         scan = new DocumentScan(
-                stored.steeredBy(evaluation), query, explained, state.usage(collection.id())::countPlan);
+                stored.steeredBy(evaluation).withVectors(vectors, time),
+                query,
+                explained,
+                state.usage(collection.id())::countPlan);
         joins.beside(scan);
         long average = tally.bytes() / Math.max(1, tally.documents());
         fetchBytes = average > LARGE_DOCUMENT_BYTES && !scan.isPointRead() ? 2 * average : 0;

@@ -20,6 +20,7 @@ import org.ostraca.planner.access.AccessPlanner;
 import org.ostraca.planner.access.AccessRequest;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.sort.SortOrder;
+import org.ostraca.query.vector.Nearest;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.layout.LocalIndex;
 
@@ -42,6 +43,7 @@ public final class DocumentScan implements DocumentStream {
     private final boolean explained;
     private final Consumer<List<String>> onChoice;
     private final @Nullable AccessPlan byId;
+    private final @Nullable Nearest nearest;
     private AccessRequest request;
     private @Nullable PlanRun run;
     private @Nullable DocumentStream sortedKeys;
@@ -61,6 +63,7 @@ public final class DocumentScan implements DocumentStream {
         this.explained = explained;
         this.onChoice = onChoice;
         request = query.access();
+        nearest = query.nearest();
         byId = target.collection.measurements() != null ? null : AccessPlanner.byId(request, target.idIndex());
     }
 
@@ -78,7 +81,7 @@ public final class DocumentScan implements DocumentStream {
 
     PlanRun run() {
         if (run == null) {
-            run = byId != null ? start(byId) : choose();
+            run = nearest != null ? search(nearest) : byId != null ? start(byId) : choose();
             toSkip = run.plan().isInOrder() ? request.skip() : 0;
             leaders = Leaders.of(run.plan(), request);
             onChoice.accept(run.plan().indexNames());
@@ -87,7 +90,13 @@ public final class DocumentScan implements DocumentStream {
     }
 
     private PlanRun start(AccessPlan plan) {
-        return new PlanRun(plan, request, target, query.context(), explained);
+        return new PlanRun(plan, request, target, query.context(), explained, null);
+    }
+
+    private PlanRun search(Nearest wanted) {
+        AccessPlan plan =
+                AccessPlan.forVectors(target.available(target.indexOf(wanted).spec(), 0, false), request);
+        return new PlanRun(plan, request, target, query.context(), explained, new VectorRows(target, query, wanted));
     }
 
     private PlanRun choose() {

@@ -1,5 +1,7 @@
 package org.ostraca.shard.scan;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
@@ -40,7 +42,10 @@ public final class PlanDescription {
         List<AccessPlan.Branch> branches = plan.branches();
         return switch (branches.size()) {
             case 0 -> plan.kind() == AccessPlan.Kind.SAMPLE ? "RANDOM_SEEK" : scanOfDocuments(target);
-            case 1 -> branches.get(0).scan().index().spec().summary();
+            case 1 ->
+                plan.kind() == AccessPlan.Kind.VECTOR
+                        ? VectorRows.STAGE
+                        : branches.get(0).scan().index().spec().summary();
             default ->
                 branches.stream()
                         .map(branch -> branch.scan().index().spec())
@@ -73,7 +78,9 @@ public final class PlanDescription {
     }
 
     private BsonDocument whole() {
-        Doc stage = plan.isInOrder() ? inOrder() : sortedAfterwards();
+        Doc stage = plan.kind() == AccessPlan.Kind.VECTOR
+                ? vectorSearch()
+                : plan.isInOrder() ? inOrder() : sortedAfterwards();
         if (query.limit() > 0) {
             stage = measured(over("LIMIT", stage).addCount("limitAmount", query.limit()), Step.LIMIT);
         }
@@ -83,6 +90,19 @@ public final class PlanDescription {
             stage = measured(over(name, stage).add("transformBy", projection), Step.PROJECTION);
         }
         return (query.output() == Query.Output.COUNT ? over("COUNT", stage) : stage).build();
+    }
+
+    private Doc vectorSearch() {
+        Doc stage = Doc.doc()
+                .add("stage", VectorRows.STAGE)
+                .addAll(requireNonNull(query.nearest()).describe().build())
+                .add("indexName", plan.indexNames().get(0))
+                .add("filter", query.filter().isEmpty() ? null : query.filter());
+        return run == null
+                ? stage
+                : figures(stage, run.matches(), run.input.nanos)
+                        .addCount("docsExamined", run.documentsExamined())
+                        .addAll(requireNonNull(run.vectors).describe());
     }
 
     private Doc sortedAfterwards() {

@@ -42,6 +42,8 @@ final class PlanRun implements Trial {
     /** Of the documents. What it returns are the matches. */
     final ScanCounts fetch = new ScanCounts();
 
+    final @Nullable VectorRows vectors;
+
     private final AccessPlan plan;
     private final AccessRequest request;
     private final ScanTarget target;
@@ -58,7 +60,15 @@ final class PlanRun implements Trial {
     private long steps;
     private long tested;
 
-    PlanRun(AccessPlan plan, AccessRequest request, ScanTarget target, QueryContext context, boolean timed) {
+    /** The last argument is the source of a vector search. */
+    PlanRun(
+            AccessPlan plan,
+            AccessRequest request,
+            ScanTarget target,
+            QueryContext context,
+            boolean timed,
+            @Nullable VectorRows vectors) {
+        this.vectors = vectors;
         this.plan = plan;
         this.request = request;
         this.target = target;
@@ -89,6 +99,7 @@ final class PlanRun implements Trial {
                 List<IndexRows> inputs = openBranches();
                 yield inputs.size() == 1 ? inputs.get(0) : new UnionRows(inputs);
             }
+            case VECTOR -> requireNonNull(vectors).countingIn(input, fetch);
             case SCORED -> new ScoredRows(openBranches().get(0), target.collection, request.wanted(), context);
             case MERGE -> new MergedRows(openBranches(), requireNonNull(request.sort()));
             case NEAREST -> {
@@ -185,6 +196,17 @@ final class PlanRun implements Trial {
             }
         }
         return null;
+    }
+
+    /** Takes one step of a plan whose matches may come in any order. Null if that gave none. */
+    @Nullable
+    Row stepToMatch() {
+        Row row = kept.isEmpty() ? poll() : kept.remove();
+        return row != null && (row.matched || test(row)) ? row : null;
+    }
+
+    boolean isDone() {
+        return kept.isEmpty() && source.isDone();
     }
 
     /** Fetches several candidates at once: as many as are sure to be wanted, or else about as many as were so far. */

@@ -26,11 +26,14 @@ import org.ostraca.planner.access.AccessPlanner;
 import org.ostraca.planner.access.SeriesOrder;
 import org.ostraca.planner.plan.SeriesEnds;
 import org.ostraca.query.stage.ParseCache;
+import org.ostraca.query.vector.Nearest;
 import org.ostraca.shard.layout.KeySpans;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.layout.LocalIndex;
 import org.ostraca.shard.layout.MeasurementKeys;
+import org.ostraca.shard.vector.ReplicaVectors;
+import org.ostraca.shard.vector.SegmentLease;
 import org.ostraca.storage.versioned.StoreView;
 
 /** The part of a collection that one request may read, and where its documents and entries lie among a shard's keys. */
@@ -44,6 +47,8 @@ public final class ScanTarget {
     private final byte @Nullable [] token;
     private final boolean inIdOrder;
     private @Nullable List<BsonValue> allowed;
+    private @Nullable ReplicaVectors vectors;
+    private long time;
 
     /** The tally tells which indexes are multikey. It must be no older than the view. */
     public ScanTarget(
@@ -66,6 +71,29 @@ public final class ScanTarget {
         return this;
     }
 
+    /** Lets a vector search use the replica's segments, for a view at this time. */
+    public ScanTarget withVectors(ReplicaVectors replica, long viewTime) {
+        vectors = replica;
+        time = viewTime;
+        return this;
+    }
+
+    /** The ready index that the search was resolved to. */
+    LocalIndex indexOf(Nearest nearest) {
+        return collection.indexes().stream()
+                .filter(index -> index.ready() && index.spec().name().equals(nearest.index()))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    /** Null if the search has to read the documents themselves. */
+    @Nullable
+    SegmentLease segmentsOf(Nearest nearest) {
+        return vectors == null || !useIndexes
+                ? null
+                : vectors.lease(collection, indexOf(nearest), nearest.field(), time);
+    }
+
     /** The documents of one logical shard are stored in the order of their {@code _id}, and so are their own index. */
     AvailableIndex idIndex() {
         boolean isKey = collection.idIndex().equals(collection.keyOrder())
@@ -73,7 +101,7 @@ public final class ScanTarget {
         return available(collection.idIndex(), 0, token != null ? inIdOrder : isKey);
     }
 
-    private AvailableIndex available(IndexSpec spec, long multikeyFields, boolean clustered) {
+    AvailableIndex available(IndexSpec spec, long multikeyFields, boolean clustered) {
         return new AvailableIndex(spec, multikeyFields, clustered, token, inIdOrder ? collection.collation() : null);
     }
 

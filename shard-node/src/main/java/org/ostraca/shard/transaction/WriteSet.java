@@ -2,6 +2,7 @@ package org.ostraca.shard.transaction;
 
 import java.util.Arrays;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -40,6 +41,11 @@ final class WriteSet {
             public byte @Nullable [] get(byte[] key) {
                 Version own = asOf(keys.get(key), upTo);
                 return own != null ? own.padded() : snapshot.get(key);
+            }
+
+            @Override
+            public List<byte[]> uncommitted(byte[] from, byte[] to) {
+                return List.copyOf(keys.subMap(from, to).keySet());
             }
 
             @Override

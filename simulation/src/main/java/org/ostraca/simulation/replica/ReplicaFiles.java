@@ -2,10 +2,14 @@ package org.ostraca.simulation.replica;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.index.vector.HeapFolder;
+import org.ostraca.index.vector.VectorFolder;
 import org.ostraca.simulation.kernel.Chance;
 
 /** What a disk holds of one replica. */
 final class ReplicaFiles {
+    final VectorFolder vectors = new HeapFolder();
+
     @Nullable
     RaftLog log;
 

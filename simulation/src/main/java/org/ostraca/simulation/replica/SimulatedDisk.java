@@ -17,6 +17,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.file.DamagedFileException;
 import org.ostraca.base.name.Peer;
+import org.ostraca.index.vector.VectorFolder;
 import org.ostraca.replication.Generations;
 import org.ostraca.shard.Disk;
 import org.ostraca.shard.Disk.Standing;
@@ -131,6 +132,11 @@ public final class SimulatedDisk implements Disk {
     @Override
     public Engine openStore(String shard) {
         return new SimulatedEngine(files(shard), checkpoints, machine.process());
+    }
+
+    @Override
+    public VectorFolder openVectors(String shard) {
+        return files(shard).vectors;
     }
 
     @Override

@@ -22,6 +22,11 @@ public interface StoreView {
         return null;
     }
 
+    /** The keys in a range that it shows otherwise than the store has them, since they are not committed. */
+    default List<byte[]> uncommitted(byte[] from, byte[] to) {
+        return List.of();
+    }
+
     /** When a value that a view gave was written. */
     static long writtenAt(byte[] value) {
         return Versions.timestamp(value);

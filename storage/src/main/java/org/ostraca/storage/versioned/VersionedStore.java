@@ -3,11 +3,13 @@ package org.ostraca.storage.versioned;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.memory.CacheMemory;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineCursor;
+import org.ostraca.storage.engine.KeyRange;
 import org.ostraca.storage.engine.Space;
 
 /** One replica's data: versions, plain keys, the change log, and how far the replicated log has been applied. */
@@ -23,6 +25,7 @@ public final class VersionedStore implements AutoCloseable {
     private final Shortcuts shortcuts;
     private final ColumnCache columns;
     private final ChangeLog log;
+    private Watcher watcher = (keys, deleted, time) -> {};
     private boolean salvaging;
     private volatile long time;
     private volatile long horizon;
@@ -50,6 +53,17 @@ public final class VersionedStore implements AutoCloseable {
     /** Hears of each plain key that an entry changes, before any of the entry can be read. */
     public interface PlainListener {
         void changed(byte[] key, byte @Nullable [] value);
+    }
+
+    /** Hears of the versioned keys that an entry writes and the ranges that it deletes, before any of that can be read. */
+    public interface Watcher {
+        /** No version is later than the time. */
+        void changing(List<byte[]> keys, List<KeyRange> deleted, long time);
+    }
+
+    /** To be called before anything is applied. */
+    public void watch(Watcher only) {
+        watcher = only;
     }
 
     /** The timestamp of the latest write that is fully applied. */
@@ -87,6 +101,7 @@ public final class VersionedStore implements AutoCloseable {
         }
         deadSpans.becomingLive(application.liveKeys);
         columns.changing(application.versionedKeys);
+        watcher.changing(application.versionedKeys, application.deletedRanges, application.time);
         // Readers check the horizon after reading and take the time before, so neither sees part of this batch.
         horizon = application.horizon;
         log.extendTo(application.log);

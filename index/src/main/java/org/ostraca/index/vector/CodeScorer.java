@@ -1,0 +1,36 @@
+package org.ostraca.index.vector;
+
+import org.apache.lucene.util.hnsw.RandomVectorScorer;
+
+/** Tells Lucene how near the nodes of a file are to one code. */
+final class CodeScorer implements RandomVectorScorer {
+    private final VectorFile file;
+    private final Quantizer.Probe probe;
+    private final long[] other;
+
+    CodeScorer(VectorFile file) {
+        this.file = file;
+        other = new long[file.quantizer.words()];
+        probe = new Quantizer.Probe(other.length);
+    }
+
+    CodeScorer from(float[] vector) {
+        probe.set(file.quantizer.encode(vector));
+        return this;
+    }
+
+    CodeScorer from(int node) {
+        probe.set(file.code(node, other));
+        return this;
+    }
+
+    @Override
+    public float score(int node) {
+        return probe.similarity(file.code(node, other));
+    }
+
+    @Override
+    public int maxOrd() {
+        return file.size;
+    }
+}

@@ -1,0 +1,8 @@
+/**
+ * Vectors as documents hold them, their similarities, and the two dialects of a search for the nearest. All but a
+ * {@code Nearest}, which belongs to one query, is immutable.
+ */
+@NullMarked
+package org.ostraca.query.vector;
+
+import org.jspecify.annotations.NullMarked;
