@@ -149,6 +149,28 @@ class BackupTest {
     }
 
     @Test
+    void vectorIndexesOfBothDialectsAreRestored() throws IOException {
+        MongoDatabase shop = source.client().getDatabase("shop");
+        shop.getCollection("c").insertMany(docs("[{_id: 1, v: [1, 0]}, {_id: 2, v: [0, 1]}]"));
+        shop.runCommand(
+                doc(
+                        "{createSearchIndexes: 'c', indexes: [{name: 'near', type: 'vectorSearch', definition: {fields: [{type: 'vector', path: 'v', numDimensions: 2, similarity: 'cosine'}]}}]}"));
+        shop.runCommand(
+                doc(
+                        "{createIndexes: 'c', indexes: [{name: 'v', key: {v: 'cosmosSearch'}, cosmosSearchOptions: {kind: 'vector-hnsw', dimensions: 2, similarity: 'L2'}}]}"));
+        Path file = folder.resolve("vectors.zip");
+        Backup.write(source.uri(), file, QUIET);
+        shop.drop();
+        Restore.read(source.uri(), file, false, QUIET);
+        for (String index : List.of("near", "v")) {
+            assertThat(all(shop.getCollection("c")
+                            .aggregate(docs("[{$vectorSearch: {index: '" + index
+                                    + "', path: 'v', queryVector: [1, 9], exact: true, limit: 1}}]"))))
+                    .isEqualTo(docs("[{_id: 2, v: [0, 1]}]"));
+        }
+    }
+
+    @Test
     void nothingIsDroppedIfAGlobalIndexOutsideTheArchiveIsInTheWay() throws IOException {
         MongoDatabase shop = source.client().getDatabase("shop");
         Stream.of("a", "b").forEach(name -> shop.getCollection(name).insertOne(doc("{k: 1}")));

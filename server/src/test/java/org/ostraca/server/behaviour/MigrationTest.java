@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.ostraca.server.harness.Errors.assertFails;
 import static org.ostraca.server.harness.Json.all;
 import static org.ostraca.server.harness.Json.doc;
+import static org.ostraca.server.harness.Json.docs;
 
 import com.mongodb.MongoNamespace;
 import com.mongodb.client.MongoCollection;
@@ -133,6 +134,17 @@ class MigrationTest {
                 .containsOnly(1);
         assertThat(output.toString()).contains("did not put there", "is like 'shoq.*'", "is no document");
         assertThat(contents(to, "orders")).containsExactly(doc("{_id: 2}"));
+    }
+
+    @Test
+    void searchIndexesComeAlong() {
+        orders.insertMany(docs("[{_id: 1, v: [1, 0]}, {_id: 2, v: [0, 1]}]"));
+        run(
+                "{createSearchIndexes: 'orders', indexes: [{name: 'near', type: 'vectorSearch', definition: {fields: [{type: 'vector', path: 'v', numDimensions: 2, similarity: 'cosine'}]}}]}");
+        assertThat(migrate("--finish")).as(output::toString).isZero();
+        assertThat(all(to.getCollection("orders").listSearchIndexes()))
+                .hasSize(1)
+                .isEqualTo(all(orders.listSearchIndexes()));
     }
 
     @Test

@@ -26,6 +26,7 @@ import org.ostraca.base.name.Namespace;
 import org.ostraca.tools.client.ChangeFeed;
 import org.ostraca.tools.client.CommandCursor;
 import org.ostraca.tools.client.Endpoint;
+import org.ostraca.tools.client.SearchIndexCopy;
 
 /** One session on one router. Cursors live on the router that opened them, so of several in a URI it keeps to the first that answers. */
 final class Connection implements AutoCloseable {
@@ -166,16 +167,8 @@ final class Connection implements AutoCloseable {
                                 .addAll(procedure)
                                 .build()));
             } else if (!name.listsViews()) {
-                // The first index is that on _id, which a collection has by itself.
-                collections.add(
-                        bare.isView()
-                                ? bare
-                                : new Manifest.Collection(
-                                        entry,
-                                        this.list(name.database(), Doc.doc().add("listIndexes", name.collection()))
-                                                .stream()
-                                                .skip(1)
-                                                .toList()));
+
+                collections.add(bare.isView() ? bare : new Manifest.Collection(entry, indexesOf(name, listed)));
             }
         }
         return new Manifest(
@@ -185,6 +178,18 @@ final class Connection implements AutoCloseable {
                 access("rolesInfo", "showPrivileges", "roles"),
                 List.of(),
                 procedures);
+    }
+
+    /** The first index is that on {@code _id}, which a collection has by itself. */
+    private List<BsonDocument> indexesOf(Namespace name, BsonDocument listed) {
+        List<BsonDocument> search = listed.containsKey(SearchIndexCopy.LISTED)
+                ? list(name.database(), SearchIndexCopy.listing(name))
+                : List.of();
+        return Stream.concat(
+                        list(name.database(), Doc.doc().add("listIndexes", name.collection())).stream()
+                                .skip(1),
+                        search.stream().map(SearchIndexCopy::specOf))
+                .toList();
     }
 
     private List<BsonDocument> access(String command, String option, String field) {

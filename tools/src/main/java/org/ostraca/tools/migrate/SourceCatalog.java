@@ -1,5 +1,6 @@
 package org.ostraca.tools.migrate;
 
+import com.mongodb.MongoCommandException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -11,9 +12,12 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
+import org.bson.BsonString;
 import org.bson.BsonValue;
+import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.tools.client.SearchIndexCopy;
 import org.ostraca.tools.client.Selection;
 
 /**
@@ -49,15 +53,8 @@ record SourceCatalog(Side source, Selection selection, Map<Namespace, BsonDocume
                 Namespace name = new Namespace(database, entry.getString("name").getValue());
                 if (concerns(name)) {
                     String type = entry.getString("type").getValue();
-                    List<BsonDocument> indexes = type.equals("view")
-                            ? List.of()
-                            : source.collection(name).listIndexes(BsonDocument.class).into(new ArrayList<>()).stream()
-                                    .filter(index -> !index.containsKey("clustered")
-                                            && !index.getString("name")
-                                                    .getValue()
-                                                    .equals("_id_"))
-                                    .map(SourceCatalog::withoutCollationVersion)
-                                    .toList();
+                    List<BsonDocument> indexes =
+                            type.equals("view") ? List.of() : indexesOf(name, listed.get(name.toString()));
                     all.put(
                             name,
                             new Definition(
@@ -81,6 +78,33 @@ record SourceCatalog(Side source, Selection selection, Map<Namespace, BsonDocume
             }
         }
         return all;
+    }
+
+    /** The entry is that of {@code $listClusterCatalog}, which only Ostraca is asked for. */
+    private List<BsonDocument> indexesOf(Namespace name, @Nullable BsonDocument entry) {
+        Stream<BsonDocument> ordinary =
+                source.collection(name).listIndexes(BsonDocument.class).into(new ArrayList<>()).stream()
+                        .filter(index -> !index.containsKey("clustered")
+                                && !index.getString("name").getValue().equals("_id_"))
+                        .map(SourceCatalog::withoutCollationVersion);
+        List<BsonDocument> search = entry == null
+                ? atlasVectorIndexes(name)
+                : entry.containsKey(SearchIndexCopy.LISTED)
+                        ? source.list(name.database(), SearchIndexCopy.listing(name))
+                        : List.of();
+        return Stream.concat(ordinary, search.stream().map(SearchIndexCopy::specOf))
+                .toList();
+    }
+
+    /** Each version of MongoDB has its own error for having no search process. */
+    private List<BsonDocument> atlasVectorIndexes(Namespace name) {
+        try {
+            return source.list(name.database(), SearchIndexCopy.listing(name)).stream()
+                    .filter(index -> new BsonString("vectorSearch").equals(index.get("type")))
+                    .toList();
+        } catch (MongoCommandException noSearch) {
+            return List.of();
+        }
     }
 
     /** It names the ICU of the source's build, and the target has its own. */
