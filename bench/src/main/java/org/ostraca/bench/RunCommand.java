@@ -54,6 +54,12 @@ final class RunCommand implements Callable<Integer> {
     @Option(names = "--out", paramLabel = "FILE", description = "Also write the results there, as lines of JSON.")
     private @Nullable Path out;
 
+    @Option(
+            names = "--pgvector",
+            paramLabel = "URL",
+            description = "The JDBC URL of a PostgreSQL with pgvector, on which the vector workloads then run too.")
+    private @Nullable String pgvector;
+
     @Option(names = "--dry-run", description = "Only check the arguments.")
     private boolean dryRun;
 
@@ -131,7 +137,8 @@ final class RunCommand implements Callable<Integer> {
                 client.getDatabase("bench_" + new ObjectId()),
                 duration(warmUp),
                 duration(seconds),
-                scale);
+                scale,
+                pgvector);
     }
 
     private Outcome run(Workload workload, Trial trial, Shop shop, Sensors sensors) {

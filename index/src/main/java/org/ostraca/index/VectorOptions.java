@@ -18,7 +18,6 @@ import org.ostraca.base.value.Values;
 import org.ostraca.query.value.Operands;
 import org.ostraca.query.value.PathSet;
 import org.ostraca.query.vector.Settings;
-import org.ostraca.query.vector.Similarity;
 import org.ostraca.query.vector.VectorField;
 import org.ostraca.query.vector.Vectors;
 
@@ -108,7 +107,7 @@ public record VectorOptions(List<VectorField> fields, List<String> filtered) {
         VectorField field = new VectorField(
                 FieldPath.parse(path),
                 options.integer("dimensions", 1, Vectors.MAX_DIMENSIONS),
-                Similarity.values()[options.choice("similarity", "COS", "IP", "L2")],
+                options.similarity("COS", "IP", "L2"),
                 links,
                 buildWidth);
         return new VectorOptions(List.of(field), List.of());
@@ -118,7 +117,7 @@ public record VectorOptions(List<VectorField> fields, List<String> filtered) {
         Settings index = Settings.of("a search index", spec, "type", "definition");
         List<VectorField> fields = new ArrayList<>();
         List<FieldPath> filtered = new ArrayList<>();
-        if (index.choice("type", "vectorSearch", "search") == 0) {
+        if (index.choice("type", "vectorSearch", "search").equals("vectorSearch")) {
             Settings definition = Settings.of("the definition of a vector index", index.value("definition"), "fields");
             for (BsonValue given :
                     Operands.array(definition.value("fields"), ErrorCode.BAD_VALUE, "'fields' of a vector index")) {
@@ -132,7 +131,7 @@ public record VectorOptions(List<VectorField> fields, List<String> filtered) {
                         "quantization",
                         "hnswOptions");
                 FieldPath path = FieldPath.parse(field.string("path"));
-                if (field.choice("type", "vector", "filter") == 0) {
+                if (field.choice("type", "vector", "filter").equals("vector")) {
                     fields.add(atlasField(path, field, "numDimensions"));
                 } else {
                     filtered.add(path);
@@ -184,7 +183,7 @@ public record VectorOptions(List<VectorField> fields, List<String> filtered) {
         return new VectorField(
                 path,
                 field.integer(dimensions, 1, Vectors.MAX_DIMENSIONS),
-                Similarity.values()[field.choice("similarity", "cosine", "dotProduct", "euclidean")],
+                field.similarity("cosine", "dotProduct", "euclidean"),
                 links,
                 graph.integer("numEdgeCandidates", 2 * links, MAX_BUILD_WIDTH, Math.max(2 * links, USUAL_BUILD_WIDTH)));
     }

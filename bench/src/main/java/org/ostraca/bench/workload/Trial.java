@@ -12,6 +12,7 @@ import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import java.util.stream.LongStream;
 import org.bson.Document;
+import org.jspecify.annotations.Nullable;
 import org.ostraca.bench.measure.Clients;
 import org.ostraca.bench.measure.Figure;
 
@@ -19,6 +20,7 @@ import org.ostraca.bench.measure.Figure;
  * What one run of a workload has: a server, an empty database of its own, and its times.
  *
  * @param scale multiplies the sizes of data
+ * @param pgvector the JDBC URL of a PostgreSQL to compare vector searches with
  */
 public record Trial(
         MongoClientSettings settings,
@@ -26,7 +28,8 @@ public record Trial(
         MongoDatabase database,
         Duration warmUp,
         Duration duration,
-        double scale) {
+        double scale,
+        @Nullable String pgvector) {
     static final int BATCH = 1_000;
     static final int LOADERS = 4;
 

@@ -97,6 +97,10 @@ public record Workload(String name, Body body) {
             new Workload("hot-transfer-client", trial -> Transfers.run(trial, false, true)),
             new Workload("hot-transfer-procedure", trial -> Transfers.run(trial, true, true)));
 
+    private static final List<Workload> VECTORS = List.of(
+            new Workload("vectors", trial -> VectorSearches.run(trial, false)),
+            new Workload("binary-vectors", trial -> VectorSearches.run(trial, true)));
+
     /** The workload or the set of this name. */
     public static List<Workload> named(String name) {
         List<Workload> named = SETS.getOrDefault(
@@ -112,6 +116,6 @@ public record Workload(String name, Body body) {
     }
 
     private static Stream<Workload> all() {
-        return Stream.of(SPEED, SHOP, SERIES, SCALE, TRANSFERS).flatMap(List::stream);
+        return Stream.of(SPEED, SHOP, SERIES, SCALE, TRANSFERS, VECTORS).flatMap(List::stream);
     }
 }

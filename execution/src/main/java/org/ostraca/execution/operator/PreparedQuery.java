@@ -28,6 +28,7 @@ import org.ostraca.planner.access.AccessRequest;
 import org.ostraca.planner.analysis.StageEffects;
 import org.ostraca.query.DocumentStream;
 import org.ostraca.query.QueryContext;
+import org.ostraca.query.SearchIndex;
 import org.ostraca.query.filter.Filter;
 import org.ostraca.query.projection.Projection;
 import org.ostraca.query.sort.SortOrder;
@@ -151,7 +152,7 @@ public final class PreparedQuery {
     public @Nullable Nearest nearest() {
         VectorQuery wanted = query.nearest();
         if (nearest == null && wanted != null) {
-            nearest = Nearest.of(wanted, context.indexes());
+            nearest = SearchIndex.answering(wanted, context.indexes());
         }
         return nearest;
     }

@@ -64,8 +64,8 @@ final class CheckedFile {
     }
 
     private void flush() throws IOException {
-        checksum.update(buffer.array(), 0, buffer.position());
-        out.write(buffer.array(), 0, buffer.position());
+        checksum.update(buffer.array(), buffer.arrayOffset(), buffer.position());
+        out.write(buffer.array(), buffer.arrayOffset(), buffer.position());
         buffer.clear();
     }
 }

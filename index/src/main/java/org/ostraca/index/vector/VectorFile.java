@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.query.vector.VectorField;
 
 /**
- * Nodes in the order of their locators. The file has its version, dimensions, similarity and count, and the quantizer's
+ * Nodes in the order of their locators. The file has its version, dimensions, the initial of its similarity and its count, and the quantizer's
  * scale; all codes; the centre and all vectors; where each record starts; and the records, each a fingerprint, the length of
  * the locator, the locator and the excerpt.
  */
@@ -61,7 +61,8 @@ final class VectorFile {
         return file != null
                         && file.getInt(0) == VERSION
                         && file.getInt(Integer.BYTES) == field.dimensions()
-                        && file.getInt(2 * Integer.BYTES) == field.similarity().ordinal()
+                        && file.getInt(2 * Integer.BYTES)
+                                == field.similarity().name().charAt(0)
                 ? new VectorFile(file, field)
                 : null;
     }
@@ -75,7 +76,7 @@ final class VectorFile {
             out.next(HEADER_BYTES)
                     .putInt(VERSION)
                     .putInt(field.dimensions())
-                    .putInt(field.similarity().ordinal())
+                    .putInt(field.similarity().name().charAt(0))
                     .putInt(nodes.size())
                     .putDouble(quantizer.scale());
             int[] starts = new int[nodes.size() + 1];

@@ -1,10 +1,7 @@
 package org.ostraca.query.vector;
 
-import java.util.List;
 import org.bson.BsonDocument;
 import org.jspecify.annotations.Nullable;
-import org.ostraca.base.error.ErrorCode;
-import org.ostraca.query.SearchIndex;
 
 /** A {@link VectorQuery} on the index that it names. It gives the documents of one scan their scores. */
 public final class Nearest {
@@ -15,27 +12,12 @@ public final class Nearest {
     private @Nullable BsonDocument lastDocument;
     private double lastCloseness;
 
-    private Nearest(VectorQuery query, String index, VectorField field) {
+    /** Throws unless the query's vector fits the field. */
+    public Nearest(VectorQuery query, String index, VectorField field) {
         this.query = query;
         this.index = index;
         this.field = field;
         vector = field.check(Vectors.parse(query.vector(), "the query"), "The query's vector");
-    }
-
-    /** Throws unless one of the indexes can answer the query. */
-    public static Nearest of(VectorQuery query, List<? extends SearchIndex> indexes) {
-        String named = query.index();
-        for (SearchIndex index : indexes) {
-            for (VectorField field : index.vectorFields()) {
-                if (!index.hidden()
-                        && (named == null || named.equals(index.name()))
-                        && field.path().toString().equals(query.path())) {
-                    return new Nearest(query, index.name(), field);
-                }
-            }
-        }
-        throw ErrorCode.INDEX_NOT_FOUND.error("The collection has no vector index "
-                + (named == null ? "" : "'" + named + "' ") + "of the path '" + query.path() + "'");
     }
 
     public VectorQuery query() {

@@ -55,13 +55,20 @@ public record Settings(Arguments arguments) {
         return has(name) ? integer(name, least, most) : absent;
     }
 
-    /** The position of its value among these. */
-    public int choice(String name, String... choices) {
-        int position = List.of(choices).indexOf(string(name));
-        if (position < 0) {
+    public String choice(String name, String... choices) {
+        String chosen = string(name);
+        if (!List.of(choices).contains(chosen)) {
             throw mismatch(name, "one of " + List.of(choices));
         }
-        return position;
+        return chosen;
+    }
+
+    /** By the names that a dialect has for the three. */
+    public Similarity similarity(String cosine, String dotProduct, String euclidean) {
+        String chosen = choice("similarity", cosine, dotProduct, euclidean);
+        return chosen.equals(cosine)
+                ? Similarity.COSINE
+                : chosen.equals(dotProduct) ? Similarity.DOT_PRODUCT : Similarity.EUCLIDEAN;
     }
 
     public OstracaException mismatch(String name, String wanted) {

@@ -1,5 +1,5 @@
 /**
- * Vectors as documents hold them, their similarities, and the two dialects of a search for the nearest. All but a
+ * Vectors as documents hold them, their similarities, and a search for the nearest. All but a
  * {@code Nearest}, which belongs to one query, is immutable.
  */
 @NullMarked

@@ -12,7 +12,8 @@ public enum WorkloadKind {
     ORDERED_BATCHES,
     CAUSAL_READS,
     PRODUCTS,
-    PROCEDURE_BANK;
+    PROCEDURE_BANK,
+    NEAREST_POINTS;
 
     /** Creates the workload's collections, with their first documents. */
     public Workload setUp(Driver driver) {
@@ -26,6 +27,7 @@ public enum WorkloadKind {
             case INCREMENTS -> new Increments(driver);
             case ORDERED_BATCHES -> new OrderedBatches(driver);
             case CAUSAL_READS -> new CausalReads(driver);
+            case NEAREST_POINTS -> new NearestPoints(driver);
             case PRODUCTS -> new Products(driver);
             case PROCEDURE_BANK -> new ProcedureBank(driver);
         };
