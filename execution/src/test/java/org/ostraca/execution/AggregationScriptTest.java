@@ -67,9 +67,9 @@ class AggregationScriptTest {
         }
     };
 
-    /** The stages that describe a cluster or follow its changes, and those that Ostraca does not have. */
+    /** The stages that describe a cluster, follow its changes or search its indexes, and those that Ostraca does not have. */
     private static final Pattern BEYOND_EXAMPLES = Pattern.compile(
-            "\\$(.*Stats|list.*|changeStream.*|.*[sS]earch.*|currentOp|shardedDataDistribution|querySettings)");
+            "\\$(.*Stats|list.*|changeStream.*|.*[sS]earch.*|rankFusion|currentOp|shardedDataDistribution|querySettings)");
 
     @TestFactory
     Stream<DynamicTest> expressions() throws IOException {

@@ -97,7 +97,7 @@ final class RankFusion implements DocumentStream {
         }
         double score = 0;
         for (int i = 0; i < ranks.length; i++) {
-            score += ranks[i] == 0 ? 0 : stage.rankings().get(i).weight() / (RANK_OFFSET + ranks[i]);
+            score += ranks[i] == 0 ? 0 : stage.rankings().get(i).weight().getValue() / (RANK_OFFSET + ranks[i]);
         }
         BsonDocument scored = Metadata.SCORE.path().with(first.getDocument(DOCUMENT), new BsonDouble(score));
         return stage.details() ? Metadata.SCORE_DETAILS.path().with(scored, details(score, ranks)) : scored;

@@ -3,6 +3,7 @@ package org.ostraca.query.stage;
 import java.util.ArrayList;
 import java.util.List;
 import org.bson.BsonDocument;
+import org.bson.BsonDouble;
 import org.bson.BsonInt32;
 import org.bson.BsonNumber;
 import org.bson.BsonValue;
@@ -121,7 +122,7 @@ final class SearchStages {
                         what
                                 + " must rank documents by $vectorSearch, $search or $sort, and takes besides only $match, $skip, $limit and $sample");
             }
-            rankings.add(new Stage.Ranking(name, weight, pipeline));
+            rankings.add(new Stage.Ranking(name, new BsonDouble(weight), pipeline));
         });
         return new Stage.RankFusion(rankings, fusion.flag("scoreDetails"));
     }

@@ -2,6 +2,7 @@ package org.ostraca.query.stage;
 
 import java.util.List;
 import org.bson.BsonDocument;
+import org.bson.BsonDouble;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.value.FieldPath;
@@ -191,7 +192,7 @@ public sealed interface Stage {
     }
 
     /** One input of a {@link RankFusion}: a pipeline on the same collection, which gives documents as they are. */
-    record Ranking(String name, double weight, List<Stage> pipeline) {}
+    record Ranking(String name, BsonDouble weight, List<Stage> pipeline) {}
 
     record RankFusion(List<Ranking> rankings, boolean details) implements Source {
         @Override
