@@ -75,6 +75,7 @@ final class ValueReader {
     private BsonValue value(@Nullable BsonValue earlier, int depth) {
         return switch (text.charAt(at++)) {
             case 'n' -> number(Double.parseDouble(word()), earlier);
+            case 'D' -> new BsonDouble(Double.parseDouble(word()));
             case 's' -> new BsonString(string());
             case 't' -> BsonBoolean.TRUE;
             case 'f' -> BsonBoolean.FALSE;

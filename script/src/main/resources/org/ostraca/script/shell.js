@@ -53,6 +53,13 @@ const NumberInt = type('NumberInt', (int, value = 0) => { int.value = value | 0;
   toJSON() { return this.value; },
 });
 
+/** A procedure's whole numbers are integers otherwise. */
+const Double = type('Double', (double, value = 0) => { double.value = Number(value); }, {
+  valueOf() { return this.value; },
+  toString() { return `Double(${this.value})`; },
+  toJSON() { return this.value; },
+});
+
 const NumberDecimal = type('NumberDecimal', (decimal, value = 0) => {
   decimal.digits = value instanceof NumberDecimal ? value.digits : String(value);
 }, {
@@ -127,6 +134,7 @@ function tojson(value) {
 const discard = () => {};
 Object.assign(globalThis, {
   ObjectId, NumberLong, NumberInt, NumberDecimal, Timestamp, BinData, HexData, UUID, MinKey, MaxKey, ISODate,
+  Double, Long: NumberLong, Int32: NumberInt, Decimal128: NumberDecimal,
   tojson, tojsononeline,
   hex_md5: text => host('md5', String(text)),
   isNumber: value => typeof value === 'number',

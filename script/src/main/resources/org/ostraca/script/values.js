@@ -116,6 +116,7 @@ function sendSpecial(value, depth) {
   if (value instanceof ObjectId) return `o${value.str};`;
   if (value instanceof NumberLong) return `l${value.exact};`;
   if (value instanceof NumberInt) return `i${value.value};`;
+  if (value instanceof Double) return `D${send(value.value, depth).slice(1)}`;
   if (value instanceof NumberDecimal) return token('m', value.digits);
   if (value instanceof Timestamp) return `T${value.t};${value.i};`;
   if (value instanceof BinData) return `b${value.type};${token('', value.data)}`;

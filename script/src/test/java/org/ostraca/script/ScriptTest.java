@@ -98,6 +98,12 @@ class ScriptTest {
     }
 
     @Test
+    void mongoshsNamesMakeTheSameTypes() {
+        assertThat(call("() => [Double(2), Long('2'), new Int32(2), Decimal128('2')]"))
+                .isEqualTo(value("[2.0, {$numberLong: '2'}, 2, {$numberDecimal: '2'}]"));
+    }
+
+    @Test
     void noCallSeesAnother() {
         String counter = "function () { Object.prototype.n = ({}.n ?? 0) + 1; return [({}).n, Math.random()] }";
         BsonArray first = call(counter).asArray();

@@ -99,7 +99,7 @@ class ScriptingTest {
         List<String> examples = Pattern.compile("```js\\n(.*?)```", Pattern.DOTALL)
                 .matcher(Files.readString(Checkout.file("docs/procedures.md")))
                 .results()
-                .map(match -> match.group(1))
+                .map(match -> match.group(1).replaceAll("(?m)^(.+?)\\s+// => (.+)$", "assert($1 === $2)"))
                 .toList();
         assertThat(examples).hasSize(4);
         Host host =
