@@ -122,15 +122,21 @@ public final class Salvage {
         Path draft = folder.path().resolve("salvage");
         StoreFiles.deleteTree(draft);
         StoredLog.Loss loss;
-        try (Engine copy = engine().open(draft)) {
-            List<KeyRange> lost = RocksSalvage.copyReadable(
-                    damaged, folder.log(replica.group()).checkpoint(), copy);
+        try {
+            List<KeyRange> lost;
+            // An engine learns of its packs when it opens.
+            try (Engine copy = engine().open(draft)) {
+                lost = RocksSalvage.copyReadable(
+                        damaged, folder.log(replica.group()).checkpoint(), copy);
+            }
             if (!lost.stream().allMatch(Reindexer::canMend)) {
                 throw new IOException(replica.describeDamage() + ". " + replica.group()
                         + " cannot go on, since the damage reaches beyond documents and indexes");
             }
-            VersionedStore store = VersionedStore.ofSalvaged(copy);
-            loss = replay(replica, new Replayed(store, () -> mend(replica.group(), store, lost)), null);
+            try (Engine copy = engine().open(draft)) {
+                VersionedStore store = VersionedStore.ofSalvaged(copy);
+                loss = replay(replica, new Replayed(store, () -> mend(replica.group(), store, lost)), null);
+            }
         } catch (IOException | RuntimeException e) {
             StoreFiles.deleteTree(draft);
             throw e;

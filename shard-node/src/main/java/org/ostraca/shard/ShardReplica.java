@@ -155,16 +155,21 @@ final class ShardReplica implements ReplicatedState, Transaction.Home, AutoClose
      * @param logBytes how much of the log a checkpoint would purge
      */
     boolean reclaim(long logBytes) {
+        boolean packed = false;
+        for (LocalCollection collection : List.copyOf(state.collections())) {
+            packed |= pack(collection, false);
+        }
 
         Set<ChangeLog.Period> erased = state.remnants().values().stream()
                 .filter(remnant -> remnant.stage() == LogRemnant.Stage.ERASED)
                 .map(LogRemnant::period)
                 .collect(Collectors.toSet());
         if (reclaimer.reclaim(
-                state.removals(),
-                this::betweenCollections,
-                erased,
-                state.clientLoad().perSecond() >= BUSY_OPERATIONS)) {
+                        state.removals(),
+                        this::betweenCollections,
+                        erased,
+                        state.clientLoad().perSecond() >= BUSY_OPERATIONS)
+                || packed) {
             return true;
         }
         // Data that was dropped before it reached a table is only in the log.
@@ -299,6 +304,7 @@ final class ShardReplica implements ReplicatedState, Transaction.Home, AutoClose
             byte[] prefix = Keys.data(request.collection());
             return node.pool().submit(() -> {
                 long before = engine.diskBytes();
+                pack(state.collection(request.collection()), true);
                 engine.reclaim(List.of(new KeyRange(Space.CURRENT, prefix, Keys.afterPrefix(prefix))));
                 return new ReadRequest.Freed(Math.max(0, before - engine.diskBytes()));
             });
@@ -424,5 +430,11 @@ final class ShardReplica implements ReplicatedState, Transaction.Home, AutoClose
         reader.open().killAll();
         vectors.close();
         store.close();
+    }
+
+    private boolean pack(@Nullable LocalCollection collection, boolean atOnce) {
+        return collection != null
+                && collection.measurements() != null
+                && engine.pack(collection.documentPrefix(), atOnce);
     }
 }

@@ -11,6 +11,7 @@ import org.ostraca.base.file.DamagedFileException;
 import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineException;
 import org.ostraca.storage.engine.mapdb.MapDbEngine;
+import org.ostraca.storage.engine.packed.PackedEngine;
 import org.ostraca.storage.engine.rocksdb.RocksEngine;
 import org.ostraca.storage.engine.rocksdb.RocksFiles;
 
@@ -31,7 +32,7 @@ public enum EngineKind {
     public Engine open(Path directory) {
         try {
             return switch (this) {
-                case ROCKSDB -> new RocksEngine(claim(directory));
+                case ROCKSDB -> new PackedEngine(new RocksEngine(claim(directory)));
                 case MAPDB -> MapDbEngine.onDisk(claim(directory));
                 case MEMORY -> MapDbEngine.inMemory();
             };

@@ -1,6 +1,7 @@
 package org.ostraca.bench.workload;
 
 import com.mongodb.client.MongoCollection;
+import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.InsertManyOptions;
 import java.util.ArrayList;
@@ -138,16 +139,15 @@ public final class Sensors {
 
     List<Figure> lastPoints(Trial own) {
         MongoCollection<BsonDocument> sensors = collection();
-        Document group = new Document("_id", "$sensor").append("at", new Document("$first", "$at"));
-        FIELDS.forEach(field -> group.append(field, new Document("$first", "$" + field)));
+        Document top = new Document("sortBy", new Document("sensor", 1).append("at", -1)).append("output", "$$ROOT");
         List<Document> pipeline = List.of(
-                new Document("$sort", new Document("sensor", 1).append("at", -1)), new Document("$group", group));
+                new Document("$group", new Document("_id", "$sensor").append("last", new Document("$top", top))));
         return own.requests(1, random -> {
             BitSet seen = new BitSet();
             for (BsonDocument last : sensors.aggregate(pipeline)) {
                 int sensor = sensorOf(last.getString("_id"));
                 seen.set(sensor);
-                check(sensor, ticks - 1, last.append("sensor", nameOf(sensor)));
+                check(sensor, ticks - 1, last.getDocument("last"));
             }
             WrongAnswer.checkNumber("The number of last points", SENSORS, seen.cardinality());
         });
@@ -180,10 +180,16 @@ public final class Sensors {
         });
     }
 
-    /** What the collection and its indexes take in the server's files, once those are written and compacted. */
+    /** What the collection and its indexes take in the server's files. */
     List<Figure> disk() {
         String name = collection().getNamespace().getCollectionName();
-        trial.client().getDatabase("admin").runCommand(new Document("fsync", 1));
+        MongoDatabase admin = trial.client().getDatabase("admin");
+        // MongoDB reports the size of its last checkpoint.
+        if (admin.runCommand(new Document("listCommands", 1))
+                .get("commands", Document.class)
+                .containsKey("fsync")) {
+            admin.runCommand(new Document("fsync", 1));
+        }
         Document stats = trial.database().runCommand(new Document("collStats", name));
         double bytes = stats.get("storageSize", Number.class).doubleValue()
                 + stats.get("totalIndexSize", Number.class).doubleValue();

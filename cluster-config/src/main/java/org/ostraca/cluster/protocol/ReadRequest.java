@@ -265,7 +265,8 @@ public sealed interface ReadRequest<R extends Record> extends ShardRequest<R> {
             long totalBytes,
             int totalCollections,
             long diskUsedBytes,
-            long diskTotalBytes) {}
+            long diskTotalBytes,
+            List<Long> storedBytes) {}
 
     /**
      * Asks one replica, leader or not, to sum up a page of the collection's keys once it has reached the mark.

@@ -103,7 +103,11 @@ public record SeriesEnds(@Nullable String metaField, String timeField, ParseCach
         }
         int end = operator.equals("$top") ? 1 : operator.equals("$bottom") ? -1 : 0;
         BsonDocument order = end == 0 ? RawDocument.EMPTY : operand.asDocument().getDocument(SORT_BY);
-        return order.size() == 1 && order.get(timeField) instanceof BsonNumber way ? end * way.intValue() : 0;
+        boolean bySeries = order.entrySet().stream()
+                .allMatch(field -> field.getValue().isNumber()
+                        && (field.getKey().equals(timeField)
+                                || FieldPath.of(field.getKey()).part(0).equals(metaField)));
+        return bySeries && order.get(timeField) instanceof BsonNumber way ? end * way.intValue() : 0;
     }
 
     /** Whether the key is made of parts of the meta field as they are, so that a series lies in one group. */

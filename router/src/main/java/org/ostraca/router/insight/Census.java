@@ -19,12 +19,12 @@ import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.router.routing.Cluster;
 import org.ostraca.router.routing.Route;
 
-/** What the shards hold of some collections, counted when it was taken. Sizes are in bytes before compression. */
+/** What the shards hold of some collections, counted when it was taken. Sizes are in bytes before compression, but for what a time series takes as it is stored. */
 public record Census(
         Topology topology, List<Part> parts, Map<String, ReadRequest.Sizes> shards, List<CollectionDefinition> views) {
 
     /** What one shard owns of one collection, and what a move has brought or left there besides. */
-    public record Part(String shard, CollectionDefinition collection, Tally tally, Tally orphans) {
+    public record Part(String shard, CollectionDefinition collection, Tally tally, Tally orphans, long storedBytes) {
         long indexCount() {
             return (collection.kind().hasIdIndex() ? 1 : 0)
                     + collection.indexes().stream()
@@ -59,7 +59,8 @@ public record Census(
                         shard,
                         its.get(i),
                         sizes.tallies().get(i),
-                        sizes.orphans().get(i)));
+                        sizes.orphans().get(i),
+                        sizes.storedBytes().get(i)));
             }
         });
         return new Census(
@@ -86,11 +87,15 @@ public record Census(
         return parts.stream().collect(Collectors.groupingBy(key, TreeMap::new, Collectors.toList()));
     }
 
+    public static long storedBytes(List<Part> parts) {
+        return parts.stream().mapToLong(Part::storedBytes).sum();
+    }
+
     public static long sum(List<Part> parts, ToLongFunction<Tally> measure) {
         return parts.stream().map(Part::tally).mapToLong(measure).sum();
     }
 
     public static long totalBytes(List<Part> parts) {
-        return sum(parts, tally -> tally.bytes() + tally.indexBytes());
+        return storedBytes(parts) + sum(parts, Tally::indexBytes);
     }
 }

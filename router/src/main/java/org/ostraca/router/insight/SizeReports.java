@@ -41,7 +41,7 @@ public final class SizeReports {
                         parts.stream()
                                 .mapToLong(part -> part.orphans().documents())
                                 .sum())
-                .addCount("storageSize", bytes / scale)
+                .addCount("storageSize", Census.storedBytes(parts) / scale)
                 .addAll(cap(collection, scale))
                 .add(
                         "timeseries",
@@ -73,7 +73,7 @@ public final class SizeReports {
                 .addCount("objects", count)
                 .add("avgObjSize", count == 0 ? 0.0 : (double) bytes / count)
                 .addCount("dataSize", bytes / scale)
-                .addCount("storageSize", bytes / scale)
+                .addCount("storageSize", Census.storedBytes(parts) / scale)
                 .addCount(
                         "indexes",
                         indexCounts.values().stream().mapToLong(Long::longValue).sum())

@@ -174,7 +174,7 @@ public record Commits(ShardWriter writer, TransactionTable table) implements Tra
         for (LocalTransaction.Change change : changes) {
             if (Keys.isDocument(change.key())) {
                 new DocumentWriter(draft, requireNonNull(draft.collection(Keys.collectionOf(change.key()))))
-                        .commit(change, time, ref.own() ? null : ref.id());
+                        .commit(change, time, ref);
             } else {
                 GuardWriter.store(draft, change.key(), change.value(), time);
                 draft.logForMoves(new LogPosition(time, change.order()));

@@ -14,6 +14,7 @@ import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.DiskSpace;
 import org.ostraca.shard.layout.KeySpans;
+import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.layout.Ownership;
 import org.ostraca.storage.versioned.VersionedStore;
@@ -47,7 +48,8 @@ public record ShardSizes(VersionedStore store, AppliedState state) {
                         .sum(),
                 all.size(),
                 disk.usedBytes(),
-                disk.totalBytes());
+                disk.totalBytes(),
+                owned.stream().map(this::storedBytes).toList());
     }
 
     private Tally orphansOf(long id) {
@@ -73,6 +75,15 @@ public record ShardSizes(VersionedStore store, AppliedState state) {
         return new JobRequest.Remains(
                 !state.collections().isEmpty() || store.log().lastChangeUpTo(store.time()) != 0,
                 store.log().trimmedUpTo());
+    }
+
+    /** A time series is packed, so its size is the engine's to say. Any other counts as its documents' bytes. */
+    private long storedBytes(Tally tally) {
+        LocalCollection collection = state.collection(tally.collection());
+        return collection == null || collection.measurements() == null
+                ? tally.bytes()
+                : store.sizeOf(collection.documentPrefix(), Keys.afterPrefix(collection.documentPrefix()))
+                        .orElse(tally.bytes());
     }
 
     private Tally count(LocalCollection collection, Slice slice, long maxBytes) {

@@ -14,14 +14,15 @@ import org.ostraca.base.bson.BsonLimits;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.time.Timestamps;
 import org.ostraca.base.value.BsonOrder;
 import org.ostraca.cluster.catalog.CollectionKind;
-import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.guard.Guards;
 import org.ostraca.cluster.placement.Token;
 import org.ostraca.cluster.protocol.RequestUnits;
 import org.ostraca.cluster.protocol.Statement;
 import org.ostraca.cluster.protocol.Tally;
+import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.index.IndexSpec;
 import org.ostraca.shard.layout.ChangeNote;
@@ -222,11 +223,18 @@ public final class DocumentWriter {
     }
 
     /** Does a transaction's write for good. It was checked when it was buffered, and its locks have kept it right. */
-    public void commit(LocalTransaction.Change change, long timestamp, @Nullable TransactionId client) {
-        overwrite(change.key(), draft.view().slot(change.key()), change.value(), timestamp);
+    public void commit(LocalTransaction.Change change, long timestamp, TransactionRequest.Ref ref) {
+        // A measurement that is newer than the snapshot is the transaction's own.
+        boolean own = collection.measurements() != null
+                && Timestamps.isAfter(MeasurementKeys.serialOf(change.key()), ref.at());
+        overwrite(
+                change.key(),
+                own ? draft.view().pendingSlot(change.key()) : draft.view().slot(change.key()),
+                change.value(),
+                timestamp);
         draft.log(
                 new LogPosition(timestamp, change.order()),
-                new ChangeNote(change.replacement(), change.delta(), client));
+                new ChangeNote(change.replacement(), change.delta(), ref.own() ? null : ref.id()));
     }
 
     /** Replaces what the key holds, with no check and no entry in the change log. Null deletes. */

@@ -3,6 +3,7 @@ package org.ostraca.storage.engine;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** An ordered key-value store. Failures are {@link EngineException}s. Arrays passed in or out are never changed. */
@@ -48,6 +49,23 @@ public interface Engine extends AutoCloseable {
      *     of the current space, and takes the caller's word that those of history were large
      */
     boolean reclaim(List<KeyRange> deleted);
+
+    /**
+     * Lets the engine keep the entries under a prefix in less space, and returns whether it went to work on that. Their values
+     * are versions of documents. Their keys end with two numbers of 8 bytes, and those that differ only there tend to have
+     * similar documents. No deleted range may divide such keys, or take the start of the prefix without the rest. It is to be
+     * called every few seconds, and may take long.
+     *
+     * @param atOnce whether not to wait until enough has been written
+     */
+    default boolean pack(byte[] prefix, boolean atOnce) {
+        return false;
+    }
+
+    /** About what the range takes in the engine's files and buffers, if it can tell. */
+    default OptionalLong sizeOf(KeyRange range) {
+        return OptionalLong.empty();
+    }
 
     /** About how much smaller the files of this store and of one of its checkpoints would be with a new one. */
     long obsoleteBytes(Path checkpoint);

@@ -66,6 +66,11 @@ public final class EngineBatch {
         return this;
     }
 
+    public EngineBatch add(Operation operation) {
+        operations.add(operation);
+        return this;
+    }
+
     public boolean isEmpty() {
         return operations.isEmpty();
     }

@@ -41,6 +41,12 @@ public final class PendingView implements StoreView {
         return new Slot(Versions.live(version), version == null);
     }
 
+    /** The same for a key that is known not to be in the store. */
+    public Slot pendingSlot(byte[] key) {
+        byte[] version = pending(key);
+        return new Slot(Versions.live(version), version == null);
+    }
+
     /** When the key was last written or deleted, or zero if no version of it is kept. */
     public long timestamp(byte[] key) {
         byte[] version = newest(key);

@@ -4,6 +4,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.memory.CacheMemory;
 import org.ostraca.base.time.Timestamps;
@@ -172,6 +173,11 @@ public final class VersionedStore implements AutoCloseable {
     public void tidy() {
         engine.tidy();
         columns.age();
+    }
+
+    /** See {@link Engine#sizeOf}. */
+    public OptionalLong sizeOf(byte[] from, byte[] to) {
+        return engine.sizeOf(new KeyRange(Space.CURRENT, from, to));
     }
 
     public long diskBytes() {

@@ -56,7 +56,7 @@ final class RocksCursor implements EngineCursor {
 
     @Override
     public boolean restart(byte[] from, byte[] to) {
-        if (reverse || freed || to.length > RocksRange.MAX_MOVABLE_END_BYTES) {
+        if (freed || Math.max(from.length, to.length) > RocksRange.MAX_MOVABLE_END_BYTES) {
             return false;
         }
         ahead.clear();
@@ -98,7 +98,7 @@ final class RocksCursor implements EngineCursor {
             iterator.next();
         } else if (reverse) {
             iterator.seekToLast();
-        } else if (!range.isMovable()) {
+        } else {
             iterator.seekToFirst();
         }
         exhausted = !iterator.isValid();

@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.file.AtomicFiles;
 import org.ostraca.storage.engine.Engine;
@@ -167,6 +168,11 @@ public final class RocksEngine implements Engine {
             open.collectBlobs(WORTH_RECLAIMING_BYTES);
         }
         return !large.isEmpty();
+    }
+
+    @Override
+    public OptionalLong sizeOf(KeyRange range) {
+        return OptionalLong.of(store.sizeOf(range));
     }
 
     @Override

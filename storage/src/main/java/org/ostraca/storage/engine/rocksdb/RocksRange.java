@@ -24,13 +24,15 @@ final class RocksRange implements AutoCloseable {
     private static final Queue<ByteBuffer> SPARE_ENDS = new ConcurrentLinkedQueue<>();
 
     final RocksIterator iterator;
-    private final @Nullable Slice lower;
+    private final AbstractSlice<?> lower;
     private final AbstractSlice<?> upper;
     private final ReadOptions options = new ReadOptions();
+    private final @Nullable ByteBuffer movableStart;
     private final @Nullable ByteBuffer movableEnd;
 
     /** With a positive {@code maxSkippedKeys}, a step over more deleted keys than that ends as incomplete. */
     RocksRange(RocksDB database, ColumnFamilyHandle family, byte[] from, byte[] to, long maxSkippedKeys) {
+        movableStart = null;
         movableEnd = null;
         lower = new Slice(from);
         upper = new Slice(Arrays.compareUnsigned(from, to) < 0 ? to : from);
@@ -41,23 +43,31 @@ final class RocksRange implements AutoCloseable {
                         .setMaxSkippableInternalKeys(maxSkippedKeys));
     }
 
-    /** One that is read forwards, from wherever {@link #moveTo} puts it. */
+    /** One that is read wherever {@link #moveTo} puts it. */
     RocksRange(RocksDB database, ColumnFamilyHandle family) {
-        movableEnd = requireNonNullElseGet(SPARE_ENDS.poll(), () -> ByteBuffer.allocateDirect(MAX_MOVABLE_END_BYTES));
-        lower = null;
+        movableStart = spareEnd();
+        movableEnd = spareEnd();
+        lower = new DirectSlice(movableStart, 0);
         upper = new DirectSlice(movableEnd, 0);
-        iterator = database.newIterator(family, options.setIterateUpperBound(upper));
+        iterator =
+                database.newIterator(family, options.setIterateLowerBound(lower).setIterateUpperBound(upper));
+    }
+
+    private static ByteBuffer spareEnd() {
+        return requireNonNullElseGet(SPARE_ENDS.poll(), () -> ByteBuffer.allocateDirect(MAX_MOVABLE_END_BYTES));
     }
 
     boolean isMovable() {
         return movableEnd != null;
     }
 
-    /** The iterator only points to its upper bound, and looks at it anew at each seek. */
+    /** The iterator only points to its bounds, and looks at them anew at each seek. */
     void moveTo(byte[] from, byte[] to) {
-        requireNonNull(movableEnd).put(0, to);
-        ((DirectSlice) upper).setLength(to.length);
-        iterator.seek(from);
+        byte[] end = Arrays.compareUnsigned(from, to) < 0 ? to : from;
+        requireNonNull(movableStart).put(0, from);
+        ((DirectSlice) lower).setLength(from.length);
+        requireNonNull(movableEnd).put(0, end);
+        ((DirectSlice) upper).setLength(end.length);
     }
 
     @Override
@@ -65,10 +75,9 @@ final class RocksRange implements AutoCloseable {
         iterator.close();
         options.close();
         upper.close();
-        if (lower != null) {
-            lower.close();
-        }
+        lower.close();
         if (movableEnd != null) {
+            SPARE_ENDS.add(requireNonNull(movableStart));
             SPARE_ENDS.add(movableEnd);
         }
     }

@@ -11,6 +11,7 @@ import org.ostraca.storage.engine.Engine;
 import org.ostraca.storage.engine.EngineBatch;
 import org.ostraca.storage.engine.KeyRange;
 import org.ostraca.storage.engine.Space;
+import org.ostraca.storage.engine.packed.PackKeys;
 import org.rocksdb.ColumnFamilyDescriptor;
 import org.rocksdb.ColumnFamilyOptions;
 import org.rocksdb.DBOptions;
@@ -82,7 +83,7 @@ public final class RocksSalvage {
                 }
             }
             byte[] next = nextReadable(database, from);
-            lost.add(new KeyRange(Space.CURRENT, from, next == null ? keyOf(LAST_KEY) : next));
+            lost.add(PackKeys.behind(new KeyRange(Space.CURRENT, from, next == null ? keyOf(LAST_KEY) : next)));
             if (next == null) {
                 return lost;
             }
