@@ -9,7 +9,7 @@ from bson.raw_bson import DEFAULT_RAW_BSON_OPTIONS
 from pymongo import MongoClient
 from pymongo.errors import DuplicateKeyError, OperationFailure, WriteError
 
-from make_dump import DUMP, PASSWORD, SCAN
+from make_dump import DAY, DUMP, PASSWORD, SCAN
 from server import URI, Document, ServerTest, run_tool
 
 
@@ -57,6 +57,16 @@ class DumpTest(ServerTest):
         self.db.sherds.insert_one({"dropped": True})
         run_tool("mongorestore", archive, "--gzip", "--drop", "--stopOnError", *renaming)
         self.assert_dumps_back_equal(self.db.name)
+
+    def test_a_time_series_travels_in_buckets(self) -> None:
+        meters = self.db.create_collection("meters", timeseries={"timeField": "at", "metaField": "meter"})
+        meters.create_index("watts")
+        meters.insert_many({"_id": n % 7, "at": DAY, "meter": {"id": n % 2}, "watts": n} for n in range(2500))
+        before = list(meters.find().sort("watts")), meters.options(), meters.index_information()
+        run_tool("mongodump", f"--db={self.db.name}", f"--out={self.folder}")
+        self.assertEqual(len(documents(self.folder / self.db.name / "system.buckets.meters.bson")), 4)
+        run_tool("mongorestore", "--drop", "--stopOnError", self.folder)
+        self.assertEqual((list(meters.find().sort("watts")), meters.options(), meters.index_information()), before)
 
     def test_its_indexes_and_options_are_in_force(self) -> None:
         museum = self.client.museum

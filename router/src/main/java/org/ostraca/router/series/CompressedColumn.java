@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
+import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.BsonValidator;
@@ -116,11 +117,14 @@ final class CompressedColumn {
     }
 
     private BsonValue literal() {
+        if (BsonType.findByValue(peek()) == null) {
+            throw Buckets.damaged("a literal is of no type");
+        }
         int length;
         try {
             length = RawDocument.elementLength(in.array(), in.position());
-        } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
-            throw Buckets.damaged("a literal is cut off, or of no type");
+        } catch (IndexOutOfBoundsException e) {
+            throw Buckets.damaged("a literal is cut off");
         }
         ByteBuffer element = take(length);
         int size = Integer.BYTES + length + 1;

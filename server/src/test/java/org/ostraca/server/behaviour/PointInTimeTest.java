@@ -105,7 +105,7 @@ class PointInTimeTest {
                         "[{$listClusterCatalog: {}}, {$match: {ns: {$ne: 'shop.system.views'}}}, {$project: {ns: 1, type: 1, options: 1, shardKey: 1}}]"))) {
             MongoCollection<Document> collection =
                     database.getCollection(entry.getString("ns").substring("shop.".length()));
-            if (entry.getString("type").equals("collection")) {
+            if (!entry.getString("type").equals("view")) {
                 entry.append("indexes", all(collection.listIndexes()))
                         .append(
                                 "documents",
@@ -186,6 +186,34 @@ class PointInTimeTest {
         });
         assertRestoresEveryStep();
         assertThat(said).filteredOn(line -> line.startsWith("Took a snapshot")).hasSize(1);
+    }
+
+    @Test
+    void aTimeSeriesComesBackWithItsTwinsAndWithoutIds() throws IOException {
+        run("{create: 'meters', timeseries: {timeField: 'at', metaField: 'k'}}");
+        String insert = "{insert: 'meters', documents: [%s, %<s, %<s, {at: {$date: 2}, k: 2, _id: 1}]}"
+                .formatted("{at: {$date: 1}, k: 1}");
+        run(insert);
+        MongoCollection<Document> meters = shop.getCollection("meters");
+        meters.createIndex(doc("{n: 1}"));
+        follow();
+        after(() -> {
+            meters.deleteOne(doc("{k: 1}"));
+            meters.deleteOne(doc("{k: 1}"));
+        });
+        after(() -> {
+            run(insert);
+            meters.updateMany(doc("{k: 1}"), doc("{$set: {k: 3}}"));
+            meters.deleteOne(doc("{k: 3}"));
+            source.client()
+                    .getDatabase("admin")
+                    .runCommand(doc("{shardCollection: 'shop.meters', key: {k: 'hashed'}}"));
+            meters.dropIndex("k_1_at_1");
+            run("{collMod: 'meters', timeseries: {granularity: 'hours'}}");
+            run("{create: 'later', timeseries: {timeField: 't', metaField: 'm'}}");
+        });
+        assertThat(meters.countDocuments()).isEqualTo(5);
+        assertRestoresEveryStep();
     }
 
     @Test

@@ -69,7 +69,9 @@ final class BackfillPage {
         indexes = collection.indexes().stream().filter(index -> !index.ready()).toList();
         begun = collection.holding().indexesFrom();
         byte[] prefix = collection.documentPrefix();
-        if (position != null && Arrays.compareUnsigned(position, Keys.afterPrefix(prefix)) >= 0) {
+        // The stored order of a time series may stand in for all that is new.
+        if ((indexes.isEmpty() && collection.measurements() != null)
+                || (position != null && Arrays.compareUnsigned(position, Keys.afterPrefix(prefix)) >= 0)) {
             return;
         }
         long read = 0;

@@ -77,11 +77,11 @@ public final class Mover implements Runnable {
         }
         String collection = pick(collections);
         String name = Session.DATABASE + "." + collection;
-        Doc key = workloads.stream()
+        Workload owner = workloads.stream()
                 .filter(workload -> workload.collections().contains(collection))
                 .findFirst()
-                .orElseThrow()
-                .keyOn(pick(Workload.SHARD_KEYS), driver.env().random());
+                .orElseThrow();
+        Doc key = owner.keyOn(pick(Workload.SHARD_KEYS), driver.env().random());
         subject = round.get(0) == Move.REPLACE_SHARD ? SHARDS : collection;
         switch (round.remove(0)) {
             case RESHARD ->
@@ -96,7 +96,7 @@ public final class Mover implements Runnable {
             case BUILD_INDEX -> {
                 boolean unique = driver.env().random().nextBoolean();
                 String field = unique ? "alt" : "k";
-                run(Session.DATABASE, Workload.indexCommand(collection, field, unique));
+                run(Session.DATABASE, Workload.indexCommand(collection, field, unique && owner.takesUniqueIndexes()));
                 if (driver.env().random().nextBoolean()) {
                     run(Session.DATABASE, doc().add("dropIndexes", collection).add("index", field));
                 }

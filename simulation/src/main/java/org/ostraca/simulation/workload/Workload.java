@@ -74,10 +74,16 @@ public abstract class Workload {
     }
 
     final String collection(String name) {
+        return collection(name, doc());
+    }
+
+    /** The options are those of {@code shardCollection}. */
+    final String collection(String name, Doc options) {
         patient.run(
                 "admin",
                 doc().add("shardCollection", Session.DATABASE + "." + name)
-                        .add("key", keyOn("k", driver.env().random())));
+                        .add("key", keyOn("k", driver.env().random()))
+                        .addAll(options.build()));
         collections.add(name);
         return name;
     }
@@ -89,6 +95,10 @@ public abstract class Workload {
             case 3 -> doc().add(field, "hashed").add("_id", 1);
             default -> doc().add(field, "hashed");
         };
+    }
+
+    boolean takesUniqueIndexes() {
+        return true;
     }
 
     final void createIndex(String collection, String field, boolean unique) {

@@ -13,7 +13,8 @@ public enum WorkloadKind {
     CAUSAL_READS,
     PRODUCTS,
     PROCEDURE_BANK,
-    NEAREST_POINTS;
+    NEAREST_POINTS,
+    MEASUREMENTS;
 
     /** Creates the workload's collections, with their first documents. */
     public Workload setUp(Driver driver) {
@@ -28,6 +29,7 @@ public enum WorkloadKind {
             case ORDERED_BATCHES -> new OrderedBatches(driver);
             case CAUSAL_READS -> new CausalReads(driver);
             case NEAREST_POINTS -> new NearestPoints(driver);
+            case MEASUREMENTS -> new Measurements(driver);
             case PRODUCTS -> new Products(driver);
             case PROCEDURE_BANK -> new ProcedureBank(driver);
         };

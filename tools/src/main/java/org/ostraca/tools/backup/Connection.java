@@ -180,14 +180,14 @@ final class Connection implements AutoCloseable {
                 procedures);
     }
 
-    /** The first index is that on {@code _id}, which a collection has by itself. */
+    /** The first index is that on {@code _id}, which a collection has by itself. A time series has none. */
     private List<BsonDocument> indexesOf(Namespace name, BsonDocument listed) {
         List<BsonDocument> search = listed.containsKey(SearchIndexCopy.LISTED)
                 ? list(name.database(), SearchIndexCopy.listing(name))
                 : List.of();
         return Stream.concat(
                         list(name.database(), Doc.doc().add("listIndexes", name.collection())).stream()
-                                .skip(1),
+                                .skip(new Manifest.Collection(listed, List.of()).isTimeSeries() ? 0 : 1),
                         search.stream().map(SearchIndexCopy::specOf))
                 .toList();
     }

@@ -41,6 +41,10 @@ public record Manifest(
             return definition.getString("type").getValue().equals("view");
         }
 
+        boolean isTimeSeries() {
+            return definition.getDocument("options").containsKey("timeseries");
+        }
+
         boolean isGlobalIndex() {
             return definition.containsKey("globalIndex");
         }

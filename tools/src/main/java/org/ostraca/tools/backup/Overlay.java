@@ -16,14 +16,14 @@ import org.ostraca.tools.client.Digest;
 
 /**
  * What has become of one collection's documents since a snapshot. A version is known by its digest, which holds under
- * any shard key. Newer versions wait in a file.
+ * any shard key. Equal measurements of a time series share one, and any of them will do. Newer versions wait in a file.
  */
 final class Overlay {
     /** By the version in the snapshot. */
-    private final Map<Digest, Slot> changed = new HashMap<>();
+    private final Map<Digest, Chain> changed = new HashMap<>();
 
     /** By the latest version. */
-    private final Map<Digest, Slot> current = new HashMap<>();
+    private final Map<Digest, Chain> current = new HashMap<>();
 
     private final Set<Slot> inserted = new LinkedHashSet<>();
     private final FileChannel versions;
@@ -33,6 +33,21 @@ final class Overlay {
     private static final class Slot {
         long offset;
         int length;
+    }
+
+    /** The slots of one digest. */
+    private record Chain(Slot slot, @Nullable Chain rest) {}
+
+    private static void push(Map<Digest, Chain> slots, Digest digest, Slot slot) {
+        slots.put(digest, new Chain(slot, slots.get(digest)));
+    }
+
+    private static @Nullable Slot pop(Map<Digest, Chain> slots, Digest digest) {
+        Chain chain = slots.remove(digest);
+        if (chain != null && chain.rest != null) {
+            slots.put(digest, chain.rest);
+        }
+        return chain == null ? null : chain.slot;
     }
 
     /** The file can serve several. */
@@ -45,13 +60,13 @@ final class Overlay {
     }
 
     void write(@Nullable Digest before, @Nullable BsonDocument after) throws IOException {
-        Slot slot = before == null ? null : current.remove(before);
+        Slot slot = before == null ? null : pop(current, before);
         if (slot == null) {
             slot = new Slot();
             if (before == null) {
                 inserted.add(slot);
             } else {
-                changed.put(before, slot);
+                push(changed, before, slot);
             }
         }
         growth += (after == null ? 0 : 1) - (before == null ? 0 : 1);
@@ -64,12 +79,12 @@ final class Overlay {
         slot.offset = versions.size();
         slot.length = bytes.length;
         Channels.newOutputStream(versions.position(slot.offset)).write(bytes);
-        current.put(Digest.of(after), slot);
+        push(current, Digest.of(after), slot);
     }
 
     /** Gives the reader what has become of a document of the snapshot. */
     void pass(RawBsonDocument old, Consumer<RawBsonDocument> reader) {
-        Slot slot = changed.isEmpty() ? null : changed.remove(Digest.of(old));
+        Slot slot = changed.isEmpty() ? null : pop(changed, Digest.of(old));
         if (slot == null || slot.length > 0) {
             reader.accept(slot == null ? old : load(slot));
         }

@@ -187,6 +187,12 @@ public final class Restore {
         BsonDocument definition = collection.definition();
         cluster.run(
                 name.database(), Doc.doc().add("create", name.collection()).addAll(definition.getDocument("options")));
+        if (collection.isTimeSeries()) {
+            // The index that it starts with is among the archive's, unless that was dropped.
+            cluster.run(
+                    name.database(),
+                    Doc.doc().add("dropIndexes", name.collection()).add("index", "*"));
+        }
         keepZones(collection);
         if (definition.containsKey("shardKey")) {
             cluster.run(

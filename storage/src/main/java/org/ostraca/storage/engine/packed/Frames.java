@@ -70,7 +70,8 @@ final class Frames {
         return width > MAX_PACKED_WIDTH ? Long.SIZE : width;
     }
 
-    /** The buffer has an array, at offset zero. */
+    /** The buffer wraps a whole array. */
+    @SuppressWarnings("ByteBufferBackingArray")
     static long[] read(ByteBuffer in, int count) {
         long[] numbers = new long[count];
         byte[] bytes = in.array();
