@@ -24,7 +24,7 @@ import org.ostraca.query.vector.Vectors;
 /**
  * The definition of a vector index, in Azure's dialect or Atlas's.
  *
- * @param filtered the top-level fields that are kept beside each vector, so that filters on them need no document
+ * @param filtered the top-level fields that are kept beside each vector, {@code _id} among them. Filters and results need no document for those
  */
 public record VectorOptions(List<VectorField> fields, List<String> filtered) {
     /** The option of Azure's indexes, and the type in their key. */
@@ -37,6 +37,7 @@ public record VectorOptions(List<VectorField> fields, List<String> filtered) {
 
     static final String ATLAS_KEY = "vectorSearch";
 
+    private static final FieldPath ID = FieldPath.of("_id");
     private static final int MAX_LINKS = 100;
     private static final int USUAL_LINKS = 16;
     private static final int USUAL_BUILD_WIDTH = 64;
@@ -110,13 +111,13 @@ public record VectorOptions(List<VectorField> fields, List<String> filtered) {
                 options.similarity("COS", "IP", "L2"),
                 links,
                 buildWidth);
-        return new VectorOptions(List.of(field), List.of());
+        return new VectorOptions(List.of(field), List.of(ID.toString()));
     }
 
     private static VectorOptions ofAtlas(@Nullable BsonValue spec) {
         Settings index = Settings.of("a search index", spec, "type", "definition");
         List<VectorField> fields = new ArrayList<>();
-        List<FieldPath> filtered = new ArrayList<>();
+        List<FieldPath> filtered = new ArrayList<>(List.of(ID));
         if (index.choice("type", "vectorSearch", "search").equals("vectorSearch")) {
             Settings definition = Settings.of("the definition of a vector index", index.value("definition"), "fields");
             for (BsonValue given :

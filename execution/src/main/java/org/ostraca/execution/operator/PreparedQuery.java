@@ -227,8 +227,8 @@ public final class PreparedQuery {
                         && query.stages().isEmpty())
                 || query.keysOnly()
                 || !projected.isEmpty()
-                || !query.carried().isEmpty()
-                || query.nearest() != null
+                // A vector search brings the scores along.
+                || (!query.carried().isEmpty() && query.nearest() == null)
                 || filter.nearness() != null
                 || !Metadata.mentionedIn(query.sort()).isEmpty()) {
             return PathSet.ALL;

@@ -37,6 +37,7 @@ public final class SegmentSearch {
     private final int inScope;
     private final double matches;
     private long compared;
+    private @Nullable CodeScorer scorer;
 
     /** A node and how near its vector is. */
     public record Hit(VectorSegment segment, int node, double closeness) {
@@ -44,6 +45,11 @@ public final class SegmentSearch {
 
         public byte[] locator() {
             return segment.locator(node);
+        }
+
+        /** The fields of its document that are kept beside the vector. */
+        public RawDocument fields() {
+            return new RawDocument(segment.vectors.excerpt(node), 0);
         }
     }
 
@@ -123,39 +129,97 @@ public final class SegmentSearch {
         return compared;
     }
 
-    /** So many of the nearest nodes, in no order, or fewer only if there are no more. */
-    public List<Hit> nearest(int width, boolean exact) {
-        if (exact || inScope <= width) {
-            PriorityQueue<Hit> best = new PriorityQueue<>(Hit.ORDER);
-            forEach(node -> {
-                best.add(hit(node));
-                if (best.size() > width) {
-                    best.remove();
-                }
-            });
-            return List.copyOf(best);
+    /**
+     * Up to {@code width} of the nearest nodes, in no order, and fewer than {@code beam} only if there are no more.
+     *
+     * @param beam how many a walk of the graph goes on from
+     */
+    public List<Hit> nearest(int beam, int width, boolean exact) {
+        boolean byVectors = exact || inScope <= width;
+        if (!byVectors && segment.graph != null && cost(beam, false) < inScope) {
+            TopKnnCollector found = walk(segment.graph, beam, width);
+            if (!found.earlyTerminated() && found.numCollected() >= beam) {
+                return hitsOf(found);
+            }
         }
-        CodeScorer scorer = new CodeScorer(segment.vectors).from(query);
-        TopKnnCollector found =
-                segment.graph != null && cost(width, false) < inScope ? walk(segment.graph, scorer, width) : null;
-        if (found == null || found.earlyTerminated() || found.numCollected() < width) {
-            TopKnnCollector all = new TopKnnCollector(width, Integer.MAX_VALUE);
-            forEach(node -> {
-                compared++;
-                all.collect(node, scorer.score(node));
-            });
-            found = all;
+        Selection all = new Selection(width, byVectors);
+        forEach(all::add);
+        return all.hits();
+    }
+
+    private CodeScorer scorer() {
+        if (scorer == null) {
+            scorer = new CodeScorer(segment.vectors).from(query);
         }
-        List<Hit> hits = new ArrayList<>(width);
+        return scorer;
+    }
+
+    private List<Hit> hitsOf(TopKnnCollector found) {
+        List<Hit> hits = new ArrayList<>(found.numCollected());
         for (ScoreDoc node : found.topDocs().scoreDocs) {
             hits.add(hit(node.doc));
         }
         return hits;
     }
 
+    /** It keeps so many of the nodes that it is given. */
+    public Selection select(int width, boolean exact) {
+        return new Selection(Math.max(1, Math.min(width, inScope)), exact);
+    }
+
+    /** The nearest of some nodes, by their vectors or else by their codes. */
+    public final class Selection {
+        private final int width;
+        private final PriorityQueue<Hit> byVectors = new PriorityQueue<>(Hit.ORDER);
+        private final @Nullable TopKnnCollector byCodes;
+
+        private Selection(int width, boolean exact) {
+            this.width = width;
+            byCodes = exact ? null : new TopKnnCollector(width, Integer.MAX_VALUE);
+        }
+
+        /** Returns whether the document has a live node here. */
+        public boolean add(byte[] locator) {
+            int node = segment.find(locator);
+            if (node >= 0) {
+                add(node);
+            }
+            return node >= 0;
+        }
+
+        private void add(int node) {
+            if (byCodes != null) {
+                compared++;
+                byCodes.collect(node, scorer().score(node));
+                return;
+            }
+            byVectors.add(hit(node));
+            if (byVectors.size() > width) {
+                byVectors.remove();
+            }
+        }
+
+        /** In no order. It ends the selection. */
+        public List<Hit> hits() {
+            return byCodes != null ? hitsOf(byCodes) : List.copyOf(byVectors);
+        }
+    }
+
     /** It gives up once it has cost as much as a look at every node. */
-    private TopKnnCollector walk(GraphFile graph, CodeScorer scorer, int width) {
-        TopKnnCollector found = new TopKnnCollector(width, inScope);
+    private TopKnnCollector walk(GraphFile graph, int beam, int width) {
+        TopKnnCollector leading = new TopKnnCollector(beam, inScope);
+        TopKnnCollector found = new TopKnnCollector(width, inScope) {
+            @Override
+            public boolean collect(int node, float similarity) {
+                super.collect(node, similarity);
+                return leading.collect(node, similarity);
+            }
+
+            @Override
+            public float minCompetitiveSimilarity() {
+                return leading.minCompetitiveSimilarity();
+            }
+        };
         Bits accepted = new Bits() {
             @Override
             public boolean get(int node) {
@@ -168,7 +232,7 @@ public final class SegmentSearch {
             }
         };
         try {
-            HnswGraphSearcher.search(scorer, found, graph.open(), accepted);
+            HnswGraphSearcher.search(scorer(), found, graph.open(), accepted);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -187,12 +251,6 @@ public final class SegmentSearch {
                 }
             }
         }
-    }
-
-    /** Null if the document has no live node here. */
-    public @Nullable Hit find(byte[] locator) {
-        int node = segment.find(locator);
-        return node < 0 ? null : hit(node);
     }
 
     private Hit hit(int node) {

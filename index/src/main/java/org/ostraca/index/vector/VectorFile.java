@@ -1,5 +1,6 @@
 package org.ostraca.index.vector;
 
+import com.dynatrace.hash4j.hashing.Hashing;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -12,12 +13,12 @@ import org.ostraca.query.vector.VectorField;
 
 /**
  * Nodes in the order of their locators. The file has its version, dimensions, the initial of its similarity and its count, and the quantizer's
- * scale; all codes; the centre and all vectors; where each record starts; and the records, each a fingerprint, the length of
+ * scale; all codes; the centre and all vectors; a hash table of the locators; where each record starts; and the records, each a fingerprint, the length of
  * the locator, the locator and the excerpt.
  */
 final class VectorFile {
     /** At most what a node takes besides its elements, locator and excerpt. */
-    static final int NODE_BYTES = 40;
+    static final int NODE_BYTES = 56;
 
     private static final int VERSION = 1;
     private static final int HEADER_BYTES = 24;
@@ -30,6 +31,7 @@ final class VectorFile {
     private final int words;
     private final LongBuffer codes;
     private final FloatBuffer vectors;
+    private final int slotsAt;
     private final int startsAt;
     private final int recordsAt;
     private final byte[] first;
@@ -42,10 +44,11 @@ final class VectorFile {
         quantizer = new Quantizer(field.similarity(), new float[dimensions], file.getDouble(4 * Integer.BYTES));
         words = quantizer.words();
         int vectorsAt = HEADER_BYTES + size * words * Long.BYTES;
-        startsAt = vectorsAt + (size + 1) * dimensions * Float.BYTES;
+        slotsAt = vectorsAt + (size + 1) * dimensions * Float.BYTES;
+        startsAt = slotsAt + slots(size) * Integer.BYTES;
         recordsAt = startsAt + (size + 1) * Integer.BYTES;
         codes = part(HEADER_BYTES, vectorsAt).asLongBuffer();
-        vectors = part(vectorsAt, startsAt).asFloatBuffer();
+        vectors = part(vectorsAt, slotsAt).asFloatBuffer();
         vectors.get(0, quantizer.centre());
         first = locator(0);
         last = locator(size - 1);
@@ -80,15 +83,22 @@ final class VectorFile {
                     .putInt(nodes.size())
                     .putDouble(quantizer.scale());
             int[] starts = new int[nodes.size() + 1];
+            int[] slots = new int[slots(nodes.size())];
             for (int i = 0; i < nodes.size(); i++) {
                 VectorNode node = nodes.get(i);
                 out.next(quantizer.words() * Long.BYTES).asLongBuffer().put(quantizer.encode(node.vector()));
                 starts[i + 1] = starts[i] + LOCATOR_AT + node.locator().length + node.excerpt().length;
+                int slot = slotOf(node.locator(), slots.length);
+                while (slots[slot] != 0) {
+                    slot = (slot + 1) & (slots.length - 1);
+                }
+                slots[slot] = i + 1;
             }
             out.next(vectorBytes).asFloatBuffer().put(quantizer.centre());
             for (VectorNode node : nodes) {
                 out.next(vectorBytes).asFloatBuffer().put(node.vector());
             }
+            out.next(slots.length * Integer.BYTES).asIntBuffer().put(slots);
             out.next(starts.length * Integer.BYTES).asIntBuffer().put(starts);
             for (int i = 0; i < nodes.size(); i++) {
                 VectorNode node = nodes.get(i);
@@ -100,6 +110,28 @@ final class VectorFile {
             }
         });
         return new VectorFile(written, field);
+    }
+
+    private static int slots(int nodes) {
+        return 4 * Integer.highestOneBit(nodes);
+    }
+
+    private static int slotOf(byte[] locator, int slots) {
+        return Hashing.xxh3_64().hashBytesToInt(locator) & (slots - 1);
+    }
+
+    /** The first node with this locator, or -1. */
+    int find(byte[] locator) {
+        if (Arrays.compareUnsigned(locator, first) < 0 || Arrays.compareUnsigned(locator, last) > 0) {
+            return -1;
+        }
+        int slots = slots(size);
+        for (int slot = slotOf(locator, slots); ; slot = (slot + 1) & (slots - 1)) {
+            int node = file.getInt(slotsAt + slot * Integer.BYTES) - 1;
+            if (node < 0 || compare(node, locator) == 0) {
+                return node;
+            }
+        }
     }
 
     int bytes() {
@@ -166,14 +198,6 @@ final class VectorFile {
     }
 
     int compare(int node, byte[] locator) {
-        int record = record(node);
-        int length = file.getInt(record + Long.BYTES);
-        for (int i = 0; i < Math.min(length, locator.length); i++) {
-            int order = Byte.compareUnsigned(file.get(record + LOCATOR_AT + i), locator[i]);
-            if (order != 0) {
-                return order;
-            }
-        }
-        return length - locator.length;
+        return Arrays.compareUnsigned(locator(node), locator);
     }
 }

@@ -104,7 +104,8 @@ public final class VectorSegment {
 
     /** The first live node of the document, or -1. */
     public int find(byte[] locator) {
-        return findFrom(vectors.ceiling(locator), locator);
+        int first = vectors.find(locator);
+        return first < 0 || isLive(first) ? first : findFrom(first, locator);
     }
 
     /** The same from a node on. A document has several only in a segment that was just loaded. */

@@ -64,6 +64,10 @@ final class InspectionOperators {
             throw Problem.META_UNKNOWN.error("There is no metadata called '" + keyword + "'");
         }
         parser.markVarying();
+        // Other kinds are worked out from the whole document.
+        if (kind == Metadata.SEARCH_SCORE || kind == Metadata.VECTOR_SEARCH_SCORE) {
+            parser.markRead(kind.path());
+        }
         return new PathNode(Frame::root, kind.path());
     }
 

@@ -63,6 +63,11 @@ final class Parser {
         varyingParts++;
     }
 
+    /** Says that the operator being parsed reads this path, though it has no operand for it. */
+    void markRead(FieldPath path) {
+        terms.add(new Term.Field(path));
+    }
+
     /** The tree of what was parsed last. */
     Term term() {
         return terms.get(terms.size() - 1);

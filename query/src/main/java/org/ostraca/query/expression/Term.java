@@ -83,7 +83,9 @@ public sealed interface Term {
                             && operands.get(1) instanceof Constant list
                             && list.value() instanceof BsonArray);
             return new Effects(
-                            operator.equals("$meta") ? PathSet.ALL : PathSet.NONE, VARYING.contains(operator), !total)
+                            operator.equals("$meta") && operands.isEmpty() ? PathSet.ALL : PathSet.NONE,
+                            VARYING.contains(operator),
+                            !total)
                     .plus(Effects.ofAll(operands.stream().map(Term::effects).toList()));
         }
     }

@@ -11,6 +11,7 @@ import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.Coded;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.base.value.Values;
+import org.ostraca.cluster.placement.Slice;
 import org.ostraca.query.projection.Projection.Mode;
 import org.ostraca.query.value.ComputedValues;
 
@@ -91,7 +92,8 @@ final class Level implements Rule {
 
     private BsonDocument namedFields(BsonDocument input) {
         BsonDocument kept = new BsonDocument();
-        for (Map.Entry<String, BsonValue> field : input.entrySet()) {
+        for (Map.Entry<String, BsonValue> field :
+                (input instanceof RawDocument raw ? raw.unpack(rules::containsKey) : input).entrySet()) {
             Rule rule = rules.get(field.getKey());
             if (rule != null && !(rule instanceof Computed)) {
                 kept.put(field.getKey(), field.getValue());

@@ -94,6 +94,11 @@ public enum Metadata {
         return FieldPath.of(FIELD + "." + keyword);
     }
 
+    /** Whether a top-level field is the one that carries metadata. */
+    public static boolean isCarrier(String field) {
+        return field.equals(FIELD);
+    }
+
     /** The document as a client may see it. */
     public static BsonDocument without(BsonDocument document) {
         if (!document.containsKey(FIELD)) {

@@ -9,7 +9,7 @@ public enum Similarity {
     /** Higher is nearer: the cosine, the inner product, or the square of the distance with its sign turned. */
     public double closeness(float[] one, float[] other) {
         return switch (this) {
-            case COSINE -> Math.max(-1, Math.min(1, dot(one, other) / Math.sqrt(dot(one, one) * dot(other, other))));
+            case COSINE -> cosine(one, other);
             case DOT_PRODUCT -> dot(one, other);
             case EUCLIDEAN -> -squareDistance(one, other);
         };
@@ -42,6 +42,20 @@ public enum Similarity {
             first += (double) one[i] * other[i];
         }
         return first + second + third + fourth;
+    }
+
+    private static double cosine(float[] one, float[] other) {
+        double product = 0;
+        double own = 0;
+        double others = 0;
+        for (int i = 0; i < one.length; i++) {
+            double x = one[i];
+            double y = other[i];
+            product += x * y;
+            own += x * x;
+            others += y * y;
+        }
+        return Math.max(-1, Math.min(1, product / Math.sqrt(own * others)));
     }
 
     private static double squareDistance(float[] one, float[] other) {

@@ -1,6 +1,7 @@
 package org.ostraca.router.shape;
 
 import java.util.Map;
+import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonType;
@@ -19,14 +20,17 @@ final class Fingerprint {
 
     private Fingerprint() {}
 
-    /** A command has one if it has a filter, and all its statements have the same. */
+    /** A command has one if it has a filter, and all its statements have the same, or if it searches vectors. */
     static long of(String database, BsonDocument command) {
         String name = command.getFirstKey();
         String filter = QueryShape.filterField(name);
-        if (filter == null || !(command.get(name) instanceof BsonString collection)) {
+        if (!(command.get(name) instanceof BsonString collection) || (filter == null && !name.equals("aggregate"))) {
             return NONE;
         }
         long subject = text(text(name.hashCode(), database), collection.getValue());
+        if (filter == null) {
+            return ofVectorSearch(subject, command);
+        }
         long first = NONE;
         for (BsonDocument search : QueryShape.searches(name, command)) {
             long next = ofSearch(subject, filter, search);
@@ -36,6 +40,21 @@ final class Fingerprint {
             first = next;
         }
         return first;
+    }
+
+    /** Its shape would be made of every element of the vector. The stages after the search count byte for byte. */
+    private static long ofVectorSearch(long subject, BsonDocument command) {
+        if (!(command.get("pipeline") instanceof BsonArray stages)
+                || stages.isEmpty()
+                || !(stages.get(0) instanceof RawDocument first)
+                || !(first.containsKey("$vectorSearch") || first.containsKey("$search"))) {
+            return NONE;
+        }
+        long hash = mix(ofSearch(subject, "", command), outline(first));
+        for (BsonValue stage : stages.subList(1, stages.size())) {
+            hash = mix(hash, exactly(stage));
+        }
+        return hash;
     }
 
     private static long ofSearch(long subject, String filter, BsonDocument search) {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.PriorityQueue;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
@@ -36,9 +35,11 @@ final class VectorSearch implements AutoCloseable {
     /** Past so many candidates the filter's plan runs to its end. */
     private static final int MAX_WIDTH = 4 * VectorQuery.MAX_CANDIDATES;
     /** Codes are not exact, so a few more than are wanted are always weighed by their vectors. */
-    private static final int SPARE_CANDIDATES = 10;
+    private static final int SPARE_CANDIDATES = 6;
     /** A step of a plan takes about as long as a look at so many nodes, and a fetch as long as so many steps. */
-    private static final int NODES_PER_STEP = 4;
+    private static final int NODES_PER_STEP = 8;
+    /** So few matches are always worth listing. */
+    private static final int MIN_STEPS = 256;
 
     private static final int STEPS_PER_FETCH = 10;
     private static final int HIT_BYTES = 64;
@@ -50,8 +51,8 @@ final class VectorSearch implements AutoCloseable {
     private final Reservation memory;
     private final @Nullable SegmentLease lease;
     private final List<SegmentSearch> segments = new ArrayList<>();
-    /** The nearest nodes of the matches that the filter's plan has listed. */
-    private final PriorityQueue<SegmentSearch.Hit> listed = new PriorityQueue<>(SegmentSearch.Hit.ORDER);
+    /** For each segment, the nearest of the matches that the filter's plan has listed. */
+    private final List<SegmentSearch.Selection> listed = new ArrayList<>();
 
     private @Nullable DocumentScan matches;
     private String method = "documents";
@@ -127,7 +128,7 @@ final class VectorSearch implements AutoCloseable {
 
     private void race(boolean filtered, boolean decidedByNodes) {
         VectorQuery wanted = nearest.query();
-        int first = Math.max(wanted.candidates(), wanted.limit() + SPARE_CANDIDATES);
+        int first = decidedByNodes ? wanted.candidates() : firstWidth();
         for (int width = first; width <= MAX_WIDTH; width *= GROWTH) {
             long nodes = 0;
             double expected = 0;
@@ -135,36 +136,48 @@ final class VectorSearch implements AutoCloseable {
                 nodes += segment.cost(width, wanted.exact());
                 expected += segment.matches();
             }
-            long steps = nodes / NODES_PER_STEP + (width == first ? 0 : (long) width * STEPS_PER_FETCH);
+            long steps =
+                    Math.max(MIN_STEPS, nodes / NODES_PER_STEP) + (width == first ? 0 : (long) width * STEPS_PER_FETCH);
             boolean hopeless = decidedByNodes && width == first && expected > steps;
-            if ((filtered && !hopeless && listMatches(steps)) || searchSegments(width)) {
+            if ((filtered && !hopeless && listMatches(steps)) || searchSegments(width, decidedByNodes)) {
                 return;
             }
         }
         listMatches(Long.MAX_VALUE);
     }
 
+    private int firstWidth() {
+        return nearest.query().candidates() + SPARE_CANDIDATES;
+    }
+
     /** Returns whether that has settled the search. */
-    private boolean searchSegments(int width) {
+    private boolean searchSegments(int width, boolean decidedByNodes) {
         method = "segments";
-        memory.reset(2L * HIT_BYTES * width);
+        memory.require(2L * HIT_BYTES * width);
         List<SegmentSearch.Hit> hits = new ArrayList<>();
         for (SegmentSearch segment : segments) {
-            hits.addAll(segment.nearest(width, nearest.query().exact()));
+            hits.addAll(segment.nearest(
+                    width, width + SPARE_CANDIDATES, nearest.query().exact()));
             hits.sort(SegmentSearch.Hit.ORDER.reversed());
-            hits.subList(Math.min(width, hits.size()), hits.size()).clear();
+            hits.subList(Math.min(width + SPARE_CANDIDATES, hits.size()), hits.size())
+                    .clear();
         }
         for (SegmentSearch.Hit hit : hits) {
             if (best.isSettled(hit.closeness())) {
                 return true;
             }
-            best.check(hit.locator());
+            best.offer(hit, decidedByNodes);
         }
-        return hits.size() < width;
+        return hits.size() < width || best.isSettled(hits.get(hits.size() - 1).closeness());
     }
 
     /** Lets the filter's plan go on until it has cost so many steps, and returns whether it has ended. */
     private boolean listMatches(long steps) {
+        if (matches == null) {
+            memory.require((long) HIT_BYTES * firstWidth() * segments.size());
+            segments.forEach(segment ->
+                    listed.add(segment.select(firstWidth(), nearest.query().exact())));
+        }
         PlanRun run = matches(Query.Output.COUNT).run();
         while (!run.isDone() && run.steps() + run.fetch.documents * STEPS_PER_FETCH <= steps) {
             Row row = run.stepToMatch();
@@ -174,21 +187,18 @@ final class VectorSearch implements AutoCloseable {
         }
         if (run.isDone()) {
             method = "filter";
-            listed.forEach(hit -> best.check(hit.locator()));
+            List<SegmentSearch.Hit> hits = new ArrayList<>();
+            listed.forEach(selection -> hits.addAll(selection.hits()));
+            hits.sort(SegmentSearch.Hit.ORDER.reversed());
+            hits.subList(0, Math.min(hits.size(), nearest.query().limit())).forEach(hit -> best.offer(hit, true));
         }
         return run.isDone();
     }
 
     private void weigh(byte[] locator) {
-        SegmentSearch.Hit hit = null;
-        for (int i = 0; i < segments.size() && hit == null; i++) {
-            hit = segments.get(i).find(locator);
-        }
-        if (hit != null && !best.hasChecked(locator)) {
-            listed.add(hit);
-            if (listed.size() > nearest.query().limit()) {
-                listed.remove();
-            }
+        boolean found = best.hasSeen(locator);
+        for (int i = 0; i < listed.size() && !found; i++) {
+            found = listed.get(i).add(locator);
         }
     }
 
