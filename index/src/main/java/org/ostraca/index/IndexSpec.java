@@ -260,7 +260,7 @@ public final class IndexSpec implements SearchIndex {
         return method instanceof VectorMethod vectors ? vectors.options().fields() : List.of();
     }
 
-    /** Whether it is one of Atlas's, which have commands of their own and are not listed with the others. */
+    @Override
     public boolean isSearchIndex() {
         return options.containsKey(VectorOptions.ATLAS);
     }

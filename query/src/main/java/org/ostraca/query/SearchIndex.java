@@ -16,6 +16,11 @@ public interface SearchIndex {
 
     boolean hidden();
 
+    /** Whether it is one of Atlas's, which have commands of their own and serve only searches that name them. */
+    default boolean isSearchIndex() {
+        return false;
+    }
+
     /** Empty unless it is a vector index. */
     List<VectorField> vectorFields();
 
@@ -25,14 +30,15 @@ public interface SearchIndex {
         for (SearchIndex index : indexes) {
             for (VectorField field : index.vectorFields()) {
                 if (!index.hidden()
-                        && (named == null || named.equals(index.name()))
+                        && (named == null ? !index.isSearchIndex() : named.equals(index.name()))
                         && field.path().toString().equals(query.path())) {
                     return new Nearest(query, index.name(), field);
                 }
             }
         }
-        throw ErrorCode.INDEX_NOT_FOUND.error("The collection has no vector index "
-                + (named == null ? "" : "'" + named + "' ") + "of the path '" + query.path() + "'");
+        throw ErrorCode.INDEX_NOT_FOUND.error(
+                "The collection has no " + (named == null ? "cosmosSearch index" : "vector index '" + named + "'")
+                        + " of the path '" + query.path() + "'");
     }
 
     @Nullable

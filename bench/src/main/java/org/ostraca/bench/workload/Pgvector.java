@@ -65,16 +65,17 @@ final class Pgvector implements VectorSearches.Store, AutoCloseable {
     @Override
     public void load(Embeddings embeddings, int documents) {
         execute("CREATE EXTENSION IF NOT EXISTS vector");
-        execute("CREATE TABLE " + table + " (id bigint PRIMARY KEY, tenth int, thousandth int, v vector("
+        execute("CREATE TABLE " + table + " (id bigint PRIMARY KEY, tenth int, thousandth int, title text, v vector("
                 + Embeddings.DIMENSIONS + "))");
         connected(link -> {
-            try (PreparedStatement insert =
-                    link.connection.prepareStatement("INSERT INTO " + table + " VALUES (?, ?, ?, ?::real[]::vector)")) {
+            try (PreparedStatement insert = link.connection.prepareStatement(
+                    "INSERT INTO " + table + " VALUES (?, ?, ?, ?, ?::real[]::vector)")) {
                 for (int number = 0; number < documents; number++) {
                     insert.setLong(1, number);
                     insert.setInt(2, Embeddings.Filter.TENTH.valueOf(number));
                     insert.setInt(3, Embeddings.Filter.THOUSANDTH.valueOf(number));
-                    insert.setObject(4, embeddings.document(number));
+                    insert.setString(4, "Item " + number);
+                    insert.setObject(5, embeddings.document(number));
                     insert.addBatch();
                     if (number % Trial.BATCH == 0) {
                         insert.executeBatch();
@@ -95,15 +96,16 @@ final class Pgvector implements VectorSearches.Store, AutoCloseable {
 
     /** An iterative scan goes on until enough rows pass the filter. */
     @Override
-    public List<Long> search(float[] vector, Embeddings.Filter filter, int value, int candidates) {
+    public List<Long> search(float[] vector, Embeddings.Filter filter, int value, int candidates, boolean titles) {
         String condition = filter == Embeddings.Filter.NONE ? "? = 0" : filter.field() + " = ?";
         return connected(link -> {
             if (link.candidates != candidates) {
                 link.execute("SET hnsw.iterative_scan = relaxed_order; SET hnsw.ef_search = " + candidates);
                 link.candidates = candidates;
             }
-            try (PreparedStatement select = link.connection.prepareStatement("SELECT id FROM " + table + " WHERE "
-                    + condition + " ORDER BY v <=> (SELECT ?::real[]::vector) LIMIT " + Embeddings.WANTED)) {
+            try (PreparedStatement select = link.connection.prepareStatement(
+                    (titles ? "SELECT id, title FROM " : "SELECT id FROM ") + table + " WHERE " + condition
+                            + " ORDER BY v <=> (SELECT ?::real[]::vector) LIMIT " + Embeddings.WANTED)) {
                 select.setInt(1, value);
                 select.setObject(2, vector);
                 return numbersIn(select);

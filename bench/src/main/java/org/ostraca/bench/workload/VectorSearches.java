@@ -53,7 +53,7 @@ final class VectorSearches {
         void buildIndex();
 
         /** The numbers of the nearest documents that have the value. */
-        List<Long> search(float[] vector, Embeddings.Filter filter, int value, int candidates);
+        List<Long> search(float[] vector, Embeddings.Filter filter, int value, int candidates, boolean titles);
     }
 
     private VectorSearches(Trial trial) {
@@ -93,16 +93,22 @@ final class VectorSearches {
             String label = name + filter.label;
             figures.add(new Figure(label + " candidates", candidates));
             figures.add(new Figure(label + " recall %", 100 * recall));
-            figures.add(trial.measure(
-                            new Clients(CLIENTS, number -> search(store, filter, (int) (number % QUERIES), candidates)))
-                    .rate(label + " queries/s", 1));
+            figures.add(rate(store, filter, candidates, false).rate(label + " queries/s", 1));
+            if (filter == Embeddings.Filter.NONE) {
+                figures.add(rate(store, filter, candidates, true).rate(name + "with titles/s", 1));
+            }
         }
         return figures;
     }
 
-    private List<Long> search(Store store, Embeddings.Filter filter, int query, int candidates) {
+    private Clients.Run rate(Store store, Embeddings.Filter filter, int candidates, boolean titles) {
+        return trial.measure(
+                new Clients(CLIENTS, number -> search(store, filter, (int) (number % QUERIES), candidates, titles)));
+    }
+
+    private List<Long> search(Store store, Embeddings.Filter filter, int query, int candidates, boolean titles) {
         int value = filter.valueOf(query);
-        List<Long> found = store.search(queries.get(query), filter, value, candidates);
+        List<Long> found = store.search(queries.get(query), filter, value, candidates, titles);
         WrongAnswer.checkNumber(
                 "The number of different results that pass the filter",
                 found.size(),
@@ -118,7 +124,7 @@ final class VectorSearches {
         long wanted = 0;
         for (int query = 0; query < truth.size(); query++) {
             Set<Long> nearest = requireNonNull(truth.get(query).get(filter));
-            found += search(store, filter, query, candidates).stream()
+            found += search(store, filter, query, candidates, false).stream()
                     .filter(nearest::contains)
                     .count();
             wanted += nearest.size();
@@ -142,7 +148,9 @@ final class VectorSearches {
         @Override
         public void load(Embeddings embeddings, int documents) {
             Trial.load(items, documents, number -> {
-                Document item = new Document("_id", number).append("v", encode(embeddings.document(number)));
+                Document item = new Document("_id", number)
+                        .append("title", "Item " + number)
+                        .append("v", encode(embeddings.document(number)));
                 narrowing().forEach(filter -> item.put(filter.field(), filter.valueOf(number)));
                 return item;
             });
@@ -162,7 +170,7 @@ final class VectorSearches {
         }
 
         @Override
-        public List<Long> search(float[] vector, Embeddings.Filter filter, int value, int candidates) {
+        public List<Long> search(float[] vector, Embeddings.Filter filter, int value, int candidates, boolean titles) {
             BsonDocument search = new BsonDocument("index", new BsonString("v"))
                     .append("path", new BsonString("v"))
                     .append("queryVector", encode(vector))
@@ -173,7 +181,7 @@ final class VectorSearches {
             }
             return items.aggregate(List.of(
                             new BsonDocument("$vectorSearch", search),
-                            new BsonDocument("$project", new BsonDocument("_id", new BsonInt32(1)))))
+                            new BsonDocument("$project", new BsonDocument(titles ? "title" : "_id", new BsonInt32(1)))))
                     .map(found -> found.getLong("_id"))
                     .into(new ArrayList<>());
         }

@@ -10,7 +10,7 @@ import org.ostraca.base.bson.Doc;
 /**
  * A search for the nearest vectors, from either dialect.
  *
- * @param index absent if any vector index of the path will do
+ * @param index absent for the {@code cosmosSearch} index of the path
  * @param vector in the binary form of {@link Vectors}
  * @param candidates how many the graph of each shard is asked for
  */

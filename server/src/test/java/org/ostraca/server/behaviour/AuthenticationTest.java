@@ -186,6 +186,7 @@ class AuthenticationTest {
                 "{$facet: {f: [{$graphLookup: {from: 'secret', startWith: 1, connectFromField: 'a', connectToField: 'b', as: 'x'}}]}}",
                 "{$out: 'c'}",
                 "{$merge: {into: {db: 'other', coll: 'c'}}}",
+                "{$listSearchIndexes: {}}",
                 "{$collStats: {}}",
                 "{$indexStats: {}}")) {
             String aggregate = "{aggregate: 'c', pipeline: [" + stage + "], cursor: {}}";
@@ -237,6 +238,22 @@ class AuthenticationTest {
         assertFails(72, "together", () -> viewer.getDatabase(db).runCommand(doc("{collMod: 'view', pipeline: []}")));
         assertFails(13, "not authorized", () -> viewer.getDatabase("admin")
                 .runCommand(doc("{renameCollection: '%s.secret', to: '%s.view', dropTarget: true}", db, db)));
+    }
+
+    @Test
+    void eachSearchIndexCommandTakesItsOwnAction() {
+        String definition =
+                "definition: {fields: [{type: 'vector', path: 'v', numDimensions: 1, similarity: 'euclidean'}]}";
+        MongoClient maker = userWith("maker", "c", "['createSearchIndexes']");
+        String create = "{createSearchIndexes: 'c', indexes: [{name: 's', type: 'vectorSearch', " + definition + "}]}";
+        maker.getDatabase(db).runCommand(doc(create));
+        assertRefused(user("looker", "['read']"), create);
+        assertRefused(
+                maker,
+                "{updateSearchIndex: 'c', name: 's', " + definition + "}",
+                "{dropSearchIndex: 'c', name: 's'}",
+                "{aggregate: 'c', pipeline: [{$vectorSearch: {index: 's', path: 'v', queryVector: [1], exact: true, limit: 1}}], cursor: {}}",
+                "{aggregate: 'c', pipeline: [{$rankFusion: {input: {pipelines: {a: [{$sort: {a: 1}}]}}}}], cursor: {}}");
     }
 
     @Test

@@ -106,6 +106,7 @@ class VectorSearchTest {
         """)
     void azureScoresAreRaw(String options, String tuning, String expected) {
         MongoCollection<Document> collection = notes();
+        createSearchIndex(collection, "other", ATLAS.formatted("cosine"));
         createAzureIndex(collection, "dimensions: 2, " + options);
         String search = "{$search: {cosmosSearch: {vector: [1, 0], path: 'v', k: 3, " + tuning
                 + "}, returnStoredSource: true}}";
