@@ -7,6 +7,7 @@ final class CodeScorer implements RandomVectorScorer {
     private final VectorFile file;
     private final Quantizer.Probe probe;
     private final long[] other;
+    private long compared;
 
     CodeScorer(VectorFile file) {
         this.file = file;
@@ -26,7 +27,12 @@ final class CodeScorer implements RandomVectorScorer {
 
     @Override
     public float score(int node) {
+        compared++;
         return probe.similarity(file.code(node, other));
+    }
+
+    long compared() {
+        return compared;
     }
 
     @Override

@@ -6,10 +6,13 @@ import java.nio.IntBuffer;
 import java.util.Arrays;
 import org.apache.lucene.search.DocIdSetIterator;
 import org.apache.lucene.util.FixedBitSet;
+import org.apache.lucene.util.SparseFixedBitSet;
 import org.apache.lucene.util.hnsw.HnswGraph;
 import org.apache.lucene.util.hnsw.HnswGraphBuilder;
+import org.apache.lucene.util.hnsw.HnswGraphSearcher;
 import org.apache.lucene.util.hnsw.InitializedHnswGraphBuilder;
 import org.apache.lucene.util.hnsw.NeighborArray;
+import org.apache.lucene.util.hnsw.NeighborQueue;
 import org.apache.lucene.util.hnsw.OnHeapHnswGraph;
 import org.apache.lucene.util.hnsw.RandomVectorScorer;
 import org.apache.lucene.util.hnsw.RandomVectorScorerSupplier;
@@ -24,6 +27,7 @@ import org.ostraca.query.vector.VectorField;
 final class GraphFile {
     private static final int VERSION = 1;
     private static final int SIZES_AT = 5;
+    private static final int DESCENT_BEAM = 6;
 
     private final IntBuffer numbers;
     private final int width;
@@ -88,7 +92,7 @@ final class GraphFile {
                         field.links(),
                         field.buildWidth(),
                         vectors.size,
-                        start.open(),
+                        start.whole(),
                         places,
                         placed,
                         vectors.size);
@@ -125,14 +129,44 @@ final class GraphFile {
         }
     }
 
-    /** For one thread. */
-    HnswGraph open() {
-        return new Walk();
+    /**
+     * The lowest level, entered near the scorer's vector, for one thread. Lucene would go down by one node on each level, and
+     * among clusters that often ends in the wrong one.
+     */
+    HnswGraph near(RandomVectorScorer scorer) throws IOException {
+        Walk all = whole();
+        HnswGraphSearcher searcher =
+                new HnswGraphSearcher(new NeighborQueue(DESCENT_BEAM, true), new SparseFixedBitSet(all.size()));
+        int[] entries = {all.entryNode()};
+        int entry = entries[0];
+        for (int level = rows.length - 1; level > 1; level--) {
+            entries = searcher.searchLevel(scorer, DESCENT_BEAM / 2, level, entries, all)
+                    .popUntilNearestKNodes();
+        }
+        if (rows.length > 1) {
+            HnswGraphBuilder.GraphBuilderKnnCollector found =
+                    searcher.searchLevel(scorer, DESCENT_BEAM, 1, entries, all);
+            while (found.size() > 0) {
+                entry = found.popNode();
+            }
+        }
+        return new Walk(entry, 1);
+    }
+
+    private Walk whole() {
+        return new Walk(numbers.get(3), rows.length);
     }
 
     private final class Walk extends HnswGraph {
+        private final int entry;
+        private final int levels;
         private int next;
         private int end;
+
+        Walk(int entry, int levels) {
+            this.entry = entry;
+            this.levels = levels;
+        }
 
         @Override
         public void seek(int level, int node) {
@@ -168,12 +202,12 @@ final class GraphFile {
 
         @Override
         public int numLevels() {
-            return rows.length;
+            return levels;
         }
 
         @Override
         public int entryNode() {
-            return numbers.get(3);
+            return entry;
         }
 
         @Override

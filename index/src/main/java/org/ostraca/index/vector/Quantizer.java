@@ -69,6 +69,11 @@ record Quantizer(Similarity similarity, float[] centre, double scale) {
         return unit;
     }
 
+    /** The closeness that a {@link Probe}'s similarity stands for, but for a constant that depends on the query. */
+    double estimate(float byCodes) {
+        return (similarity == Similarity.EUCLIDEAN ? 2.0 : 1.0) * byCodes / scale / scale;
+    }
+
     /** The length of a code. */
     int words() {
         return (centre.length + Long.BYTES - 1) / Long.BYTES + TRAILER_WORDS;

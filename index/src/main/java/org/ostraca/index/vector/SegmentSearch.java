@@ -2,7 +2,6 @@ package org.ostraca.index.vector;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.PriorityQueue;
@@ -22,6 +21,10 @@ public final class SegmentSearch {
     /** About how many nodes a walk of the graph compares for each that it finds. */
     private static final int VISITS = 20;
 
+    /** Codes are not exact, so a few more candidates are kept than were asked for, and a few are always weighed. */
+    private static final int SPARE = 6;
+
+    private static final int MIN_WEIGHED = 8;
     private static final int SAMPLES = 64;
     private static final int NODES_PER_CHECK = 4_096;
 
@@ -78,11 +81,12 @@ public final class SegmentSearch {
             count += i % 2 == 0 ? -runs[i] : runs[i];
         }
         inScope = count;
-        matches = filter == null ? (double) inScope * segment.live() / segment.size() : sample();
+        matches = filter == null ? (double) inScope * segment.live() / segment.size() : sample(SAMPLES);
     }
 
-    private double sample() {
-        int samples = Math.min(SAMPLES, inScope);
+    /** Two or three hits may be chance, and would send a narrow filter into the graph, so they are followed by a larger sample. */
+    private double sample(int size) {
+        int samples = Math.min(size, inScope);
         int accepted = 0;
         int run = 0;
         int passed = 0;
@@ -95,7 +99,8 @@ public final class SegmentSearch {
             }
             accepted += accepts(runs[run] + position - passed) ? 1 : 0;
         }
-        return (double) inScope * accepted / Math.max(1, samples);
+        boolean doubtful = size == SAMPLES && inScope > SAMPLES && accepted > 1 && accepted < 4;
+        return doubtful ? sample(8 * SAMPLES) : (double) inScope * accepted / Math.max(1, samples);
     }
 
     private boolean accepts(int node) {
@@ -126,23 +131,22 @@ public final class SegmentSearch {
 
     /** How many vectors it has compared with the query. */
     public long compared() {
-        return compared;
+        return compared + (scorer == null ? 0 : scorer.compared());
     }
 
     /**
-     * Up to {@code width} of the nearest nodes, in no order, and fewer than {@code beam} only if there are no more.
+     * The nearest nodes, in no order: fewer than are needed only if there are no more.
      *
-     * @param beam how many a walk of the graph goes on from
+     * @param beam how many candidates are kept on the way, which is no fewer than are needed
      */
-    public List<Hit> nearest(int beam, int width, boolean exact) {
-        boolean byVectors = exact || inScope <= width;
-        if (!byVectors && segment.graph != null && cost(beam, false) < inScope) {
-            TopKnnCollector found = walk(segment.graph, beam, width);
+    public List<Hit> nearest(int needed, int beam, boolean exact) {
+        if (segment.graph != null && cost(beam, exact) < inScope) {
+            TopKnnCollector found = walk(segment.graph, beam);
             if (!found.earlyTerminated() && found.numCollected() >= beam) {
-                return hitsOf(found);
+                return rescored(found, needed);
             }
         }
-        Selection all = new Selection(width, byVectors);
+        Selection all = select(needed, beam, exact);
         forEach(all::add);
         return all.hits();
     }
@@ -154,28 +158,51 @@ public final class SegmentSearch {
         return scorer;
     }
 
-    private List<Hit> hitsOf(TopKnnCollector found) {
-        List<Hit> hits = new ArrayList<>(found.numCollected());
+    /** Weighs candidates by their vectors, best code first, until the codes' errors so far leave the rest no chance. */
+    private List<Hit> rescored(TopKnnCollector found, int needed) {
+        PriorityQueue<Hit> best = new PriorityQueue<>(Hit.ORDER);
+        double least = Double.POSITIVE_INFINITY;
+        double most = Double.NEGATIVE_INFINITY;
+        int weighed = 0;
         for (ScoreDoc node : found.topDocs().scoreDocs) {
-            hits.add(hit(node.doc));
+            double estimate = segment.vectors.quantizer.estimate(node.score);
+            if (weighed++ >= Math.max(needed, MIN_WEIGHED)
+                    && estimate + most + (most - least) / 2 < best.element().closeness) {
+                break;
+            }
+            Hit hit = hit(node.doc);
+            least = Math.min(least, hit.closeness - estimate);
+            most = Math.max(most, hit.closeness - estimate);
+            keep(best, hit, needed);
         }
-        return hits;
+        return List.copyOf(best);
+    }
+
+    private static void keep(PriorityQueue<Hit> best, Hit hit, int needed) {
+        best.add(hit);
+        if (best.size() > needed) {
+            best.remove();
+        }
     }
 
     /** It keeps so many of the nodes that it is given. */
-    public Selection select(int width, boolean exact) {
-        return new Selection(Math.max(1, Math.min(width, inScope)), exact);
+    public Selection select(int needed, int beam, boolean exact) {
+        return new Selection(
+                needed,
+                exact || inScope <= needed
+                        ? null
+                        : new TopKnnCollector(Math.min(inScope, beam + SPARE), Integer.MAX_VALUE));
     }
 
     /** The nearest of some nodes, by their vectors or else by their codes. */
     public final class Selection {
-        private final int width;
+        private final int needed;
         private final PriorityQueue<Hit> byVectors = new PriorityQueue<>(Hit.ORDER);
         private final @Nullable TopKnnCollector byCodes;
 
-        private Selection(int width, boolean exact) {
-            this.width = width;
-            byCodes = exact ? null : new TopKnnCollector(width, Integer.MAX_VALUE);
+        private Selection(int needed, @Nullable TopKnnCollector byCodes) {
+            this.needed = needed;
+            this.byCodes = byCodes;
         }
 
         /** Returns whether the document has a live node here. */
@@ -189,26 +216,22 @@ public final class SegmentSearch {
 
         private void add(int node) {
             if (byCodes != null) {
-                compared++;
                 byCodes.collect(node, scorer().score(node));
-                return;
-            }
-            byVectors.add(hit(node));
-            if (byVectors.size() > width) {
-                byVectors.remove();
+            } else {
+                keep(byVectors, hit(node), needed);
             }
         }
 
         /** In no order. It ends the selection. */
         public List<Hit> hits() {
-            return byCodes != null ? hitsOf(byCodes) : List.copyOf(byVectors);
+            return byCodes != null ? rescored(byCodes, needed) : List.copyOf(byVectors);
         }
     }
 
     /** It gives up once it has cost as much as a look at every node. */
-    private TopKnnCollector walk(GraphFile graph, int beam, int width) {
+    private TopKnnCollector walk(GraphFile graph, int beam) {
         TopKnnCollector leading = new TopKnnCollector(beam, inScope);
-        TopKnnCollector found = new TopKnnCollector(width, inScope) {
+        TopKnnCollector found = new TopKnnCollector(beam + SPARE, inScope) {
             @Override
             public boolean collect(int node, float similarity) {
                 super.collect(node, similarity);
@@ -232,11 +255,11 @@ public final class SegmentSearch {
             }
         };
         try {
-            HnswGraphSearcher.search(scorer(), found, graph.open(), accepted);
+            HnswGraphSearcher.search(scorer(), found, graph.near(scorer()), accepted);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        compared += found.visitedCount();
+
         return found;
     }
 

@@ -63,7 +63,7 @@ class VectorSegmentTest {
     }
 
     private static List<Integer> best(SegmentSearch search, boolean exact) {
-        return search.nearest(30, 30, exact).stream()
+        return search.nearest(5, 30, exact).stream()
                 .sorted(SegmentSearch.Hit.ORDER.reversed())
                 .limit(5)
                 .map(SegmentSearch.Hit::node)

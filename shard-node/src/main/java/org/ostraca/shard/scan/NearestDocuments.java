@@ -71,6 +71,10 @@ final class NearestDocuments {
         return best.size() == limit && best.element().closeness >= closeness;
     }
 
+    int seen() {
+        return seen.size();
+    }
+
     boolean hasSeen(byte[] locator) {
         return !seen.isEmpty() && seen.contains(ByteBuffer.wrap(locator));
     }

@@ -34,8 +34,7 @@ final class VectorSearch implements AutoCloseable {
     private static final int GROWTH = 4;
     /** Past so many candidates the filter's plan runs to its end. */
     private static final int MAX_WIDTH = 4 * VectorQuery.MAX_CANDIDATES;
-    /** Codes are not exact, so a few more than are wanted are always weighed by their vectors. */
-    private static final int SPARE_CANDIDATES = 6;
+
     /** A step of a plan takes about as long as a look at so many nodes, and a fetch as long as so many steps. */
     private static final int NODES_PER_STEP = 8;
     /** So few matches are always worth listing. */
@@ -128,7 +127,7 @@ final class VectorSearch implements AutoCloseable {
 
     private void race(boolean filtered, boolean decidedByNodes) {
         VectorQuery wanted = nearest.query();
-        int first = decidedByNodes ? wanted.candidates() : firstWidth();
+        int first = wanted.candidates();
         for (int width = first; width <= MAX_WIDTH; width *= GROWTH) {
             long nodes = 0;
             double expected = 0;
@@ -139,28 +138,24 @@ final class VectorSearch implements AutoCloseable {
             long steps =
                     Math.max(MIN_STEPS, nodes / NODES_PER_STEP) + (width == first ? 0 : (long) width * STEPS_PER_FETCH);
             boolean hopeless = decidedByNodes && width == first && expected > steps;
-            if ((filtered && !hopeless && listMatches(steps)) || searchSegments(width, decidedByNodes)) {
+            // Any document that was looked at may turn up again, as a node that is out of date.
+            int needed = decidedByNodes && width == first ? Math.min(width, wanted.limit() + best.seen()) : width;
+            if ((filtered && !hopeless && listMatches(steps)) || searchSegments(needed, width, decidedByNodes)) {
                 return;
             }
         }
         listMatches(Long.MAX_VALUE);
     }
 
-    private int firstWidth() {
-        return nearest.query().candidates() + SPARE_CANDIDATES;
-    }
-
     /** Returns whether that has settled the search. */
-    private boolean searchSegments(int width, boolean decidedByNodes) {
+    private boolean searchSegments(int needed, int width, boolean decidedByNodes) {
         method = "segments";
         memory.require(2L * HIT_BYTES * width);
         List<SegmentSearch.Hit> hits = new ArrayList<>();
         for (SegmentSearch segment : segments) {
-            hits.addAll(segment.nearest(
-                    width, width + SPARE_CANDIDATES, nearest.query().exact()));
+            hits.addAll(segment.nearest(needed, width, nearest.query().exact()));
             hits.sort(SegmentSearch.Hit.ORDER.reversed());
-            hits.subList(Math.min(width + SPARE_CANDIDATES, hits.size()), hits.size())
-                    .clear();
+            hits.subList(Math.min(needed, hits.size()), hits.size()).clear();
         }
         for (SegmentSearch.Hit hit : hits) {
             if (best.isSettled(hit.closeness())) {
@@ -168,15 +163,17 @@ final class VectorSearch implements AutoCloseable {
             }
             best.offer(hit, decidedByNodes);
         }
-        return hits.size() < width || best.isSettled(hits.get(hits.size() - 1).closeness());
+        return hits.size() < needed || best.isSettled(hits.get(hits.size() - 1).closeness());
     }
 
     /** Lets the filter's plan go on until it has cost so many steps, and returns whether it has ended. */
     private boolean listMatches(long steps) {
         if (matches == null) {
-            memory.require((long) HIT_BYTES * firstWidth() * segments.size());
-            segments.forEach(segment ->
-                    listed.add(segment.select(firstWidth(), nearest.query().exact())));
+            memory.require((long) HIT_BYTES * nearest.query().candidates() * segments.size());
+            segments.forEach(segment -> listed.add(segment.select(
+                    nearest.query().limit(),
+                    nearest.query().candidates(),
+                    nearest.query().exact())));
         }
         PlanRun run = matches(Query.Output.COUNT).run();
         while (!run.isDone() && run.steps() + run.fetch.documents * STEPS_PER_FETCH <= steps) {
