@@ -306,6 +306,7 @@ public final class IndexSpec implements SearchIndex {
                 || !Objects.equals(options.get("min"), other.options.get("min"))
                 || !Objects.equals(options.get("max"), other.options.get("max"))
                 || !Objects.equals(vectors(), other.vectors())
+                || !Objects.equals(options.get(VectorOptions.ATLAS), other.options.get(VectorOptions.ATLAS))
                 || TextOptions.OPTIONS.stream()
                         .anyMatch(name -> !Objects.equals(options.get(name), other.options.get(name)))
                 || format.allowsLargeKeys() != other.format.allowsLargeKeys()) {

@@ -82,7 +82,13 @@ final class ShardReplica implements ReplicatedState, Transaction.Home, AutoClose
         store = new VersionedStore(engine, node.memory().caches());
         reclaimer = new Reclaimer(engine, store);
         vectors = new ReplicaVectors(
-                new VectorServices(store, node.disk().openVectors(name), node.memory(), node.pool(), node.graphs()),
+                new VectorServices(
+                        store,
+                        node.disk().openVectors(name),
+                        () -> node.disk().space().freeBytes(),
+                        node.memory(),
+                        node.pool(),
+                        node.graphs()),
                 state);
         store.watch(vectors);
         reader = new Reader(store, state, vectors, node.pool(), node.memory(), node.linkAddress());

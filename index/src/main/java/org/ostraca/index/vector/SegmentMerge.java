@@ -83,6 +83,11 @@ public final class SegmentMerge {
         return sources;
     }
 
+    /** About what it writes. */
+    public long fileBytes() {
+        return sources.stream().mapToLong(source -> source.vectors.bytes()).sum();
+    }
+
     public long heapBytes() {
         return nodeBytes(field)
                 * (sources.stream().mapToLong(VectorSegment::live).sum()

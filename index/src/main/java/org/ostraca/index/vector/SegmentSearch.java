@@ -109,12 +109,17 @@ public final class SegmentSearch {
     }
 
     private boolean isInScope(int node) {
-        for (int run = 0; run < runs.length && node >= runs[run]; run += 2) {
-            if (node < runs[run + 1]) {
-                return true;
+        int low = 0;
+        int high = runs.length;
+        while (low < high) {
+            int middle = (low + high) >>> 1;
+            if (runs[middle] <= node) {
+                low = middle + 1;
+            } else {
+                high = middle;
             }
         }
-        return false;
+        return low % 2 == 1;
     }
 
     /** About how many nodes are in scope and pass the filter. */

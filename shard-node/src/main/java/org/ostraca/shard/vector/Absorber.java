@@ -12,6 +12,7 @@ import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.RawDocument;
+import org.ostraca.base.memory.Reservation;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.index.vector.VectorNode;
 import org.ostraca.index.vector.VectorSegment;
@@ -22,12 +23,14 @@ import org.ostraca.storage.versioned.StoreView;
 
 /** Brings an index's segments up to the newest documents. */
 final class Absorber {
-    /** So much is gathered in the heap for one segment. */
+    /** So much is gathered in the heap for one segment, if there is memory for it. */
     private static final int SEGMENT_BYTES = 4 * 1024 * 1024;
 
     private static final int PAGE_DOCUMENTS = 4_096;
 
     private final VectorIndex index;
+    private final VectorServices services;
+    private final Reservation memory;
     private final StoreView newest;
     private final int segmentBytes;
     private final List<VectorNode> added = new ArrayList<>();
@@ -37,7 +40,9 @@ final class Absorber {
     /** The fingerprint of the one node that a document is to keep, or none. */
     private record Outcome(byte[] locator, OptionalLong kept) {}
 
-    Absorber(VectorIndex index, VectorServices services) {
+    Absorber(VectorIndex index, VectorServices services, Reservation memory) {
+        this.services = services;
+        this.memory = memory;
         this.index = index;
         newest = services.store().at(Timestamps.LAST);
         segmentBytes = services.env().stepSize(SEGMENT_BYTES);
@@ -129,6 +134,7 @@ final class Absorber {
         RawDocument document = value == null ? RawDocument.EMPTY : new RawDocument(value, 0);
         float[] vector = index.field.vectorOf(document);
         OptionalLong kept = OptionalLong.empty();
+        boolean fits = true;
         if (vector != null) {
             long fingerprint = index.options.fingerprintOf(document);
             if (known.stream().anyMatch(segment -> find(segment, locator, fingerprint) >= 0)) {
@@ -137,10 +143,11 @@ final class Absorber {
                 VectorNode node = new VectorNode(locator, fingerprint, vector, index.options.excerptOf(document));
                 added.add(node);
                 bytes += node.bytes();
+                fits = memory.tryAdd(node.bytes());
             }
         }
         outcomes.add(new Outcome(locator, kept));
-        if (bytes >= segmentBytes || outcomes.size() >= PAGE_DOCUMENTS) {
+        if (!fits || bytes >= segmentBytes || outcomes.size() >= PAGE_DOCUMENTS) {
             commit();
         }
     }
@@ -148,6 +155,9 @@ final class Absorber {
     private void commit() throws IOException {
         if (outcomes.isEmpty()) {
             return;
+        }
+        if (!added.isEmpty()) {
+            services.checkRoom(bytes);
         }
         List<VectorSegment> fresh = added.isEmpty()
                 ? List.of()
@@ -157,6 +167,7 @@ final class Absorber {
         added.clear();
         outcomes.clear();
         bytes = 0;
+        memory.close();
     }
 
     private List<VectorSegment> withOutcomes(List<VectorSegment> segments) {

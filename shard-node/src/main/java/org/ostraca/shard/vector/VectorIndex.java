@@ -235,11 +235,13 @@ final class VectorIndex implements CacheMemory.Cache {
         synchronized (this) {
             work = journal.take();
         }
-        Absorber absorber = new Absorber(this, services);
-        if (work.complete()) {
-            absorber.absorb(work.locators());
-        } else {
-            absorber.reconcile();
+        try (Workspace memory = services.memory().queries().open(0)) {
+            Absorber absorber = new Absorber(this, services, new Reservation("The segment", memory));
+            if (work.complete()) {
+                absorber.absorb(work.locators());
+            } else {
+                absorber.reconcile();
+            }
         }
         synchronized (this) {
             journal.absorbed(work);
@@ -267,6 +269,7 @@ final class VectorIndex implements CacheMemory.Cache {
     }
 
     private void merge(SegmentMerge merge) throws IOException {
+        services.checkRoom(merge.fileBytes());
         try (Workspace memory = services.memory().queries().open(0)) {
             if (!new Reservation("The graph", memory).tryAdd(merge.heapBytes())) {
                 throw ErrorCode.EXCEEDED_MEMORY_LIMIT.error("Queries leave no memory to build a graph in");
