@@ -101,7 +101,8 @@ public record TimeSeries(String timeField, @Nullable String metaField, Bucketing
                 ofSeries.equals(orderFields().subList(0, orderFields().size() - 1))
                         || (placement instanceof ShardKey sharded && ofSeries.equals(sharded.paths()));
         return findsSeries
-                && index.keyPattern().values().stream().allMatch(BsonValue::isNumber)
+                && index.keyPattern().values().stream()
+                        .allMatch(type -> type.isNumber() || type.equals(new BsonString("hashed")))
                 && index.partialFilter() == null
                 && !index.sparse()
                 && !(placement instanceof ShardKey key && key.paths().contains(timeField));
