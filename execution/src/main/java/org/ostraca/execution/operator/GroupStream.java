@@ -2,6 +2,7 @@ package org.ostraca.execution.operator;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -12,10 +13,12 @@ import org.bson.BsonDocument;
 import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.FieldFinder;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.memory.Compaction;
 import org.ostraca.base.memory.Reservation;
 import org.ostraca.base.memory.ValueSize;
+import org.ostraca.base.value.FieldPath;
 import org.ostraca.base.value.ValueKey;
 import org.ostraca.base.value.Values;
 import org.ostraca.execution.spill.Keyed;
@@ -43,10 +46,17 @@ final class GroupStream implements DocumentStream {
     private static final long MAX_STATE_BYTES = 8 * 1024 * 1024;
 
     private static final int DOCUMENTS_PER_INTERRUPT_CHECK = 256;
+    private static final int MIN_FIELDS_FOUND_TOGETHER = 3;
 
     private final Expression key;
     private final List<GroupField> fields;
     private final Phase phase;
+
+    /** For each field, the position of its input among the finder's names, or -1 if that is no top-level field. */
+    private final int[] found;
+
+    private final @Nullable FieldFinder finder;
+
     private final QueryContext context;
     private final DocumentStream input;
     private final Reservation memory;
@@ -64,6 +74,13 @@ final class GroupStream implements DocumentStream {
         this.key = phase == Phase.MERGE ? Expression.parse(new BsonString("$_id"), context) : grouping.key();
         this.fields = grouping.fields();
         this.phase = phase;
+        List<String> names = new ArrayList<>();
+        this.found = new int[fields.size()];
+        for (int i = 0; i < found.length; i++) {
+            FieldPath path = fields.get(i).input().fieldPath();
+            found[i] = path != null && path.size() == 1 && names.add(path.part(0)) ? names.size() - 1 : -1;
+        }
+        this.finder = names.size() >= MIN_FIELDS_FOUND_TOGETHER ? new FieldFinder(names) : null;
         this.context = context;
         this.input = input;
         this.memory = new Reservation("$group", context.workspace());
@@ -149,12 +166,16 @@ final class GroupStream implements DocumentStream {
     /** Returns by how much memory the states grew. */
     private long accumulate(BsonDocument document, Accumulator[] states, boolean partial) {
         long before = heapBytesOf(states);
+        FieldFinder inputs =
+                !partial && finder != null && document instanceof RawDocument raw && finder.moveTo(raw) ? finder : null;
         for (int i = 0; i < states.length; i++) {
             GroupField field = fields.get(i);
             if (partial) {
                 states[i].merge(Compaction.ofValue(requireNonNull(document.get(field.name()))));
             } else {
-                BsonValue value = field.input().evaluate(document);
+                BsonValue value = inputs != null && found[i] >= 0
+                        ? inputs.value(found[i])
+                        : field.input().evaluate(document);
                 states[i].add(value == null ? null : Compaction.ofValue(value));
             }
         }

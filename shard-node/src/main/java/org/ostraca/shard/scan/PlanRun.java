@@ -125,7 +125,8 @@ final class PlanRun implements Trial {
     private @Nullable Column column() {
         PathSet paths =
                 plan.filter().effects().reads().plus(request.reads().isAll() ? request.sortPaths() : request.reads());
-        return paths.isAll()
+        // A time series is packed in columns as it is.
+        return paths.isAll() || target.collection.measurements() != null
                 ? null
                 : new FieldColumn(
                         target.collection.id(), Keys.indexOf(target.collection.documentPrefix()), paths.fields());

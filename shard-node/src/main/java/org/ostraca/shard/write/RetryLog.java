@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.bson.Records;
 import org.ostraca.base.env.RarePath;
 import org.ostraca.base.error.ErrorCode;
@@ -204,10 +205,13 @@ public final class RetryLog {
         Session current = current();
         if (current != null) {
             Summary head = current.summary;
+            // The record goes from the head as it is encoded there.
+            RawDocument encoded =
+                    new RawDocument(requireNonNull(draft.view().getPlain(Keys.retries(retry.session()))), 0);
             draft.changes()
                     .putPlain(
                             Keys.earlierRetries(retry.session(), head.earlier),
-                            Records.toBytes(new RetryRecord(retry, head.latest.time(), read(current, head.earlier))));
+                            RawDocument.of(encoded.getDocument("latest")).toBytes());
             earlier = head.earlier + 1;
             highest = Math.max(highest, head.highestStatement);
         } else if (stored != null) {

@@ -29,6 +29,9 @@ final class PackCursor implements AutoCloseable {
     /** Of the present entry, or null at the end. */
     private byte @Nullable [] key;
 
+    /** Of the present entry, once it has been asked for. */
+    private byte @Nullable [] value;
+
     PackCursor(Engine engine, boolean reverse) {
         this.engine = engine;
         this.reverse = reverse;
@@ -101,6 +104,7 @@ final class PackCursor implements AutoCloseable {
         boolean within = next != null
                 && (reverse ? Arrays.compareUnsigned(next, from) >= 0 : Arrays.compareUnsigned(next, to) < 0);
         key = within ? next : null;
+        value = null;
     }
 
     byte @Nullable [] key() {
@@ -108,8 +112,11 @@ final class PackCursor implements AutoCloseable {
     }
 
     byte[] value() {
-        Pack present = decoded();
-        return present.value(row);
+        if (value == null) {
+            Pack present = decoded();
+            value = present.value(row);
+        }
+        return value;
     }
 
     void advance() {

@@ -29,10 +29,17 @@ public final class PackedEngine implements Engine {
     /** Loose entries are packed in a lull once they take so much more than after the last time, and twice as much. */
     private static final long WORTH_PACKING_BYTES = MEGABYTE;
 
-    /** And with so much more, without a lull. */
-    private static final long OVERDUE_BYTES = 128 * MEGABYTE;
+    /** With so much more, they are packed under steady writes too. */
+    private static final long DUE_BYTES = 128 * MEGABYTE;
 
+    /** And with so much, even during a bulk load. */
+    private static final long OVERDUE_BYTES = 1_024 * MEGABYTE;
+
+    /** How much they change from one look to the next: less in a lull, and more in a bulk load. */
     private static final long LULL_BYTES = MEGABYTE / 4;
+
+    private static final long BULK_BYTES = 8 * MEGABYTE;
+
     private static final byte[] NOTHING = {};
 
     final Engine inner;
@@ -208,9 +215,12 @@ public final class PackedEngine implements Engine {
             long size = inner.sizeOf(loose).orElseThrow();
             Backlog backlog = backlogs.getOrDefault(ByteBuffer.wrap(prefix), new Backlog(0, 0));
             long left = Math.min(size, backlog.left);
+            long change = Math.abs(size - backlog.seen);
             boolean due = atOnce
                     || size - 2 * left
-                            >= (Math.abs(size - backlog.seen) < LULL_BYTES ? WORTH_PACKING_BYTES : OVERDUE_BYTES);
+                            >= (change < LULL_BYTES
+                                    ? WORTH_PACKING_BYTES
+                                    : change < BULK_BYTES ? DUE_BYTES : OVERDUE_BYTES);
             if (due) {
                 packAll(loose);
                 // Until then, scans would walk over all that was deleted.
