@@ -137,6 +137,29 @@ class MigrationTest {
     }
 
     @Test
+    void aTimeSeriesCatchesUpAtTheFinish() {
+        run("{create: 'meters', timeseries: {timeField: 'at', metaField: 'm'}, expireAfterSeconds: 1700000000}");
+        String twins = "{insert: 'meters', documents: [%s, %<s, {at: {$date: '2021-01-01T00:00:00Z'}, m: 2}]}"
+                .formatted("{_id: 1, at: {$date: '2020-01-01T00:00:00Z'}, m: 1}");
+        run(twins);
+        MongoCollection<Document> meters = from.getCollection("meters");
+        meters.createIndex(doc("{watts: 1}"));
+        CompletableFuture<Integer> following = CompletableFuture.supplyAsync(
+                () -> migrate("--shard", "shop.meters={m: 'hashed'}"), task -> new Thread(task).start());
+        Shards.await(() -> output.toString().contains("changes follow"));
+        assertThat(to.getCollection("meters").countDocuments()).isEqualTo(3);
+        run(twins);
+        meters.deleteOne(doc("{_id: 1}"));
+        run("{collMod: 'meters', timeseries: {granularity: 'hours'}}");
+        assertThat(migrate("--finish")).as(output::toString).isZero();
+        following.join();
+        assertThat(contents(to, "meters")).hasSize(5).isEqualTo(contents(from, "meters"));
+        assertThat(all(to.getCollection("meters").listIndexes())).isEqualTo(all(meters.listIndexes()));
+        assertThat(target.definitionOf(to.getCollection("meters")).options())
+                .isEqualTo(source.definitionOf(meters).options());
+    }
+
+    @Test
     void searchIndexesComeAlong() {
         orders.insertMany(docs("[{_id: 1, v: [1, 0]}, {_id: 2, v: [0, 1]}]"));
         run(

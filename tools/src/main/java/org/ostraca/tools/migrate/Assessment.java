@@ -42,7 +42,9 @@ record Assessment(SourceCatalog catalog, Side target, Consumer<String> say) {
                 continue;
             }
             BsonDocument stats = catalog.source().run(name, "collStats", Doc.doc());
-            long count = stats.getNumber("count").longValue();
+            long count = each.isTimeSeries()
+                    ? catalog.source().collection(name).estimatedDocumentCount()
+                    : stats.getNumber("count").longValue();
             long size = stats.getNumber("size").longValue();
             documents += count;
             bytes += size;
@@ -52,7 +54,7 @@ record Assessment(SourceCatalog catalog, Side target, Consumer<String> say) {
                     name,
                     count,
                     size / 1e6,
-                    each.indexes().size() + 1,
+                    each.indexes().size() + (each.isTimeSeries() ? 0 : 1),
                     each.placement().get("key") instanceof BsonDocument key ? ", sharded by " + key.toJson() : ""));
             if (!own.contains(name) && target.collection(name).find().first() != null) {
                 obstacles.add("The target has documents in " + name + " already");

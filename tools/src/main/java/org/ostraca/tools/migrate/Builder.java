@@ -20,6 +20,9 @@ record Builder(Side target) {
         Namespace name = wanted.name();
         target.collection(name).drop();
         target.run(name, "create", Doc.doc().addAll(wanted.options()));
+        if (wanted.isTimeSeries()) {
+            target.run(name, "dropIndexes", Doc.doc().add("index", "*"));
+        }
         if (wanted.placement().containsKey("key")) {
             target.run(
                     "admin",
@@ -101,6 +104,17 @@ record Builder(Side target) {
 
     private void changeOptions(Definition wanted) {
         BsonDocument options = wanted.options();
+        if (wanted.isTimeSeries()) {
+            BsonDocument bucketing = options.getDocument(Definition.TIME_SERIES).clone();
+            bucketing.keySet().removeAll(List.of("timeField", "metaField"));
+            target.run(
+                    wanted.name(),
+                    "collMod",
+                    Doc.doc()
+                            .add(Definition.TIME_SERIES, bucketing)
+                            .add(Definition.EXPIRY, options.get(Definition.EXPIRY, new BsonString("off"))));
+            return;
+        }
         target.run(
                 wanted.name(),
                 "collMod",

@@ -6,7 +6,6 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
-import org.bson.BsonDocument;
 import org.bson.RawBsonDocument;
 import org.ostraca.base.name.Namespace;
 
@@ -23,7 +22,8 @@ final class Copy {
                         () -> {
                             check();
                             if (part.getValue().natural()) {
-                                target.collection(name).deleteMany(new BsonDocument());
+                                target.collection(name)
+                                        .deleteMany(part.getValue().filter());
                             }
                             try (MongoCursor<RawBsonDocument> documents =
                                     source.read(name, part.getValue()).cursor()) {

@@ -26,6 +26,7 @@ record Definition(
         BsonDocument placement,
         List<BsonDocument> triggers) {
     static final String EXPIRY = "expireAfterSeconds";
+    static final String TIME_SERIES = "timeseries";
 
     boolean isView() {
         return type.equals("view");
@@ -33,6 +34,14 @@ record Definition(
 
     boolean isCapped() {
         return options.containsKey("capped");
+    }
+
+    boolean isTimeSeries() {
+        return options.containsKey(TIME_SERIES);
+    }
+
+    String timeField() {
+        return options.getDocument(TIME_SERIES).getString("timeField").getValue();
     }
 
     boolean isGlobalIndex() {
@@ -46,9 +55,7 @@ record Definition(
     /** Why Ostraca cannot hold it, or null. */
     @Nullable
     String obstacle() {
-        if (options.containsKey("timeseries")) {
-            return "it is a time-series collection";
-        }
+
         if (options.containsKey("encryptedFields")) {
             return "it uses queryable encryption";
         }

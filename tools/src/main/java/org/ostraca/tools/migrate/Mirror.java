@@ -162,6 +162,10 @@ final class Mirror implements AutoCloseable {
     /** These documents have changed in the source. During the copy that is only noted, so that no older version overtakes a newer one. */
     void changed(Namespace name, Collection<BsonValue> ids, long time) {
         Journal.Entry entry = entries.get(name);
+        if (entry != null && entry.built().isTimeSeries()) {
+            // No _id names a measurement, so the finish copies the periods that differ.
+            return;
+        }
         if (entry != null && entry.phase() == Journal.Phase.FOLLOWING) {
             fetchAgain(entry.built(), ids.iterator());
         } else if (entry != null) {

@@ -76,7 +76,9 @@ record Side(MongoClient client) implements AutoCloseable {
     FindIterable<RawBsonDocument> read(Namespace name, Part part) {
         FindIterable<RawBsonDocument> all = collection(name).find().batchSize(Part.DOCUMENTS / 10);
         if (part.natural()) {
-            return all.sort(new BsonDocument("$natural", new BsonInt32(1)));
+            return part.filter().isEmpty()
+                    ? all.sort(new BsonDocument("$natural", new BsonInt32(1)))
+                    : all.filter(part.filter());
         }
         BsonDocument byId = new BsonDocument("_id", new BsonInt32(1));
         return all.hint(byId).sort(byId).min(part.from()).max(part.to());

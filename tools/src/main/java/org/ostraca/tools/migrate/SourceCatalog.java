@@ -46,10 +46,12 @@ record SourceCatalog(Side source, Selection selection, Map<Namespace, BsonDocume
         Map<String, BsonDocument> placements = placements(listed);
         Map<Namespace, Definition> all = new LinkedHashMap<>();
         for (String database : databases()) {
-            for (BsonDocument entry : source.client()
+            Map<String, BsonDocument> entries = new LinkedHashMap<>();
+            source.client()
                     .getDatabase(database)
                     .listCollections(BsonDocument.class)
-                    .into(new ArrayList<>())) {
+                    .forEach(entry -> entries.put(entry.getString("name").getValue(), entry));
+            for (BsonDocument entry : entries.values()) {
                 Namespace name = new Namespace(database, entry.getString("name").getValue());
                 if (concerns(name)) {
                     String type = entry.getString("type").getValue();
@@ -60,7 +62,11 @@ record SourceCatalog(Side source, Selection selection, Map<Namespace, BsonDocume
                             new Definition(
                                     name,
                                     type,
-                                    entry.getDocument("info").get("uuid"),
+
+                                    // A time series has the UUID of its buckets.
+                                    entries.getOrDefault(name.buckets().collection(), entry)
+                                            .getDocument("info")
+                                            .get("uuid"),
                                     withoutCollationVersion(entry.getDocument("options")),
                                     indexes,
                                     keys.containsKey(name)
@@ -158,7 +164,11 @@ record SourceCatalog(Side source, Selection selection, Map<Namespace, BsonDocume
                     .getCollection("collections", BsonDocument.class)
                     .find(BsonDocument.parse("{unsplittable: {$ne: true}, dropped: {$ne: true}}"))
                     .into(new ArrayList<>())) {
-                placements.put(entry.getString("_id").getValue(), new BsonDocument("key", entry.getDocument("key")));
+                placements.put(
+                        Namespace.parse(entry.getString("_id").getValue())
+                                .backing()
+                                .toString(),
+                        new BsonDocument("key", keyOf(entry)));
             }
         }
         return placements;
@@ -190,5 +200,20 @@ record SourceCatalog(Side source, Selection selection, Map<Namespace, BsonDocume
                 .filter(each -> selection.included().isEmpty()
                         || databases.contains(each.getString("db").getValue()))
                 .toList();
+    }
+
+    /** MongoDB has the shard key of a time series in the terms of its buckets. */
+    private static BsonDocument keyOf(BsonDocument sharded) {
+        if (!(sharded.get("timeseriesFields") instanceof BsonDocument series)) {
+            return sharded.getDocument("key");
+        }
+        BsonDocument key = new BsonDocument();
+        sharded.getDocument("key")
+                .forEach((path, kind) -> key.put(
+                        path.startsWith("meta")
+                                ? series.getString("metaField").getValue() + path.substring("meta".length())
+                                : series.getString("timeField").getValue(),
+                        kind));
+        return key;
     }
 }

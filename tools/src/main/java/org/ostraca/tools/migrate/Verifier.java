@@ -15,7 +15,7 @@ import org.bson.BsonDocument;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.tools.client.Digest;
 
-/** Compares every document on both sides by its digest. */
+/** Compares every document on both sides by its digest. A time series is brought up to date on the way. */
 record Verifier(Side source, Side target, ExecutorService pool) {
     private static final int NAMED = 20;
 
@@ -35,7 +35,11 @@ record Verifier(Side source, Side target, ExecutorService pool) {
         List<CompletableFuture<Verdict>> parts = collections.stream()
                 .filter(Definition::hasDocuments)
                 .flatMap(collection -> Part.of(source, collection).stream()
-                        .map(part -> CompletableFuture.supplyAsync(() -> compare(collection.name(), part), pool)))
+                        .map(part -> CompletableFuture.supplyAsync(
+                                () -> collection.isTimeSeries()
+                                        ? new Period(source, target, collection, part).reconcile()
+                                        : compare(collection.name(), part),
+                                pool)))
                 .toList();
         try {
             return parts.stream().map(CompletableFuture::join).reduce(new Verdict(0, 0, List.of()), Verdict::plus);
