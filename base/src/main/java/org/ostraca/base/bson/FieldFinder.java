@@ -44,7 +44,8 @@ public final class FieldFinder {
         }
 
         boolean isAt(byte[] array, int at) {
-            return bytes.length <= 2 * Long.BYTES && at <= array.length - 2 * Long.BYTES
+            boolean asNumbers = bytes.length <= 2 * Long.BYTES && at <= array.length - 2 * Long.BYTES;
+            return asNumbers
                     ? (RawElements.int64(array, at) & lowMask) == low
                             && (RawElements.int64(array, at + Long.BYTES) & highMask) == high
                     : Arrays.equals(array, at, Math.min(array.length, at + bytes.length), bytes, 0, bytes.length);
