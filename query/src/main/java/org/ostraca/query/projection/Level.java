@@ -11,7 +11,6 @@ import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.Coded;
 import org.ostraca.base.value.FieldPath;
 import org.ostraca.base.value.Values;
-import org.ostraca.cluster.placement.Slice;
 import org.ostraca.query.projection.Projection.Mode;
 import org.ostraca.query.value.ComputedValues;
 
