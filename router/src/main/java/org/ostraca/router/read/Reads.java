@@ -133,9 +133,10 @@ public final class Reads {
                             FirstBatch.STREAM)
                     .thenApply(measurements -> {
                         try {
+                            // An explanation tells of the scan that the shards make, which this plan must not replace.
                             return local(
                                     namespace,
-                                    operation,
+                                    operation.trace() == null ? operation : operation.tracedBy(new Trace()),
                                     spec,
                                     () -> new BucketStream(series, route.get().collation(), measurements.stream()),
                                     List.of(measurements));

@@ -79,6 +79,14 @@ class TimeSeriesTest {
     }
 
     @Test
+    void aMissingMetaFieldHidesNoNull() {
+        create();
+        series.insertMany(docs("[{at: {$date: 1}}, {at: {$date: 2}, m: null}, {at: {$date: 3}, m: 1}]"));
+        assertThat(run("{distinct: 'series', key: 'm'}").getList("values", Object.class))
+                .containsExactlyInAnyOrder(null, 1);
+    }
+
+    @Test
     void whatNeedsAnIdIsRefused() {
         create();
         fill(1, 1);
@@ -299,6 +307,10 @@ class TimeSeriesTest {
         List<Document> buckets =
                 all(database.getCollection("system.buckets.series").find());
         assertThat(buckets).hasSize(6);
+        assertThat(run("{explain: {find: 'system.buckets.series'}, verbosity: 'executionStats'}")
+                        .getEmbedded(List.of("executionStats", "nReturned"), Number.class)
+                        .intValue())
+                .isEqualTo(6);
         assertThat(buckets.get(0).getEmbedded(List.of("control", "max", "v"), Document.class))
                 .isEqualTo(doc("{a: [3, 9]}"));
         run("{create: 'copy', timeseries: {timeField: 'at', metaField: 'm'}}");

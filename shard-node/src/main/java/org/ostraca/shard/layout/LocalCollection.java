@@ -10,12 +10,14 @@ import java.util.stream.Collectors;
 import org.bson.BsonBinary;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
+import org.bson.BsonType;
 import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.value.BsonOrder;
 import org.ostraca.base.value.Collation;
 import org.ostraca.base.value.KeyEncoding;
 import org.ostraca.cluster.catalog.CollectionDefinition;
@@ -211,6 +213,13 @@ public final class LocalCollection {
         return measurements == null
                 ? idOf(document)
                 : new BsonBinary(Arrays.copyOfRange(key, idAt(key, Keys.PREFIX_BYTES), key.length));
+    }
+
+    /** The stored order has such a series under the whole array, where a search for an element would miss it. */
+    public boolean hasArrayAsMeta(byte[] key) {
+        return measurements != null
+                && measurements.series().metaField() != null
+                && Byte.toUnsignedInt(key[idAt(key, Keys.PREFIX_BYTES)]) == BsonOrder.rankOf(BsonType.ARRAY);
     }
 
     public byte[] documentKey(byte[] locator) {

@@ -1,5 +1,7 @@
 package org.ostraca.shard.scan;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -94,10 +96,17 @@ final class SeriesRows implements RowSource {
     public void matched(Row row) {
         if (branch.wantedOfEach() > 0
                 && isOfSeries(row.key)
+                && namesItsSeries(row)
                 && ++matches == branch.wantedOfEach()
                 && !cursor.isDone()) {
             leaveSeries();
         }
+    }
+
+    /** One without the meta field shares its series with those that have a null, and a {@code distinct} wants one of them. */
+    private boolean namesItsSeries(Row row) {
+        String meta = requireNonNull(collection.measurements()).series().metaField();
+        return meta == null || new RawDocument(row.value, 0).containsKey(meta);
     }
 
     private void leaveSeries() {

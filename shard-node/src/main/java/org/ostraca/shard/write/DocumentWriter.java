@@ -8,14 +8,12 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.Predicate;
 import org.bson.BsonDocument;
-import org.bson.BsonType;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.BsonLimits;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
 import org.ostraca.base.time.Timestamps;
-import org.ostraca.base.value.BsonOrder;
 import org.ostraca.cluster.catalog.CollectionKind;
 import org.ostraca.cluster.guard.Guards;
 import org.ostraca.cluster.placement.Token;
@@ -315,14 +313,8 @@ public final class DocumentWriter {
         }
     }
 
-    /** The stored order has such a series under the whole array, where a search for an element would miss it. */
     private boolean hasArrayAsMeta(Write write) {
-        MeasurementKeys keys = collection.measurements();
-        return keys != null
-                && write.after != null
-                && keys.series().metaField() != null
-                && Byte.toUnsignedInt(write.key[collection.idAt(write.key, Keys.PREFIX_BYTES)])
-                        == BsonOrder.rankOf(BsonType.ARRAY);
+        return write.after != null && collection.hasArrayAsMeta(write.key);
     }
 
     private static ByteBuffer bytesOf(RawDocument document) {

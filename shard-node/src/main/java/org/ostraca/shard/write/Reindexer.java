@@ -75,6 +75,9 @@ public final class Reindexer {
                 byte[] locator = LocalCollection.locatorOf(documents.key());
 
                 counts.replace(null, document);
+                if (collection.hasArrayAsMeta(documents.key())) {
+                    counts.addToIndex(Keys.DOCUMENTS, 0, 1);
+                }
                 for (LocalIndex index : collection.indexes()) {
                     IndexKeys keys = index.spec().keys(document);
                     byte[] value = index.entryValue(locator, document);
