@@ -45,10 +45,14 @@ class MigrationTest {
     private final StringWriter output = new StringWriter();
 
     private int migrate(String... options) {
+        return migrateFrom(source.uri(), options);
+    }
+
+    private int migrateFrom(String uri, String... options) {
         return new CommandLine(new MigrateCommand())
                 .setOut(new PrintWriter(output, true))
                 .setErr(new PrintWriter(output, true))
-                .execute(Stream.concat(Stream.of("--from", source.uri(), "--to", target.uri()), Stream.of(options))
+                .execute(Stream.concat(Stream.of("--from", uri, "--to", target.uri()), Stream.of(options))
                         .toArray(String[]::new));
     }
 
@@ -230,5 +234,62 @@ class MigrationTest {
         to.getCollection("orders").drop();
         assertThat(migrate("--finish")).as(output::toString).isZero();
         assertThat(contents(to, "orders")).hasSize(1);
+    }
+
+    private CompletableFuture<Integer> follow(String... options) {
+        CompletableFuture<Integer> following =
+                CompletableFuture.supplyAsync(() -> migrate(options), task -> new Thread(task).start());
+        Shards.await(() -> output.toString().contains("changes follow"));
+        return following;
+    }
+
+    private void takeOver() {
+        target.client()
+                .getDatabase("ostraca_migration")
+                .getCollection("run")
+                .updateOne(doc("{}"), doc("{$set: {owner: 'another'}}"));
+    }
+
+    @Test
+    void itFinishesWhileOtherDatabasesAreWrittenTo() {
+        orders.insertOne(doc("{_id: 1}"));
+        CompletableFuture<Integer> finishing = CompletableFuture.supplyAsync(
+                        () -> migrate("--include", "shop", "--finish"), task -> new Thread(task).start())
+                .orTimeout(20, TimeUnit.SECONDS);
+        while (!finishing.isDone()) {
+            source.client().getDatabase("other").getCollection("c").insertOne(doc("{}"));
+        }
+        assertThat(finishing.join()).as(output::toString).isZero();
+    }
+
+    @Test
+    @Tag("long")
+    void neitherARunThatWasTakenOverNorASlipSpoilsTheCopy() {
+        orders.insertOne(doc("{_id: 1}"));
+        from.getCollection("people").insertOne(doc("{_id: 1}"));
+        CompletableFuture<Integer> following = follow("--include", "shop");
+        takeOver();
+        orders.deleteOne(doc("{_id: 1}"));
+        assertThat(following.join()).isZero();
+        assertThat(contents(to, "orders")).hasSize(1);
+
+        assertThat(migrate("--finish", "--include", "shop.orders")).isOne();
+        assertThat(migrate("--finish", "--include", "shop", "--include", "shoq"))
+                .isOne();
+        try (LocalCluster other = new LocalCluster(EngineKind.MEMORY, 1)) {
+            other.client().getDatabase("shop").getCollection("orders").insertOne(doc("{_id: 'other'}"));
+            assertThat(migrateFrom(other.uri(), "--finish")).isOne();
+        }
+        assertThat(migrateFrom(target.uri(), "--finish")).isOne();
+        assertThat(output.toString())
+                .contains("leave out shop.people", "is like 'shoq'", "from another source", "the same cluster");
+        assertThat(List.of("orders", "people"))
+                .allSatisfy(name -> assertThat(contents(to, name)).containsExactly(doc("{_id: 1}")));
+
+        to.getCollection("people").drop();
+        assertThat(migrate("--finish", "--exclude", "shop.people"))
+                .as(output::toString)
+                .isZero();
+        assertThat(output.toString()).contains("As before: --include shop");
     }
 }

@@ -11,10 +11,12 @@ import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoDatabase;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +26,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.bson.Document;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
@@ -31,6 +34,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.server.harness.Damage;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.Shards;
@@ -69,7 +73,7 @@ class PointInTimeTest {
         follow(source.uri(), Duration.ofDays(1));
     }
 
-    private void follow(String uri, Duration keep) throws IOException {
+    private void follow(String uri, @Nullable Duration keep) throws IOException {
         follower = new Follower(uri, folder, keep, said::add);
         following = CompletableFuture.runAsync(
                 () -> {
@@ -342,5 +346,45 @@ class PointInTimeTest {
         source.stopRouter(other);
         after(() -> orders.insertOne(doc("{_id: 1}")));
         assertRestoresEveryStep();
+    }
+
+    @Test
+    void aFolderKeepsToItsClusterAndItsPeriodAndNamesDamageInItsNewestFile() throws IOException {
+        follow();
+        Instant early = after(() -> orders.insertOne(doc("{_id: 'spoilt'}")));
+        catchUp();
+        catchUp();
+        stop();
+        assertThatThrownBy(() -> follow(target.uri(), Duration.ofDays(1))).hasMessageContaining("another cluster");
+        follower.close();
+
+        Path newest = Damage.files(folder, "changes-.*").stream()
+                .max(Comparator.naturalOrder())
+                .orElseThrow();
+        String bytes = Files.readString(newest, StandardCharsets.ISO_8859_1);
+        Files.writeString(newest, bytes.replace("spoilt", "spoiLt"), StandardCharsets.ISO_8859_1);
+        assertThatThrownBy(() -> Restore.readAt(target.uri(), folder, early, true, Choice.ALL, QUIET))
+                .hasMessageContaining(newest + " is damaged");
+
+        said.clear();
+        follow(source.uri(), null);
+        assertThat(said).anyMatch(line -> line.contains("keeping 1 day"));
+        assertRestoresEveryStep();
+        Choice slip = new Choice(new Selection(List.of(), List.of("shop.ordrs")), Map.of(), true);
+        assertThatThrownBy(() -> Restore.readAt(target.uri(), folder, early, true, slip, QUIET))
+                .hasMessageContaining("no collection like 'shop.ordrs'");
+    }
+
+    @Test
+    @Tag("long")
+    void theTimeThatCanBeRestoredAdvancesDuringASnapshot() throws IOException {
+        orders.insertOne(doc("{_id: 1}"));
+        follow(source.uri(), Duration.ofSeconds(2));
+        Shards.await(() -> said.stream().anyMatch(line -> line.startsWith("Took a snapshot")));
+        LocalCluster.Held counting = source.holdFirst((shard, request) -> request instanceof ReadRequest.Read);
+        counting.awaitArrival();
+        catchUp();
+        catchUp();
+        counting.release();
     }
 }

@@ -94,7 +94,8 @@ public abstract class ArchiveCommand implements Callable<Integer> {
         @Option(
                 names = "--keep",
                 paramLabel = "DURATION",
-                description = "With --follow, how far back it can restore, such as 12h. Default: 7d")
+                description =
+                        "With --follow, how far back it can restore, such as 12h. Default: as in the last run, or 7d")
         private @Nullable String keep;
 
         @Option(
@@ -110,11 +111,11 @@ public abstract class ArchiveCommand implements Callable<Integer> {
         }) // The metrics only have to be open, and the follower only prints.
         private String follow() throws IOException {
             try (Follower follower = new Follower(
-                            cluster.uri(), file, Times.duration(keep == null ? "7d" : keep), System.out::println);
+                            cluster.uri(), file, keep == null ? null : Times.duration(keep), System.out::println);
                     BackupMetrics metrics = metricsPort == null
                             ? null
                             : new BackupMetrics(new InetSocketAddress(metricsBind, metricsPort), follower)) {
-                System.out.println("Following into " + file);
+
                 follower.run();
                 return "Stopped";
             }

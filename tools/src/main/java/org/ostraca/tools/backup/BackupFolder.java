@@ -17,6 +17,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.ostraca.base.file.AtomicFiles;
 import org.ostraca.base.time.Timestamps;
 
 /** The files of a continuous backup. Each is named by a cluster time, in hexadecimal: a snapshot by its own, and changes by their first. */
@@ -36,6 +37,20 @@ record BackupFolder(Path path) {
                     path + " is not in the format \"" + FORMAT + "\": a newer Ostraca may have written it");
         }
         return this;
+    }
+
+    /** The line in a small file, if there is one. */
+    @Nullable
+    String noted(String name) throws IOException {
+        return Files.exists(path.resolve(name))
+                ? Files.readString(path.resolve(name)).strip()
+                : null;
+    }
+
+    void note(String name, String line) throws IOException {
+        if (!line.equals(noted(name))) {
+            AtomicFiles.write(path.resolve(name), line + "\n");
+        }
     }
 
     Path snapshot(long time) {
@@ -69,7 +84,11 @@ record BackupFolder(Path path) {
      * @param until the time before which they are whole
      * @param obstacle why they end there, unless it is the end of all
      */
-    record Reach(long until, @Nullable String obstacle) {}
+    record Reach(long until, @Nullable String obstacle, boolean inNewestFile) {
+        Reach(long until, @Nullable String obstacle) {
+            this(until, obstacle, false);
+        }
+    }
 
     /** Gives the reader the entries from some time before the snapshot, until a file ends past the wanted time. */
     Reach follow(long snapshot, long wanted, Segment.Reader reader) throws IOException {
@@ -85,6 +104,7 @@ record BackupFolder(Path path) {
             if (last != null && last.time() != start) {
                 return new Reach(until, "there is a gap before " + segment.file());
             }
+            long size = Files.size(segment.file());
             Segment.Extent extent = segment.read(reader);
             if (extent != null) {
                 last = extent.last();
@@ -95,7 +115,9 @@ record BackupFolder(Path path) {
             }
             // The end of the newest file may be being written.
             if (extent == null || !extent.endsCleanly()) {
-                return new Reach(until, start == all.last() ? null : segment.file() + " is damaged");
+                boolean newest = start == all.last();
+                boolean damaged = !newest || segment.hasMarksPast(extent, size);
+                return new Reach(until, damaged ? segment.file() + " is damaged" : null, newest);
             }
         }
         return new Reach(until, null);
@@ -109,7 +131,9 @@ record BackupFolder(Path path) {
             try {
                 Archive.open(snapshot(snapshot)).close();
             } catch (IOException damaged) {
-                lines.add(snapshot(snapshot) + " is damaged");
+                lines.add(
+                        snapshot(snapshot)
+                                + " is damaged. Once it is deleted, its times are restored from the snapshot before, if there is one");
                 continue;
             }
             if (!Timestamps.isBefore(snapshot, covered)) {

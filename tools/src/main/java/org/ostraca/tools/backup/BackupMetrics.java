@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.math.BigDecimal;
 import java.net.HttpURLConnection;
 import java.net.InetSocketAddress;
 import java.time.Instant;
@@ -20,7 +21,9 @@ final class BackupMetrics implements AutoCloseable {
         server.createContext("/metrics", exchange -> {
             Instant until = follower.backedUpUntil();
             byte[] text = ("# HELP " + NAME + " The latest time that can be restored, or 0\n# TYPE " + NAME + " gauge\n"
-                            + NAME + " " + (until == null ? 0 : until.getEpochSecond()) + "\n")
+                            + NAME + " "
+                            + (until == null ? BigDecimal.ZERO : BigDecimal.valueOf(until.toEpochMilli() - 1, 3))
+                            + "\n")
                     .getBytes(UTF_8);
             exchange.getResponseHeaders().add("Content-Type", "text/plain; version=0.0.4");
             exchange.sendResponseHeaders(HttpURLConnection.HTTP_OK, text.length);

@@ -78,7 +78,9 @@ public record Choice(Selection selection, Map<Namespace, Namespace> renames, boo
     }
 
     private void check(List<Namespace> present) throws IOException {
-        Optional<String> idle = selection.idlePattern(present);
+        // A slip in an exclusion would let --drop replace what was to be spared.
+        Optional<String> idle = selection.idlePattern(present).or(() -> new Selection(selection.excluded(), List.of())
+                .idlePattern(present));
         if (idle.isPresent()) {
             throw new IOException(
                     "The backup has no collection like '" + idle.get() + "' at that time, and nothing was restored");

@@ -208,6 +208,15 @@ final class Connection implements AutoCloseable {
                 .getValue();
     }
 
+    /** It stays the same for as long as the cluster exists. */
+    String id() {
+        return read(run("config", Doc.doc().add("find", "version")))
+                .next()
+                .getObjectId("clusterId")
+                .getValue()
+                .toHexString();
+    }
+
     /** Of all changes, with both versions of each document. */
     ChangeFeed watch(@Nullable BsonDocument after) {
         return new ChangeFeed(

@@ -40,6 +40,8 @@ public final class Follower implements AutoCloseable {
     private static final long CHANGES_PER_SNAPSHOT = 3_000_000;
 
     private static final long PAUSE_MILLIS = 1_000;
+    private static final String KEEP = "keep";
+    private static final String CLUSTER = "cluster";
 
     private final String uri;
     private final BackupFolder folder;
@@ -56,14 +58,17 @@ public final class Follower implements AutoCloseable {
     /** A snapshot from this time on is needed, for documents that came without events. */
     private long neededFrom;
 
+    /** The time of the last snapshot that is whole, or zero. */
+    private long whole;
+
     private long changes;
     private volatile long reached;
     private volatile boolean closed;
 
-    /** The consumer is given lines for the user. */
-    public Follower(String uri, Path path, Duration keep, Consumer<String> say) throws IOException {
+    /** Without a period to keep, it is the one that the folder was given last. The consumer is given lines for the user. */
+    public Follower(String uri, Path path, @Nullable Duration keep, Consumer<String> say) throws IOException {
         this.uri = uri;
-        this.keep = keep;
+
         this.say = say;
         try (Connection cluster = new Connection(uri)) {
             if (cluster.database() != null) {
@@ -84,6 +89,7 @@ public final class Follower implements AutoCloseable {
             lock.close();
             throw new IOException("Another backup is following into " + path);
         }
+        this.keep = keep == null ? Times.duration(requireNonNullElse(folder.noted(KEEP), "7d")) : keep;
     }
 
     /** The time before which all changes are on the disk. Null until there is a snapshot to apply them to. */
@@ -93,6 +99,7 @@ public final class Follower implements AutoCloseable {
 
     /** Returns only when it is closed. */
     public void run() throws IOException {
+        say.accept("Following into " + folder.path() + ", and keeping " + Times.describe(keep));
         try (Stream<Path> files = Files.list(folder.path())) {
             for (Path left : files.filter(file -> file.getFileName().toString().startsWith("unfinished.zip"))
                     .toList()) {
@@ -120,6 +127,13 @@ public final class Follower implements AutoCloseable {
     }
 
     private void follow(Connection cluster, boolean anew) throws IOException {
+        String id = cluster.id();
+        if (!requireNonNullElse(folder.noted(CLUSTER), id).equals(id)) {
+            throw new IOException(
+                    folder.path() + " is the backup of another cluster: check the URI, or name a new folder");
+        }
+        folder.note(CLUSTER, id);
+        folder.note(KEEP, Times.describe(keep));
         Segment.Extent extent = anew ? null : lastExtent();
         try (ChangeFeed feed =
                 cluster.watch(extent == null ? null : extent.last().token())) {
@@ -165,8 +179,13 @@ public final class Follower implements AutoCloseable {
             }
         });
         if (reach.obstacle() != null) {
-            say.accept("A new snapshot is needed, since " + reach.obstacle());
-            return null;
+            say.accept((reach.inNewestFile()
+                            ? "The last changes are read again, since "
+                            : "A new snapshot is needed, since ")
+                    + reach.obstacle());
+            if (!reach.inNewestFile()) {
+                return null;
+            }
         }
         for (long start : folder.segments().descendingSet()) {
             Segment.Extent extent = folder.changes(start).read(entry -> {});
@@ -226,7 +245,8 @@ public final class Follower implements AutoCloseable {
     /** Returns whether it has begun one. */
     private boolean snapshotIfDue(long now) {
         long last = snapshot.getNow(0L);
-        if (last != 0 && !Timestamps.isBefore(last, neededFrom)) {
+        whole = last == 0 ? whole : last;
+        if (whole != 0 && !Timestamps.isBefore(whole, neededFrom)) {
             reached = now;
         }
         Duration interval = Collections.min(List.of(SNAPSHOT_INTERVAL, keep));

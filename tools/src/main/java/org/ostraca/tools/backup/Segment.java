@@ -13,6 +13,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -35,6 +36,8 @@ import org.ostraca.base.file.AtomicFiles;
  */
 record Segment(Path file) {
     static final String MARK = "mark";
+    /** How a mark begins in BSON. */
+    private static final String MARK_FIELDS = "\2op\0\5\0\0\0" + MARK + "\0\21t\0";
 
     /**
      * A place in the change stream.
@@ -77,6 +80,20 @@ record Segment(Path file) {
             }
         }
         return first == null || last == null ? null : new Extent(first, last, marked, marked == Files.size(file));
+    }
+
+    /**
+     * Whether several marks follow the sound part. Each is synced, so an end that was being written has one at most.
+     *
+     * @param size the file's, from before it was read
+     */
+    boolean hasMarksPast(@Nullable Extent sound, long size) throws IOException {
+        long from = Math.min(size, sound == null ? 0 : sound.bytes());
+        try (InputStream in = Files.newInputStream(file)) {
+            in.skipNBytes(from);
+            String rest = new String(in.readNBytes(Math.toIntExact(size - from)), StandardCharsets.ISO_8859_1);
+            return rest.indexOf(MARK_FIELDS) != rest.lastIndexOf(MARK_FIELDS);
+        }
     }
 
     private static @Nullable RawBsonDocument next(InputStream in) throws IOException {

@@ -46,11 +46,21 @@ public final class Endpoint {
     private static final Pattern OWN_OPTION = Pattern.compile(
             "(?i)(tls(?:CAFile|CRLFile|CertificateKeyFile(?:Password)?|AllowInvalidCertificates|Insecure))=(.*)");
 
+    /** A password with a bare slash would be taken for a host and a database, which errors name. */
+    private static final Pattern SIGN_IN_PATH = Pattern.compile("[^/]*//[^/?]*/[^?]*@.*");
+
+    private static final Pattern BAD_ESCAPE = Pattern.compile("%(?!\\p{XDigit}{2})");
+    private static final String UNESCAPED =
+            "The URI is not valid. In a password, write % : / ? @ as %25 %3A %2F %3F %40";
+
     private final Map<String, String> own = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     private final ConnectionString address;
 
     /** Throws {@link IllegalArgumentException} if it is no connection string. */
     public Endpoint(String uri) {
+        if (SIGN_IN_PATH.matcher(uri).matches() || BAD_ESCAPE.matcher(uri).find()) {
+            throw new IllegalArgumentException(UNESCAPED);
+        }
         String[] parts = uri.split("\\?", 2);
         List<String> others = new ArrayList<>();
         for (String option : parts.length == 1 ? new String[0] : parts[1].split("&", -1)) {

@@ -93,6 +93,13 @@ final class Journal {
         }
     }
 
+    /** A run that has waited for the source asks this before it writes, since the target may be in use by then. */
+    void checkOwner() {
+        if (!owner.equals(state().get("owner"))) {
+            throw new Superseded();
+        }
+    }
+
     /** Another run has taken the migration over. */
     static final class Superseded extends RuntimeException {
         private static final long serialVersionUID = 1;

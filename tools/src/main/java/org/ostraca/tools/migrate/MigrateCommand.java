@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import com.mongodb.MongoException;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -11,10 +13,13 @@ import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.bson.BSONException;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
+import org.bson.BsonValue;
 import org.bson.json.JsonParseException;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Doc;
@@ -105,7 +110,10 @@ public final class MigrateCommand implements Callable<Integer> {
             if (!target.isOstraca()) {
                 throw new IllegalArgumentException("--to is no Ostraca cluster. Are --from and --to swapped?");
             }
-            SourceCatalog catalog = catalog(source, new Journal(target));
+            if (!Collections.disjoint(source.hosts(), target.hosts())) {
+                throw new IllegalArgumentException("--from and --to are the same cluster");
+            }
+            SourceCatalog catalog = catalog(source, target, meter);
             return (assess
                             ? new Assessment(catalog, target, meter::say).report()
                             : new Migration(catalog, target, pool, meter).run(finish))
@@ -126,15 +134,19 @@ public final class MigrateCommand implements Callable<Integer> {
     }
 
     /** By the options, or else by those that the migration was given last. */
-    private SourceCatalog catalog(Side source, Journal journal) {
+    private SourceCatalog catalog(Side source, Side target, Meter meter) {
+        Journal journal = new Journal(target);
         BsonDocument state = journal.state();
-        Selection selection = new Selection(orSaved(included, state, "included"), orSaved(excluded, state, "excluded"));
+        Selection selection = new Selection(
+                orSaved("--include", included, saved(state, "included"), meter),
+                orSaved("--exclude", excluded, saved(state, "excluded"), meter));
         List<String> given = orSaved(
+                "--shard",
                 keys.entrySet().stream()
                         .map(key -> key.getKey().strip() + "=" + key.getValue())
                         .toList(),
-                state,
-                "keys");
+                saved(state, "keys"),
+                meter);
         Map<Namespace, BsonDocument> parsed = new LinkedHashMap<>();
         for (String key : given) {
             String[] both = key.split("=", 2);
@@ -148,33 +160,75 @@ public final class MigrateCommand implements Callable<Integer> {
             }
         }
         SourceCatalog catalog = new SourceCatalog(source, selection, parsed);
-        Set<Namespace> present = catalog.read().keySet();
-        Set<Namespace> begun = journal.entries().keySet();
-        if (begun.isEmpty()) {
-            Stream.concat(
-                            selection.idlePattern(present).stream(),
-                            parsed.keySet().stream()
-                                    .filter(name -> !present.contains(name))
-                                    .map(Namespace::toString))
-                    .findFirst()
-                    .ifPresent(idle -> {
-                        throw new IllegalArgumentException("No collection that is to move is like '" + idle + "'");
-                    });
-        }
+        Map<Namespace, Definition> present = catalog.read();
+        Map<Namespace, Journal.Entry> begun = journal.entries();
+        // What an earlier run was given may have been dropped since.
+        Predicate<String> fresh = option -> begun.isEmpty()
+                || Stream.of("included", "keys")
+                        .noneMatch(field -> saved(state, field).contains(option));
+        Stream.concat(
+                        new Selection(
+                                        selection.included().stream()
+                                                .filter(fresh)
+                                                .toList(),
+                                        List.of())
+                                .idlePattern(present.keySet()).stream(),
+                        given.stream()
+                                .filter(fresh)
+                                .map(key -> key.split("=", 2)[0])
+                                .filter(name -> !present.containsKey(Namespace.parse(name))))
+                .findFirst()
+                .ifPresent(idle -> {
+                    throw new IllegalArgumentException("No collection that is to move is like '" + idle + "'");
+                });
         if (!assess && !state.containsKey("finished")) {
+            checkKeepsCopies(catalog, target, present.values(), begun, saved(state, "hosts"));
             journal.takeOver(Doc.doc()
                     .add("included", Doc.strings(selection.included()))
                     .add("excluded", Doc.strings(selection.excluded()))
-                    .add("keys", Doc.strings(given)));
+                    .add("keys", Doc.strings(given))
+                    .add("hosts", Doc.strings(List.copyOf(source.hosts()))));
         }
         return catalog;
     }
 
-    private static List<String> orSaved(List<String> given, BsonDocument state, String field) {
-        return given.isEmpty()
-                ? state.getArray(field, new BsonArray()).stream()
-                        .map(value -> value.asString().getValue())
-                        .toList()
-                : given;
+    /** A run drops the copies of what its source lacks, which a slip in the options must not set off. */
+    private static void checkKeepsCopies(
+            SourceCatalog catalog,
+            Side target,
+            Collection<Definition> wanted,
+            Map<Namespace, Journal.Entry> begun,
+            List<String> hosts) {
+        Set<Namespace> copies = target.present(begun.keySet());
+        Set<BsonValue> copied = begun.values().stream()
+                .flatMap(entry -> Stream.ofNullable(entry.built().uuid()))
+                .collect(Collectors.toSet());
+        if (!copies.isEmpty()
+                && Collections.disjoint(hosts, catalog.source().hosts())
+                && wanted.stream().noneMatch(each -> copied.contains(each.uuid()))) {
+            throw new IllegalArgumentException("A migration from another source, " + String.join(",", hosts)
+                    + ", has begun in this cluster. Finish that one, or drop the database " + Journal.DATABASE
+                    + " there");
+        }
+        for (Namespace name : copies) {
+            if (!catalog.concerns(name)) {
+                throw new IllegalArgumentException("These options leave out " + name
+                        + ", which an earlier run has copied: include it, or drop it from the target");
+            }
+        }
+    }
+
+    private static List<String> orSaved(String option, List<String> given, List<String> saved, Meter meter) {
+        if (!given.isEmpty()) {
+            return given;
+        }
+        saved.forEach(value -> meter.say("As before: " + option + " " + value));
+        return saved;
+    }
+
+    private static List<String> saved(BsonDocument state, String field) {
+        return state.getArray(field, new BsonArray()).stream()
+                .map(value -> value.asString().getValue())
+                .toList();
     }
 }

@@ -98,6 +98,7 @@ final class Migration {
     private boolean attempt(Mirror mirror, boolean finish) {
         BsonDocument token = journal.state().get("token") instanceof BsonDocument saved ? saved : null;
         try (ChangeFeed feed = open(token)) {
+            journal.checkOwner();
             if (feed != null && token == null) {
                 mirror.discardAll();
                 journal.save(Doc.doc().add("token", feed.next().token()));
@@ -145,22 +146,30 @@ final class Migration {
 
     /** Returns the definitions once the target has all that the source had when it was called, if it is to finish. */
     private Map<Namespace, Definition> follow(ChangeFeed feed, Mirror mirror, boolean finish) {
-        long end = source.run("admin", Doc.doc().add("ping", 1))
-                .getTimestamp("operationTime")
-                .getValue();
+        long end = source.time();
+        long copiedBy = end;
         boolean announced = finish;
         while (true) {
             ChangeFeed.Batch batch = feed.next();
-            apply(batch, mirror);
+            if (!batch.events().isEmpty()) {
+                journal.checkOwner();
+                apply(batch, mirror);
+            }
             journal.save(Doc.doc().add("token", batch.token()));
-            mirror.finishCopies();
+            if (mirror.isCopying()) {
+                mirror.finishCopies();
+                copiedBy = mirror.isCopying() ? copiedBy : source.time();
+            }
             meter.show(
                     mirror.isCopying(),
                     batch.events().isEmpty()
                             ? Duration.ZERO
                             : Duration.between(Instant.ofEpochSecond(batch.time() >>> Integer.SIZE), Instant.now()));
-            boolean caughtUp = batch.events().isEmpty() && !mirror.isCopying();
-            if (finish && caughtUp && !Timestamps.isBefore(batch.time(), end)) {
+            // The stream never falls silent while collections that do not move are written to.
+            boolean caughtUp = batch.events().isEmpty()
+                    ? !Timestamps.isBefore(batch.time(), end)
+                    : Timestamps.isAfter(batch.time(), copiedBy);
+            if (finish && caughtUp && !mirror.isCopying()) {
                 Map<Namespace, Definition> wanted = refresh(mirror);
                 if (!mirror.isCopying()) {
                     return wanted;

@@ -3,7 +3,6 @@ package org.ostraca.tools.migrate;
 import static java.util.Objects.requireNonNull;
 
 import com.mongodb.client.MongoCursor;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -12,11 +11,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Executor;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
-import org.bson.BsonTimestamp;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 import org.ostraca.base.bson.Doc;
@@ -60,10 +57,9 @@ final class Mirror implements AutoCloseable {
     /** Compares the definitions, begins the copies that are needed, and returns the source's. It checks all before it changes any. */
     Map<Namespace, Definition> refresh() {
         // A collection that is dropped or renamed after this time may be in the listing all the same.
-        long since = source.run("admin", Doc.doc().add("ping", 1))
-                .getTimestamp("operationTime", new BsonTimestamp(0))
-                .getValue();
+        long since = source.time();
         Map<Namespace, Definition> wanted = catalog.read();
+        journal.checkOwner();
         wanted.values().stream().filter(each -> !knows(each.name())).forEach(this::checkRoom);
         for (Journal.Entry entry : List.copyOf(entries.values())) {
             Definition now = wanted.get(entry.built().name());
@@ -138,13 +134,7 @@ final class Mirror implements AutoCloseable {
 
     /** Forgets what somebody has dropped from the target, so that it is copied anew. */
     void discardDropped() {
-        Set<Namespace> present = entries.keySet().stream()
-                .map(Namespace::database)
-                .distinct()
-                .flatMap(database ->
-                        target.client().getDatabase(database).listCollectionNames().into(new ArrayList<>()).stream()
-                                .map(name -> new Namespace(database, name)))
-                .collect(Collectors.toSet());
+        Set<Namespace> present = target.present(entries.keySet());
         entries.keySet().stream()
                 .filter(name -> !present.contains(name))
                 .toList()

@@ -13,11 +13,14 @@ import com.mongodb.client.MongoDatabase;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
+import org.bson.BsonTimestamp;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 import org.ostraca.base.bson.Doc;
@@ -38,7 +41,11 @@ record Side(MongoClient client) implements AutoCloseable {
                     .writeConcern(WriteConcern.MAJORITY)));
         } catch (MongoClientException | IllegalArgumentException e) {
             throw new IllegalArgumentException(
-                    role + ": " + String.valueOf(e.getMessage()).replace("--uri", role), e);
+                    role + ": "
+                            + String.valueOf(e.getMessage())
+                                    .replace("--uri", role)
+                                    .replace("--tlsCAFile", "tlsCAFile in the URI"),
+                    e);
         }
     }
 
@@ -48,6 +55,30 @@ record Side(MongoClient client) implements AutoCloseable {
 
     BsonDocument run(Namespace name, String command, Doc fields) {
         return run(name.database(), Doc.doc().add(command, name.collection()).addAll(fields.build()));
+    }
+
+    /** Zero on a standalone server. */
+    long time() {
+        return run("admin", Doc.doc().add("ping", 1))
+                .getTimestamp("operationTime", new BsonTimestamp(0))
+                .getValue();
+    }
+
+    Set<String> hosts() {
+        return client.getClusterDescription().getServerDescriptions().stream()
+                .map(server -> server.getAddress().toString())
+                .collect(Collectors.toSet());
+    }
+
+    /** Those of these collections and views that it has. */
+    Set<Namespace> present(Set<Namespace> names) {
+        return names.stream()
+                .map(Namespace::database)
+                .distinct()
+                .flatMap(database -> client.getDatabase(database).listCollectionNames().into(new ArrayList<>()).stream()
+                        .map(name -> new Namespace(database, name)))
+                .filter(names::contains)
+                .collect(Collectors.toSet());
     }
 
     boolean isOstraca() {
