@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -106,7 +107,13 @@ def deployed(options: argparse.Namespace, shape: str) -> Iterator[Source]:
         yield source
 
 
+def reading(n: int) -> dict[str, Any]:
+    return {"_id": n, "at": datetime.fromtimestamp(n, UTC), "till": n % 3, "sum": n / 4}
+
+
 def fill(shop: Shop, sharded: bool) -> None:
+    shop.create_collection("tills", timeseries={"timeField": "at", "metaField": "till"})
+    shop.tills.insert_many(map(reading, range(500)))
     if sharded:
         admin = shop.client.admin
         admin.command("shardCollection", "shop.orders", key={"customer": "hashed"})
@@ -151,6 +158,8 @@ def change(shop: Shop, sharded: bool) -> None:
     shop.orders.create_index("placed")
     shop.log.insert_many([{"_id": 7}, {"_id": 1}])
     shop.names.update_one({"_id": "B"}, {"$set": {"seen": True}})
+    shop.tills.insert_many(map(reading, range(500, 510)))
+    shop.tills.delete_many({"till": 1})
     shop.kinds.rename("sorts")
     shop.packed.aggregate([{"$out": "copied"}])
     shop.people.drop_index("age_1")
@@ -177,7 +186,7 @@ def unversioned(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def describe(shop: Shop) -> dict[str, Any]:
     described: dict[str, Any] = {}
-    for entry in shop.list_collections(filter={"name": {"$ne": "system.views"}}):
+    for entry in shop.list_collections(filter={"name": {"$regex": r"^(?!system\.)"}}):
         name = entry["name"]
         order = "$natural" if entry["options"].get("capped") else "_id"
         indexes = [] if entry["type"] == "view" else list(shop[name].list_indexes())
