@@ -26,7 +26,6 @@ import org.ostraca.cluster.protocol.TransactionRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.query.sort.SortOrder;
 import org.ostraca.shard.layout.Keys;
-import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.read.ReadPoints;
 import org.ostraca.shard.read.Reader;
 import org.ostraca.shard.read.Reading;
