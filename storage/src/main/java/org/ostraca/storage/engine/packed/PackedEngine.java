@@ -24,21 +24,6 @@ import org.ostraca.storage.engine.Space;
 
 /** An engine that can pack. The one beneath must show each scan one moment, and keep empty values. */
 public final class PackedEngine implements Engine {
-    private static final long MEGABYTE = 1024 * 1024;
-
-    /** Loose entries are packed in a lull once they take so much more than after the last time, and twice as much. */
-    private static final long WORTH_PACKING_BYTES = MEGABYTE;
-
-    /** With so much more, they are packed under steady writes too. */
-    private static final long DUE_BYTES = 128 * MEGABYTE;
-
-    /** And with so much, even during a bulk load. */
-    private static final long OVERDUE_BYTES = 1_024 * MEGABYTE;
-
-    /** How much they change from one look to the next: less in a lull, and more in a bulk load. */
-    private static final long LULL_BYTES = MEGABYTE / 4;
-
-    private static final long BULK_BYTES = 8 * MEGABYTE;
 
     private static final byte[] NOTHING = {};
 
@@ -61,10 +46,13 @@ public final class PackedEngine implements Engine {
     /** While a step is worked out, the keys in regions that have been written. Null once the step is void. */
     private @Nullable Set<ByteBuffer> written;
 
-    private record Recent(long generation, Pack pack) {}
+    /** The prefix of the region that is being packed. */
+    private byte @Nullable [] counted;
 
-    /** What the loose entries of a region took after it was last packed, and at the last look. */
-    private record Backlog(long left, long seen) {}
+    /** What has been put into that region since its packing began. */
+    private long arrivedBytes;
+
+    private record Recent(long generation, Pack pack) {}
 
     public PackedEngine(Engine inner) {
         this.inner = inner;
@@ -187,6 +175,9 @@ public final class PackedEngine implements Engine {
             }
             return operation;
         }
+        if (operation instanceof EngineBatch.Put put && counted != null && PackKeys.startsWith(put.key(), counted)) {
+            arrivedBytes += put.key().length + put.valueBytes();
+        }
         boolean deletes = operation instanceof EngineBatch.Delete;
         if ((written == null && !deletes) || !isInRegion(operation.key())) {
             return operation;
@@ -213,23 +204,27 @@ public final class PackedEngine implements Engine {
         KeyRange loose = new KeyRange(Space.CURRENT, prefix, PackKeys.after(prefix));
         synchronized (packing) {
             long size = inner.sizeOf(loose).orElseThrow();
-            Backlog backlog = backlogs.getOrDefault(ByteBuffer.wrap(prefix), new Backlog(0, 0));
-            long left = Math.min(size, backlog.left);
-            long change = Math.abs(size - backlog.seen);
-            boolean due = atOnce
-                    || size - 2 * left
-                            >= (change < LULL_BYTES
-                                    ? WORTH_PACKING_BYTES
-                                    : change < BULK_BYTES ? DUE_BYTES : OVERDUE_BYTES);
-            if (due) {
-                packAll(loose);
-                // Until then, scans would walk over all that was deleted.
-                inner.reclaim(List.of(loose));
-                size = inner.sizeOf(loose).orElseThrow();
+            Backlog backlog = backlogs.getOrDefault(ByteBuffer.wrap(prefix), Backlog.NONE);
+            if (!atOnce && !backlog.isDue(size)) {
+                backlogs.put(ByteBuffer.wrap(prefix), backlog.afterLook(size));
+                return false;
             }
-            backlogs.put(ByteBuffer.wrap(prefix), new Backlog(due ? size : left, size));
-            return due;
+            countArrivals(prefix);
+            packAll(loose);
+            // Until then, scans would walk over all that was deleted.
+            inner.reclaim(List.of(loose));
+            long remaining = inner.sizeOf(loose).orElseThrow();
+            backlogs.put(ByteBuffer.wrap(prefix), Backlog.afterPacking(remaining, countArrivals(null)));
+            return true;
         }
+    }
+
+    /** Starts to count what is put into a region, or stops, and returns the count until now. */
+    private synchronized long countArrivals(byte @Nullable [] prefix) {
+        long bytes = arrivedBytes;
+        counted = prefix;
+        arrivedBytes = 0;
+        return bytes;
     }
 
     private void packAll(KeyRange region) {
