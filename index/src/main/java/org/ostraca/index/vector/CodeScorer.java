@@ -9,20 +9,14 @@ final class CodeScorer implements RandomVectorScorer {
     private final long[] other;
     private long compared;
 
-    CodeScorer(VectorFile file) {
+    CodeScorer(VectorFile file, Quantizer.Probe probe) {
         this.file = file;
+        this.probe = probe;
         other = new long[file.quantizer.words()];
-        probe = new Quantizer.Probe(other.length);
     }
 
-    CodeScorer from(float[] vector) {
-        probe.set(file.quantizer.encode(vector));
-        return this;
-    }
-
-    CodeScorer from(int node) {
-        probe.set(file.code(node, other));
-        return this;
+    float blur() {
+        return probe.blur;
     }
 
     @Override

@@ -71,10 +71,14 @@ final class GraphFile {
             int[] places,
             Runnable check)
             throws IOException {
+        boolean byDistance = vectors.quantizer.linksByDistance(
+                vectors.size, node -> vectors.vector(node, new float[field.dimensions()]));
         RandomVectorScorerSupplier scorers = new RandomVectorScorerSupplier() {
             @Override
             public RandomVectorScorer scorer(int node) {
-                return new CodeScorer(vectors).from(node);
+                return new CodeScorer(
+                        vectors,
+                        new Quantizer.Probe(vectors.code(node, new long[vectors.quantizer.words()]), byDistance));
             }
 
             @Override

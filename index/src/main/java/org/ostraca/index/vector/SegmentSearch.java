@@ -146,9 +146,10 @@ public final class SegmentSearch {
      */
     public List<Hit> nearest(int needed, int beam, boolean exact) {
         if (segment.graph != null && cost(beam, exact) < inScope) {
-            TopKnnCollector found = walk(segment.graph, beam);
+            Blurred blurred = new Blurred(needed);
+            TopKnnCollector found = walk(segment.graph, beam, blurred);
             if (!found.earlyTerminated() && found.numCollected() >= beam) {
-                return rescored(found, needed);
+                return rescored(found, blurred);
             }
         }
         Selection all = select(needed, beam, exact);
@@ -158,14 +159,37 @@ public final class SegmentSearch {
 
     private CodeScorer scorer() {
         if (scorer == null) {
-            scorer = new CodeScorer(segment.vectors).from(query);
+            scorer = new CodeScorer(segment.vectors, segment.vectors.quantizer.probe(query));
         }
         return scorer;
     }
 
+    /** The nearest of the nodes that lie too close together for their codes, as in a tight cluster. All of those are weighed by their vectors, and take no candidate's place. */
+    private final class Blurred {
+        private final int needed;
+        private final PriorityQueue<Hit> best = new PriorityQueue<>(Hit.ORDER);
+
+        /** No distance is below zero, while an inner product has no bound. */
+        private float highest = similarity == Similarity.DOT_PRODUCT ? Float.NEGATIVE_INFINITY : 0;
+
+        Blurred(int needed) {
+            this.needed = needed;
+        }
+
+        boolean takes(int node, float byCodes) {
+            highest = Math.max(highest, byCodes);
+            boolean blurred = byCodes > highest - scorer().blur();
+            if (blurred) {
+                keep(best, hit(node), needed);
+            }
+            return blurred;
+        }
+    }
+
     /** Weighs candidates by their vectors, best code first, until the codes' errors so far leave the rest no chance. */
-    private List<Hit> rescored(TopKnnCollector found, int needed) {
-        PriorityQueue<Hit> best = new PriorityQueue<>(Hit.ORDER);
+    private List<Hit> rescored(TopKnnCollector found, Blurred blurred) {
+        PriorityQueue<Hit> best = blurred.best;
+        int needed = blurred.needed;
         double least = Double.POSITIVE_INFINITY;
         double most = Double.NEGATIVE_INFINITY;
         int weighed = 0;
@@ -201,12 +225,11 @@ public final class SegmentSearch {
 
     /** The nearest of some nodes, by their vectors or else by their codes. */
     public final class Selection {
-        private final int needed;
-        private final PriorityQueue<Hit> byVectors = new PriorityQueue<>(Hit.ORDER);
+        private final Blurred byVectors;
         private final @Nullable TopKnnCollector byCodes;
 
         private Selection(int needed, @Nullable TopKnnCollector byCodes) {
-            this.needed = needed;
+            byVectors = new Blurred(needed);
             this.byCodes = byCodes;
         }
 
@@ -220,25 +243,31 @@ public final class SegmentSearch {
         }
 
         private void add(int node) {
-            if (byCodes != null) {
-                byCodes.collect(node, scorer().score(node));
-            } else {
-                keep(byVectors, hit(node), needed);
+            if (byCodes == null) {
+                keep(byVectors.best, hit(node), byVectors.needed);
+                return;
+            }
+            float score = scorer().score(node);
+            if (!byVectors.takes(node, score)) {
+                byCodes.collect(node, score);
             }
         }
 
         /** In no order. It ends the selection. */
         public List<Hit> hits() {
-            return byCodes != null ? rescored(byCodes, needed) : List.copyOf(byVectors);
+            return byCodes != null ? rescored(byCodes, byVectors) : List.copyOf(byVectors.best);
         }
     }
 
     /** It gives up once it has cost as much as a look at every node. */
-    private TopKnnCollector walk(GraphFile graph, int beam) {
+    private TopKnnCollector walk(GraphFile graph, int beam, Blurred blurred) {
         TopKnnCollector leading = new TopKnnCollector(beam, inScope);
         TopKnnCollector found = new TopKnnCollector(beam + SPARE, inScope) {
             @Override
             public boolean collect(int node, float similarity) {
+                if (blurred.takes(node, similarity)) {
+                    return false;
+                }
                 super.collect(node, similarity);
                 return leading.collect(node, similarity);
             }

@@ -20,7 +20,7 @@ final class VectorFile {
     /** At most what a node takes besides its elements, locator and excerpt. */
     static final int NODE_BYTES = 56;
 
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
     private static final int HEADER_BYTES = 24;
     private static final int LOCATOR_AT = Long.BYTES + Integer.BYTES;
 

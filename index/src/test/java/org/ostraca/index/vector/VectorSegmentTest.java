@@ -13,6 +13,7 @@ import java.util.BitSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.bson.BsonBinary;
 import org.jspecify.annotations.Nullable;
@@ -87,6 +88,51 @@ class VectorSegmentTest {
             found += (int) best(search, true).stream().filter(walked::contains).count();
         }
         assertThat(found).isGreaterThan(85);
+    }
+
+    /** The nodes lie around three points. Queries are like them, or point anywhere with a length of their own. */
+    @ParameterizedTest
+    @CsvSource({
+        "COSINE, 0.002, 0, 90",
+        "EUCLIDEAN, 0.002, 0, 90",
+        "DOT_PRODUCT, 0.002, 0, 85",
+        "DOT_PRODUCT, 1, 0.001, 75",
+        "DOT_PRODUCT, 1, -0.001, 55"
+    })
+    void theNearestAreFoundWhereCodesAreTooCoarse(Similarity similarity, double spread, double queryScale, int byGraph)
+            throws IOException {
+        List<float[]> points = List.of(vector(1), vector(1), vector(1));
+        IntFunction<float[]> around = id -> {
+            float[] vector = vector(spread);
+            for (int i = 0; i < DIMENSIONS; i++) {
+                vector[i] += points.get(id % points.size())[i];
+            }
+            return vector;
+        };
+        VectorFolder folder = new HeapFolder();
+        VectorField field = field(similarity);
+        VectorSegment flat = VectorSegment.write(
+                folder,
+                "a",
+                field,
+                IntStream.range(0, 1_200)
+                        .mapToObj(id -> new VectorNode(locator(id), id, around.apply(id), RawDocument.EMPTY.toBytes()))
+                        .toList());
+        for (VectorSegment segment : List.of(flat, due(field, flat).run(folder, "b", () -> {}))) {
+            int found = 0;
+            for (int query = 0; query < 20; query++) {
+                SegmentSearch search = new SegmentSearch(
+                        segment,
+                        queryScale == 0 ? around.apply(query) : vector(queryScale),
+                        EVERYTHING,
+                        null,
+                        () -> {});
+                found += (int) best(search, true).stream()
+                        .filter(best(search, false)::contains)
+                        .count();
+            }
+            assertThat(found).as(segment.name()).isGreaterThan(segment.hasGraph() ? byGraph : 95);
+        }
     }
 
     @Test
