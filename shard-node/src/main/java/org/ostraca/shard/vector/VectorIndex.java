@@ -181,12 +181,13 @@ final class VectorIndex implements CacheMemory.Cache {
     private void absorbIfPending(int changes) {
         if (isActive() && !absorbing && (!journal.isComplete() || journal.pending() >= changes)) {
             absorbing = true;
-            submit(services.pool(), this::absorb, () -> absorbing = false);
+            submit(services.pool(), this::absorb, List.of(), () -> absorbing = false);
         }
     }
 
-    /** The last argument runs under the lock when the task has ended, or was refused. */
-    private void submit(WorkerPool pool, Task task, Runnable ended) {
+    /** The last argument runs under the lock when the task has ended, or was refused. What it used is let go before that, since applying must not wait while large files are deleted. */
+    private void submit(WorkerPool pool, Task task, List<VectorSegment> used, Runnable ended) {
+        used.forEach(VectorSegment::retain);
         pool.submit(() -> {
                     try {
                         task.run();
@@ -196,6 +197,7 @@ final class VectorIndex implements CacheMemory.Cache {
                     }
                 })
                 .whenComplete((done, failure) -> {
+                    used.forEach(VectorSegment::release);
                     if (goOn(ended, failure)) {
                         built.complete(null);
                     }
@@ -260,11 +262,8 @@ final class VectorIndex implements CacheMemory.Cache {
                 MemoryTree.GRAPH_BYTES);
         if (merge != null) {
             merging = true;
-            merge.sources().forEach(VectorSegment::retain);
-            submit(services.merges(), () -> merge(merge), () -> {
-                merging = false;
-                merge.sources().forEach(VectorSegment::release);
-            });
+
+            submit(services.merges(), () -> merge(merge), merge.sources(), () -> merging = false);
         }
     }
 
