@@ -22,6 +22,7 @@ import org.ostraca.execution.Batcher;
 import org.ostraca.execution.operator.DistinctValues;
 import org.ostraca.planner.Query;
 import org.ostraca.query.projection.Projection;
+import org.ostraca.query.stage.Stage;
 import org.ostraca.router.command.Command;
 import org.ostraca.router.command.Invocation;
 import org.ostraca.router.command.Requirement;
@@ -250,7 +251,8 @@ final class ReadCommands {
                         hint(invocation.arguments()),
                         invocation.arguments().flag("bypassDocumentValidation"))
                 .changed(query -> {
-                    if (query.readsCollection() && namespace.collection().equals(NO_COLLECTION)) {
+                    if ((query.readsCollection() || query.stages().get(0) instanceof Stage.RankFusion)
+                            && namespace.collection().equals(NO_COLLECTION)) {
                         throw ErrorCode.INVALID_NAMESPACE.error(
                                 "This pipeline reads a collection, so aggregate needs its name");
                     }

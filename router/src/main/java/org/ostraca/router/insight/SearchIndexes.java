@@ -33,7 +33,11 @@ public record SearchIndexes(CollectionDefinition collection) {
                                 .add("name", index.name())
                                 .add("type", search.get("type"))
                                 .add("status", index.ready() ? "READY" : "BUILDING")
-                                .add("queryable", index.ready() || byName.containsKey(index.name()))
+                                .add(
+                                        "queryable",
+                                        (index.ready() || byName.containsKey(index.name()))
+                                                && !CollectionDefinition.specOf(index)
+                                                        .hidden())
                                 .add("latestDefinition", search.get("definition"))
                                 .build());
             }

@@ -263,12 +263,24 @@ class VectorSearchTest {
     }
 
     @Test
+    void aHiddenSearchIndexIsNotQueryable() {
+        MongoCollection<Document> collection = notes();
+        createSearchIndex(collection, "v", ATLAS.formatted("cosine"));
+        CLUSTER.databaseOf(collection).runCommand(doc("{collMod: 'c', index: {name: 'v', hidden: true}}"));
+        assertFails(27, "no vector index", () -> ids(collection, search("v", "")));
+        assertThat(collection.listSearchIndexes().first()).containsEntry("queryable", false);
+    }
+
+    @Test
     void rankFusionJoinsVectorsAndText() {
         String fusion = """
             {$rankFusion: {input: {pipelines: {
                 near: [%s],
                 words: [{$match: {$text: {$search: 'apples'}}}, {$sort: {s: {$meta: 'textScore'}}}, {$limit: 5}]}}, %s}}
             """;
+        assertFails(73, "needs its name", () -> CLUSTER.databaseOf(notes)
+                .aggregate(docs("[" + fusion.formatted(search("cosine", ""), "") + "]"))
+                .first());
         String weighted = fusion.formatted(
                 search("cosine", "filter: {}"), "combination: {weights: {words: 3}}, scoreDetails: true");
         // 1/63 + 3/61, 1/62 + 3/62 and 1/61.
