@@ -31,7 +31,6 @@ final class TimeSeriesRules {
         require(!index.refusesDuplicates(), "has no unique indexes");
         require(index.textFields() == null, "has no text index");
         require(index.vectors() == null, "has no vector indexes");
-        require(index.vectors() == null, "has no vector index");
         index.keyPattern().forEach((path, type) -> checkField(series, index, path, type));
         Filter partial = index.partialFilter();
         if (index.expireAfterSeconds() != null) {

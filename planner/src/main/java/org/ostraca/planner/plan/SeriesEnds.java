@@ -30,7 +30,8 @@ public record SeriesEnds(@Nullable String metaField, String timeField, ParseCach
 
     /**
      * Turns a sort by time and a group of {@code $first} or {@code $last} values into one group of {@code $top} or
-     * {@code $bottom}, which shards can run. That holds because a time is never an array.
+     * {@code $bottom}, which shards can run. They keep the whole order, since arrays that make one key need not sort
+     * alike.
      */
     public Query rewrite(Query written) {
         List<Stage> stages = new ArrayList<>(written.stages());
@@ -61,7 +62,7 @@ public record SeriesEnds(@Nullable String metaField, String timeField, ParseCach
         BsonDocument spec = Values.shallowCopy(group.spec().asDocument());
         for (GroupField field : grouping.fields()) {
             Doc arguments = Doc.doc()
-                    .add(SORT_BY, Doc.doc().add(timeField, sort.order().get(timeField)))
+                    .add(SORT_BY, sort.order())
                     .add("output", field.aggregate().input());
             spec.put(
                     field.name(),

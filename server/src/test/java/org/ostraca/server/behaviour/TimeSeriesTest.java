@@ -322,4 +322,12 @@ class TimeSeriesTest {
         database.getCollection("system.buckets.copy").drop();
         assertThat(all(database.listCollectionNames())).containsOnly("series", "system.buckets.series", "system.views");
     }
+
+    @Test
+    void lastPointsKeepASortThatTellsTheSeriesOfAGroupApart() {
+        create();
+        series.insertMany(docs("[{m: {a: []}, at: {$date: 1}, v: 1}, {m: [], at: {$date: 2}, v: 2}]"));
+        String pipeline = "[{$sort: {'m.a': 1, at: -1}}, {$group: {_id: {a: '$m.a'}, v: {$first: '$v'}}}]";
+        assertThat(all(series.aggregate(docs(pipeline)))).isEqualTo(docs("[{_id: {a: []}, v: 1}]"));
+    }
 }

@@ -3,6 +3,7 @@ package org.ostraca.storage.engine.packed;
 import static java.util.Objects.requireNonNull;
 
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.storage.engine.EngineCursor;
 import org.ostraca.storage.engine.Space;
@@ -18,6 +19,10 @@ final class MergedCursor implements EngineCursor {
 
     private @Nullable PackCursor packed;
     private boolean merging;
+
+    /** Kept from its start, since a region that is deleted meanwhile still has its deletions in this moment. */
+    private List<byte[]> regions = List.of();
+
     private byte @Nullable [] looseKey;
     private boolean looseUsed;
     private boolean packedUsed;
@@ -43,6 +48,7 @@ final class MergedCursor implements EngineCursor {
         merging = owner.hasRegionIn(from, to);
         if (merging) {
             packed = packed != null ? packed : new PackCursor(owner.inner, reverse);
+            regions = owner.regionsIn(from, to);
             packed.start(from, to);
         }
     }
@@ -82,8 +88,13 @@ final class MergedCursor implements EngineCursor {
             onLoose = order <= 0;
             looseUsed = onLoose;
             packedUsed = order >= 0;
-        } while (onLoose && owner.isDeletion(loose.key(), loose.value()));
+        } while (onLoose && isOnDeletion());
         return true;
+    }
+
+    private boolean isOnDeletion() {
+        return loose.value().length == 0
+                && regions.stream().anyMatch(prefix -> PackKeys.startsWith(loose.key(), prefix));
     }
 
     @Override

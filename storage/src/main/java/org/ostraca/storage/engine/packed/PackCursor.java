@@ -43,8 +43,12 @@ final class PackCursor implements AutoCloseable {
         to = newTo;
         forwards = moved(forwards, PackKeys.of(reverse ? to : from), PackKeys.end(), false);
         if (reverse) {
-            backwards = moved(backwards, PackKeys.of(from), PackKeys.of(to), true);
-            if (take(forwards) && Arrays.compareUnsigned(Pack.firstKey(lastKey, stored), to) < 0) {
+            byte[] first = take(forwards) ? Pack.firstKey(lastKey, stored) : to;
+            boolean reachesIn = Arrays.compareUnsigned(first, to) < 0;
+            // The second cursor may see a later moment, at which that pack has been split. It must not meet the parts.
+            byte[] below = !reachesIn ? to : Arrays.compareUnsigned(first, from) < 0 ? from : first;
+            backwards = moved(backwards, PackKeys.of(from), PackKeys.of(below), true);
+            if (reachesIn) {
                 goTo(decoded().rank(to) - 1);
                 return;
             }

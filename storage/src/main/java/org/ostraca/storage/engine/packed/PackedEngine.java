@@ -9,6 +9,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -94,7 +95,13 @@ public final class PackedEngine implements Engine {
                 && Arrays.compareUnsigned(from, to) < 0;
     }
 
-    boolean isDeletion(byte[] key, byte[] looseValue) {
+    /** The prefixes of the regions that may have keys in the range, as they are now. */
+    List<byte[]> regionsIn(byte[] from, byte[] to) {
+        return List.copyOf(regions.subMap(Objects.requireNonNullElse(regions.floorKey(from), from), to)
+                .keySet());
+    }
+
+    private boolean isDeletion(byte[] key, byte[] looseValue) {
         return looseValue.length == 0 && isInRegion(key);
     }
 

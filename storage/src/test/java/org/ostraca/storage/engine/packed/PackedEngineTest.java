@@ -2,6 +2,7 @@ package org.ostraca.storage.engine.packed;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.lang.reflect.Proxy;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -168,8 +169,12 @@ class PackedEngineTest {
         try (Engine engine = EngineKind.ROCKSDB.open(directory.resolve("store"))) {
             write(engine, 3_000, 0);
             engine.pack(REGION, true);
+            write(engine, 100, 0);
             engine.checkpoint(directory.resolve("copy"));
-            engine.write(new EngineBatch().deleteRange(Space.CURRENT, REGION, new byte[] {'d', 8}));
+            try (EngineCursor open = engine.scan(Space.CURRENT, ALL, END, false)) {
+                engine.write(new EngineBatch().deleteRange(Space.CURRENT, REGION, new byte[] {'d', 8}));
+                assertShows(open, model);
+            }
             try (EngineCursor packs = ((PackedEngine) engine).inner.scan(Space.CURRENT, new byte[] {-1}, END, false)) {
                 assertThat(packs.next()).isFalse();
             }
@@ -215,5 +220,38 @@ class PackedEngineTest {
                 })
                 .toList();
         assertThat(Pack.encode(rows).length).isLessThan(256 * 13);
+    }
+
+    @Test
+    void aPackThatIsSplitWhileAReverseScanOpensIsReadOnce() {
+        try (Engine engine = EngineKind.ROCKSDB.open(directory)) {
+            writeEveryOther(engine, 0);
+            engine.pack(REGION, true);
+            writeEveryOther(engine, 1);
+            Engine inner = ((PackedEngine) engine).inner;
+            Engine interrupted = (Engine) Proxy.newProxyInstance(
+                    getClass().getClassLoader(), new Class<?>[] {Engine.class}, (proxy, scan, arguments) -> {
+                        if (Arrays.asList(arguments).contains(true)) {
+                            engine.pack(REGION, true);
+                        }
+                        return scan.invoke(inner, arguments);
+                    });
+            try (PackCursor cursor = new PackCursor(interrupted, true)) {
+                cursor.start(ALL, key(7, 0, 300));
+                for (int time = 298; time >= 0; time -= 2) {
+                    assertThat(cursor.key()).isEqualTo(key(7, 0, time));
+                    cursor.advance();
+                }
+                assertThat(cursor.key()).isNull();
+            }
+        }
+    }
+
+    private void writeEveryOther(Engine engine, int first) {
+        EngineBatch batch = new EngineBatch();
+        for (int time = first; time < 400; time += 2) {
+            batch.put(Space.CURRENT, key(7, 0, time), anyVersion(0));
+        }
+        engine.write(batch);
     }
 }
