@@ -25,6 +25,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
+import org.awaitility.Awaitility;
 import org.bson.Document;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterEach;
@@ -235,12 +236,7 @@ class PointInTimeTest {
         Shards.await(() ->
                 said.stream().filter(line -> line.startsWith("Took a snapshot")).count() == 2);
         history.clear();
-        after(() -> {
-            run("{createProcedure: 'one', body: 'function () { return 1 }'}");
-            run(
-                    "{createTrigger: 'same', collection: 'orders', when: 'before', on: ['insert'], body: 'function (e) { return e.document }'}");
-            run("{createUser: 'clerk', pwd: 'p', roles: []}");
-        });
+        after(() -> run("{createUser: 'clerk', pwd: 'p', roles: []}"));
         Choice choice = new Choice(
                 new Selection(List.of("shop.ord*"), List.of()),
                 Map.of(Namespace.parse("shop.orders"), Namespace.parse("kept.before")),
@@ -254,20 +250,21 @@ class PointInTimeTest {
                 .asString()
                 .contains("getSiblingDB(\"kept\")", "\"collMod\": \"before\"", "86400");
         assertRestoresEveryStep();
-        Shards.await(() -> {
+
+        // These have no events, and arrive with the follower's next reading.
+        run("{createProcedure: 'one', body: 'function () { return 1 }'}");
+        run(
+                "{createTrigger: 'same', collection: 'orders', when: 'before', on: ['insert'], body: 'function (e) { return e.document }'}");
+        MongoDatabase copy = target.client().getDatabase("shop");
+        Awaitility.await().atMost(Duration.ofSeconds(30)).untilAsserted(() -> {
             catchUp();
             Restore.readAt(target.uri(), folder, follower.backedUpUntil().minusMillis(1), true, Choice.ALL, QUIET);
-            return !target.client()
-                    .getDatabase("shop")
-                    .runCommand(doc("{usersInfo: 1}"))
-                    .getList("users", Document.class)
-                    .isEmpty();
+            assertThat(copy.runCommand(doc("{usersInfo: 1}")).toJson()).contains("clerk");
+            assertThat(copy.runCommand(doc("{listProcedures: 1}")).toJson()).contains("return 1");
+            assertThat(copy.runCommand(doc("{listTriggers: 1, collection: 'orders'}"))
+                            .toJson())
+                    .contains("return e.document");
         });
-        MongoDatabase copy = target.client().getDatabase("shop");
-        assertThat(copy.runCommand(doc("{listProcedures: 1}")).toJson()).contains("return 1");
-        assertThat(copy.runCommand(doc("{listTriggers: 1, collection: 'orders'}"))
-                        .toJson())
-                .contains("return e.document");
 
         stop();
         assertThatThrownBy(
