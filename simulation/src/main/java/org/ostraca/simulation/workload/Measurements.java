@@ -13,6 +13,8 @@ import java.util.function.Supplier;
 import org.bson.BsonDateTime;
 import org.bson.BsonDocument;
 import org.ostraca.base.bson.Doc;
+import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.error.OstracaException;
 import org.ostraca.simulation.checker.Op;
 import org.ostraca.simulation.checker.SetChecker;
 import org.ostraca.simulation.checker.SetChecker.Scan;
@@ -51,12 +53,7 @@ final class Measurements extends Workload {
             int from = Math.max(1, next.get() - SCANNED);
             BsonDocument latest =
                     doc().add("alt", doc().add("$gte", new BsonDateTime(from))).build();
-            scans.record(
-                    client,
-                    new Scan(from, List.of()),
-                    () -> new Scan(
-                            from,
-                            intsOf(session.find(series, latest, false, SCANNED / 3, Session.Source.PRIMARY), "n")));
+            scans.record(client, new Scan(from, List.of()), () -> new Scan(from, scan(session, latest)));
             lastPoints.record(
                     client,
                     List.of(),
@@ -71,6 +68,15 @@ final class Measurements extends Workload {
                 return number;
             });
         });
+    }
+
+    /** The mover drops its index on the time, and that ends a cursor which is using it. */
+    private List<Integer> scan(Session session, BsonDocument filter) {
+        try {
+            return intsOf(session.find(series, filter, false, SCANNED / 3, Session.Source.PRIMARY), "n");
+        } catch (OstracaException e) {
+            throw e.is(ErrorCode.QUERY_PLAN_KILLED) ? new History.NoEffect(null) : e;
+        }
     }
 
     private static int copiesOf(int number) {
