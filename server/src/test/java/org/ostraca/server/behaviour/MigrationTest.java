@@ -141,6 +141,7 @@ class MigrationTest {
     }
 
     @Test
+    @Tag("long")
     void aTimeSeriesCatchesUpAtTheFinish() {
         run("{create: 'meters', timeseries: {timeField: 'at', metaField: 'm'}, expireAfterSeconds: 1700000000}");
         String twins = "{insert: 'meters', documents: [%s, %<s, {at: {$date: '2021-01-01T00:00:00Z'}, m: 2}]}"
@@ -175,6 +176,7 @@ class MigrationTest {
     }
 
     @Test
+    @Tag("long")
     void triggersBeginAtTheFinishAndProceduresComeAlong() {
         orders.insertOne(doc("{_id: 1}"));
         run(

@@ -346,6 +346,7 @@ class PointInTimeTest {
     }
 
     @Test
+    @Tag("long")
     void aFolderKeepsToItsClusterAndItsPeriodAndNamesDamageInItsNewestFile() throws IOException {
         follow();
         Instant early = after(() -> orders.insertOne(doc("{_id: 'spoilt'}")));
