@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.ostraca.storage.engine.EngineCursor;
+import org.ostraca.storage.engine.SortedKeys;
 
 /** The excerpts of all keys in a range, as of one time. */
 final class ColumnBlock {
@@ -106,16 +107,6 @@ final class ColumnBlock {
 
     /** How many entries lie below the key. */
     int rank(byte[] key) {
-        int low = 0;
-        int high = size();
-        while (low < high) {
-            int middle = (low + high) >>> 1;
-            if (Arrays.compareUnsigned(key(middle), key) < 0) {
-                low = middle + 1;
-            } else {
-                high = middle;
-            }
-        }
-        return low;
+        return SortedKeys.rank(size(), this::key, key);
     }
 }

@@ -17,6 +17,7 @@ import java.util.zip.Deflater;
 import java.util.zip.Inflater;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.storage.engine.EngineException;
+import org.ostraca.storage.engine.SortedKeys;
 
 /**
  * Some entries of one run, as columns. Immutable.
@@ -121,17 +122,7 @@ final class Pack {
 
     /** How many of its keys lie below this one. */
     int rank(byte[] key) {
-        int low = 0;
-        int high = size();
-        while (low < high) {
-            int middle = (low + high) >>> 1;
-            if (Arrays.compareUnsigned(key(middle), key) < 0) {
-                low = middle + 1;
-            } else {
-                high = middle;
-            }
-        }
-        return low;
+        return SortedKeys.rank(size(), this::key, key);
     }
 
     /** The rows are of one run, in order, and there is at least one. */
