@@ -17,6 +17,8 @@ final class MergedCursor implements EngineCursor {
     /** The owner's, from before any of its cursors was opened. */
     private final long generation;
 
+    private final long removals;
+
     private @Nullable PackCursor packed;
     private boolean merging;
 
@@ -32,6 +34,7 @@ final class MergedCursor implements EngineCursor {
         this.owner = owner;
         this.reverse = reverse;
         generation = owner.generation();
+        removals = owner.removals();
         loose = owner.inner.scan(Space.CURRENT, from, PackKeys.clamped(to), reverse);
         try {
             startPacks(from, to);
@@ -53,6 +56,11 @@ final class MergedCursor implements EngineCursor {
         }
     }
 
+    /** Whether no region has been deleted since it was opened. */
+    boolean hasItsRegions() {
+        return removals % 2 == 0 && removals == owner.removals();
+    }
+
     /** Each of its cursors may or may not keep its moment, so they are sure to fit only while nothing has been packed. */
     @Override
     public boolean restart(byte[] from, byte[] to) {
@@ -60,7 +68,7 @@ final class MergedCursor implements EngineCursor {
             return false;
         }
         startPacks(from, to);
-        return !merging || (generation % 2 == 0 && generation == owner.generation());
+        return merging ? generation % 2 == 0 && generation == owner.generation() : hasItsRegions();
     }
 
     @Override

@@ -41,6 +41,9 @@ public final class PackedEngine implements Engine {
     /** Rises before and after each change of packs. */
     private final AtomicLong generation = new AtomicLong();
 
+    /** Rises before and after each deletion of a range that has regions. */
+    private final AtomicLong removals = new AtomicLong();
+
     /** The pack that was last read for a single key. Such reads tend to follow each other. */
     private volatile @Nullable Recent recent;
 
@@ -81,6 +84,10 @@ public final class PackedEngine implements Engine {
 
     long generation() {
         return generation.get();
+    }
+
+    long removals() {
+        return removals.get();
     }
 
     private boolean isInRegion(byte[] key) {
@@ -146,9 +153,19 @@ public final class PackedEngine implements Engine {
 
     @Override
     public EngineCursor scan(Space space, byte[] from, byte[] to, boolean reverse) {
-        return space == Space.CURRENT
-                ? new MergedCursor(this, from, to, reverse)
-                : inner.scan(space, from, to, reverse);
+        return space == Space.CURRENT ? merged(from, to, reverse) : inner.scan(space, from, to, reverse);
+    }
+
+    /** A cursor takes its loose entries, its regions and its packs in turn, so no region may go in between. */
+    private EngineCursor merged(byte[] from, byte[] to, boolean reverse) {
+        MergedCursor cursor = new MergedCursor(this, from, to, reverse);
+        if (cursor.hasItsRegions()) {
+            return cursor;
+        }
+        cursor.close();
+        synchronized (this) {
+            return new MergedCursor(this, from, to, reverse);
+        }
     }
 
     @Override
@@ -169,8 +186,13 @@ public final class PackedEngine implements Engine {
         ranges.forEach(range -> adapted.deleteRange(Space.CURRENT, PackKeys.of(range.key()), PackKeys.of(range.to()))
                 .deleteRange(Space.CURRENT, PackKeys.ofRegion(range.key()), PackKeys.ofRegion(range.to())));
         changePacks(() -> {
-            inner.write(adapted);
-            ranges.forEach(range -> regions.subMap(range.key(), range.to()).clear());
+            removals.incrementAndGet();
+            try {
+                inner.write(adapted);
+                ranges.forEach(range -> regions.subMap(range.key(), range.to()).clear());
+            } finally {
+                removals.incrementAndGet();
+            }
         });
     }
 

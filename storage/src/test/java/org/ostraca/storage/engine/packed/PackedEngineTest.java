@@ -15,6 +15,7 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bson.BsonArray;
@@ -30,6 +31,8 @@ import org.bson.BsonTimestamp;
 import org.bson.types.ObjectId;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.ostraca.base.bson.Doc;
 import org.ostraca.base.bson.RawDocument;
 import org.ostraca.storage.EngineKind;
@@ -253,5 +256,33 @@ class PackedEngineTest {
             batch.put(Space.CURRENT, key(7, 0, time), anyVersion(0));
         }
         engine.write(batch);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aScanThatOpensWhileItsRegionIsDeletedShowsAllOfItOrNone(boolean reverse) {
+        Engine inner = ((PackedEngine) EngineKind.ROCKSDB.open(directory)).inner;
+        AtomicReference<Runnable> afterOpening = new AtomicReference<>(() -> {});
+        try (Engine engine = new PackedEngine((Engine) Proxy.newProxyInstance(
+                getClass().getClassLoader(), new Class<?>[] {Engine.class}, (proxy, method, arguments) -> {
+                    Object result = method.invoke(inner, arguments);
+                    if (method.getName().equals("scan")) {
+                        afterOpening.getAndSet(() -> {}).run();
+                    }
+                    return result;
+                }))) {
+            writeEveryOther(engine, 0);
+            engine.pack(REGION, true);
+            writeEveryOther(engine, 1);
+            engine.write(new EngineBatch().delete(Space.CURRENT, key(7, 0, 0)));
+            try (EngineCursor earlier = engine.scan(Space.CURRENT, ALL, END, reverse)) {
+                afterOpening.set(
+                        () -> engine.write(new EngineBatch().deleteRange(Space.CURRENT, REGION, new byte[] {'d', 8})));
+                try (EngineCursor cursor = engine.scan(Space.CURRENT, ALL, END, reverse)) {
+                    assertShows(cursor, Map.of());
+                }
+                assertThat(earlier.restart(ALL, END)).isFalse();
+            }
+        }
     }
 }
