@@ -16,6 +16,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -41,6 +42,7 @@ import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.Shards;
 import org.ostraca.shard.changestream.Retention;
 import org.ostraca.storage.EngineKind;
+import org.ostraca.tools.backup.ArchiveCommand;
 import org.ostraca.tools.backup.Backup;
 import org.ostraca.tools.backup.Choice;
 import org.ostraca.tools.backup.Follower;
@@ -48,6 +50,7 @@ import org.ostraca.tools.backup.Manifest;
 import org.ostraca.tools.backup.Progress;
 import org.ostraca.tools.backup.Restore;
 import org.ostraca.tools.client.Selection;
+import picocli.CommandLine;
 
 class PointInTimeTest {
     private static final Progress QUIET = (done, total) -> {};
@@ -273,6 +276,12 @@ class PointInTimeTest {
         assertThatThrownBy(
                         () -> Restore.readAt(target.uri(), folder, before.minusSeconds(999), true, Choice.ALL, QUIET))
                 .hasMessageContaining("begins at");
+        assertThat(list()).isZero();
+        Path snapshot = Damage.files(folder, "snapshot-.*").get(0);
+        byte[] sound = Files.readAllBytes(snapshot);
+        Files.write(snapshot, Arrays.copyOf(sound, sound.length / 2));
+        assertThat(list()).isOne();
+        Files.write(snapshot, sound);
         for (Path changes : Damage.files(folder, "changes-.*")) {
             byte[] bytes = Files.readAllBytes(changes);
             bytes[bytes.length / 8] ^= 1;
@@ -281,6 +290,11 @@ class PointInTimeTest {
         assertThatThrownBy(() -> Restore.readAt(target.uri(), folder, before, true, Choice.ALL, QUIET))
                 .hasMessageContaining("Nothing was restored")
                 .hasMessageContaining(".log is damaged");
+        assertThat(list()).isOne();
+    }
+
+    private int list() {
+        return new CommandLine(new ArchiveCommand.Load()).execute(folder.toString(), "--list");
     }
 
     @Test

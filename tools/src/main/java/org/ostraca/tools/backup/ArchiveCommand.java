@@ -151,7 +151,10 @@ public abstract class ArchiveCommand implements Callable<Integer> {
                         "Of a folder: the time to restore, such as 2026-12-29T10:15:00Z, '2026-12-29 11:15' or '10 minutes ago'.")
         private @Nullable String at;
 
-        @Option(names = "--list", description = "Of a folder: check its files, and show the times that it can restore.")
+        @Option(
+                names = "--list",
+                description =
+                        "Of a folder: check its files, and show the times that it can restore. Exits with 1 on damage or a gap.")
         private boolean list;
 
         @Option(
@@ -196,7 +199,13 @@ public abstract class ArchiveCommand implements Callable<Integer> {
         @Override
         String run(Progress progress) throws IOException {
             if (list) {
-                return String.join("\n", new BackupFolder(file).list());
+                BackupFolder.Listing listing = new BackupFolder(file).list();
+                String lines = String.join("\n", listing.lines());
+                if (!listing.whole()) {
+                    System.out.println(lines);
+                    throw new IOException("Some of the backup in " + file + " is damaged or missing");
+                }
+                return lines;
             }
             Restore.Report report = restore(progress);
             return "Restored " + count(report.manifest())

@@ -123,8 +123,16 @@ record BackupFolder(Path path) {
         return new Reach(until, null);
     }
 
-    /** The times that can be restored, as lines for people. It checks every file. */
-    List<String> list() throws IOException {
+    /**
+     * The times that can be restored, as lines for people.
+     *
+     * @param whole whether no file is damaged, and no changes are missing
+     */
+    record Listing(List<String> lines, boolean whole) {}
+
+    /** It checks every file. */
+    Listing list() throws IOException {
+        boolean whole = true;
         List<String> lines = new ArrayList<>();
         long covered = 0;
         for (long snapshot : checked().snapshots()) {
@@ -134,18 +142,20 @@ record BackupFolder(Path path) {
                 lines.add(
                         snapshot(snapshot)
                                 + " is damaged. Once it is deleted, its times are restored from the snapshot before, if there is one");
+                whole = false;
                 continue;
             }
             if (!Timestamps.isBefore(snapshot, covered)) {
                 Reach reach = follow(snapshot, -1, entry -> {});
                 covered = reach.until();
+                whole &= reach.obstacle() == null;
                 lines.add("From " + Times.of(snapshot) + " to "
                         + Collections.max(
                                 List.of(Times.of(snapshot), Times.of(covered).minusMillis(1)))
                         + (reach.obstacle() == null ? "" : ", after which " + reach.obstacle()));
             }
         }
-        return lines.isEmpty() ? List.of("No snapshot is finished yet") : lines;
+        return new Listing(lines.isEmpty() ? List.of("No snapshot is finished yet") : lines, whole);
     }
 
     /** Deletes what is needed only for times before this one. */
