@@ -22,6 +22,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.ostraca.base.memory.MemoryTree;
+import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.WriteRequest;
 import org.ostraca.server.harness.LocalCluster;
 import org.ostraca.server.harness.Shards;
@@ -173,6 +174,14 @@ class MigrationTest {
         assertThat(all(to.getCollection("orders").listSearchIndexes()))
                 .hasSize(1)
                 .isEqualTo(all(orders.listSearchIndexes()));
+
+        target.client()
+                .getDatabase("ostraca_migration")
+                .getCollection("run")
+                .updateOne(doc("{}"), doc("{$unset: {finished: 1, saved: 1}}"));
+        orders.dropSearchIndex("near");
+        assertThat(migrate("--finish")).as(output::toString).isZero();
+        assertThat(to.getCollection("orders").listSearchIndexes()).isEmpty();
     }
 
     @Test
@@ -293,5 +302,20 @@ class MigrationTest {
                 .as(output::toString)
                 .isZero();
         assertThat(output.toString()).contains("As before: --include shop");
+    }
+
+    @Test
+    void aRunThatIsTakenOverWhileItWaitsForTheSourceWritesNoMore() {
+        orders.insertOne(doc("{_id: 1}"));
+        CompletableFuture<Integer> following = follow();
+        LocalCluster.Held fetching = source.holdFirst((shard, request) -> request instanceof ReadRequest.Read read
+                && read.query().filter().containsKey("_id"));
+        orders.updateOne(doc("{_id: 1}"), doc("{$set: {old: true}}"));
+        fetching.awaitArrival();
+        takeOver();
+        to.getCollection("orders").replaceOne(doc("{_id: 1}"), doc("{inUse: true}"));
+        fetching.release();
+        assertThat(following.join()).isZero();
+        assertThat(contents(to, "orders")).containsExactly(doc("{_id: 1, inUse: true}"));
     }
 }

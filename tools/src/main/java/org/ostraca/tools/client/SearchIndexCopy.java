@@ -10,6 +10,8 @@ public final class SearchIndexCopy {
     /** An entry of {@code $listClusterCatalog} has this field if its collection has any. */
     public static final String LISTED = "searchIndexes";
 
+    private static final String OPTIONS = "vectorSearchOptions";
+
     private SearchIndexCopy() {}
 
     /** The command that lists them. */
@@ -19,11 +21,15 @@ public final class SearchIndexCopy {
                 .add("pipeline", BsonArray.parse("[{$listSearchIndexes: {}}, {$match: {queryable: true}}]"));
     }
 
+    public static boolean isSearchIndex(BsonDocument spec) {
+        return spec.containsKey(OPTIONS);
+    }
+
     public static BsonDocument specOf(BsonDocument listed) {
         return Doc.doc()
                 .add("name", listed.get("name"))
                 .add(
-                        "vectorSearchOptions",
+                        OPTIONS,
                         Doc.doc().add("type", listed.get("type")).add("definition", listed.get("latestDefinition")))
                 .build();
     }

@@ -12,13 +12,14 @@ import org.ostraca.base.bson.Doc;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.name.Namespace;
 import org.ostraca.tools.client.ScriptCopy;
+import org.ostraca.tools.client.SearchIndexCopy;
 
 /** Gives the target's collections their definitions. Every step can be repeated. */
 record Builder(Side target) {
     /** Makes it empty and without indexes. */
     void create(Definition wanted) {
         Namespace name = wanted.name();
-        target.collection(name).drop();
+        target.drop(name);
         target.run(name, "create", Doc.doc().addAll(wanted.options()));
         if (wanted.isTimeSeries()) {
             target.run(name, "dropIndexes", Doc.doc().add("index", "*"));
@@ -60,7 +61,13 @@ record Builder(Side target) {
             if (successor == null) {
                 drop(
                         name.database(),
-                        Doc.doc().add("dropIndexes", name.collection()).add("index", old.get("name")));
+                        SearchIndexCopy.isSearchIndex(old)
+                                ? Doc.doc()
+                                        .add("dropSearchIndex", name.collection())
+                                        .add("name", old.get("name"))
+                                : Doc.doc()
+                                        .add("dropIndexes", name.collection())
+                                        .add("index", old.get("name")));
             } else if (!successor.equals(old)) {
                 target.run(
                         name,

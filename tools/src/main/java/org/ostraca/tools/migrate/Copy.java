@@ -22,8 +22,7 @@ final class Copy {
                         () -> {
                             check();
                             if (part.getValue().natural()) {
-                                target.collection(name)
-                                        .deleteMany(part.getValue().filter());
+                                target.delete(name, part.getValue().filter());
                             }
                             try (MongoCursor<RawBsonDocument> documents =
                                     source.read(name, part.getValue()).cursor()) {

@@ -24,11 +24,19 @@ import org.bson.RawBsonDocument;
 import org.bson.codecs.BsonDocumentCodec;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Doc;
+import org.ostraca.base.env.SystemEnv;
 import org.ostraca.base.name.Namespace;
+import org.ostraca.base.time.Deadline;
 
 /** How far a migration has come. It is kept in a database of the target, so that any machine can go on with it. */
 final class Journal {
     static final String DATABASE = "ostraca_migration";
+
+    /** A run sends a write at most so long after it has asked whether it is still the owner. */
+    static final long LEASE_MILLIS = 1_000;
+
+    /** A target that is this slow every time must not stop the migration. */
+    private static final int MAX_RENEWALS = 3;
 
     private static final BsonDocument ONLY = new BsonDocument("_id", new BsonString("run"));
 
@@ -62,11 +70,16 @@ final class Journal {
     }
 
     Journal(Side target) {
-        this.target = target;
+        this.target = new Side(target.client(), this::renew);
         MongoDatabase database = target.client().getDatabase(DATABASE);
         run = database.getCollection("run", BsonDocument.class);
         collections = database.getCollection("collections", BsonDocument.class);
         parts = database.getCollection("parts", BsonDocument.class);
+    }
+
+    /** The target, for as long as this run is the owner. */
+    Side target() {
+        return target;
     }
 
     /** The fields that {@link #save} has been given. */
@@ -74,7 +87,7 @@ final class Journal {
         return requireNonNullElse(run.find(ONLY).first(), new BsonDocument());
     }
 
-    /** Another run then stops at its next {@link #save}. */
+    /** Another run then stops before its next write. */
     void takeOver(Doc fields) {
         run.updateOne(
                 ONLY, new BsonDocument("$set", fields.add("owner", owner).build()), new UpdateOptions().upsert(true));
@@ -93,10 +106,15 @@ final class Journal {
         }
     }
 
-    /** A run that has waited for the source asks this before it writes, since the target may be in use by then. */
-    void checkOwner() {
-        if (!owner.equals(state().get("owner"))) {
-            throw new Superseded();
+    /** Comes before each write, since another run may have finished meanwhile, and the target be in use. */
+    void renew() {
+        for (int i = 0; i < MAX_RENEWALS; i++) {
+            Deadline asked = new Deadline(SystemEnv.INSTANCE, 0);
+            save(Doc.doc().add("owner", owner));
+            // An answer that arrives after a freeze says nothing of the present.
+            if (asked.elapsedMillis() < LEASE_MILLIS) {
+                return;
+            }
         }
     }
 
@@ -120,6 +138,7 @@ final class Journal {
     }
 
     void put(Entry entry) {
+        renew();
         collections.replaceOne(
                 named("_id", entry.built.name()),
                 Doc.doc()
@@ -131,8 +150,10 @@ final class Journal {
     }
 
     void forget(Namespace name) {
+        renew();
         parts.deleteMany(named("ns", name));
         forgetChanged(name);
+        renew();
         collections.deleteOne(named("_id", name));
     }
 
@@ -155,6 +176,7 @@ final class Journal {
 
     /** Null says that it is done. */
     void putPart(Namespace name, int number, @Nullable Part left) {
+        renew();
         BsonDocument id = new BsonDocument("_id", new BsonString(number + " " + name));
         if (left == null) {
             parts.deleteOne(id);
@@ -202,6 +224,6 @@ final class Journal {
     }
 
     void forgetChanged(Namespace name) {
-        target.collection(changed).deleteMany(named("_id.ns", name));
+        target.delete(changed, named("_id.ns", name));
     }
 }

@@ -37,8 +37,8 @@ final class Migration {
 
     private static final long PAUSE_MILLIS = 500;
 
-    /** For another run to see that it has been taken over. */
-    private static final long HANDOVER_MILLIS = 2_000;
+    /** For the last write of another run to arrive. */
+    private static final long HANDOVER_MILLIS = 2 * Journal.LEASE_MILLIS;
 
     private static final List<BsonDocument> KEYS_ONLY = List.of(
             BsonDocument.parse("{$project: {operationType: 1, clusterTime: 1, ns: 1, to: 1, 'documentKey._id': 1}}"));
@@ -54,11 +54,12 @@ final class Migration {
 
     Migration(SourceCatalog catalog, Side target, ExecutorService pool, Meter meter) {
         this.catalog = catalog;
-        this.target = target;
+
         this.pool = pool;
         this.meter = meter;
         source = catalog.source();
         journal = new Journal(target);
+        this.target = journal.target();
     }
 
     /** Returns whether all is well. Without {@code finish} it follows for good, if the source can be followed. */
@@ -70,8 +71,10 @@ final class Migration {
                             + Journal.DATABASE + " there");
         }
         journal.takeOver(Doc.doc());
-        if (state.get("saved") instanceof BsonDateTime saved
-                && Math.abs(System.currentTimeMillis() - saved.getValue()) < HANDOVER_MILLIS) {
+        long now = target.run("admin", Doc.doc().add("hello", 1))
+                .getDateTime("localTime")
+                .getValue();
+        if (state.get("saved") instanceof BsonDateTime saved && Math.abs(now - saved.getValue()) < HANDOVER_MILLIS) {
             SystemEnv.INSTANCE.sleep(HANDOVER_MILLIS);
         }
         while (true) {
@@ -98,7 +101,6 @@ final class Migration {
     private boolean attempt(Mirror mirror, boolean finish) {
         BsonDocument token = journal.state().get("token") instanceof BsonDocument saved ? saved : null;
         try (ChangeFeed feed = open(token)) {
-            journal.checkOwner();
             if (feed != null && token == null) {
                 mirror.discardAll();
                 journal.save(Doc.doc().add("token", feed.next().token()));
@@ -152,7 +154,6 @@ final class Migration {
         while (true) {
             ChangeFeed.Batch batch = feed.next();
             if (!batch.events().isEmpty()) {
-                journal.checkOwner();
                 apply(batch, mirror);
             }
             journal.save(Doc.doc().add("token", batch.token()));

@@ -59,7 +59,7 @@ final class Mirror implements AutoCloseable {
         // A collection that is dropped or renamed after this time may be in the listing all the same.
         long since = source.time();
         Map<Namespace, Definition> wanted = catalog.read();
-        journal.checkOwner();
+        journal.renew();
         wanted.values().stream().filter(each -> !knows(each.name())).forEach(this::checkRoom);
         for (Journal.Entry entry : List.copyOf(entries.values())) {
             Definition now = wanted.get(entry.built().name());
@@ -144,7 +144,7 @@ final class Mirror implements AutoCloseable {
     private void discard(Namespace name) {
         Optional.ofNullable(copies.remove(name)).ifPresent(Copy::stop);
         put(requireNonNull(entries.get(name)).in(Journal.Phase.MAKING));
-        target.collection(name).drop();
+        target.drop(name);
         journal.forget(name);
         entries.remove(name);
     }
@@ -214,7 +214,7 @@ final class Mirror implements AutoCloseable {
                                                 .add("upsert", true)
                                                 .build())));
             } else {
-                target.collection(name).deleteMany(filter);
+                target.delete(name, filter);
                 target.insert(name, current, stored -> {});
             }
         }

@@ -24,7 +24,7 @@ record Period(Side source, Side target, Definition collection, Part part) {
         Namespace name = collection.name();
         Sum wanted = sumOf(source);
         if (!wanted.equals(sumOf(target))) {
-            target.collection(name).deleteMany(part.filter());
+            target.delete(name, part.filter());
             try (MongoCursor<RawBsonDocument> measurements =
                     source.read(name, part).cursor()) {
                 target.insert(name, measurements, stored -> {});

@@ -29,16 +29,21 @@ import org.ostraca.base.name.Namespace;
 import org.ostraca.tools.client.CommandCursor;
 import org.ostraca.tools.client.Endpoint;
 
-/** The source or the target. Reads are of the primary's committed data, which has all that a change stream has told of. */
-record Side(MongoClient client) implements AutoCloseable {
+/** The source or the target. Reads are of the primary's committed data, which has all that a change stream has told of.
+ *
+ * @param fence runs just before each command and each write, and throws if that must not be sent
+ */
+record Side(MongoClient client, Runnable fence) implements AutoCloseable {
     private static final int BATCH_BYTES = 4 * 1024 * 1024;
 
     static Side connect(String role, String uri) {
         try {
             Endpoint endpoint = new Endpoint(uri.strip());
-            return new Side(endpoint.connect(settings -> settings.readPreference(ReadPreference.primary())
-                    .readConcern(ReadConcern.MAJORITY)
-                    .writeConcern(WriteConcern.MAJORITY)));
+            return new Side(
+                    endpoint.connect(settings -> settings.readPreference(ReadPreference.primary())
+                            .readConcern(ReadConcern.MAJORITY)
+                            .writeConcern(WriteConcern.MAJORITY)),
+                    () -> {});
         } catch (MongoClientException | IllegalArgumentException e) {
             throw new IllegalArgumentException(
                     role + ": "
@@ -50,6 +55,7 @@ record Side(MongoClient client) implements AutoCloseable {
     }
 
     BsonDocument run(String database, Doc command) {
+        fence.run();
         return client.getDatabase(database).runCommand(command.build(), RawBsonDocument.class);
     }
 
@@ -101,6 +107,16 @@ record Side(MongoClient client) implements AutoCloseable {
 
     MongoCollection<RawBsonDocument> collection(Namespace name) {
         return client.getDatabase(name.database()).getCollection(name.collection(), RawBsonDocument.class);
+    }
+
+    void drop(Namespace name) {
+        fence.run();
+        collection(name).drop();
+    }
+
+    void delete(Namespace name, BsonDocument filter) {
+        fence.run();
+        collection(name).deleteMany(filter);
     }
 
     /** The documents of a part, from an {@code _id} on. */
