@@ -4,7 +4,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -172,7 +171,7 @@ final class ShardReplica implements ReplicatedState, Transaction.Home, AutoClose
                 .collect(Collectors.toSet());
         if (reclaimer.reclaim(
                         state.removals(),
-                        this::betweenCollections,
+                        () -> Keys.outside(state.collections().stream().map(LocalCollection::id)),
                         erased,
                         state.clientLoad().perSecond() >= BUSY_OPERATIONS)
                 || packed) {
@@ -187,21 +186,6 @@ final class ShardReplica implements ReplicatedState, Transaction.Home, AutoClose
                                         .mapToLong(collection ->
                                                 state.tally(collection.id()).bytes())
                                         .sum();
-    }
-
-    /** What lies between the keys of two collections belongs to dropped ones. */
-    private List<KeyRange> betweenCollections() {
-        List<KeyRange> dropped = new ArrayList<>();
-        byte[] from = Keys.data(0);
-        for (long id : state.collections().stream()
-                .map(LocalCollection::id)
-                .sorted(Long::compareUnsigned)
-                .toList()) {
-            dropped.add(new KeyRange(Space.CURRENT, from, Keys.data(id)));
-            from = Keys.afterPrefix(Keys.data(id));
-        }
-        dropped.add(new KeyRange(Space.CURRENT, from, Keys.afterPrefix(Keys.data(-1))));
-        return dropped;
     }
 
     long obsoleteBytes(Path checkpoint) {
@@ -376,6 +360,7 @@ final class ShardReplica implements ReplicatedState, Transaction.Home, AutoClose
             current.doChores();
             return;
         }
+        secondary.tick();
         ReadRequest.KeepVersions needs = reader.open().needs(node.linkAddress());
         if (needs != null && keeping.compareAndSet(false, true)) {
             node.cluster().ask(name, needs).whenComplete((kept, failure) -> keeping.set(false));
@@ -410,6 +395,7 @@ final class ShardReplica implements ReplicatedState, Transaction.Home, AutoClose
 
     @Override
     public void leadershipGained(Leadership leadership) {
+        secondary.leads();
         leader = new ShardLeader(
                 this,
                 node.zoned() ? DistantLeadership.over(leadership, node.clock()) : leadership,

@@ -1,10 +1,15 @@
 package org.ostraca.shard.layout;
 
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.bson.BsonBinary;
 import org.ostraca.cluster.placement.Token;
+import org.ostraca.storage.engine.KeyRange;
+import org.ostraca.storage.engine.Space;
 
 /**
  * A shard's keys. Numbers are big-endian, and a locator is a token followed by the encoded {@code _id}, or in a
@@ -209,5 +214,17 @@ public final class Keys {
 
     private static byte[] of(byte kind, long collection) {
         return ByteBuffer.allocate(1 + Long.BYTES).put(kind).putLong(collection).array();
+    }
+
+    /** What lies between the keys of these collections, and so belongs to dropped ones. */
+    public static List<KeyRange> outside(Stream<Long> collections) {
+        List<KeyRange> dropped = new ArrayList<>();
+        byte[] from = data(0);
+        for (long id : collections.sorted(Long::compareUnsigned).toList()) {
+            dropped.add(new KeyRange(Space.CURRENT, from, data(id)));
+            from = afterPrefix(data(id));
+        }
+        dropped.add(new KeyRange(Space.CURRENT, from, afterPrefix(data(-1))));
+        return dropped;
     }
 }

@@ -15,6 +15,7 @@ import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.time.Deadline;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.client.ClusterClient;
+import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.cluster.protocol.ReadRequest;
 import org.ostraca.cluster.protocol.Target;
 import org.ostraca.shard.layout.AppliedState;
@@ -36,6 +37,7 @@ public final class SecondaryReads implements VersionedStore.PlainListener {
     private final Signal signal;
     private final WorkerPool pool;
     private final ClusterClient cluster;
+    private final Readmission readmission;
 
     /** The keys of the prepared transactions. Only the applying thread touches this. */
     private final Set<ByteBuffer> prepared = new HashSet<>();
@@ -56,6 +58,21 @@ public final class SecondaryReads implements VersionedStore.PlainListener {
         this.reader = reader;
         this.signal = signal;
         this.cluster = cluster;
+        readmission = new Readmission(
+                pool.env()::nanoTime,
+                () -> progress.index,
+                () -> cluster.ask(shard, new NodeRequest.ReadApplied(true)).thenApply(NodeRequest.Applied::index),
+                index -> reach(new ReadRequest.Mark(0, index, 0)));
+    }
+
+    /** To be called every second while the replica does not lead. */
+    public void tick() {
+        readmission.attempt();
+    }
+
+    /** A leader has applied the whole log. */
+    public void leads() {
+        readmission.caughtUp();
     }
 
     /** The store is about to be replaced. */
@@ -89,6 +106,10 @@ public final class SecondaryReads implements VersionedStore.PlainListener {
     }
 
     public CompletableFuture<ReadRequest.Batch> read(ReadRequest.ReadReplica request) {
+        if (!readmission.admits()) {
+            readmission.attempt();
+            throw ErrorCode.NOT_WRITABLE_PRIMARY.error("This replica has not caught up since it was started");
+        }
         ReadRequest.Read read = request.read();
         if (read.time().isLatest()
                 && !request.caughtUp()
