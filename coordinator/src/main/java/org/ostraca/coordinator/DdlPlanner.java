@@ -152,7 +152,7 @@ final class DdlPlanner implements DdlVisitor<Transition> {
 
     @Override
     public Transition dropIndexes(Ddl.DropIndexes ddl) {
-        return indexes.drop(ddl.selector(), existing(ddl).stored());
+        return indexes.drop(ddl, existing(ddl).stored());
     }
 
     @Override

@@ -68,9 +68,11 @@ record IndexPlanner(CatalogLeader catalogLeader, NewCollections newCollections) 
         }
     }
 
-    Transition drop(BsonValue selector, CollectionDefinition collection) {
-        List<IndexSpec> specs = collection.indexSpecs();
-        Set<String> names = namesOf(selector, specs);
+    Transition drop(Ddl.DropIndexes drop, CollectionDefinition collection) {
+        List<IndexSpec> specs = collection.indexSpecs().stream()
+                .filter(spec -> spec.isSearchIndex() == drop.search())
+                .toList();
+        Set<String> names = namesOf(drop.selector(), specs);
         if (collection.kind().hasIdIndex()
                 && (names.contains(collection
                                 .listedIndexes()
@@ -82,7 +84,10 @@ record IndexPlanner(CatalogLeader catalogLeader, NewCollections newCollections) 
         }
         for (String name : names) {
             if (specs.stream().noneMatch(spec -> spec.name().equals(name))) {
-                throw ErrorCode.INDEX_NOT_FOUND.error("index not found with name [" + name + "]");
+                boolean searched = collection.indexSpecs().stream()
+                        .anyMatch(spec -> spec.isSearchIndex() && spec.name().equals(name));
+                throw ErrorCode.INDEX_NOT_FOUND.error("index not found with name [" + name + "]"
+                        + (searched ? ". For the search index of that name, use dropSearchIndex" : ""));
             }
         }
         List<IndexDefinition> kept = collection.indexes().stream()
@@ -99,7 +104,7 @@ record IndexPlanner(CatalogLeader catalogLeader, NewCollections newCollections) 
         }
         if (selector.equals(new BsonString("*"))) {
             return specs.stream()
-                    .filter(spec -> !spec.isId() && !spec.isSearchIndex())
+                    .filter(spec -> !spec.isId())
                     .map(IndexSpec::name)
                     .collect(Collectors.toSet());
         }

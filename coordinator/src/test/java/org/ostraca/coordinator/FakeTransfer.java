@@ -127,8 +127,8 @@ final class FakeTransfer implements Transfer, Transfer.Handover {
         }
         long documents =
                 source().keySet().stream().filter(key -> holds(donor, key)).count();
-        return new ReadRequest.Sizes(
-                List.of(new Tally(1, documents, 0, List.of())), List.of(), 0, 1, 0, 0, List.of(0L));
+        List<Tally> tallies = List.of(new Tally(1, documents, 0, List.of()));
+        return new ReadRequest.Sizes(tallies, List.of(), 0, 1, 0, 0, List.of(0L), tallies);
     }
 
     /** One document at a time. */

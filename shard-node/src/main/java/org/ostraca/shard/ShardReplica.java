@@ -280,7 +280,7 @@ final class ShardReplica implements ReplicatedState, Transaction.Home, AutoClose
             ShardLeader current = leading();
             return (request.mayBeStale() ? CompletableFuture.<Void>completedFuture(null) : current.lease())
                     .thenCompose(held -> node.pool().submit(() -> new ShardSizes(store, state)
-                            .measure(request, node.disk().space())));
+                            .measure(request, node.disk().space(), vectors)));
         }
 
         @Override

@@ -229,8 +229,8 @@ public sealed interface Ddl {
         }
     }
 
-    /** The selector is a name, an array of names, a key pattern or "*". */
-    record DropIndexes(Namespace namespace, BsonValue selector) implements Ddl {
+    /** The selector is a name, an array of names, a key pattern or "*". It chooses either among the search indexes or among the others. */
+    record DropIndexes(Namespace namespace, BsonValue selector, boolean search) implements Ddl {
         @Override
         public <T extends @Nullable Object> T accept(DdlVisitor<T> visitor) {
             return visitor.dropIndexes(this);

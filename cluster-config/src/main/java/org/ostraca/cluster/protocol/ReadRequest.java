@@ -258,7 +258,11 @@ public sealed interface ReadRequest<R extends Record> extends ShardRequest<R> {
         }
     }
 
-    /** The totals are of the whole shard. Orphans are what it holds, during a move, of buckets that it does not own. */
+    /**
+     * The totals are of the whole shard. Orphans are what it holds, during a move, of buckets that it does not own.
+     *
+     * @param withFiles the tallies as users are shown them, with the files of vector indexes, which no move copies
+     */
     record Sizes(
             List<Tally> tallies,
             List<Tally> orphans,
@@ -266,7 +270,8 @@ public sealed interface ReadRequest<R extends Record> extends ShardRequest<R> {
             int totalCollections,
             long diskUsedBytes,
             long diskTotalBytes,
-            List<Long> storedBytes) {}
+            List<Long> storedBytes,
+            List<Tally> withFiles) {}
 
     /**
      * Asks one replica, leader or not, to sum up a page of the collection's keys once it has reached the mark.

@@ -224,4 +224,8 @@ final class GraphFile {
             return new ArrayNodesIterator(nodes, nodes.length);
         }
     }
+
+    long bytes() {
+        return (long) numbers.limit() * Integer.BYTES;
+    }
 }

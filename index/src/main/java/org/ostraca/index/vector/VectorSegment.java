@@ -86,6 +86,10 @@ public final class VectorSegment {
         return live;
     }
 
+    public long fileBytes() {
+        return vectors.bytes() + (graph == null ? 0 : graph.bytes());
+    }
+
     public boolean hasGraph() {
         return graph != null;
     }

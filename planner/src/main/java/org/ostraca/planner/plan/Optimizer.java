@@ -86,6 +86,11 @@ public final class Optimizer {
     }
 
     public Query rewrite(Query written) {
+        if (written.access() != null
+                && !written.stages().isEmpty()
+                && written.stages().get(0) instanceof Stage.RankFusion) {
+            throw ErrorCode.BAD_VALUE.error("Each ranking of $rankFusion chooses its own index, so it takes no hint");
+        }
         Query query = searchVectors(searchNear(written.carrying(StageParser.metadataOf(written.stages()))));
         query = query.then(rewrite(query.stages()));
         for (Query next = intoScan(query); next != null; next = intoScan(query)) {

@@ -78,7 +78,7 @@ final class IndexCommands {
         Cluster cluster = invocation.cluster();
         return cluster.behind(invocation.namespace())
                 .thenCompose(name -> cluster.change(
-                        new Ddl.DropIndexes(name, invocation.arguments().required("index"))));
+                        new Ddl.DropIndexes(name, invocation.arguments().required("index"), false)));
     }
 
     /** Only finished indexes are listed, so none has a build to describe. */

@@ -114,7 +114,7 @@ final class SearchIndexCommands {
                 .thenCompose(index -> invocation
                         .cluster()
                         .change(new Ddl.DropIndexes(
-                                invocation.namespace(), new BsonArray(List.of(index.getString("name"))))))
+                                invocation.namespace(), new BsonArray(List.of(index.getString("name"))), true)))
                 .thenApply(dropped -> new BsonDocument());
     }
 

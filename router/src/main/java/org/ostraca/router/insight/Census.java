@@ -58,7 +58,7 @@ public record Census(
                 parts.add(new Part(
                         shard,
                         its.get(i),
-                        sizes.tallies().get(i),
+                        sizes.withFiles().get(i),
                         sizes.orphans().get(i),
                         sizes.storedBytes().get(i)));
             }

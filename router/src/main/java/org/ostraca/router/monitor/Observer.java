@@ -135,7 +135,7 @@ public final class Observer {
                                             .toList()))
                             .thenCombine(
                                     cluster.ask(shard, new InsightRequest.ReportRates()),
-                                    (sizes, rates) -> new Measured(sizes.tallies(), rates.rates()))));
+                                    (sizes, rates) -> new Measured(sizes.withFiles(), rates.rates()))));
         }
         Map<String, Measured> measured = new HashMap<>();
         calls.forEach((shard, call) -> cluster.env().await(call).ifPresent(its -> measured.put(shard, its)));

@@ -10,10 +10,12 @@ import com.mongodb.ExplainVerbosity;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.SearchIndexModel;
 import com.mongodb.client.model.SearchIndexType;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.bson.BinaryVector;
 import org.bson.Document;
 import org.junit.jupiter.api.AutoClose;
@@ -244,6 +246,14 @@ class VectorSearchTest {
         createSearchIndex(collection, "s", ATLAS.formatted("cosine"));
         assertFails(68, "other options", () -> createSearchIndex(collection, "s", ATLAS.formatted("euclidean")));
         collection.dropIndexes();
+        assertFails(27, "dropSearchIndex", () -> collection.dropIndex("s"));
+        assertFails(27, "dropSearchIndex", () -> CLUSTER.databaseOf(collection)
+                .runCommand(doc("{dropIndexes: 'c', index: ['s']}")));
+        createAzureIndex(collection, "kind: 'vector-hnsw', similarity: 'COS', dimensions: 2");
+        assertFails(27, "no search index 'v'", () -> collection.dropSearchIndex("v"));
+        assertThat(CLUSTER.databaseOf(collection).runCommand(doc("{dropIndexes: 'c', index: 'v'}")))
+                .containsEntry("nIndexesWas", all(collection.listIndexes()).size() + 1);
+
         assertThat(collection.listIndexes())
                 .noneMatch(index -> index.getString("name").equals("s"));
         assertThat(collection.listSearchIndexes().name("s").first())
@@ -281,6 +291,10 @@ class VectorSearchTest {
         assertFails(73, "needs its name", () -> CLUSTER.databaseOf(notes)
                 .aggregate(docs("[" + fusion.formatted(search("cosine", ""), "") + "]"))
                 .first());
+        assertFails(
+                2, "takes no hint", () -> notes.aggregate(docs("[" + fusion.formatted("{$sort: {year: 1}}", "") + "]"))
+                        .hintString("_id_")
+                        .first());
         String weighted = fusion.formatted(
                 search("cosine", "filter: {}"), "combination: {weights: {words: 3}}, scoreDetails: true");
         // 1/63 + 3/61, 1/62 + 3/62 and 1/61.
@@ -301,5 +315,21 @@ class VectorSearchTest {
                 2,
                 "weights only",
                 () -> ids(notes, fusion.formatted("{$sort: {year: 1}}", "combination: {weights: {other: 1}}")));
+    }
+
+    @Test
+    void theFilesOfSegmentsCountInTheSizeOfTheirIndex() {
+        MongoCollection<Document> collection = CLUSTER.sharded("_id");
+        collection.insertMany(IntStream.range(0, 100)
+                .mapToObj(id -> new Document("_id", id).append("v", Collections.nCopies(200, id + 1.0)))
+                .toList());
+        createAzureIndex(collection, "kind: 'vector-hnsw', similarity: 'L2', dimensions: 200");
+        Document stats = CLUSTER.databaseOf(collection).runCommand(doc("{collStats: 'c'}"));
+        long size =
+                stats.get("indexSizes", Document.class).get("v", Number.class).longValue();
+        assertThat(size).isBetween(100L * 200 * 5, 100L * 200 * 7);
+        assertThat(stats.get("totalIndexSize", Number.class).longValue()).isGreaterThanOrEqualTo(size);
+        assertThat(CLUSTER.databaseOf(collection).runCommand(doc("{dbStats: 1}")))
+                .containsEntry("indexSize", stats.get("totalIndexSize"));
     }
 }

@@ -17,11 +17,12 @@ import org.ostraca.shard.layout.KeySpans;
 import org.ostraca.shard.layout.Keys;
 import org.ostraca.shard.layout.LocalCollection;
 import org.ostraca.shard.layout.Ownership;
+import org.ostraca.shard.vector.ReplicaVectors;
 import org.ostraca.storage.versioned.VersionedStore;
 
 /** Says how much a shard holds. Methods may scan, so they run on the pool. */
 public record ShardSizes(VersionedStore store, AppliedState state) {
-    public ReadRequest.Sizes measure(ReadRequest.Measure request, DiskSpace disk) {
+    public ReadRequest.Sizes measure(ReadRequest.Measure request, DiskSpace disk, ReplicaVectors vectors) {
         if (state.ownership().equals(Ownership.NONE)) {
             throw ErrorCode.NOT_WRITABLE_PRIMARY.error("The shard has not been given its buckets yet");
         }
@@ -49,7 +50,8 @@ public record ShardSizes(VersionedStore store, AppliedState state) {
                 all.size(),
                 disk.usedBytes(),
                 disk.totalBytes(),
-                owned.stream().map(this::storedBytes).toList());
+                owned.stream().map(this::storedBytes).toList(),
+                owned.stream().map(vectors::withFiles).toList());
     }
 
     private Tally orphansOf(long id) {

@@ -16,6 +16,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Futures;
+import org.ostraca.cluster.protocol.Tally;
 import org.ostraca.query.vector.VectorField;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.layout.Keys;
@@ -169,6 +170,26 @@ public final class ReplicaVectors implements VersionedStore.Watcher, AutoCloseab
             }
         }
         return Futures.all(builds);
+    }
+
+    /** The same counts, with the files of each vector index added to its entries. */
+    public Tally withFiles(Tally tally) {
+        List<Opened> open = byCollection.getOrDefault(tally.collection(), List.of());
+        return new Tally(
+                tally.collection(),
+                tally.documents(),
+                tally.bytes(),
+                tally.indexes().stream()
+                        .map(entries -> new Tally.IndexTally(
+                                entries.index(),
+                                entries.bytes()
+                                        + open.stream()
+                                                .map(Opened::index)
+                                                .filter(index -> Keys.indexOf(index.prefix) == entries.index())
+                                                .mapToLong(VectorIndex::fileBytes)
+                                                .sum(),
+                                entries.multikeyFields()))
+                        .toList());
     }
 
     /** Null if the segments of this field of a ready index cannot serve a snapshot at this time. */

@@ -174,6 +174,10 @@ final class VectorIndex implements CacheMemory.Cache {
         return new SegmentLease(segments, List.of());
     }
 
+    synchronized long fileBytes() {
+        return segments.stream().mapToLong(VectorSegment::fileBytes).sum();
+    }
+
     private boolean isActive() {
         return started && !closed && pauseSeconds == 0;
     }
