@@ -2,11 +2,16 @@ package org.ostraca.script;
 
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import org.bson.BsonBoolean;
+import org.bson.BsonInt32;
+import org.bson.BsonString;
+import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads QuickJS's own structures in its memory. The engine takes as long to run a few lines of JavaScript as the database
+ * Uses QuickJS's own structures in its memory. The engine takes as long to run a few lines of JavaScript as the database
  * takes to update a document, so ordinary values are not left to {@code values.js} to encode.
  *
  * <p>The offsets are those of the one build of the engine that is in use, and {@code ScriptTest} fails with any other. Nothing
@@ -24,6 +29,9 @@ final class EngineHeap {
     private static final int NUMBER_LONG_PROTOTYPE = 6;
     private static final int BUILT_IN = 7;
     private static final int ENTRY = 8;
+    private static final int SIGNAL = 9;
+    private static final int SCALARS = 10;
+    private static final int USUAL = 11;
 
     // A value has 64 bits: a tag and an integer or address, or else a double less an addend.
     private static final int TAG_BIG_INT = -9;
@@ -102,6 +110,58 @@ final class EngineHeap {
 
     int context() {
         return memory.readInt((int) slot(BUILT_IN) + OBJECT_DATA);
+    }
+
+    int signal() {
+        return (int) slot(SIGNAL);
+    }
+
+    void signal(int signal) {
+        memory.writeLong(mailbox + SIGNAL * Long.BYTES, signal);
+    }
+
+    /** The answer of which the engine has parsed copies. */
+    @Nullable
+    String usualAnswer() {
+        return string((int) slot(USUAL));
+    }
+
+    /** Puts a call's arguments in the place of the strings that wait for them. False if one does not fit there. */
+    boolean putScalars(List<BsonValue> values) {
+        int array = (int) slot(SCALARS);
+        if (values.size() > denseLength(array)) {
+            return false;
+        }
+        for (int i = 0; i < values.size(); i++) {
+            BsonValue value = values.get(i);
+            int place = memory.readInt(array + ARRAY_ELEMENTS) + i * Long.BYTES;
+            if (value instanceof BsonInt32 number) {
+                put(place, TAG_INT, number.getValue());
+            } else if (value instanceof BsonBoolean flag) {
+                put(place, TAG_BOOL, flag.getValue() ? 1 : 0);
+            } else if (value.isNull()) {
+                put(place, TAG_NULL, 0);
+            } else if (!(value instanceof BsonString string && overwrite(memory.readInt(place), string.getValue()))) {
+                return false;
+            }
+        }
+        memory.writeI32(array + ARRAY_COUNT, values.size());
+        put(memory.readInt(array + OBJECT_VALUES), TAG_INT, values.size());
+        return true;
+    }
+
+    private void put(int address, int tag, int value) {
+        memory.writeLong(address, (long) tag << Integer.SIZE | Integer.toUnsignedLong(value));
+    }
+
+    private boolean overwrite(int string, String characters) {
+        if (characters.length() > memory.readInt(string + STRING_LENGTH)
+                || !characters.chars().allMatch(c -> c <= 0xff)) {
+            return false;
+        }
+        memory.writeI32(string + STRING_LENGTH, characters.length());
+        memory.write(string + STRING_CHARACTERS, (characters + '\0').getBytes(StandardCharsets.ISO_8859_1));
+        return true;
     }
 
     /** What {@code send} would make of the value in the mailbox. Null if that takes the engine, as a getter does. */

@@ -9,7 +9,9 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
+import org.bson.BsonValue;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.script.PagedMemory.Image;
@@ -29,9 +31,6 @@ final class Interpreter {
     /** QuickJS's {@code JS_CallInternal}. The module exports only a way to load bytecode and run it, which is far slower. */
     private static final int CALL_FUNCTION = 506;
 
-    /** Starts the name of a request whose value is in the mailbox. As an answer, it asks for that value as text. */
-    private static final String BY_MAILBOX = "?";
-
     private static final long[] SUCCESS = {0};
     private static final long[] BAD_FILE = {8};
     private static final Deque<Interpreter> IDLE = new ArrayDeque<>();
@@ -43,7 +42,7 @@ final class Interpreter {
     private final ExportFunction allocate;
 
     private Outside outside = Outside.NONE;
-    private @Nullable EngineHeap heap;
+    private @Nullable Mailbox mailbox;
 
     /** All that the engine can reach. */
     interface Outside extends PagedMemory.Meter {
@@ -58,6 +57,11 @@ final class Interpreter {
 
         default long millis() {
             return 0;
+        }
+
+        /** Those of a plain call of a stored script, whose whole numbers are integers by themselves. */
+        default @Nullable List<BsonValue> arguments() {
+            return null;
         }
     }
 
@@ -136,13 +140,15 @@ final class Interpreter {
         memory.load(image, given);
         instance.global(0).setValue(PagedMemory.STACK_TOP);
         try {
-            heap = new EngineHeap(memory, booted.mailbox);
+            EngineHeap heap = new EngineHeap(memory, booted.mailbox);
+            mailbox = new Mailbox(heap, given);
+            mailbox.offerArguments();
             instance.getMachine().call(CALL_FUNCTION, new long[] {
                 heap.context(), heap.entry(), EngineHeap.UNDEFINED, EngineHeap.UNDEFINED, 0, 0, 0
             });
             return memory.snapshot();
         } finally {
-            heap = null;
+            mailbox = null;
             outside = Outside.NONE;
             memory.load(Image.EMPTY, Outside.NONE);
             synchronized (IDLE) {
@@ -164,8 +170,12 @@ final class Interpreter {
                 memory.writeI32(slice + Integer.BYTES, answer.length);
                 return new long[] {slice};
             }
-            case "clock_time_get" ->
+            case "clock_time_get" -> {
+                if (mailbox != null) {
+                    mailbox.ring();
+                }
                 memory.writeLong((int) arguments[2], TimeUnit.MILLISECONDS.toNanos(outside.millis()));
+            }
             case "environ_sizes_get" -> {
                 memory.writeI32((int) arguments[0], 0);
                 memory.writeI32((int) arguments[1], 0);
@@ -179,20 +189,13 @@ final class Interpreter {
         return SUCCESS;
     }
 
-    /** A request comes with a text, or is about the value in the mailbox. */
     private String answer(long[] arguments) {
         outside.expect((int) arguments[1]);
+        outside.expect((int) arguments[5]);
         String request = text(arguments[0], arguments[1]);
-        if (!request.startsWith(BY_MAILBOX)) {
-            outside.expect((int) arguments[5]);
-            return outside.answer(request, text(arguments[4], arguments[5]));
-        }
-        String value = requireNonNull(heap).outgoing();
-        if (value == null) {
-            return BY_MAILBOX;
-        }
-        outside.expect(value.length());
-        return outside.answer(request.substring(BY_MAILBOX.length()), value);
+        return request.equals("answer")
+                ? requireNonNull(mailbox).takeAnswer()
+                : outside.answer(request, text(arguments[4], arguments[5]));
     }
 
     private String text(long address, long length) {

@@ -151,6 +151,13 @@ final class Run implements Interpreter.Outside {
     }
 
     @Override
+    public @Nullable List<BsonValue> arguments() {
+        return stored && request.get(0).equals(Script.CALL) && request.get(2).isNull()
+                ? request.get(1).asArray()
+                : null;
+    }
+
+    @Override
     public String answer(String asked, String text) {
         try {
             return switch (asked) {
@@ -197,15 +204,15 @@ final class Run implements Interpreter.Outside {
         Host.Database database = host.database();
         if (database == null
                 || !(call instanceof BsonArray parts
-                        && parts.size() == 3
+                        && parts.size() >= 2
                         && parts.get(0) instanceof BsonString collection
-                        && parts.get(1) instanceof BsonString method
-                        && parts.get(2) instanceof BsonArray arguments)) {
+                        && parts.get(1) instanceof BsonString method)) {
             throw new IllegalArgumentException("a collection's name must be a string");
         }
         tick();
         try {
-            return writer.write(database.call(collection.getValue(), method.getValue(), arguments));
+            return writer.write(database.call(
+                    collection.getValue(), method.getValue(), new BsonArray(parts.subList(2, parts.size()))));
         } catch (Host.Refusal refusal) {
             OstracaException error = refusal.error();
             memory.require(REFUSAL_BYTES

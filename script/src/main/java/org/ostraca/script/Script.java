@@ -22,6 +22,8 @@ import org.ostraca.script.PagedMemory.Image;
  *     integers, as in the shell. In a query's script they are doubles, as in MongoDB
  */
 public record Script(String source, boolean stored) {
+    static final BsonString CALL = new BsonString("call");
+
     private static final long CACHE_BYTES = 8 * 1024 * 1024;
 
     /** Compiling sees no clock, data or randomness, so an image depends on its script alone. Least recently used first. */
@@ -36,7 +38,7 @@ public record Script(String source, boolean stored) {
 
     /** The scope's fields are global variables. An undefined result is null. */
     public BsonValue call(Host host, List<? extends BsonValue> arguments, BsonDocument scope) {
-        return run(host, "call", new BsonArray(arguments), scope.isEmpty() ? BsonNull.VALUE : scope);
+        return run(host, CALL.getValue(), new BsonArray(arguments), scope.isEmpty() ? BsonNull.VALUE : scope);
     }
 
     /** Whether it is truthy with the document as {@code this} and {@code obj}. */

@@ -33,15 +33,15 @@ class Cursor {
 class Collection {
   constructor(name) { this.name = name; }
   find(filter, projection, options) {
-    return new Cursor(more => post('?database', [this.name, 'find', [filter, projection, { ...options, ...more }]]));
+    return new Cursor(more => useDatabase(this.name, 'find', filter, projection, { ...options, ...more }));
   }
   aggregate(pipeline, options) {
-    return new Cursor(more => post('?database', [this.name, 'aggregate', [pipeline, { ...options, ...more }]]));
+    return new Cursor(more => useDatabase(this.name, 'aggregate', pipeline, { ...options, ...more }));
   }
 }
 for (const method of ['findOne', 'countDocuments', 'insertOne', 'insertMany', 'updateOne', 'updateMany', 'replaceOne',
   'deleteOne', 'deleteMany', 'findOneAndUpdate', 'findOneAndReplace', 'findOneAndDelete']) {
-  Collection.prototype[method] = function (...given) { return post('?database', [this.name, method, given]); };
+  Collection.prototype[method] = function (a, b, c) { return useDatabase(this.name, method, a, b, c); };
 }
 const getCollection = name => new Collection(name);
 
@@ -98,6 +98,7 @@ function buildBody(source) {
 }
 
 let script;
+const receiver = {};
 
 const calls = {
   compile(source, stored) {
@@ -109,7 +110,7 @@ const calls = {
   },
   call(given, scope) {
     if (scope) Object.assign(globalThis, scope);
-    return script.apply({}, given);
+    return script.apply(receiver, given);
   },
   test(document) {
     globalThis.obj = document;
@@ -140,9 +141,10 @@ function describe(error) {
 
 mailbox[8] = function run() {
   try {
+    if (mailbox[9] === ARGUMENTS_READY) finish(script.apply(receiver, scalars));
     const request = receive(invoke('request', '', ''));
     const result = calls[request[0]](request[1], request[2]);
-    if (request[0] !== 'compile') post('?result', result);
+    if (request[0] !== 'compile') finish(result);
   } catch (error) {
     const refusal = refusals.indexOf(error);
     if (refusal >= 0) host('refusal', String(refusal));

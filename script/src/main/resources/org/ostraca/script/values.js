@@ -10,8 +10,23 @@ let received = [];
 const numbers = new Map();
 let numbered = 0;
 
-/** EngineHeap finds this by its first two elements, and reads the others in place. Its length must never change. */
-const mailbox = [0x4f535452, 0x41434121, null, received, Object.prototype, ObjectId.prototype, NumberLong.prototype, Math.abs, null];
+// What the mailbox's signal says. Mailbox.java has the same numbers.
+const ARGUMENTS_READY = 1, DATABASE = 2, RESULT = 3, ANSWERED_AS_USUAL = 4, ANSWERED = 5;
+
+/** What a write of one document answers, and some of those that are parsed already. */
+const USUAL = '{"acknowledged":true,"insertedId":null,"matchedCount":1,"modifiedCount":1,"upsertedCount":0}';
+const usual = Array.from({ length: 8 }, () => parse(USUAL));
+let usualLeft = usual.length;
+
+/** Room for a call's arguments, which Mailbox.java fills in if they are few and simple. */
+const scalars = Array.from({ length: 8 }, () => ' '.repeat(64));
+
+/** EngineHeap finds this by its first two elements, and uses the others in place. Its length must never change. */
+const mailbox = [0x4f535452, 0x41434121, null, received, Object.prototype, ObjectId.prototype, NumberLong.prototype, Math.abs,
+  null, 0, scalars, USUAL];
+
+/** Makes Mailbox.java look at the signal. The clock is the engine's shortest way out. */
+const ring = Date.now;
 
 /** The database's errors in this call, in order. */
 const refusals = [];
@@ -37,12 +52,28 @@ const revivers = {
   '=': Opaque,
 };
 
-/** Makes a request about a value. Its name starts with the question mark that also asks for the value as text. */
-function post(request, value) {
-  mailbox[2] = value;
-  let text = invoke(request, '', '');
-  if (text === '?') text = host(request.slice(1), send(value, 0));
-  return receive(text);
+const request = [null, null, null, null, null];
+
+function useDatabase(collection, method, first, second, third) {
+  request[0] = collection;
+  request[1] = method;
+  request[2] = first;
+  request[3] = second;
+  request[4] = third;
+  mailbox[2] = request;
+  mailbox[9] = DATABASE;
+  ring();
+  if (mailbox[9] === ANSWERED_AS_USUAL) return usualLeft > 0 ? usual[--usualLeft] : parse(USUAL);
+  if (mailbox[9] === ANSWERED) return receive(invoke('answer', '', ''));
+  // A getter may use the database, and so the request, while this is encoded.
+  return receive(host('database', send([collection, method, first, second, third], 0)));
+}
+
+function finish(result) {
+  mailbox[2] = result;
+  mailbox[9] = RESULT;
+  ring();
+  host('result', send(result, 0));
 }
 
 function receive(text) {

@@ -223,4 +223,24 @@ class ScriptTest {
                                 .asDocument())
                         .toBytes());
     }
+
+    /** A document among them makes all come as text. */
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "[]",
+                "[0, -1, 2147483647, -2147483648, true, false, null, '']",
+                "[1, 2, 3, 4, 5, 6, 7, 8, 9]",
+                "['length', '7', 'é\\u0000ÿ', 'same', 'same']",
+                "['a', '€']",
+                "[1, 2.0, {$numberLong: '3'}]",
+                "['0123456789012345678901234567890123456789012345678901234567890123']",
+                "['01234567890123456789012345678901234567890123456789012345678901234']"
+            })
+    void simpleArgumentsArriveAsOthersDo(String json) {
+        String uses = "a.map(x => [x, typeof x, x + 'more', {[x]: 1}, String(x).length, a.indexOf(x), Number(x)])";
+        BsonArray arguments = value(json).asArray();
+        assertThat(call("(...a) => " + uses, arguments.toArray(BsonValue[]::new)))
+                .isEqualTo(call("({a}) => " + uses, new BsonDocument("a", arguments)));
+    }
 }

@@ -243,6 +243,24 @@ class ScriptingTest {
         assertThat(ids("{v: 1}")).isEmpty();
     }
 
+    @Test
+    void everyWriteHasAResultOfItsOwn() {
+        c.insertOne(doc("{_id: 1, k: 1, v: 0}"));
+        assertThat(call("""
+     () => {
+       const results = Array.from({length: 20}, () => db.c.updateOne({_id: 1}, {$inc: {v: 1}}));
+       results.push(db.c.updateOne({_id: 1}, {$inc: {v: 0}}), db.c.updateOne({_id: 2}, {$inc: {v: 1}}));
+       return results.map(result => result.matchedCount++ + result.modifiedCount).join('');
+     }""")).isEqualTo("2".repeat(20) + "10");
+    }
+
+    @Test
+    void anArgumentsGetterCanUseTheDatabase() {
+        c.insertMany(List.of(doc("{_id: 1, k: 1, v: 0}"), doc("{_id: 2, k: 1, v: 7}")));
+        call("() => db.c.updateOne({get _id() { return db.c.findOne({v: 0}, {_id: 1})._id }}, {$set: {v: 5}})");
+        assertThat(ids("{v: 5}")).containsExactly(1);
+    }
+
     /** Each call finds its predecessor's document through a multikey index, while that may still be in flight. */
     @Test
     void callsBuildOnEachOther() {
