@@ -346,6 +346,9 @@ public final class Transaction {
             return cluster.ask(shards.get(0), new TransactionRequest.Resolve(id, true))
                     .thenCompose(time -> conclude(time.value(), time.value() == 0 ? shards : List.of()));
         }
+        if (shards.size() == 1 && creations.isEmpty()) {
+            return Futures.attempt(() -> decide(shards, List.of()));
+        }
         return beginCommit(shards).thenCompose(begun -> prepare(shards)).thenCompose(times -> decide(shards, times));
     }
 

@@ -8,6 +8,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 import org.ostraca.base.bson.Records;
 import org.ostraca.base.env.Env;
 import org.ostraca.base.error.ErrorCode;
+import org.ostraca.base.name.Namespace;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.cluster.catalog.Phase;
 import org.ostraca.cluster.protocol.DiagnosisRequest;
@@ -28,6 +30,7 @@ import org.ostraca.storage.versioned.VersionedStore;
 public final class AppliedState implements VersionedStore.PlainListener {
     private final Env env;
     private final Map<Long, LocalCollection> collections = new ConcurrentHashMap<>();
+    private final Map<Namespace, List<LocalCollection>> byName = new ConcurrentHashMap<>();
     private final Map<Long, Tally> tallies = new ConcurrentHashMap<>();
     private final Map<Long, UsageCounts> usage = new ConcurrentHashMap<>();
 
@@ -65,6 +68,7 @@ public final class AppliedState implements VersionedStore.PlainListener {
 
     public void load(VersionedStore store) {
         collections.clear();
+        byName.clear();
         notOpen.clear();
         withVectors.clear();
         vectorDefinitions.incrementAndGet();
@@ -140,7 +144,7 @@ public final class AppliedState implements VersionedStore.PlainListener {
 
     private void define(long id, byte @Nullable [] holding) {
         if (holding == null) {
-            collections.remove(id);
+            name(collections.remove(id), null);
             usage.remove(id);
             recentlyUsed.remove(id);
             notOpen.remove(id);
@@ -148,10 +152,27 @@ public final class AppliedState implements VersionedStore.PlainListener {
         } else {
             LocalCollection collection = new LocalCollection(Records.fromBytes(holding, Holding.class));
             usage.computeIfAbsent(id, first -> new UsageCounts(env)).keepOnly(collection);
-            collections.put(id, collection);
+            name(collections.put(id, collection), collection);
             notOpen.compute(id, (same, old) -> collection.phase() == Phase.OPEN ? null : collection);
         }
         noteVectors(id, collections.get(id));
+    }
+
+    /** A reader never misses a collection that keeps its name. */
+    private void name(@Nullable LocalCollection old, @Nullable LocalCollection current) {
+        Stream.of(current, old)
+                .filter(Objects::nonNull)
+                .forEach(changed -> byName.compute(changed.definition().namespace(), (name, copies) -> {
+                    List<LocalCollection> now = Stream.concat(
+                                    Stream.ofNullable(copies)
+                                            .flatMap(List::stream)
+                                            .filter(copy -> copy.id() != changed.id()),
+                                    Stream.ofNullable(current).filter(copy -> copy.definition()
+                                            .namespace()
+                                            .equals(name)))
+                            .toList();
+                    return now.isEmpty() ? null : now;
+                }));
     }
 
     private void noteVectors(long id, @Nullable LocalCollection collection) {
@@ -216,6 +237,11 @@ public final class AppliedState implements VersionedStore.PlainListener {
 
     public @Nullable LocalCollection collection(long id) {
         return collections.get(id);
+    }
+
+    /** A collection, and the copies of it that jobs make or have retired. */
+    public List<LocalCollection> named(Namespace name) {
+        return byName.getOrDefault(name, List.of());
     }
 
     public Collection<LocalCollection> collections() {

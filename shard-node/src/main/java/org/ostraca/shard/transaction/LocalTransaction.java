@@ -122,9 +122,13 @@ public final class LocalTransaction {
      * Adds to its snapshot what the batches in flight write in one logical shard, so that it need not wait for them there.
      * Nothing that it learns may then reach a client before they are applied.
      */
-    public void lookAhead(Token token, Map<byte[], byte @Nullable []> writes) {
-        writes.forEach(inFlight::put);
+    public void lookAhead(Token token) {
         ahead = token;
+    }
+
+    /** Takes one of those writes, unless it has a newer one of the key. */
+    public void seeInFlight(byte[] key, byte @Nullable [] value) {
+        inFlight.putIfAbsent(key, value);
     }
 
     public boolean looksAheadIn(Token token) {
@@ -168,11 +172,16 @@ public final class LocalTransaction {
     }
 
     public void markMultikey(long index, long fields) {
-        multikeyFields.merge(index, fields, (old, more) -> old | more);
+        if (fields != 0) {
+            multikeyFields.merge(index, fields, (old, more) -> old | more);
+        }
     }
 
     /** The tally for planning the transaction's own reads, which may have made an index multikey. */
     public Tally adjust(Tally committed) {
+        if (multikeyFields.isEmpty()) {
+            return committed;
+        }
         Map<Long, Long> fields = new HashMap<>(multikeyFields);
         committed
                 .indexes()

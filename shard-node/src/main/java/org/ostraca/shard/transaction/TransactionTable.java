@@ -278,9 +278,10 @@ public final class TransactionTable {
 
     /** Whether a prepared transaction may yet commit in the logical shard, in any collection. */
     public boolean isInDoubt(Token token) {
-        return prepared.values().stream()
-                .anyMatch(doubt -> !doubt.decided.get()
-                        && doubt.tokens.values().stream().anyMatch(tokens -> tokens.contains(token)));
+        return !prepared.isEmpty()
+                && prepared.values().stream()
+                        .anyMatch(doubt -> !doubt.decided.get()
+                                && doubt.tokens.values().stream().anyMatch(tokens -> tokens.contains(token)));
     }
 
     /** Makes a statement wait while another try of its command may be about to commit it. */

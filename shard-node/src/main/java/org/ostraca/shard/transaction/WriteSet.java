@@ -30,6 +30,12 @@ final class WriteSet {
         writes = number;
     }
 
+    void putIfAbsent(byte[] key, byte @Nullable [] value) {
+        int number = writes + 1;
+        keys.putIfAbsent(key, new Version(number, value, null));
+        writes = number;
+    }
+
     boolean has(byte[] key) {
         return keys.containsKey(key);
     }

@@ -109,7 +109,7 @@ public final class Draft {
     StoreView viewOf(@Nullable LocalTransaction transaction) {
         return transaction == null
                 ? view
-                : transaction.over(store.at(transaction.ref().at()));
+                : transaction.over(view.remembering(store.at(transaction.ref().at())));
     }
 
     public TransactionTable transactions() {
@@ -141,22 +141,31 @@ public final class Draft {
      * wait for its snapshot like any other.
      */
     Optional<LocalTransaction> beginAhead(TransactionId id, Token token) {
-        if (newestFirst.stream().mapToLong(Mutations::bytes).sum() > MAX_LOOK_AHEAD_BYTES
+        long bytes = 0;
+        for (Mutations batch : newestFirst) {
+            bytes += batch.bytes();
+        }
+        if (bytes > MAX_LOOK_AHEAD_BYTES
                 || transactions.isInDoubt(token)
                 || view.anyPending(key -> key[0] == Keys.OWNERSHIP || key[0] == Keys.DEFINITION)) {
             return Optional.empty();
         }
         byte[] wanted = token.toBytes();
-        Map<byte[], byte @Nullable []> writes = view.allPending(key -> Keys.mayBelongTo(key, wanted));
+
         LocalTransaction transaction = transactions.begin(
                 new TransactionRequest.Ref(id, nextTimestamp(), transactions.term(), 0, true, false));
-        transaction.lookAhead(token, writes);
+        transaction.lookAhead(token);
+        Set<Long> written = new HashSet<>();
+        view.forEachPending(key -> Keys.mayBelongTo(key, wanted), (key, value) -> {
+            transaction.seeInFlight(key, value);
+            written.add(Keys.collectionOf(key));
+        });
         // Those writes may have made an index multikey. The top bit is a wildcard index's flag, and no field.
-        writes.keySet().stream()
-                .map(Keys::collectionOf)
-                .distinct()
-                .flatMap(collection -> tally(collection).indexes().stream())
-                .forEach(index -> transaction.markMultikey(index.index(), index.multikeyFields() & Long.MAX_VALUE));
+        for (long collection : written) {
+            tally(collection)
+                    .indexes()
+                    .forEach(index -> transaction.markMultikey(index.index(), index.multikeyFields() & Long.MAX_VALUE));
+        }
         return Optional.of(transaction);
     }
 
@@ -361,5 +370,6 @@ public final class Draft {
     /** The oldest batch in flight is in the store now. */
     void forgetOldest() {
         newestFirst.removeLast();
+        view.forgetStored();
     }
 }

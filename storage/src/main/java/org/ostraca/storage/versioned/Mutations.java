@@ -135,7 +135,12 @@ public final class Mutations {
     }
 
     boolean touchesAny(Predicate<byte[]> test) {
-        return newest.keySet().stream().anyMatch(key -> test.test(key.bytes()));
+        for (HashedKey key : newest.keySet()) {
+            if (test.test(key.bytes())) {
+                return true;
+            }
+        }
+        return false;
     }
 
     NavigableMap<byte[], byte[]> sorted() {

@@ -1,9 +1,11 @@
 package org.ostraca.storage.versioned;
 
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.time.Timestamps;
@@ -13,9 +15,15 @@ import org.ostraca.storage.engine.Space;
 
 /** The newest stored state with the batches still in flight laid over it: what a shard's writer decides against. */
 public final class PendingView implements StoreView {
+    private static final int MAX_REMEMBERED = 64;
+    private static final int MAX_REMEMBERED_BYTES = 4_096;
+
     private final Engine engine;
     private final DeadSpans deadSpans;
     private final Iterable<Mutations> newestFirst;
+
+    /** Stored versions that transactions have read. Each is read again when it is locked, and when it is committed. */
+    private final Map<HashedKey, byte[]> remembered = new HashMap<>();
 
     PendingView(Engine engine, DeadSpans deadSpans, Iterable<Mutations> newestFirst) {
         this.engine = engine;
@@ -55,7 +63,34 @@ public final class PendingView implements StoreView {
 
     private byte @Nullable [] newest(byte[] key) {
         byte[] value = pending(key);
-        return value != null ? value : engine.get(Space.CURRENT, key);
+        return value != null ? value : stored(key);
+    }
+
+    private byte @Nullable [] stored(byte[] key) {
+        byte[] version = remembered.isEmpty() ? null : remembered.get(new HashedKey(key));
+        return version != null ? version : engine.get(Space.CURRENT, key);
+    }
+
+    /** The same snapshot, for the writer's thread. What is read through it is at hand for the writes that follow. */
+    public StoreView remembering(Snapshot snapshot) {
+        return snapshot.withNewest(key -> {
+            if (pending(key) != null) {
+                return engine.get(Space.CURRENT, key);
+            }
+            byte[] version = stored(key);
+            if (version != null && version.length <= MAX_REMEMBERED_BYTES) {
+                if (remembered.size() == MAX_REMEMBERED) {
+                    remembered.clear();
+                }
+                remembered.put(new HashedKey(key), version);
+            }
+            return version;
+        });
+    }
+
+    /** To be called when a batch is no longer laid over the store. */
+    public void forgetStored() {
+        remembered.clear();
     }
 
     private byte @Nullable [] pending(byte[] key) {
@@ -78,13 +113,12 @@ public final class PendingView implements StoreView {
         return false;
     }
 
-    /** The versioned keys that pass the test and that the batches in flight write, with their bare values. Null is a deletion. */
-    public NavigableMap<byte[], byte @Nullable []> allPending(Predicate<byte[]> test) {
-        NavigableMap<byte[], byte @Nullable []> found = new TreeMap<>(Arrays::compareUnsigned);
+    /** Gives the versioned keys that pass the test and that the batches in flight write, with their bare values. Null is a deletion. A key's newest value comes first. */
+    public void forEachPending(Predicate<byte[]> test, BiConsumer<byte[], byte @Nullable []> action) {
         for (Mutations batch : newestFirst) {
             batch.forEachTouched((key, version) -> {
-                if (test.test(key) && !found.containsKey(key)) {
-                    found.put(
+                if (test.test(key)) {
+                    action.accept(
                             key,
                             Versions.live(version) == null
                                     ? null
@@ -92,7 +126,6 @@ public final class PendingView implements StoreView {
                 }
             });
         }
-        return found;
     }
 
     /** Whether no snapshot can see an earlier version of the key than its newest, which was written at this time. */

@@ -4,6 +4,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.time.Timestamps;
 import org.ostraca.storage.engine.Engine;
@@ -20,8 +21,20 @@ public final class Snapshot implements StoreView {
     private final Shortcuts shortcuts;
     private final ColumnCache columns;
     private final long timestamp;
+    private final Function<byte[], byte @Nullable []> current;
 
     Snapshot(Engine engine, DeadSpans deadSpans, Shortcuts shortcuts, ColumnCache columns, long timestamp) {
+        this(engine, deadSpans, shortcuts, columns, timestamp, key -> engine.get(Space.CURRENT, key));
+    }
+
+    private Snapshot(
+            Engine engine,
+            DeadSpans deadSpans,
+            Shortcuts shortcuts,
+            ColumnCache columns,
+            long timestamp,
+            Function<byte[], byte @Nullable []> current) {
+        this.current = current;
         this.columns = columns;
         this.engine = engine;
         this.deadSpans = deadSpans;
@@ -29,9 +42,14 @@ public final class Snapshot implements StoreView {
         this.timestamp = timestamp;
     }
 
+    /** The function gives the stored version of a single key. */
+    Snapshot withNewest(Function<byte[], byte @Nullable []> reader) {
+        return new Snapshot(engine, deadSpans, shortcuts, columns, timestamp, reader);
+    }
+
     @Override
     public byte @Nullable [] get(byte[] key) {
-        return Versions.live(rewind(key, engine.get(Space.CURRENT, key)));
+        return Versions.live(rewind(key, current.apply(key)));
     }
 
     @Override

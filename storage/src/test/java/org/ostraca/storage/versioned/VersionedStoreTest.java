@@ -52,6 +52,8 @@ class VersionedStoreTest {
                     write(pending.getFirst(), view);
                 }
                 assertShows(view, time);
+                assertShows(view.remembering(store.at(store.horizon())), store.horizon());
+                assertShows(view, time);
                 if (round % 7 == 6) {
                     pending.getFirst().expire(store.reachableHorizon(store.time() - 20));
                 }
@@ -169,5 +171,24 @@ class VersionedStoreTest {
 
     private static byte[] key(int number) {
         return new byte[] {'k', (byte) number};
+    }
+
+    @Test
+    void whatAWriterRemembersNeverHidesALaterVersion() {
+        try (VersionedStore store = new VersionedStore(EngineKind.MEMORY.open(Path.of("unused")))) {
+            byte[] key = {'k'};
+            Deque<Mutations> pending = new ArrayDeque<>();
+            PendingView view = store.withPending(pending);
+            for (byte at = 1; at <= 3; at++) {
+                pending.add(new Mutations());
+                pending.getFirst().put(key, new byte[] {at}, 0, 1, new Mutations.Stamp(at, at == 1));
+                apply(store, pending.getFirst());
+                assertThat(view.remembering(store.at(at)).get(key)).startsWith(at);
+                pending.clear();
+                view.forgetStored();
+                assertThat(view.timestamp(key)).isEqualTo(at);
+                assertThat(view.remembering(store.at(1)).get(key)).startsWith(1);
+            }
+        }
     }
 }
