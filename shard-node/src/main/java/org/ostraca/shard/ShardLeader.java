@@ -5,7 +5,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
-import org.ostraca.base.env.WorkerPool;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.client.Contention;
 import org.ostraca.cluster.client.Transaction;
@@ -44,8 +43,6 @@ import org.ostraca.storage.versioned.VersionedStore;
 
 /** What a shard's replica does while it leads. */
 final class ShardLeader implements WriteRequest.Handler, AutoCloseable {
-    /** Scripts have threads of their own, since they wait for searches on the node's. */
-    private static final int SCRIPT_THREADS = 32;
 
     private final AppliedState state;
     private final Reader reader;
@@ -88,14 +85,7 @@ final class ShardLeader implements WriteRequest.Handler, AutoCloseable {
         points = new ReadPoints(leadership, store, state, writer, transactions, clock);
         OwnTransactions own = new OwnTransactions(home, node.cluster(), points, writer, new Contention(node.env()));
         WriteRegistry searchedWrites = new WriteRegistry(writer, reader, points, node.pool(), own);
-        writes = new WriteHandler(
-                writer,
-                reader,
-                points,
-                node.pool(),
-                searchedWrites,
-                own,
-                new WorkerPool(node.env(), "script-" + shard, SCRIPT_THREADS));
+        writes = new WriteHandler(writer, reader, points, node.pool(), searchedWrites, own);
         commits = new Commits(writer, transactions);
         jobs = new JobSteps(
                 writer,

@@ -53,6 +53,11 @@ public abstract class Env {
     /** Returns when the future is done or the time is up. Throws {@code ShutdownInProgress} on an interrupted thread. */
     protected abstract void block(CompletableFuture<?> future, long millis);
 
+    /** How many threads can compute at once. */
+    public int cores() {
+        return 1;
+    }
+
     /** A size that bounds one step of some work, and changes no result. The simulator also tries small ones, down to 1. */
     public int stepSize(int usual) {
         return usual;

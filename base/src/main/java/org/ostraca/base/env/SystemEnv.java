@@ -38,6 +38,11 @@ public final class SystemEnv extends Env {
     }
 
     @Override
+    public int cores() {
+        return Runtime.getRuntime().availableProcessors();
+    }
+
+    @Override
     public long nanoTime() {
         return System.nanoTime();
     }

@@ -154,7 +154,7 @@ public final class WorkerPool implements Executor, AutoCloseable {
         return ErrorCode.SHUTDOWN_IN_PROGRESS.error("The server is stopping");
     }
 
-    private static OstracaException overloaded() {
+    public static OstracaException overloaded() {
         return ErrorCode.EXCEEDED_TIME_LIMIT.error("The server is overloaded: try again later");
     }
 

@@ -9,7 +9,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Backoff;
 import org.ostraca.base.error.ErrorCode;
@@ -42,19 +41,12 @@ public record OwnTransactions(
         return attempt(request, new Backoff(cluster.env(), PATIENCE), 1, began);
     }
 
-    /**
-     * A try that has begun.
-     *
-     * @param decided completes when the next try in its logical shard can see what it wrote
-     */
-    private record Try(CompletableFuture<?> decided, Supplier<CompletableFuture<WriteRequest.Results>> outcome) {}
-
     private CompletableFuture<WriteRequest.Results> attempt(
             WriteRequest.Write request, Backoff patience, int tries, long began) {
         Token token = runsRoutine(request) ? LogicalShard.tokenOf(request, points.state()) : null;
         TransactionId id = new TransactionId(cluster.env().newUuid(), 0);
         if (token == null) {
-            return tryOnce(request, id, null, patience, tries, began).outcome.get();
+            return tryOnce(request, id, null, () -> {}, patience, tries, began);
         }
         // A script is too dear to run again and again, so writes take turns in a logical shard where they keep
         // conflicting.
@@ -63,12 +55,25 @@ public record OwnTransactions(
             contention.note(place);
         }
         return contention
-                .inTurn(place, () -> writer.submit(draft -> draft.beginAhead(id, token), begun -> true)
-                        .thenCompose(ahead -> {
-                            Try once = tryOnce(request, id, ahead.orElse(null), patience, tries, began);
-                            return once.decided.handle((decided, failure) -> once.outcome);
-                        }))
-                .thenCompose(Supplier::get);
+                .inTurn(place, () -> {
+                    // The next try can begin as soon as it can see what this one wrote.
+                    CompletableFuture<Void> turn = new CompletableFuture<>();
+                    Runnable endTurn = () -> turn.complete(null);
+                    CompletableFuture<WriteRequest.Results> outcome = writer.scripts()
+                            .enqueue(() -> {
+                                LocalTransaction ahead = writer.await(
+                                                writer.submit(draft -> draft.beginAhead(id, token), begun -> true))
+                                        .orElse(null);
+                                if (ahead != null) {
+                                    ahead.ended().thenRun(endTurn);
+                                }
+                                return tryOnce(request, id, ahead, endTurn, patience, tries, began);
+                            })
+                            .thenCompose(Function.identity())
+                            .whenComplete((results, failure) -> endTurn.run());
+                    return turn.thenApply(over -> outcome);
+                })
+                .thenCompose(Function.identity());
     }
 
     private boolean runsRoutine(WriteRequest.Write request) {
@@ -77,10 +82,11 @@ public record OwnTransactions(
         return first instanceof Statement.Call || (collection != null && Triggers.mayFire(request, collection, first));
     }
 
-    private Try tryOnce(
+    private CompletableFuture<WriteRequest.Results> tryOnce(
             WriteRequest.Write request,
             TransactionId id,
             @Nullable LocalTransaction ahead,
+            Runnable onEnd,
             Backoff patience,
             int tries,
             long began) {
@@ -96,20 +102,20 @@ public record OwnTransactions(
                 .exceptionallyCompose(
                         failure -> abort(transaction, ahead).thenCompose(aborted -> failedFuture(failure)))
                 .thenCompose(written -> abort(transaction, ahead).thenApply(aborted -> written));
-        return new Try(ahead == null ? ended : CompletableFuture.anyOf(ended, ahead.ended()), () -> ended.handle(
-                        (written, failure) -> {
-                            if (failure != null) {
-                                return afterFailure(
-                                        OstracaException.from(failure), transaction, request, patience, tries, began);
-                            }
-                            return written.refused().isEmpty()
-                                    ? completedFuture(WriteRequest.Results.of(written.results().stream()
-                                                    .map(result -> result.at(transaction.commitTime()))
-                                                    .toList())
-                                            .plus(waited.plus(written.effort())))
-                                    : afterRefusal(request, written);
-                        })
-                .thenCompose(Function.identity()));
+        return ended.handle((written, failure) -> {
+                    onEnd.run();
+                    if (failure != null) {
+                        return afterFailure(
+                                OstracaException.from(failure), transaction, request, patience, tries, began);
+                    }
+                    return written.refused().isEmpty()
+                            ? completedFuture(WriteRequest.Results.of(written.results().stream()
+                                            .map(result -> result.at(transaction.commitTime()))
+                                            .toList())
+                                    .plus(waited.plus(written.effort())))
+                            : afterRefusal(request, written);
+                })
+                .thenCompose(Function.identity());
     }
 
     /** Aborts it unless its commit has begun. A commit waits for the batches that the transaction has read, and so must an error. */

@@ -53,8 +53,8 @@ final class ScriptSession {
     /** Empty if this shard has no part of it. */
     Optional<LocalCollection> collection(Namespace name) {
         return collections.computeIfAbsent(name, first -> {
-            List<LocalCollection> copies = handler.points().state().collections().stream()
-                    .filter(held -> held.definition().namespace().equals(name) && held.phase() != Phase.RETIRED)
+            List<LocalCollection> copies = handler.points().state().named(name).stream()
+                    .filter(held -> held.phase() != Phase.RETIRED)
                     .toList();
             Optional<LocalCollection> serving =
                     copies.stream().filter(copy -> copy.phase().servesReads()).findFirst();
@@ -97,7 +97,7 @@ final class ScriptSession {
                 requireNonNull(request.transaction()),
                 request.operation(),
                 author);
-        WriteRequest.Results reply = env.await(Futures.attempt(() -> handler.write(write)));
+        WriteRequest.Results reply = handler.writer().await(Futures.attempt(() -> handler.write(write)));
         written = true;
         if (reply.results().isEmpty()) {
             throw TransactionTable.conflict();

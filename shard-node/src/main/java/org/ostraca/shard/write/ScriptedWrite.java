@@ -257,13 +257,16 @@ final class ScriptedWrite {
     /** What a transaction only buffers tells of no batch in flight, so it waits for none. */
     private WriteDecision.Turn submit(Statement statement, Function<WriteDecision, WriteDecision.Turn> decide) {
         boolean first = results.isEmpty();
-        WriteDecision.Turn turn = env.await(handler.decide(
-                draft -> {
-                    WriteDecision decision = new WriteDecision(draft, request.with(List.of(statement)));
-                    return decide.apply(first ? decision : decision.continuing());
-                },
-                decided -> request.transaction() != null
-                        && decided.decided().results().stream().allMatch(result -> result.error() == null)));
+        WriteDecision.Turn turn = handler.writer()
+                .await(handler.writer()
+                        .submit(
+                                draft -> {
+                                    WriteDecision decision = new WriteDecision(draft, request.with(List.of(statement)));
+                                    return decide.apply(first ? decision : decision.continuing());
+                                },
+                                decided -> request.transaction() != null
+                                        && decided.decided().results().stream()
+                                                .allMatch(result -> result.error() == null)));
         session.add(turn.decided());
         return turn;
     }

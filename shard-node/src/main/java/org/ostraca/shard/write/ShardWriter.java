@@ -50,6 +50,7 @@ public final class ShardWriter implements ReadPoints.InFlight, AutoCloseable {
     private final SerialThread thread;
     private final AtomicBoolean woken = new AtomicBoolean();
     private final Queue<Runnable> queue = new LinkedBlockingQueue<>();
+    private final ScriptWorkers scripts;
     private final WriterSeat seat = new WriterSeat();
     private final GroupCommit groupCommit = new GroupCommit();
     private final Deque<Batch> inFlight = new ArrayDeque<>();
@@ -73,6 +74,8 @@ public final class ShardWriter implements ReadPoints.InFlight, AutoCloseable {
     /** Cancels the step that ends the wait for more writes. */
     private @Nullable Runnable alarm;
 
+    private volatile boolean alarmRang;
+
     /** A batch in flight, with the answers that may have read it and changed nothing. */
     private record Batch(
             CompletableFuture<Long> appliedNanos, long proposedNanos, int writes, List<Answer<?>> readers) {}
@@ -95,7 +98,12 @@ public final class ShardWriter implements ReadPoints.InFlight, AutoCloseable {
         this.draft = draft;
         this.clock = clock;
         env = clock.env();
+        scripts = new ScriptWorkers(env, shard);
         thread = env.newThread("writer-" + shard);
+    }
+
+    ScriptWorkers scripts() {
+        return scripts;
     }
 
     public static OstracaException outcomeUnknown() {
@@ -139,6 +147,12 @@ public final class ShardWriter implements ReadPoints.InFlight, AutoCloseable {
 
     /** The test says of a result that it tells of committed state only, so that it need not wait for any batch. */
     <R> CompletableFuture<R> submit(Function<Draft, R> decision, Predicate<R> committedOnly) {
+        return scripts.isCurrent() && seat.borrow()
+                ? submitAsGuest(decision, committedOnly)
+                : enqueue(decision, committedOnly);
+    }
+
+    private <R> CompletableFuture<R> enqueue(Function<Draft, R> decision, Predicate<R> committedOnly) {
         if (queue.size() >= MAX_QUEUED_DECISIONS) {
             return failedFuture(ErrorCode.TEMPORARILY_UNAVAILABLE.error("The shard has too many writes waiting"));
         }
@@ -151,29 +165,16 @@ public final class ShardWriter implements ReadPoints.InFlight, AutoCloseable {
         return reply;
     }
 
-    /**
-     * The same for a worker that would wait for the answer. If the writer is idle, the worker decides in its place: a switch
-     * of threads and back takes longer than most decisions.
-     */
-    <R> CompletableFuture<R> submitAsGuest(Function<Draft, R> decision, Predicate<R> committedOnly) {
-        if (!seat.borrow()) {
-            return submit(decision, committedOnly);
-        }
+    /** A script's thread decides in the place of an idle writer: a switch of threads and back takes longer than most decisions. */
+    private <R> CompletableFuture<R> submitAsGuest(Function<Draft, R> decision, Predicate<R> committedOnly) {
         CompletableFuture<R> reply = new CompletableFuture<>();
         boolean settled = false;
         try {
-            if (!mayDecide()) {
-                return submit(decision, committedOnly);
+            forgetApplied();
+            if (!mayDecide() || !queue.isEmpty()) {
+                return enqueue(decision, committedOnly);
             }
-            int earlier = unchanged.size();
-            decide(decision, committedOnly, reply);
-            if (!isFull()) {
-                draft.memory().release();
-            }
-            if (unchanged.size() > earlier && leadership.holdsLease(0)) {
-                unchanged.remove(earlier).deliver();
-                settled = true;
-            }
+            settled = decideAsGuest(decision, committedOnly, reply) && unchanged.isEmpty();
         } catch (RuntimeException | Error e) {
             giveUp(e);
             reply.completeExceptionally(ReadPoints.notLeader());
@@ -183,6 +184,39 @@ public final class ShardWriter implements ReadPoints.InFlight, AutoCloseable {
             }
         }
         return reply;
+    }
+
+    /** Returns whether the writer's thread can stay asleep. */
+    private <R> boolean decideAsGuest(
+            Function<Draft, R> decision, Predicate<R> committedOnly, CompletableFuture<R> reply) {
+        int earlier = unchanged.size();
+        int bytes = draft.changes().bytes();
+        decide(decision, committedOnly, reply);
+        if (closed || isFull()) {
+            return false;
+        }
+        draft.memory().release();
+        if (draft.changes().bytes() > bytes) {
+            // The scripts that are waiting commit within moments, and a log entry costs more than several of them.
+            if (!scripts.defer(this::wake)) {
+                proposeIfDue();
+                awaitReason();
+            }
+            return true;
+        }
+        boolean answered = unchanged.size() > earlier && leadership.holdsLease(0);
+        if (answered) {
+            unchanged.remove(earlier).deliver();
+        }
+        return answered;
+    }
+
+    /** Blocks a script for a reply. Unless that waits only for its turn here, other scripts go ahead meanwhile. */
+    <R> R await(CompletableFuture<R> reply) {
+        if (!reply.isDone() && queue.isEmpty()) {
+            scripts.giveWay();
+        }
+        return env.await(reply);
     }
 
     private <R> void decide(Function<Draft, R> decision, Predicate<R> committedOnly, CompletableFuture<R> reply) {
@@ -259,11 +293,7 @@ public final class ShardWriter implements ReadPoints.InFlight, AutoCloseable {
         if (closed) {
             return;
         }
-        if (inFlight.size() >= maxInFlight()) {
-            env.reached(RarePath.WRITER_HELD_BACK);
-        } else if (isFull() || (mayPropose() && gatheringNanos() == 0)) {
-            propose();
-        }
+        proposeIfDue();
         if (inFlight.isEmpty()) {
             // A turn lasts until the log has let go of its copies of the batch.
             draft.memory().release();
@@ -274,6 +304,14 @@ public final class ShardWriter implements ReadPoints.InFlight, AutoCloseable {
                     leadership.holdsLease(0) ? completedFuture(null) : leadership.renewLease(0),
                     ReadPoints::notLeader);
             unchanged = new ArrayList<>();
+        }
+    }
+
+    private void proposeIfDue() {
+        if (inFlight.size() >= maxInFlight()) {
+            env.reached(RarePath.WRITER_HELD_BACK);
+        } else if (isFull() || (mayPropose() && gatheringNanos() == 0)) {
+            propose();
         }
     }
 
@@ -288,10 +326,14 @@ public final class ShardWriter implements ReadPoints.InFlight, AutoCloseable {
     /** Has another step follow when a batch ends that something waits for, or when the open one has gathered long enough. */
     private void awaitReason() {
         watchIfAwaited();
+        if (alarmRang) {
+            alarmRang = false;
+            alarm = null;
+        }
         if (mayPropose() && alarm == null) {
             alarm = thread.schedule(
                     () -> {
-                        alarm = null;
+                        alarmRang = true;
                         step();
                     },
                     gatheringNanos());

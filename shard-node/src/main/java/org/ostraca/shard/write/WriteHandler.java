@@ -6,7 +6,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -40,8 +39,7 @@ public record WriteHandler(
         ReadPoints points,
         WorkerPool pool,
         WriteRegistry searchedWrites,
-        OwnTransactions own,
-        WorkerPool scriptPool) {
+        OwnTransactions own) {
     public CompletableFuture<WriteRequest.Chosen> choose(WriteRequest.Choose request) {
         return writer.submit(draft -> choose(draft, request));
     }
@@ -64,15 +62,9 @@ public record WriteHandler(
                             write(request.in(transaction.withTime(points.clock().next()))));
         }
         return earlierWrites(request)
-                .thenCompose(seen -> decide(
+                .thenCompose(seen -> writer.submit(
                         draft -> new WriteDecision(draft, request).decideAll(), turn -> isOnlyBuffered(request, turn)))
                 .thenCompose(turn -> goOn(request, turn, false));
-    }
-
-    <R> CompletableFuture<R> decide(Function<Draft, R> decision, Predicate<R> committedOnly) {
-        return WorkerPool.current() == scriptPool
-                ? writer.submitAsGuest(decision, committedOnly)
-                : writer.submit(decision, committedOnly);
     }
 
     /** A client's or a batch's transaction reads its snapshot and buffers its writes. Only an error can tell of a batch in flight. */
@@ -132,11 +124,13 @@ public record WriteHandler(
             // A window gives way, and the statement then runs alone.
             return ref != null && ref.batch()
                     ? completedFuture(turn.decided())
-                    : scriptPool.submit(new ScriptedWrite(
-                            this,
-                            ref == null
-                                    ? request
-                                    : request.in(ref.withTerm(turn.decided().term())))::run);
+                    : writer.scripts()
+                            .runNow(new ScriptedWrite(
+                                    this,
+                                    ref == null
+                                            ? request
+                                            : request.in(
+                                                    ref.withTerm(turn.decided().term())))::run);
         }
         if (turn.obstacle() instanceof OstracaException || turn.obstacle() instanceof EngineException) {
             throw turn.obstacle();

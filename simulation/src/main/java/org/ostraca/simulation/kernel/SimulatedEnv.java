@@ -221,6 +221,11 @@ public final class SimulatedEnv extends Env {
     }
 
     @Override
+    public int cores() {
+        return stepSize(8);
+    }
+
+    @Override
     public int stepSize(int usual) {
         return stepSizes.applyAsInt(usual);
     }

@@ -1,0 +1,165 @@
+package org.ostraca.shard.write;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.Queue;
+import java.util.Random;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
+import org.bson.BsonObjectId;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.ostraca.base.async.Futures;
+import org.ostraca.base.env.Env;
+import org.ostraca.base.env.SerialThread;
+import org.ostraca.base.env.SystemEnv;
+import org.ostraca.base.env.Threads;
+
+/** One place, and a clock that stands still until the test ends a turn. */
+class ScriptWorkersTest {
+    private final ManualEnv env = new ManualEnv();
+    private final ScriptWorkers workers = new ScriptWorkers(env, "test");
+    private final CompletableFuture<Boolean> gate = new CompletableFuture<>();
+
+    @AfterEach
+    void open() {
+        gate.complete(true);
+    }
+
+    private CompletableFuture<Thread> block() {
+        return workers.enqueue(() -> {
+            gate.join();
+            return Thread.currentThread();
+        });
+    }
+
+    @Test
+    void shortTasksRunInOrderOnOneThreadWhateverTheyThrow() {
+        CompletableFuture<Thread> first = block();
+        CompletableFuture<Object> failed = workers.enqueue(() -> {
+            throw new StackOverflowError();
+        });
+        CompletableFuture<Thread> last =
+                workers.enqueue(() -> failed.isCompletedExceptionally() ? Thread.currentThread() : null);
+        open();
+        assertThat(last.join()).isSameAs(first.join());
+    }
+
+    @Test
+    void aLongTaskHoldsUpOthersForOneTurn() {
+        CompletableFuture<Thread> first = block();
+        CompletableFuture<Thread> second = block();
+        CompletableFuture<String> third = workers.enqueue(() -> "done");
+        env.endTurn();
+        assertThat(third).isNotDone();
+        env.endTurn();
+        assertThat(third.join()).isEqualTo("done");
+        open();
+        assertThat(first.join()).isNotSameAs(second.join());
+    }
+
+    @Test
+    void aTaskThatGivesWayHoldsUpNoOther() {
+        CompletableFuture<Boolean> waiting = workers.enqueue(() -> {
+            workers.giveWay();
+            return gate.join();
+        });
+        workers.enqueue(() -> gate.complete(true));
+        assertThat(waiting.join()).isTrue();
+    }
+
+    @Test
+    void whatIsPutOffRunsAfterTheWaitingTasks() {
+        CompletableFuture<Boolean> afterThem = new CompletableFuture<>();
+        block();
+        assertThat(workers.defer(() -> afterThem.complete(false))).isFalse();
+        CompletableFuture<String> waiting = workers.enqueue(() -> "done");
+        assertThat(workers.defer(() -> afterThem.complete(waiting.isDone()))).isTrue();
+        open();
+        assertThat(afterThem.join()).isTrue();
+    }
+
+    @Test
+    void whatIsPutOffWaitsForNoLongerThanATurn() {
+        CompletableFuture<Boolean> ran = new CompletableFuture<>();
+        block();
+        block();
+        workers.defer(() -> ran.complete(true));
+        assertThat(ran).isNotDone();
+        env.endTurn();
+        assertThat(ran).isDone();
+    }
+
+    @Test
+    void pastItsLimitItRefusesAtOnce() {
+        block();
+        List<CompletableFuture<Integer>> waiting =
+                Stream.generate(() -> workers.enqueue(() -> 1)).limit(10_000).toList();
+        assertThat(workers.enqueue(() -> 1)).isCompletedExceptionally();
+        open();
+        assertThat(Futures.all(waiting).join()).hasSize(10_000);
+    }
+
+    private static final class ManualEnv extends Env {
+        private final Queue<Runnable> timers = new ConcurrentLinkedQueue<>();
+        private final AtomicLong nanos = new AtomicLong();
+
+        void endTurn() {
+            timers.remove().run();
+        }
+
+        @Override
+        public long nanoTime() {
+            return nanos.get();
+        }
+
+        @Override
+        public <T> CompletableFuture<T> completeOnTimeout(CompletableFuture<T> future, T value, long millis) {
+            timers.add(() -> {
+                nanos.addAndGet(TimeUnit.MILLISECONDS.toNanos(millis));
+                future.complete(value);
+            });
+            return future;
+        }
+
+        @Override
+        public Threads newThreads(String name) {
+            return SystemEnv.INSTANCE.newThreads(name);
+        }
+
+        @Override
+        public long hostMillis() {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        public Random random() {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        public UUID newUuid() {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        public BsonObjectId newObjectId() {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        public SerialThread newThread(String name) {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        protected void block(CompletableFuture<?> future, long millis) {
+            throw new UnsupportedOperationException();
+        }
+    }
+}
