@@ -17,7 +17,7 @@ import org.ostraca.bench.measure.Figure;
 final class Transfers {
     private static final int ACCOUNTS = 10_000;
     private static final int BANKS = 10;
-    private static final int CLIENTS = 16;
+
     private static final String BODY = """
         function (from, to) {
           db.accounts.updateOne({_id: from}, {$inc: {balance: -1}});
@@ -27,7 +27,7 @@ final class Transfers {
     private Transfers() {}
 
     /** If it is contended, every transfer is from the first account. */
-    static List<Figure> run(Trial trial, boolean procedure, boolean contended) {
+    static List<Figure> run(Trial trial, int clientCount, boolean procedure, boolean contended) {
         int each = trial.scaled(ACCOUNTS) / BANKS;
         MongoCollection<Document> accounts = trial.sharded("accounts", "bank");
         Trial.load(accounts, (long) each * BANKS, id -> new Document("_id", (int) id)
@@ -37,7 +37,7 @@ final class Transfers {
             trial.database().runCommand(new Document("createProcedure", "transfer").append("body", BODY));
         }
         AtomicLongArray balances = new AtomicLongArray(each * BANKS);
-        Clients clients = new Clients(CLIENTS, transfer -> {
+        Clients clients = new Clients(clientCount, transfer -> {
             SplittableRandom random = new SplittableRandom(transfer);
             int from = contended ? 0 : random.nextInt(balances.length());
             int bank = from / each;

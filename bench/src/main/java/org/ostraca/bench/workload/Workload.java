@@ -92,10 +92,14 @@ public record Workload(String name, Body body) {
 
     /** To be compared with each other, on Ostraca. */
     private static final List<Workload> TRANSFERS = List.of(
-            new Workload("transfer-client", trial -> Transfers.run(trial, false, false)),
-            new Workload("transfer-procedure", trial -> Transfers.run(trial, true, false)),
-            new Workload("hot-transfer-client", trial -> Transfers.run(trial, false, true)),
-            new Workload("hot-transfer-procedure", trial -> Transfers.run(trial, true, true)));
+            new Workload("transfer-client", trial -> Transfers.run(trial, 16, false, false)),
+            new Workload("transfer-procedure", trial -> Transfers.run(trial, 16, true, false)),
+            new Workload("hot-transfer-client", trial -> Transfers.run(trial, 16, false, true)),
+            new Workload("hot-transfer-procedure", trial -> Transfers.run(trial, 16, true, true)),
+            new Workload("transfer-client-64", trial -> Transfers.run(trial, 64, false, false)),
+            new Workload("transfer-procedure-64", trial -> Transfers.run(trial, 64, true, false)),
+            new Workload("hot-transfer-client-64", trial -> Transfers.run(trial, 64, false, true)),
+            new Workload("hot-transfer-procedure-64", trial -> Transfers.run(trial, 64, true, true)));
 
     private static final List<Workload> VECTORS = List.of(
             new Workload("vectors", trial -> VectorSearches.run(trial, false)),
