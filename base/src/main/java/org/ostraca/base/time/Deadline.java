@@ -61,7 +61,7 @@ public final class Deadline {
         return limitMillis == 0 ? work : env.within(remainingMillis(), work, Deadline::expired);
     }
 
-    private static OstracaException expired() {
+    public static OstracaException expired() {
         return ErrorCode.MAX_TIME_MS_EXPIRED.error("The operation exceeded its time limit (maxTimeMS)");
     }
 }

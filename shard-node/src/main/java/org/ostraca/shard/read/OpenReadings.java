@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
@@ -41,6 +42,9 @@ public final class OpenReadings {
 
     /** The latest readings that ended with no reply to tell what they had done. They have no shard's name. */
     private final Deque<DiagnosisRequest.Scan> stopped = new ArrayDeque<>();
+
+    /** The operations that were killed last. One that was waiting, as a script does for its turn, had no reading to stop. */
+    private final List<Long> killed = new CopyOnWriteArrayList<>();
 
     /** A reading that a router comes back to. */
     record Cursor(long id, Reading reading, Batcher batcher, Deadline idle) {}
@@ -79,6 +83,9 @@ public final class OpenReadings {
     /** Keeps the reading open until the work is done, and then frees its memory unless a cursor has taken it over. */
     public <T> CompletableFuture<T> until(Reading reading, Supplier<CompletableFuture<T>> work) {
         readings.add(reading);
+        if (killed.contains(reading.operation())) {
+            reading.deadline().kill();
+        }
         return Futures.attempt(work).whenComplete((done, failure) -> {
             if (failure != null) {
                 remember(reading);
@@ -144,6 +151,12 @@ public final class OpenReadings {
     }
 
     public void kill(long operation) {
+        synchronized (killed) {
+            killed.add(operation);
+            if (killed.size() > REMEMBERED_STOPS) {
+                killed.remove(0);
+            }
+        }
         all().filter(reading -> reading.operation() == operation)
                 .forEach(reading -> reading.deadline().kill());
     }

@@ -8,11 +8,13 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.ostraca.base.async.Backoff;
 import org.ostraca.base.error.ErrorCode;
 import org.ostraca.base.error.OstracaException;
+import org.ostraca.base.time.Deadline;
 import org.ostraca.cluster.catalog.TransactionId;
 import org.ostraca.cluster.client.ClusterClient;
 import org.ostraca.cluster.client.Contention;
@@ -61,6 +63,7 @@ public record OwnTransactions(
                     Runnable endTurn = () -> turn.complete(null);
                     CompletableFuture<WriteRequest.Results> outcome = writer.scripts()
                             .enqueue(() -> {
+                                checkTimeLimit(request, began);
                                 LocalTransaction ahead = writer.await(
                                                 writer.submit(draft -> draft.beginAhead(id, token), begun -> true))
                                         .orElse(null);
@@ -74,6 +77,19 @@ public record OwnTransactions(
                     return turn.thenApply(over -> outcome);
                 })
                 .thenCompose(Function.identity());
+    }
+
+    /** A try's own limit counts from when it runs. Its client may have been told long before that the time is up. */
+    private void checkTimeLimit(WriteRequest.Write request, long began) {
+        Statement statement = request.statements().get(0);
+        long limit = statement instanceof Statement.Call call
+                ? call.evaluation().timeLimitMillis()
+                : statement instanceof Statement.Modify modify
+                        ? modify.modification().evaluation().timeLimitMillis()
+                        : 0;
+        if (limit != 0 && TimeUnit.NANOSECONDS.toMillis(cluster.env().nanoTime() - began) >= limit) {
+            throw Deadline.expired();
+        }
     }
 
     private boolean runsRoutine(WriteRequest.Write request) {

@@ -28,6 +28,10 @@ final class ScriptWorkers {
 
     private final Env env;
     private final WorkerPool pool;
+
+    /** For scripts that others set off, which must not queue behind those. */
+    private final WorkerPool nested;
+
     private final int places;
     private final Queue<Task<?>> waiting = new ArrayDeque<>();
     private final List<Lane> lanes = new ArrayList<>();
@@ -47,12 +51,19 @@ final class ScriptWorkers {
     ScriptWorkers(Env env, String shard) {
         this.env = env;
         pool = new WorkerPool(env, "script-" + shard, THREADS);
-        places = Math.max(1, env.cores() / 2);
+        nested = new WorkerPool(env, "nested-script-" + shard, THREADS);
+        // A busy lane keeps its thread, so some must be left for the work that does not queue here.
+        places = Math.max(1, Math.min(env.cores(), THREADS) / 2);
     }
 
     /** Whether the calling thread is one of them. */
     boolean isCurrent() {
-        return WorkerPool.current() == pool;
+        return WorkerPool.current() == pool || WorkerPool.current() == nested;
+    }
+
+    /** For the work of a script that waits for it, and may have used up half of its own thread's stack. */
+    <T> CompletableFuture<T> runNested(Supplier<T> work) {
+        return nested.submit(work);
     }
 
     /** For work that holds a snapshot or locks already: on this thread if it is one of them, or else on another. */

@@ -122,15 +122,17 @@ public record WriteHandler(
         if (turn.obstacle() instanceof ScriptedWrite.Needed) {
             TransactionRequest.Ref ref = request.transaction();
             // A window gives way, and the statement then runs alone.
-            return ref != null && ref.batch()
-                    ? completedFuture(turn.decided())
-                    : writer.scripts()
-                            .runNow(new ScriptedWrite(
-                                    this,
-                                    ref == null
-                                            ? request
-                                            : request.in(
-                                                    ref.withTerm(turn.decided().term())))::run);
+            if (ref != null && ref.batch()) {
+                return completedFuture(turn.decided());
+            }
+            ScriptedWrite write = new ScriptedWrite(
+                    this,
+                    ref == null
+                            ? request
+                            : request.in(ref.withTerm(turn.decided().term())));
+            return request.author().isScript()
+                    ? writer.scripts().runNested(write::run)
+                    : writer.scripts().runNow(write::run);
         }
         if (turn.obstacle() instanceof OstracaException || turn.obstacle() instanceof EngineException) {
             throw turn.obstacle();

@@ -2,6 +2,7 @@ package org.ostraca.shard.write;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
 import java.util.Random;
@@ -105,9 +106,36 @@ class ScriptWorkersTest {
         assertThat(Futures.all(waiting).join()).hasSize(10_000);
     }
 
+    @Test
+    void lanesLeaveThreadsForWorkThatHoldsLocks() {
+        env.cores = 128;
+        ScriptWorkers many = new ScriptWorkers(env, "test");
+        for (int i = 0; i < 100; i++) {
+            many.enqueue(gate::join);
+        }
+        assertThat(many.runNow(() -> "done")).succeedsWithin(Duration.ofSeconds(10));
+    }
+
+    @Test
+    void aNestedScriptRunsWhileOthersHaveAllThreads() {
+        for (int i = 0; i < 100; i++) {
+            workers.runNow(gate::join);
+        }
+        assertThat(workers.runNested(workers::isCurrent))
+                .succeedsWithin(Duration.ofSeconds(10))
+                .isEqualTo(true);
+    }
+
     private static final class ManualEnv extends Env {
+        private int cores = 1;
+
         private final Queue<Runnable> timers = new ConcurrentLinkedQueue<>();
         private final AtomicLong nanos = new AtomicLong();
+
+        @Override
+        public int cores() {
+            return cores;
+        }
 
         void endTurn() {
             timers.remove().run();
