@@ -238,7 +238,8 @@ class ScriptTest {
                 "['01234567890123456789012345678901234567890123456789012345678901234']"
             })
     void simpleArgumentsArriveAsOthersDo(String json) {
-        String uses = "a.map(x => [x, typeof x, x + 'more', Object.keys({[x]: 1}), String(x).length, a.indexOf(x), Number(x)])";
+        String uses =
+                "a.map(x => [x, typeof x, x + 'more', Object.keys({[x]: 1}), String(x).length, a.indexOf(x), Number(x)])";
         BsonArray arguments = value(json).asArray();
         assertThat(call("(...a) => " + uses, arguments.toArray(BsonValue[]::new)))
                 .isEqualTo(call("({a}) => " + uses, new BsonDocument("a", arguments)));
