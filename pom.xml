@@ -117,6 +117,11 @@
         <version>0.1.0</version>
       </dependency>
       <dependency>
+        <groupId>org.ow2.asm</groupId>
+        <artifactId>asm-tree</artifactId>
+        <version>9.9.1</version>
+      </dependency>
+      <dependency>
         <groupId>org.rocksdb</groupId>
         <artifactId>rocksdbjni</artifactId>
         <version>11.8.1</version>

@@ -81,7 +81,7 @@ final class Interpreter {
         }
         instance = Instance.builder(module)
                 .withMemoryFactory(limits -> memory)
-                .withMachineFactory(JavyPluginModule::create)
+                .withMachineFactory(EngineLoader::newMachine)
                 .withImportValues(imports.build())
                 .build();
         allocate = instance.export("cabi_realloc");

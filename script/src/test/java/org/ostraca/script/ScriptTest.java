@@ -13,6 +13,7 @@ import org.bson.BsonDocument;
 import org.bson.BsonDouble;
 import org.bson.BsonInt32;
 import org.bson.BsonNull;
+import org.bson.BsonString;
 import org.bson.BsonValue;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -243,5 +244,27 @@ class ScriptTest {
         BsonArray arguments = value(json).asArray();
         assertThat(call("(...a) => " + uses, arguments.toArray(BsonValue[]::new)))
                 .isEqualTo(call("({a}) => " + uses, new BsonDocument("a", arguments)));
+    }
+
+    @Test
+    void theLanguageWorks() {
+        assertThat(call("""
+() => {
+  class A { #p = 1; static q = 2; get p() { return this.#p } m(...rest) { return rest.length } }
+  class B extends A { m() { return super.m(1, 2) + this.p + A.q } }
+  function* numbers() { try { yield 1; yield* [2, 3] } finally { yield 4 } }
+  const [x, , y = 9, ...z] = numbers();
+  const o = {x, y, ['k' + y]: 1.5, ...{z}};
+  delete o.x;
+  o.w ??= typeof o.v?.u;
+  let n = 0;
+  outer: for (const i of [1, 2, 3]) for (let j = 0; ; j++) { if (j > i) continue outer; n += (i << j) ^ (~j >>> 28) % 7 }
+  try { switch (n & 1) { case 0: null.a; default: throw new RangeError('odd') } } catch ({name}) { o.error = name }
+  return JSON.stringify([new B().m(), o, n, String(3n ** 50n / 7n), (0.1 + 0.2).toFixed(18), parseFloat('1.25e-7'),
+    'Ab12 ab3'.replace(/(?<word>[a-z]+)(\\d+?)(?!x)/gi, '$2$<word>'), [10, 9, 1].sort((a, b) => a - b), 'é'.normalize('NFD').length,
+    new Date('2020-02-29T12:00:00Z').getUTCDay(), [...new Map([[1, 2]]).keys()], new Int16Array([3, -1]).sort()[0]]);
+}""")).isEqualTo(new BsonString("""
+[5,{"y":3,"k3":1.5,"z":[4],"w":"undefined","error":"RangeError"},67,\
+"102556855384550369824321","0.300000000000000044",1.25e-7,"1Ab2 3ab",[1,9,10],2,6,[1],-1]"""));
     }
 }

@@ -32,6 +32,7 @@ class ArchitectureTest {
         "org.bouncycastle.., org.ostraca.*.secret",
         "io.roastedroot.., org.ostraca.script",
         "run.endive.., org.ostraca.script",
+        "org.objectweb.., org.ostraca.script",
         "org.rocksdb.., org.ostraca.storage.engine.rocksdb",
         "com.google.common.jimfs.., org.ostraca.simulation.replica",
         "org.mapdb.., org.ostraca.storage.engine.mapdb"
