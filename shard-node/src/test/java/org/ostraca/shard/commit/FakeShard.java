@@ -5,18 +5,12 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Random;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
-import org.bson.BsonObjectId;
-import org.ostraca.base.env.Env;
-import org.ostraca.base.env.SerialThread;
 import org.ostraca.base.env.SystemEnv;
-import org.ostraca.base.env.Threads;
 import org.ostraca.base.memory.MemoryTree;
 import org.ostraca.base.time.HybridClock;
 import org.ostraca.cluster.catalog.Node;
@@ -31,6 +25,7 @@ import org.ostraca.cluster.protocol.NodeRequest;
 import org.ostraca.link.LocalLink;
 import org.ostraca.link.Request;
 import org.ostraca.replication.Leadership;
+import org.ostraca.shard.ManualEnv;
 import org.ostraca.shard.layout.AppliedState;
 import org.ostraca.shard.transaction.TransactionTable;
 import org.ostraca.shard.write.Draft;
@@ -51,14 +46,14 @@ final class FakeShard implements AutoCloseable {
     final Commits commits;
     final ClusterClient cluster;
 
-    private final AtomicLong nanos = new AtomicLong();
+    private final ManualEnv stopwatch = new ManualEnv();
 
     record Call(String group, Request<?> request, CompletableFuture<Record> reply) {}
 
     FakeShard() {
         MemoryTree memory = MemoryTree.of(() -> null);
         HybridClock clock = new HybridClock(SystemEnv.INSTANCE);
-        TransactionTable table = new TransactionTable(new Stopwatch(), TERM, memory.transactions());
+        TransactionTable table = new TransactionTable(stopwatch, TERM, memory.transactions());
         Draft draft = new Draft(
                 store, new AppliedState(SystemEnv.INSTANCE), table, clock, memory.newWriter(SystemEnv.INSTANCE));
         commits = new Commits(new ShardWriter("test", new InstantLog(), draft, clock), table);
@@ -72,7 +67,7 @@ final class FakeShard implements AutoCloseable {
 
     /** Makes the prepared transactions older. */
     void passSeconds(int seconds) {
-        nanos.addAndGet(TimeUnit.SECONDS.toNanos(seconds));
+        stopwatch.advance(TimeUnit.SECONDS.toMillis(seconds));
     }
 
     /** Runs on the writer, after all that it was given before. */
@@ -130,53 +125,5 @@ final class FakeShard implements AutoCloseable {
 
         @Override
         public void abandon() {}
-    }
-
-    /** All that the table needs here is a monotonic clock, and this one moves only when told to. */
-    private final class Stopwatch extends Env {
-        @Override
-        public long nanoTime() {
-            return nanos.get();
-        }
-
-        @Override
-        public long hostMillis() {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        public Random random() {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        public UUID newUuid() {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        public BsonObjectId newObjectId() {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        public <T> CompletableFuture<T> completeOnTimeout(CompletableFuture<T> future, T value, long millis) {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        public SerialThread newThread(String name) {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        public Threads newThreads(String name) {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        protected void block(CompletableFuture<?> future, long millis) {
-            throw new UnsupportedOperationException();
-        }
     }
 }

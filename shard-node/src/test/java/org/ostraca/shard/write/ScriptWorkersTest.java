@@ -4,22 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
 import java.util.List;
-import java.util.Queue;
-import java.util.Random;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
-import org.bson.BsonObjectId;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.ostraca.base.async.Futures;
-import org.ostraca.base.env.Env;
-import org.ostraca.base.env.SerialThread;
-import org.ostraca.base.env.SystemEnv;
-import org.ostraca.base.env.Threads;
+import org.ostraca.shard.ManualEnv;
 
 /** One place, and a clock that stands still until the test ends a turn. */
 class ScriptWorkersTest {
@@ -56,9 +46,9 @@ class ScriptWorkersTest {
         CompletableFuture<Thread> first = block();
         CompletableFuture<Thread> second = block();
         CompletableFuture<String> third = workers.enqueue(() -> "done");
-        env.endTurn();
+        env.fireTimer();
         assertThat(third).isNotDone();
-        env.endTurn();
+        env.fireTimer();
         assertThat(third.join()).isEqualTo("done");
         open();
         assertThat(first.join()).isNotSameAs(second.join());
@@ -92,7 +82,7 @@ class ScriptWorkersTest {
         block();
         workers.defer(() -> ran.complete(true));
         assertThat(ran).isNotDone();
-        env.endTurn();
+        env.fireTimer();
         assertThat(ran).isDone();
     }
 
@@ -124,70 +114,5 @@ class ScriptWorkersTest {
         assertThat(workers.runNested(workers::isCurrent))
                 .succeedsWithin(Duration.ofSeconds(10))
                 .isEqualTo(true);
-    }
-
-    private static final class ManualEnv extends Env {
-        private int cores = 1;
-
-        private final Queue<Runnable> timers = new ConcurrentLinkedQueue<>();
-        private final AtomicLong nanos = new AtomicLong();
-
-        @Override
-        public int cores() {
-            return cores;
-        }
-
-        void endTurn() {
-            timers.remove().run();
-        }
-
-        @Override
-        public long nanoTime() {
-            return nanos.get();
-        }
-
-        @Override
-        public <T> CompletableFuture<T> completeOnTimeout(CompletableFuture<T> future, T value, long millis) {
-            timers.add(() -> {
-                nanos.addAndGet(TimeUnit.MILLISECONDS.toNanos(millis));
-                future.complete(value);
-            });
-            return future;
-        }
-
-        @Override
-        public Threads newThreads(String name) {
-            return SystemEnv.INSTANCE.newThreads(name);
-        }
-
-        @Override
-        public long hostMillis() {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        public Random random() {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        public UUID newUuid() {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        public BsonObjectId newObjectId() {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        public SerialThread newThread(String name) {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        protected void block(CompletableFuture<?> future, long millis) {
-            throw new UnsupportedOperationException();
-        }
     }
 }
