@@ -17,6 +17,16 @@ import org.ostraca.base.env.Threads;
 public final class ManualEnv extends Env {
     private final Queue<Runnable> timers = new ConcurrentLinkedQueue<>();
     private final AtomicLong nanos = new AtomicLong();
+    private int cores = 1;
+
+    public void setCores(int count) {
+        cores = count;
+    }
+
+    @Override
+    public int cores() {
+        return cores;
+    }
 
     public void advance(long millis) {
         nanos.addAndGet(TimeUnit.MILLISECONDS.toNanos(millis));

@@ -98,7 +98,7 @@ class ScriptWorkersTest {
 
     @Test
     void lanesLeaveThreadsForWorkThatHoldsLocks() {
-        env.cores = 128;
+        env.setCores(128);
         ScriptWorkers many = new ScriptWorkers(env, "test");
         for (int i = 0; i < 100; i++) {
             many.enqueue(gate::join);
