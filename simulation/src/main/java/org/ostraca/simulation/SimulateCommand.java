@@ -38,7 +38,9 @@ public final class SimulateCommand implements Callable<Integer> {
     @Option(names = "--jobs", paramLabel = "N", description = "How many runs at once. Default: the number of cores")
     private int jobs = Runtime.getRuntime().availableProcessors();
 
-    @Option(names = "--first-failure", description = "Starts no run after one has failed.")
+    private final CompletableFuture<Void> stopped = new CompletableFuture<>();
+
+    @Option(names = "--first-failure", description = "Stops as soon as a run has failed.")
     private boolean firstFailure;
 
     @Option(
@@ -84,24 +86,28 @@ public final class SimulateCommand implements Callable<Integer> {
         AtomicLong next = new AtomicLong(Long.parseLong(range.group(1)));
         long last = Long.parseLong(range.group(2));
         Runnable job = () -> {
-            for (long own = next.getAndIncrement(); own <= last && goesOn(); own = next.getAndIncrement()) {
+            for (long own = next.getAndIncrement(); own <= last && !stopped.isDone(); own = next.getAndIncrement()) {
                 add(own, Simulation.run(own, null), out);
             }
         };
-        Futures.all(Stream.generate(() -> CompletableFuture.runAsync(job, task -> new Thread(task).start()))
+        CompletableFuture<?> all =
+                Futures.all(Stream.generate(() -> CompletableFuture.runAsync(job, task -> new Thread(task).start()))
                         .limit(jobs)
-                        .toList())
-                .join();
-    }
-
-    private synchronized boolean goesOn() {
-        return !firstFailure || total.failures() == 0;
+                        .toList());
+        // A bug that fails one seed may keep another from ever ending.
+        CompletableFuture.anyOf(all, stopped).join();
     }
 
     private synchronized void add(long ofSeed, Result result, PrintStream out) {
+        if (stopped.isDone()) {
+            return;
+        }
         total = total.plus(result);
         result.anomalies().forEach(anomaly -> out.println("Seed " + ofSeed + " FAILED at " + anomaly));
         out.flush();
+        if (firstFailure && total.failures() > 0) {
+            stopped.complete(null);
+        }
     }
 
     private CommandLine.ParameterException misuse(String message) {
